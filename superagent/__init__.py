@@ -1,0 +1,3 @@
+"""A terminal coding agent that anyone can extend in any language."""
+
+__version__ = "0.1.0"

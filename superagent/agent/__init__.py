@@ -1,0 +1,1 @@
+"""The turn loop, the model client and conversations."""

@@ -1,0 +1,1 @@
+"""What `/ih` does for the author of a hook."""

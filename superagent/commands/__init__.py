@@ -1,0 +1,1 @@
+"""Slash commands: the registry and the built-in ones."""

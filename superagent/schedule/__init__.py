@@ -1,0 +1,1 @@
+"""Loops and jobs: when they are due, and who runs them."""

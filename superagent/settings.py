@@ -1,0 +1,86 @@
+"""The user's settings file, which other programs write too."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+from superagent.documents import DocumentError, as_object, parse_json, read_text
+from superagent.storage import Stamp, check_version, locked, stamp, write_json
+from superagent.text import JsonObject
+
+VERSION = 1
+# Our own keys stand apart, so that they never collide with another program's.
+SECTION = "superagent"
+
+T = TypeVar("T")
+
+_KINDS = {str: "a string", int: "a whole number", dict: "an object", list: "a list of strings"}
+
+
+class Settings:
+    def __init__(self, folder: Path) -> None:
+        self.path = folder / "model-config.json"
+        self._stamp: Stamp = None
+        self._document: JsonObject = {}
+
+    def read(self) -> JsonObject:
+        """The whole file, parsed again only after it changed."""
+        if (current := stamp(self.path)) != self._stamp:
+            self._document, self._stamp = self._parse(self._text()), current
+        return self._document
+
+    def get(self, key: str, kind: type[T]) -> T | None:
+        """One of our own settings."""
+        return self.checked(self.read().get(SECTION, {}).get(key), kind, f"{SECTION}.{key}")
+
+    def checked(self, value: Any, kind: type[T], key: str) -> T | None:
+        if kind is list and isinstance(value, str):
+            value = [value]
+        elif kind is int and isinstance(value, str) and value.isdecimal():
+            value = int(value)
+        mixed = isinstance(value, list) and not all(isinstance(item, str) for item in value)
+        if value is None or (isinstance(value, kind) and not mixed):
+            return value
+        raise DocumentError(self.path, f'"{key}" must be {_KINDS[kind]}. Change it there.')
+
+    @contextmanager
+    def editing(self) -> Iterator[JsonObject]:
+        with locked(self.path.with_suffix(".lock")):
+            text = self._text()
+            document = self._parse(text)
+            try:
+                json.loads(text)
+            except ValueError:
+                problem = (
+                    "it has comments or trailing commas, which a write would lose. "
+                    "Remove them, or make this change by hand."
+                )
+                raise DocumentError(self.path, problem) from None
+            yield document
+            write_json(self.path, document, new_mode=0o600)
+
+    @contextmanager
+    def editing_section(self) -> Iterator[JsonObject]:
+        with self.editing() as document:
+            yield document.setdefault(SECTION, {"version": VERSION})
+
+    def _text(self) -> str:
+        text = read_text(self.path, strict=True) if self.path.exists() else ""
+        return text if text.strip() else "{}"
+
+    def _parse(self, text: str) -> JsonObject:
+        document = as_object(parse_json(text, self.path), self.path)
+        section = document.get(SECTION, {})
+        if not isinstance(section, dict):
+            raise DocumentError(self.path, f'"{SECTION}" must be an object. Change it there.')
+        check_version(section, VERSION, self.path)
+        return document
+
+
+def keys_for(by_project: JsonObject, root: Path) -> list[str]:
+    """The keys that name this folder, through a symlink or with a trailing slash too."""
+    paths = ((key, os.path.expanduser(key)) for key in by_project)
+    return [key for key, path in paths if os.path.isabs(path) and os.path.realpath(path) == str(root)]

@@ -1,0 +1,76 @@
+"""Small operations on text that comes from users, models, files and processes."""
+
+import json
+import re
+from typing import Any
+
+JsonObject = dict[str, Any]
+
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+
+
+def clean(text: str) -> str:
+    """Replace NUL and lone surrogates, which UTF-8 files and model APIs refuse."""
+    return _UNSTORABLE.sub("\ufffd", text)
+
+
+def clean_json(value: Any) -> Any:
+    if isinstance(value, str):
+        return clean(value)
+    if isinstance(value, list):
+        return [clean_json(item) for item in value]
+    if isinstance(value, dict):
+        return {clean_json(key): clean_json(item) for key, item in value.items()}
+    return value
+
+
+def decode(data: bytes | bytearray) -> str:
+    return clean(data.decode("utf-8", "replace"))
+
+
+def compact_json(value: object) -> str:
+    """One line that is always valid UTF-8, with no spaces and no needless escapes."""
+    return clean(json.dumps(value, ensure_ascii=False, separators=(",", ":")))
+
+
+def cut_middle(text: str, limit: int) -> str:
+    if len(text) <= limit:
+        return text
+    half = limit // 2
+    return f"{text[:half]}\n[… {len(text) - 2 * half:,} characters cut …]\n{text[-half:]}"
+
+
+def one_line(text: str, limit: int = 100) -> str:
+    line = " ".join(text[: limit * 8].split())
+    return line if len(line) <= limit else line[: limit - 1] + "…"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+_WORD_PART = re.compile(r"""(\s+)|'([^']*)'|"((?:[^"\\]|\\.)*)"|\\(.)|([^\s'"\\]+|.)""", re.DOTALL)
+_APOSTROPHE = re.compile(r"(?<=[^\W_])'(?=[^\W_])")
+
+
+def split_words(line: str) -> list[str]:
+    """Split as a shell would, but expand nothing. An unmatched quote is a plain character."""
+    words: list[list[str]] = []
+    position, between = 0, True
+    while part := _WORD_PART.match(line, position):
+        space, single, double, escaped, plain = part.groups()
+        # In "it's Bob's" the two apostrophes are no pair.
+        apostrophes = single is not None and all(
+            _APOSTROPHE.match(line, at) for at in (position, part.end() - 1)
+        )
+        if apostrophes and " " in single:
+            piece, position = "'", position + 1
+        else:
+            unescaped = double and re.sub(r'\\(["\\$`])', r"\1", double)
+            piece, position = single or unescaped or escaped or plain or "", part.end()
+        if not space:
+            if between:
+                words.append([])
+            words[-1].append(piece)
+        between = bool(space)
+    return ["".join(pieces) for pieces in words]

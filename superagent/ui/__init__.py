@@ -1,0 +1,1 @@
+"""The terminal: the REPL, rendering and questions."""
