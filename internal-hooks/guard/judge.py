@@ -1,0 +1,163 @@
+"""Walk a shell line, and put every command that it would run before the rules."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator
+
+import destructive
+import git_rules
+import secret_commands
+from call import ASSIGNMENT, Call, unwrap
+from scope import UNKNOWN, Scope
+from shell_syntax import Command, Word, parse
+from verdict import Verdict, ask, deny, strictest
+
+SHELLS = {"sh", "bash", "zsh", "dash", "ksh", "ash", "fish", "su"}
+INTERPRETER = re.compile(r"python[\d.]*|node|perl|ruby|php")
+DOWNLOADERS = {"curl", "wget"}
+DECLARATIONS = {"export", "local", "declare", "readonly"}
+FORK_BOMB = re.compile(r"(?:^|[;\n])\s*([\w:]+)\s*\(\)\s*\{\s*\1\s*\|\s*\1\s*&")
+
+
+def judge_line(line: str, project: str) -> Verdict | None:
+    try:
+        verdict = strictest(_judge_text(line, Scope(project, project, {})))
+    except RecursionError:
+        return ask("This command is nested too deeply for the guard to read.")
+    if verdict:
+        verdict.reason = verdict.reason.replace(UNKNOWN, "$…")
+    return verdict
+
+
+def _judge_text(text: str, scope: Scope) -> Iterator[Verdict]:
+    if FORK_BOMB.search(text):
+        yield deny("This is a fork bomb.")
+    yield from _judge_commands(parse(text.replace("\0", "")), scope)
+
+
+def _judge_commands(commands: list[Command], scope: Scope) -> Iterator[Verdict]:
+    upstream: list[Call] = []
+    piped_text: list[str] = []
+    for command in commands:
+        if not command.piped:
+            upstream, piped_text = [], []
+        yield from _judge_nested(command, scope)
+        words = _expand(command.words, scope)
+        call = unwrap(words)
+        stdin = scope.expand(command.input) if command.input else piped_text
+        yield from _judge_redirects(command, scope)
+        yield from _judge_download(call, command, upstream, scope)
+        yield from _judge_call(call, stdin, scope)
+        _track(words, call, scope)
+        upstream.append(call)
+        piped_text = _known_output(call, stdin)
+
+
+def _expand(words: list[Word], scope: Scope) -> list[str]:
+    expanded = [text for word in words for text in scope.expand(word)]
+    if words and [part.kind for part in words[0]] == ["variable"]:
+        return expanded[0].split() + expanded[1:]  # As in `run="rm -rf"; $run x`.
+    return expanded
+
+
+def _judge_nested(command: Command, scope: Scope) -> Iterator[Verdict]:
+    bodies = [part.body for word in command.all_words() for part in word]
+    for body in filter(None, [command.subshell, *bodies]):
+        yield from _judge_commands(body, scope.child())
+
+
+def _judge_redirects(command: Command, scope: Scope) -> Iterator[Verdict]:
+    writes = _expand(command.writes, scope)
+    yield from destructive.judge_device_writes("A redirection", writes, scope)
+    yield from secret_commands.judge_use("A redirection", _expand(command.reads, scope), scope)
+    yield from secret_commands.judge_use("A redirection", writes, scope)
+
+
+def _judge_call(call: Call, stdin: list[str], scope: Scope) -> Iterator[Verdict]:
+    if call.program == "xargs":
+        yield from _judge_call(_xargs_call(call, stdin), [], scope)
+    elif call.program == "eval":
+        yield from _judge_text(" ".join(call.args), scope)
+    elif call.program in SHELLS:
+        yield from _judge_shell(call, stdin, scope)
+    else:
+        yield from destructive.judge(call, scope)
+        yield from git_rules.judge(call)
+        yield from secret_commands.judge(call, scope)
+        if INTERPRETER.fullmatch(call.program):
+            code = call.values("-c", "-e", "-p", "-r", "--eval") + stdin
+            yield from secret_commands.judge_code(call.program, "\n".join(code), scope)
+        if call.program == "find":
+            for action in _find_actions(call):
+                yield from _judge_call(action, [], scope)
+
+
+def _judge_shell(call: Call, stdin: list[str], scope: Scope) -> Iterator[Verdict]:
+    inner = scope.child()
+    if call.has("-c", "--command"):
+        operands = call.values("-c", "--command") if call.program == "su" else call.operands("-o")
+        scripts = operands[:1]
+        inner.variables.update({str(n): [value] for n, value in enumerate(operands[1:])})
+    else:
+        scripts = stdin if _runs_stdin(call) else []
+    for script in scripts:
+        yield from _judge_text(script, inner)
+
+
+def _xargs_call(call: Call, stdin: list[str]) -> Call:
+    words = call.after_options("-a -d -E -I -L -n -P -s --max-args --max-procs --delimiter")
+    items = " ".join(stdin).split() or [UNKNOWN]
+    return unwrap([*words, *items]) if words else Call([])
+
+
+def _find_actions(call: Call) -> Iterator[Call]:
+    """The commands after -exec, given the file name that -name looks for."""
+    names = call.values("-name", "-iname") if not {"!", "-not"} & set(call.args) else []
+    found = f"{UNKNOWN}found/{names[0] if names else UNKNOWN}"
+    args = iter(call.args)
+    for arg in args:
+        if arg in ("-exec", "-execdir", "-ok"):
+            words = []
+            while (word := next(args, ";")) not in (";", "+"):
+                words.append(word.replace("{}", found))
+            yield unwrap(words)
+
+
+def _runs_stdin(call: Call) -> bool:
+    if call.program in SHELLS:
+        return call.has("-s") or call.operands("-o")[:1] in ([], ["-"], ["/dev/stdin"])
+    return bool(INTERPRETER.fullmatch(call.program)) and call.args[:1] in ([], ["-"])
+
+
+def _judge_download(call: Call, command: Command, upstream: list[Call], scope: Scope) -> Iterator[Verdict]:
+    feeding = list(upstream) if _runs_stdin(call) else []
+    runs_text = call.program in {*SHELLS, "eval", "source", "."}
+    # Only where the substitution is the code itself, not an argument of a script.
+    if runs_text and call.operands("-o")[:1] in ([], [UNKNOWN]):
+        inner = [each for word in command.all_words() for part in word for each in part.body]
+        feeding += [unwrap(_expand(each.words, scope)) for each in inner]
+    if any(source.program in DOWNLOADERS for source in feeding):
+        yield deny(f"{call.program} would run a download unread. Save it and read it first.")
+
+
+def _known_output(call: Call, stdin: list[str]) -> list[str]:
+    if call.program in ("echo", "printf"):
+        return [" ".join(call.after_options()).replace("\\n", "\n")]
+    return stdin if call.program == "cat" and not call.args else []
+
+
+def _track(words: list[str], call: Call, scope: Scope) -> None:
+    """Follow changes of folder and variables, which decide what later paths mean."""
+    if call.program in ("cd", "pushd"):
+        target = (call.operands() or [os.path.expanduser("~")])[0]
+        scope.cwd = scope.path(UNKNOWN if target == "-" else target)
+    elif call.program == "popd":
+        scope.cwd = scope.project
+    elif call.program == "for" and call.args[1:2] == ["in"]:
+        scope.variables[call.args[0]] = call.args[2:] or [UNKNOWN]
+    elif not call.program or call.program in DECLARATIONS:
+        for word in filter(ASSIGNMENT.match, words):
+            name, _, value = word.partition("=")
+            scope.variables[name] = [value]

@@ -1,0 +1,203 @@
+"""Parse a shell line into commands, without running or expanding any of it.
+
+A shell runs the lines that come before a syntax error, so nothing is rejected here:
+the end of the text closes whatever is still open.
+"""
+
+from __future__ import annotations
+
+import re
+
+BLANKS = re.compile(r"(?:[ \t]|\\\n|#[^\n]*)*")
+REDIRECT = re.compile(r"\d*(<<<|<<-|<<|<>|<&|>&|>>|>\||&>>|&>|[<>](?!\())")
+SEPARATOR = re.compile(r"&&|\|\||\|&|[;&|\n()]")
+BARE = re.compile(r"[^ \t\n;&|()<>'\"\\$`]+")
+QUOTED = re.compile(r'[^"\\$`]+')
+VARIABLE = re.compile(r"\$(\w+|[@*#?$!-])", re.ASCII)
+OPENERS = {"!", "{", "if", "then", "elif", "else", "while", "until", "do"}
+
+
+class Part:
+    """A piece of a word: `bare` or `quoted` text, a `variable`, or a `substitution`."""
+
+    def __init__(self, kind: str, text: str, body: list[Command] | None = None) -> None:
+        self.kind = kind
+        self.text = text
+        self.body = body or []
+
+
+Word = list[Part]
+
+
+class Command:
+    def __init__(self, piped: bool = False) -> None:
+        self.piped = piped  # Its stdin is the previous command's stdout.
+        self.words: list[Word] = []
+        self.reads: list[Word] = []
+        self.writes: list[Word] = []
+        self.input: Word = []  # A here-document or here-string.
+        self.subshell: list[Command] = []
+
+    def all_words(self) -> list[Word]:
+        return [*self.words, *self.reads, *self.writes, self.input]
+
+
+def parse(line: str) -> list[Command]:
+    return _Parser(line).commands()
+
+
+def line_from_words(words: list[str]) -> str:
+    """Rebuild a typed line whose quotes are gone. A single word is the line itself."""
+    if len(words) == 1:
+        return words[0]
+    return " ".join(
+        '"' + re.sub(r'(["\\])', r"\\\1", word) + '"' if re.search(r"[\s'\"]", word) else word
+        for word in words
+    )
+
+
+def _spelling(word: Word) -> str:
+    return "".join(part.text for part in word)
+
+
+class _Parser:
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.at = 0
+        self.documents: list[tuple[Command, Word]] = []
+
+    def take(self, pattern: re.Pattern[str] | str) -> re.Match[str] | None:
+        found = re.compile(pattern).match(self.text, self.at)
+        if found:
+            self.at = found.end()
+        return found
+
+    def skip(self, text: str) -> bool:
+        found = self.text.startswith(text, self.at)
+        self.at += len(text) * found
+        return found
+
+    def until(self, end: str) -> str:
+        """The text before the regular expression `end`, which is consumed too."""
+        found = re.compile(end).search(self.text, self.at)
+        stop, after = found.span() if found else (len(self.text), len(self.text))
+        text, self.at = self.text[self.at : stop], after
+        return text
+
+    def commands(self, nested: bool = False) -> list[Command]:
+        commands = [Command()]
+        open_cases = 0
+        while self.take(BLANKS) and self.at < len(self.text):
+            command = commands[-1]
+            if redirect := self.take(REDIRECT):
+                self.redirect(command, redirect[1])
+            elif separator := self.take(SEPARATOR):
+                if separator[0] == ")" and open_cases:
+                    command.words.clear()  # That was a pattern.
+                elif separator[0] == ")" and nested:
+                    break
+                else:
+                    self.separate(commands, separator[0])
+            else:
+                word = self.word()
+                keyword = "" if command.words else _spelling(word)
+                open_cases = max(0, open_cases + (keyword == "case") - (keyword == "esac"))
+                if keyword == "function":
+                    self.take(r"[ \t]+[\w:.-]+")
+                elif keyword not in OPENERS:
+                    command.words.append(word)
+        return commands
+
+    def separate(self, commands: list[Command], separator: str) -> None:
+        command = commands[-1]
+        if separator == "(":
+            if command.words and _spelling(command.words[-1]).endswith("="):
+                self.commands(nested=True)  # An array's items are data.
+                return
+            command.subshell += self.commands(nested=True)
+            if not command.words:
+                return
+        if separator == "\n":
+            self.read_documents()
+        if command.subshell or any(command.all_words()):
+            commands.append(Command(piped=separator in ("|", "|&")))
+
+    def redirect(self, command: Command, operator: str) -> None:
+        self.take(BLANKS)
+        target = self.word()
+        if operator == "<<<":
+            command.input = target
+        elif operator.startswith("<<"):
+            self.documents.append((command, target))
+        else:
+            (command.writes if ">" in operator else command.reads).append(target)
+
+    def read_documents(self) -> None:
+        for command, delimiter in self.documents:
+            body = self.until(rf"(?m)^\t*{re.escape(_spelling(delimiter))}$")
+            literal = any(part.kind == "quoted" for part in delimiter)
+            command.input = [Part("quoted", body)] if literal else _Parser(body).quoted(None)
+        self.documents.clear()
+
+    def word(self) -> Word:
+        word: Word = []
+        while self.at < len(self.text):
+            if bare := self.take(BARE):
+                word.append(Part("bare", bare[0]))
+            elif self.skip("'"):
+                word.append(Part("quoted", self.until("'")))
+            elif self.skip("$'"):
+                word.append(Part("quoted", self.c_string()))
+            elif self.skip('"'):
+                word += self.quoted('"')
+            elif self.skip("\\"):
+                word.append(Part("quoted", self.character().strip("\n")))
+            elif self.skip("<(") or self.skip(">("):
+                word.append(self.substitution())
+            elif self.text[self.at] in "$`":
+                word.append(self.expansion())
+            else:
+                break
+        return word
+
+    def character(self) -> str:
+        self.at += 1
+        return self.text[self.at - 1 : self.at]
+
+    def c_string(self) -> str:
+        found = self.take(r"(?s)((?:[^'\\]|\\.)*)'?")
+        raw = (found[1] if found else "").encode("latin-1", "backslashreplace")
+        return raw.decode("unicode_escape", "replace")
+
+    def quoted(self, closer: str | None) -> Word:
+        word = [Part("quoted", "")]
+        while self.at < len(self.text) and not (closer and self.skip(closer)):
+            if self.text[self.at] in "$`":
+                word.append(self.expansion())
+            elif self.skip("\\"):
+                escaped = self.character().strip("\n")
+                word.append(Part("quoted", escaped if escaped in '$`"\\' else "\\" + escaped))
+            else:
+                plain = self.take(QUOTED)
+                word.append(Part("quoted", plain[0] if plain else self.character()))
+        return word
+
+    def expansion(self) -> Part:
+        if self.skip("`"):
+            text = self.until(r"(?<!\\)`").replace("\\`", "`")
+            return Part("substitution", text, parse(text))
+        if arithmetic := self.take(r"\$\(\([^()`]*\)\)"):
+            return Part("variable", arithmetic[0])
+        if self.skip("$("):
+            return self.substitution()
+        if self.skip("${"):
+            text = self.until("}")
+            inner = _Parser(text).quoted(None)
+            return Part("variable", text, [command for part in inner for command in part.body])
+        variable = self.take(VARIABLE)
+        return Part("variable", variable[1]) if variable else Part("quoted", self.character())
+
+    def substitution(self) -> Part:
+        start = self.at
+        body = self.commands(nested=True)
+        return Part("substitution", self.text[start : self.at - 1], body)

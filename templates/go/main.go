@@ -1,0 +1,53 @@
+// The {{name}} hook. run.sh builds this, and runs it with --tool, --cmd or --event.
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"log"
+	"os"
+	"strings"
+)
+
+type arguments struct {
+	Name string `json:"name"`
+}
+
+type payload struct {
+	Event    string `json:"event"`
+	ToolName string `json:"toolName"` // Set for tool events.
+	Name     string `json:"name"`     // Set for command events.
+}
+
+func greet(name string) string {
+	if name == "" {
+		name = "world"
+	}
+	return "Hello, " + name + "!"
+}
+
+func onEvent(p payload) string {
+	// To block a call, answer with a decision:
+	// if p.Event == "pre_tool" && p.ToolName == "bash" {
+	// 	return `{"decision": "deny", "reason": "No shell in this project."}`
+	// }
+	return "saw " + p.Event + " " + p.ToolName + p.Name // Plain text goes to the journal.
+}
+
+func readInput[T any]() (input T) {
+	if err := json.NewDecoder(os.Stdin).Decode(&input); err != nil {
+		log.Fatalf("stdin is not the expected JSON: %v", err)
+	}
+	return input
+}
+
+func main() {
+	switch args := os.Args[1:]; {
+	case len(args) > 0 && args[0] == "--cmd":
+		fmt.Println(greet(strings.Join(args[1:], " ")))
+	case len(args) > 0 && args[0] == "--event":
+		fmt.Println(onEvent(readInput[payload]()))
+	default:
+		fmt.Println(greet(readInput[arguments]().Name))
+	}
+}

@@ -1,0 +1,39 @@
+// The {{name}} hook, as a worker: it stays alive, and answers each line of stdin with one line.
+import { readFileSync } from "node:fs";
+import { createInterface } from "node:readline";
+
+function greet(name) {
+  return `Hello, ${name || "world"}!`;
+}
+
+function onEvent(payload) {
+  // To block a call, answer with a decision:
+  // if (payload.event === "pre_tool" && payload.toolName === "bash") {
+  //   return JSON.stringify({ decision: "deny", reason: "No shell in this project." });
+  // }
+  return `saw ${payload.event} ${payload.toolName ?? payload.name}`; // Plain text goes to the journal.
+}
+
+const handlers = {
+  tool: (args) => greet(args.name),
+  command: (words) => greet(words.join(" ")),
+  event: onEvent,
+};
+
+// A request also has the `name` of its tool, command or event.
+async function answer({ id, kind, input }) {
+  try {
+    return { id, exit: 0, stdout: await handlers[kind](input), stderr: "" };
+  } catch (error) {
+    return { id, exit: 1, stdout: "", stderr: String(error?.stack ?? error) };
+  }
+}
+
+if (process.argv[2] === "--tool") {
+  // `/ih dev` runs the tool once, with test-payload.json on stdin.
+  console.log(await handlers.tool(JSON.parse(readFileSync(0, "utf8"))));
+} else {
+  for await (const line of createInterface({ input: process.stdin })) {
+    console.log(JSON.stringify(await answer(JSON.parse(line))));
+  }
+}

@@ -1,0 +1,33 @@
+//! The {{name}} hook. run.sh builds this, and runs it with --tool, --cmd or --event.
+
+mod json;
+
+use json::field;
+use std::{env, io};
+
+fn greet(name: &str) -> String {
+    format!("Hello, {}!", if name.is_empty() { "world" } else { name })
+}
+
+fn on_event(payload: &str) -> String {
+    let event = field(payload, "event").unwrap_or_default();
+    let subject = field(payload, "toolName").or_else(|| field(payload, "name"));
+    let subject = subject.unwrap_or_default();
+    // To block a call, answer with a decision:
+    // if event == "pre_tool" && subject == "bash" {
+    //     return r#"{"decision": "deny", "reason": "No shell in this project."}"#.into();
+    // }
+    format!("saw {event} {subject}") // Plain text goes to the journal.
+}
+
+fn main() -> io::Result<()> {
+    let args: Vec<String> = env::args().skip(1).collect();
+    let input = io::read_to_string(io::stdin())?;
+    let output = match args.first().map(String::as_str) {
+        Some("--cmd") => greet(&args[1..].join(" ")),
+        Some("--event") => on_event(&input),
+        _ => greet(&field(&input, "name").unwrap_or_default()),
+    };
+    println!("{output}");
+    Ok(())
+}
