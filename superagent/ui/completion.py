@@ -1,0 +1,47 @@
+"""Completes slash commands, their aliases and their arguments."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+
+from prompt_toolkit.completion import CompleteEvent, Completer, Completion
+from prompt_toolkit.document import Document
+
+from superagent.commands.records import Snapshot
+from superagent.console import Choice
+from superagent.errors import SuperagentError
+from superagent.ui.wording import single_line
+
+
+class CommandCompleter(Completer):
+    def __init__(self, snapshot: Callable[[], Snapshot]) -> None:
+        self._snapshot = snapshot
+
+    def get_completions(self, document: Document, complete_event: CompleteEvent) -> Iterator[Completion]:
+        line = document.text_before_cursor
+        if not line.startswith("/") or "\n" in line:
+            return
+        *finished, typing = line.split(" ")
+        words = [word for word in finished if word]
+        offered = _arguments(self._snapshot(), words) if words else _commands(self._snapshot(), typing)
+        for choice in offered:
+            if choice.value.casefold().startswith(typing.casefold()):
+                label, detail = single_line(choice.label), single_line(choice.detail)
+                yield Completion(choice.value, -len(typing), display=label, display_meta=detail)
+
+
+def _commands(snapshot: Snapshot, typing: str) -> Iterator[Choice]:
+    for command in snapshot.commands:
+        # An alias gets a row only where the command's own name has none.
+        by_name = f"/{command.name}".casefold().startswith(typing.casefold())
+        for name in [command.name] if by_name else command.aliases:
+            detail = command.description if by_name else f"/{command.name} · {command.description}"
+            yield Choice(f"/{name}", f"/{name}", detail)
+
+
+def _arguments(snapshot: Snapshot, words: list[str]) -> Sequence[Choice]:
+    for command in snapshot.commands:
+        if command.complete and words[0][1:] in (command.name, *command.aliases):
+            # Running the command will report whatever is broken.
+            with suppress(SuperagentError, OSError):
+                return command.complete(snapshot, words[1:])
+    return ()

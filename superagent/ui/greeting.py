@@ -1,0 +1,35 @@
+"""What the REPL says when it starts, and when a stored conversation comes back."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from superagent import __version__
+from superagent.commands.records import Snapshot
+from superagent.console import AnswerEnded, AnswerText, Note, Notice, Output
+from superagent.project import Project
+from superagent.text import JsonObject, count, cut_middle, one_line
+
+RECALLED_CHARACTERS = 2_000
+
+
+def banner(project: Project, *, editing: bool) -> Iterator[Notice]:
+    root, home = project.root, Path.home()
+    folder = "~" / root.relative_to(home) if root.is_relative_to(home) else root
+    yield Output(f"\x1b[1mSuperagent {__version__}\x1b[0m · {folder}")
+    yield Note(" · ".join(["/help lists commands", *["Ctrl+J adds a line"] * editing, "Ctrl+D exits"]))
+
+
+def recap(snapshot: Snapshot) -> Iterator[Notice]:
+    """The last exchange, and the schedules that will run."""
+    messages = snapshot.conversation.messages
+    if asked := _last_text(messages, "user"):
+        yield Note(f"{count(len(messages), 'message')} so far. The last prompt: {one_line(asked, 300)}")
+        if answer := _last_text(messages[-1:], "assistant"):
+            yield AnswerText(cut_middle(answer, RECALLED_CHARACTERS))
+            yield AnswerEnded()
+    if snapshot.scheduler and (schedules := snapshot.scheduler.banner()):
+        yield Note(schedules)
+
+
+def _last_text(messages: Sequence[JsonObject], role: str) -> str:
+    return next((str(each.get("content") or "") for each in reversed(messages) if each["role"] == role), "")

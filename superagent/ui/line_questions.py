@@ -1,0 +1,71 @@
+"""Questions as numbered lists, for a terminal that cannot move its cursor."""
+
+import asyncio
+import termios
+from collections.abc import Sequence
+
+from superagent.console import Choice, Output
+from superagent.ui.lines import STDIN, LineReader
+from superagent.ui.sanitize import reveal_controls
+from superagent.ui.stream import Stream
+from superagent.ui.wording import detail_text
+
+_LOCAL_FLAGS = 3
+
+
+class LineQuestions:
+    def __init__(self, stream: Stream) -> None:
+        self._stream = stream
+        self._one_at_a_time = asyncio.Lock()
+
+    async def ask(self, question: str, default: str, secret: bool) -> str | None:
+        hint = f" [{default}]" if default and not secret else ""
+        async with self._one_at_a_time:
+            answer = await self._read(f"? {question}{hint}", secret)
+        return default if answer == "" else answer
+
+    async def choose(self, question: str, choices: Sequence[Choice], detail: Output | None) -> str | None:
+        async with self._one_at_a_time:
+            if detail:
+                self._stream.print(detail_text(detail, self._stream))
+            self._list(question, choices)
+            values = _numbered(choices)
+            while answer := await self._read("A number, or Enter to cancel:"):
+                if answer in values:
+                    return values[answer]
+        return None
+
+    async def choose_many(self, question: str, choices: Sequence[Choice]) -> list[str] | None:
+        async with self._one_at_a_time:
+            self._list(question, choices)
+            values = _numbered(choices)
+            while answer := await self._read("Every number to tick, 0 for none, or Enter to cancel:"):
+                numbers = set(answer.replace(",", " ").split())
+                if numbers <= {"0", *values}:
+                    return [value for number, value in values.items() if number in numbers]
+        return None
+
+    def _list(self, question: str, choices: Sequence[Choice]) -> None:
+        rows = [
+            f"  {number}. {choice.label}{' (ticked)' * choice.checked}  {choice.detail}".rstrip()
+            for number, choice in enumerate(choices, 1)
+        ]
+        self._stream.print(reveal_controls("\n".join([f"? {question}", *rows])))
+
+    async def _read(self, prompt: str, secret: bool = False) -> str | None:
+        before, during = termios.tcgetattr(STDIN), termios.tcgetattr(STDIN)
+        if secret:
+            during[_LOCAL_FLAGS] = during[_LOCAL_FLAGS] & ~termios.ECHO | termios.ECHONL
+        termios.tcsetattr(STDIN, termios.TCSAFLUSH, during)  # This also drops what was typed ahead.
+        try:
+            self._stream.write(f"{reveal_controls(prompt)} ")
+            return (await LineReader().read() or "").strip()
+        except EOFError:
+            self._stream.print("")
+            return None
+        finally:
+            termios.tcsetattr(STDIN, termios.TCSANOW, before)
+
+
+def _numbered(choices: Sequence[Choice]) -> dict[str, str]:
+    return {str(number): choice.value for number, choice in enumerate(choices, 1)}

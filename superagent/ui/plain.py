@@ -1,0 +1,141 @@
+"""The console for one-shot runs, subcommands, pipes and the daemon: results on stdout, the rest on stderr."""
+
+from __future__ import annotations
+
+import json
+import sys
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from superagent.console import (
+    Activity,
+    AnswerEnded,
+    AnswerText,
+    Choice,
+    Note,
+    Notice,
+    Output,
+    Progress,
+    Table,
+    ToolFinished,
+    ToolStarted,
+)
+from superagent.text import JsonObject, clean_json
+from superagent.ui.layout import table_lines
+from superagent.ui.sanitize import strip_controls
+from superagent.ui.stream import Stream, is_dumb_terminal, is_terminal
+from superagent.ui.wording import NOTE_TINTS, call_arguments, output_text, single_line
+
+if TYPE_CHECKING:
+    from superagent.ui.line_questions import LineQuestions
+    from superagent.ui.questions import Questions
+
+RESULT_VERSION = 1
+
+_JSON_TYPES: dict[type, str] = {
+    AnswerText: "text",
+    AnswerEnded: "text_end",
+    ToolStarted: "tool_call",
+    ToolFinished: "tool_result",
+    Note: "note",
+    Output: "output",
+    Table: "table",
+    Progress: "progress",
+}
+
+
+class PlainConsole:
+    def __init__(self, output_format: str = "text", *, show_answers: bool = False, ask: bool = True) -> None:
+        self._format, self._show_answers = output_format, show_answers
+        self._out, self._err = Stream(sys.stdout), Stream(sys.stderr)
+        self._interactive = ask and is_terminal(sys.stdin) and self._err.is_terminal
+        self._pieces: list[str] = []
+        self._narration = ""  # An answer that has ended. It was the final one unless more follows.
+        self._outputs: list[str] = []
+
+    @property
+    def interactive(self) -> bool:
+        return self._interactive
+
+    def show(self, notice: Notice) -> None:
+        if isinstance(notice, Activity):
+            return
+        if self._format == "stream-json":
+            self._print_json({"type": _JSON_TYPES[type(notice)]} | notice._asdict())
+        if isinstance(notice, Output | Table):
+            self._show_output(notice)
+        elif self._format != "stream-json" or (isinstance(notice, Note) and notice.level == "error"):
+            self._show_progress(notice)
+
+    def finish(self, result: JsonObject) -> None:
+        """End a one-shot run. A command's result is all that it showed."""
+        if self._format != "text":
+            shown = {"result": "\n".join(self._outputs)} if self._outputs and not result["from_model"] else {}
+            self._print_json({"type": "result", "version": RESULT_VERSION} | result | shown)
+        elif result["from_model"] and result["result"]:
+            self._out.print(output_text(Output(result["result"]), self._out))
+
+    def _print_json(self, value: JsonObject) -> None:
+        self._out.print(json.dumps(clean_json(value)))
+
+    def _show_output(self, notice: Output | Table) -> None:
+        lines = (
+            table_lines(notice, self._out) if isinstance(notice, Table) else [output_text(notice, self._out)]
+        )
+        if self._format != "text":
+            self._outputs += map(strip_controls, lines)
+        elif lines:
+            self._out.print("\n".join(lines))
+
+    def _show_progress(self, notice: Notice) -> None:
+        err = self._err
+        match notice:
+            case AnswerText(text):
+                self._tell_narration()
+                self._pieces.append(text)
+            case AnswerEnded(discarded):
+                self._end_answer(discarded)
+            case Note(text, level):
+                err.print(err.paint(err.safe(text.rstrip()), NOTE_TINTS[level]))
+            case Progress(text):
+                err.print(err.safe(text.rstrip()))
+            case ToolStarted(name=name):
+                self._tell_narration()
+                err.print(err.paint(f"● {single_line(name)} {call_arguments(notice)}".rstrip(), "dim"))
+            case ToolFinished(text=text, is_error=True):
+                err.print(err.paint(f"  ✗ {single_line(text)}", "red"))
+
+    def _end_answer(self, discarded: bool) -> None:
+        answer = "" if discarded else "".join(self._pieces).strip()
+        self._pieces.clear()
+        if answer and self._show_answers:
+            self._out.print(self._out.safe(answer))
+        elif answer:
+            self._narration = answer
+
+    def _tell_narration(self) -> None:
+        if self._narration:
+            self._err.print(self._err.safe(self._narration))
+            self._narration = ""
+
+    @cached_property
+    def _questions(self) -> Questions | LineQuestions:
+        if is_dumb_terminal():
+            from superagent.ui.line_questions import LineQuestions
+
+            return LineQuestions(self._err)
+        from superagent.ui.questions import Questions
+
+        return Questions(self._err)
+
+    async def ask(self, question: str, *, default: str = "", secret: bool = False) -> str | None:
+        return await self._questions.ask(question, default, secret) if self.interactive else None
+
+    async def choose(
+        self, question: str, choices: Sequence[Choice], detail: Output | None = None
+    ) -> str | None:
+        return await self._questions.choose(question, choices, detail) if self.interactive else None
+
+    async def choose_many(self, question: str, choices: Sequence[Choice]) -> list[str] | None:
+        return await self._questions.choose_many(question, choices) if self.interactive else None

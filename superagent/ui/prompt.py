@@ -1,0 +1,136 @@
+"""The input line, with its completion menu and status line. A draft outlasts whatever interrupts it."""
+
+import asyncio
+from collections.abc import Callable
+from typing import Any
+
+from prompt_toolkit.application import Application
+from prompt_toolkit.buffer import Buffer
+from prompt_toolkit.filters import has_completions, is_searching
+from prompt_toolkit.formatted_text import StyleAndTextTuples
+from prompt_toolkit.layout import (
+    BufferControl,
+    CompletionsMenu,
+    ConditionalContainer,
+    FormattedTextControl,
+    HSplit,
+    Layout,
+    VSplit,
+    Window,
+)
+from prompt_toolkit.styles import Style
+from prompt_toolkit.widgets import SearchToolbar
+
+from superagent.commands.records import Snapshot
+from superagent.ui.completion import CommandCompleter
+from superagent.ui.history import PromptHistory
+from superagent.ui.keyboard import inline_output
+from superagent.ui.prompt_keys import prompt_keys
+from superagent.ui.status import status_line
+from superagent.ui.terminal import TerminalConsole
+from superagent.ui.wording import PROMPT
+
+MENU_ROWS = 10
+STATUS_SECONDS = 1.0
+
+_STYLE = {
+    "prompt": "fg:ansicyan",
+    "status": "fg:ansibrightblack",
+    "status.notable": "fg:ansiyellow",
+    "completion-menu": "bg:default fg:default",
+    "completion-menu.completion.current": "bg:default fg:ansicyan reverse",
+    "completion-menu.meta.completion": "bg:default fg:ansibrightblack",
+    "completion-menu.meta.completion.current": "bg:default fg:ansicyan",
+    "scrollbar.background": "bg:default",
+    "scrollbar.button": "bg:ansibrightblack",
+}
+
+
+class Prompt:
+    def __init__(self, console: TerminalConsole, snapshot: Callable[[], Snapshot]) -> None:
+        self._console, self._take_snapshot = console, snapshot
+        self._snapshot = snapshot()
+        self._status: StyleAndTextTuples = []
+        self._exit_hint = False
+        self._buffer = Buffer(
+            history=PromptHistory(self._snapshot.project.state_folder / "history.jsonl"),
+            completer=CommandCompleter(lambda: self._snapshot),
+            complete_while_typing=True,
+            on_text_changed=self._edited,
+        )
+        self._application: Application[str | None] = Application(
+            layout=self._layout(),
+            key_bindings=prompt_keys(self._buffer, lambda: console.keyboard.on_escape(), self.clear),
+            style=Style.from_dict(_STYLE),
+            include_default_pygments_style=False,
+            input=console.keyboard.input,
+            output=inline_output(console.stream),
+        )
+
+    async def read(self, until: asyncio.Future[Any] | None = None) -> str | None:
+        """None when `until` is done first. Raises EOFError on Ctrl+D."""
+        screen = self._console.screen
+        screen.print(screen.gap)
+        self._snapshot = self._take_snapshot()
+        self._update_status()
+        watcher = asyncio.create_task(self._watch(until))
+        screen.make_room = self._make_room
+        try:
+            line = await self._console.keyboard.lend(self._application, with_kept_keys=True)
+        finally:
+            screen.make_room = None
+            watcher.cancel()
+        if line is not None:
+            self._buffer.reset(append_to_history=True)
+            self._console.keyboard.note_line_sent()
+            self._console.echo(line)
+        return line
+
+    def clear(self) -> None:
+        was_empty = not self._buffer.text
+        self._buffer.reset()
+        self._exit_hint = was_empty
+        self._application.invalidate()
+
+    def _edited(self, buffer: Buffer) -> None:
+        self._exit_hint = False
+        self._console.keyboard.note_typing()
+
+    def _make_room(self) -> None:
+        if self._application.is_running:
+            self._application.renderer.erase()
+            self._application.invalidate()
+
+    async def _watch(self, until: asyncio.Future[Any] | None) -> None:
+        until = until or asyncio.Future()
+        while not until.done():
+            await asyncio.wait([until], timeout=STATUS_SECONDS)
+            self._update_status()
+        if self._application.is_running and not self._application.is_done:
+            self._application.exit(result=None)
+
+    def _update_status(self) -> None:
+        status = status_line(self._snapshot, self._console.stream.size.columns)
+        if status != self._status:
+            self._status = status
+            self._application.invalidate()
+
+    def _layout(self) -> Layout:
+        search = SearchToolbar(ignore_case=True)
+        line = Window(
+            BufferControl(self._buffer, search_buffer_control=search.control, preview_search=True),
+            get_line_prefix=lambda row, wraps: "  " if row or wraps else [("class:prompt", f"{PROMPT} ")],
+            wrap_lines=True,
+            dont_extend_height=True,
+        )
+        menu = VSplit([Window(width=1), CompletionsMenu(max_height=MENU_ROWS, scroll_offset=1), Window()])
+        status = Window(
+            FormattedTextControl(lambda: "  Ctrl+D exits" if self._exit_hint else self._status),
+            style="class:status",
+            dont_extend_height=True,
+        )
+        rows = [
+            ConditionalContainer(menu, has_completions),
+            ConditionalContainer(status, ~has_completions & ~is_searching),
+        ]
+        return Layout(HSplit([line, search, *rows]), line)

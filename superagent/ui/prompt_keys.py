@@ -1,0 +1,80 @@
+"""What the keys do at the prompt, beyond the usual line editing."""
+
+import os
+from collections.abc import Callable
+
+from prompt_toolkit.buffer import Buffer, CompletionState
+from prompt_toolkit.completion import CompleteEvent
+from prompt_toolkit.filters import Condition, has_focus
+from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
+
+
+def prompt_keys(
+    buffer: Buffer, on_escape: Callable[[], None], on_interrupt: Callable[[], None]
+) -> KeyBindings:
+    keys = KeyBindings()
+    editing = has_focus(buffer)
+
+    @keys.add("enter", filter=editing)
+    def submit(event: KeyPressEvent) -> None:
+        if buffer.document.text_before_cursor.endswith("\\"):
+            buffer.delete_before_cursor()
+            buffer.insert_text("\n")
+        elif buffer.text.strip():
+            event.app.exit(result=buffer.text)
+
+    @keys.add("escape", "enter", filter=editing)
+    @keys.add("c-j", filter=editing)
+    def break_line(event: KeyPressEvent) -> None:
+        buffer.insert_text("\n")
+
+    @keys.add("tab", filter=editing)
+    def complete(event: KeyPressEvent) -> None:
+        _complete(buffer)
+
+    @keys.add("backspace", filter=editing)
+    def erase(event: KeyPressEvent) -> None:
+        buffer.delete_before_cursor(event.arg)
+        buffer.start_completion()
+
+    @keys.add("escape", filter=editing)
+    def escape(event: KeyPressEvent) -> None:
+        if buffer.complete_state:
+            buffer.cancel_completion()
+        else:
+            on_escape()
+
+    @keys.add("c-c", filter=editing)
+    def interrupt(event: KeyPressEvent) -> None:
+        on_interrupt()
+
+    @keys.add("c-d", filter=editing & Condition(lambda: not buffer.text))
+    def leave(event: KeyPressEvent) -> None:
+        event.app.exit(exception=EOFError)
+
+    @keys.add("c-z")
+    def suspend(event: KeyPressEvent) -> None:
+        event.app.suspend_to_background()
+
+    return keys
+
+
+def _complete(buffer: Buffer) -> None:
+    """As in a shell: the only match, else what all share, else the next row of the menu."""
+    if buffer.complete_state and buffer.complete_state.current_completion:
+        buffer.complete_next()
+        return
+    # The menu fills in the background, and a quick Tab must not depend on it.
+    matches = list(
+        buffer.completer.get_completions(buffer.document, CompleteEvent(completion_requested=True))
+    )
+    if not matches:
+        return
+    typed = -matches[0].start_position
+    shared = os.path.commonprefix([match.text for match in matches])  # noqa: RUF071 (words, not paths)
+    if len(matches) == 1 or len(shared) > typed:
+        buffer.delete_before_cursor(typed)
+        buffer.insert_text(f"{shared} " if len(matches) == 1 else shared)
+    else:
+        buffer.complete_state = CompletionState(buffer.document, matches)
+        buffer.complete_next()

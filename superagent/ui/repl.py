@@ -1,0 +1,85 @@
+"""The REPL, in three forms: a full terminal, a terminal that can only print lines, and a pipe."""
+
+import asyncio
+import signal
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import AsyncExitStack, contextmanager
+from typing import Any
+
+from superagent.app import App, Config
+from superagent.ui.greeting import banner
+from superagent.ui.lines import LineReader
+from superagent.ui.plain import PlainConsole
+from superagent.ui.stream import Stream, is_dumb_terminal, is_terminal
+from superagent.ui.turns import Turns
+from superagent.ui.wording import PROMPT
+
+
+async def run_repl(config: Config) -> int:
+    if not is_terminal(sys.stdin):
+        return await _serve_pipe(config)
+    if is_terminal(sys.stdout) and not is_dumb_terminal():
+        await _serve_terminal(config)
+    else:
+        await _serve_plain_terminal(config)
+    return 0
+
+
+async def _serve_pipe(config: Config) -> int:
+    async with App(config, PlainConsole(show_answers=True)) as app:
+        turns = Turns(app)
+        await turns.serve(LineReader().read, with_recaps=False)
+    return turns.last_failure
+
+
+async def _serve_terminal(config: Config) -> None:
+    from superagent.ui.prompt import Prompt
+    from superagent.ui.terminal import TerminalConsole
+
+    console = TerminalConsole()
+    app = App(config, console)
+    for notice in banner(config.project, editing=True):
+        console.show(notice)
+    async with AsyncExitStack() as stack:
+        stack.enter_context(console.keyboard.listening())
+        # The spinner names a hook that is slow to start.
+        with console.busy():
+            await stack.enter_async_context(app)
+        turns, prompt = Turns(app, console.busy), Prompt(console, app.snapshot)
+        console.keyboard.on_escape = turns.interrupt
+        with _on_sigint(lambda: turns.interrupt() if turns.running else prompt.clear()):
+            await turns.serve(prompt.read, with_recaps=True)
+        console.keyboard.on_escape = lambda: None
+
+
+async def _serve_plain_terminal(config: Config) -> None:
+    console, reader, stream = PlainConsole(show_answers=True), LineReader(), Stream(sys.stderr)
+
+    async def read_line(until: asyncio.Future[Any]) -> str | None:
+        line = None
+        stream.write(f"{PROMPT} ")
+        try:
+            line = await reader.read(until)
+        finally:
+            stream.write("\n" if line is None else "")
+        return line
+
+    app = App(config, console)
+    for notice in banner(config.project, editing=False):
+        console.show(notice)
+    async with app:
+        turns = Turns(app)
+        with _on_sigint(lambda: turns.interrupt() if turns.running else stream.write(f"\n{PROMPT} ")):
+            await turns.serve(read_line, with_recaps=True)
+
+
+@contextmanager
+def _on_sigint(handler: Callable[[], None]) -> Iterator[None]:
+    """Afterwards, Ctrl+C cuts short whatever runs at exit."""
+    loop, main = asyncio.get_running_loop(), asyncio.current_task()
+    loop.add_signal_handler(signal.SIGINT, handler)
+    try:
+        yield
+    finally:
+        loop.add_signal_handler(signal.SIGINT, lambda: main and main.cancel())

@@ -1,0 +1,101 @@
+"""Runs typed lines and due schedules one at a time, each as a task that can be interrupted."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Coroutine
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any, TypeVar
+
+from superagent.app import App
+from superagent.console import Note
+from superagent.dispatch import Input
+from superagent.schedule.records import Due
+from superagent.serve.scheduled import run_due
+from superagent.ui.greeting import recap
+
+# The prompt has this long to itself, so that a job which is always due cannot starve it.
+HEAD_START_SECONDS = 0.2
+
+# Gives a line, or None when the future is done first. Raises EOFError at the end of input.
+ReadLine = Callable[[asyncio.Future[Any]], Awaitable[str | None]]
+Result = TypeVar("Result")
+
+
+class Turns:
+    def __init__(self, app: App, busy: Callable[[], AbstractContextManager[None]] = nullcontext) -> None:
+        self._app, self._busy = app, busy
+        self._turn: asyncio.Task[Any] | None = None
+        self._recapped = ""
+        self._stopped_loops = ""
+        self.last_failure = 0  # The exit code of the last typed line that failed.
+
+    @property
+    def running(self) -> bool:
+        return self._turn is not None
+
+    async def serve(self, read_line: ReadLine, *, with_recaps: bool) -> None:
+        await self._offer_approvals()
+        while True:
+            if with_recaps:
+                self._recap()
+            due = asyncio.create_task(self._next_due())
+            try:
+                line = await read_line(due)
+            except EOFError:
+                return
+            finally:
+                due.cancel()
+            if line is None:
+                await self._run(run_due(self._app, due.result()))
+            elif line.strip() and not await self._enter(line):
+                return
+
+    def interrupt(self) -> None:
+        """End the running turn, if any, and the conversation's loops."""
+        stopped = self._app.scheduler.stop_loops() if self._app.scheduler else ""
+        if self._turn and not self._turn.done():
+            self._stopped_loops = stopped or self._stopped_loops
+            self._turn.cancel()
+        elif stopped:
+            self._app.console.show(Note(stopped, "warning"))
+
+    async def _enter(self, line: str) -> bool:
+        """False when the line asks to leave."""
+        outcome = await self._run(self._app.dispatch(Input(line)))
+        if outcome:
+            self.last_failure = outcome.exit_code or self.last_failure
+            if outcome.exit:
+                return False
+        await self._offer_approvals()
+        return True
+
+    async def _offer_approvals(self) -> None:
+        if self._app.scheduler and self._app.console.interactive:
+            await self._run(self._app.scheduler.offer_approvals())
+
+    async def _next_due(self) -> Due:
+        await asyncio.sleep(HEAD_START_SECONDS)
+        never: asyncio.Future[Due] = asyncio.Future()
+        return await (self._app.scheduler.next_due() if self._app.scheduler else never)
+
+    async def _run(self, work: Coroutine[Any, Any, Result]) -> Result | None:
+        """None when the user interrupts it."""
+        turn = self._turn = asyncio.create_task(work)
+        with self._busy():
+            try:
+                await asyncio.wait([turn])
+            finally:
+                # The program itself may be ending, and the turn's processes must end first.
+                if turn.cancel():
+                    await asyncio.wait([turn])
+                self._turn = None
+        for news in filter(None, ["Interrupted." if turn.cancelled() else "", self._stopped_loops]):
+            self._app.console.show(Note(news, "warning"))
+        self._stopped_loops = ""
+        return None if turn.cancelled() else turn.result()
+
+    def _recap(self) -> None:
+        snapshot = self._app.snapshot()
+        if snapshot.conversation.id != self._recapped:
+            self._recapped = snapshot.conversation.id
+            for notice in recap(snapshot):
+                self._app.console.show(notice)
