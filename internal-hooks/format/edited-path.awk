@@ -3,23 +3,18 @@
 BEGIN { RS = "\"" }
 
 in_string {
-    # Only keys and the path are needed, so a long string is not collected.
-    if (length(string) < 65536) string = string $0
-    if (escapes_next_quote($0)) string = string "\""
-    else {
-        in_string = 0
-        if (is_value && depth == 2 && key[1] == "args" && key[2] == "file_path") path = string
-    }
+    in_string = escapes_next_quote($0)
+    if (is_path) path = path $0 (in_string ? "\"" : "")
+    string = $0
     next
 }
 
 {
     if ($0 ~ /^[ \t\r\n]*:/) key[depth] = string
     if (depth == 1 && key[1] == "isError" && $0 ~ /^[ \t\r\n]*:[ \t\r\n]*true/) failed = 1
-    is_value = $0 ~ /:[ \t\r\n]*$/
+    is_path = depth == 2 && key[1] == "args" && key[2] == "file_path" && $0 ~ /^[ \t\r\n]*:[ \t\r\n]*$/
     depth += gsub(/[[{]/, "") - gsub(/[]}]/, "")
     in_string = 1
-    string = ""
 }
 
 END { if (!failed) printf "%s", unescape(path) }

@@ -76,18 +76,22 @@ def _target(argument: str, scope: Scope) -> str:
 
 
 def _judge_rm(call: Call, scope: Scope) -> Iterator[Verdict]:
-    if call.has("-r", "-R", "--recursive"):
-        for argument in filter(None, call.operands()):
+    recursive = call.has("-r", "-R", "--recursive")
+    for argument in filter(None, call.operands()):
+        if recursive:
             yield from _judge_removal(f"rm -r {argument}", argument, scope)
+        elif isinstance(argument, Glob) and _vital(path := _target(argument, scope), scope.project):
+            yield ask(f"`rm {argument}` deletes every file in {path}.")
 
 
 def _judge_removal(action: str, argument: str, scope: Scope) -> Iterator[Verdict]:
     path = _target(argument, scope)
     if_empty = type(argument)(argument.replace(UNKNOWN, ""))
+    if_cd_fails = Scope(scope.project, scope.cwd.replace(UNKNOWN, ""), {})
     if vital := _vital(path, scope.project):
         yield deny(f"`{action}` would delete {vital}.")
-    elif if_empty and (vital := _vital(_target(if_empty, scope), scope.project)):
-        yield ask(f"`{action}` would delete {vital} if its variable is empty.")
+    elif if_empty and (vital := _vital(_target(if_empty, if_cd_fails), scope.project)):
+        yield ask(f"`{action}` would delete {vital} if a variable is empty or a cd fails.")
     elif not _is_expendable(path, scope.project):
         yield ask(f"`{action}` deletes {path}, which is outside the project.")
 

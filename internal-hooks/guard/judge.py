@@ -18,6 +18,7 @@ SHELLS = {"sh", "bash", "zsh", "dash", "ksh", "ash", "fish", "su"}
 INTERPRETER = re.compile(r"python[\d.]*|node|perl|ruby|php")
 DOWNLOADERS = {"curl", "wget"}
 DECLARATIONS = {"export", "local", "declare", "readonly"}
+MAX_VALUE = 65536  # Each `x=$x$x` doubles a value.
 FORK_BOMB = re.compile(r"(?:^|[;\n])\s*([\w:]+)\s*\(\)\s*\{\s*\1\s*\|\s*\1\s*&")
 
 
@@ -34,7 +35,7 @@ def judge_line(line: str, project: str) -> Verdict | None:
 def _judge_text(text: str, scope: Scope) -> Iterator[Verdict]:
     if FORK_BOMB.search(text):
         yield deny("This is a fork bomb.")
-    yield from _judge_commands(parse(text.replace("\0", "")), scope)
+    yield from _judge_commands(parse(text), scope)
 
 
 def _judge_commands(commands: list[Command], scope: Scope) -> Iterator[Verdict]:
@@ -50,7 +51,7 @@ def _judge_commands(commands: list[Command], scope: Scope) -> Iterator[Verdict]:
         yield from _judge_redirects(command, scope)
         yield from _judge_download(call, command, upstream, scope)
         yield from _judge_call(call, stdin, scope)
-        _track(words, call, scope)
+        _track(words, call, command.checked, scope)
         upstream.append(call)
         piped_text = _known_output(call, stdin)
 
@@ -148,11 +149,12 @@ def _known_output(call: Call, stdin: list[str]) -> list[str]:
     return stdin if call.program == "cat" and not call.args else []
 
 
-def _track(words: list[str], call: Call, scope: Scope) -> None:
+def _track(words: list[str], call: Call, checked: bool, scope: Scope) -> None:
     """Follow changes of folder and variables, which decide what later paths mean."""
     if call.program in ("cd", "pushd"):
         target = (call.operands() or [os.path.expanduser("~")])[0]
-        scope.cwd = scope.path(UNKNOWN if target == "-" else target)
+        arrives = target != "-" and (checked or os.path.isdir(scope.path(target)))
+        scope.cwd = scope.path(target if arrives else UNKNOWN)
     elif call.program == "popd":
         scope.cwd = scope.project
     elif call.program == "for" and call.args[1:2] == ["in"]:
@@ -160,4 +162,4 @@ def _track(words: list[str], call: Call, scope: Scope) -> None:
     elif not call.program or call.program in DECLARATIONS:
         for word in filter(ASSIGNMENT.match, words):
             name, _, value = word.partition("=")
-            scope.variables[name] = [value]
+            scope.variables[name] = [value if len(value) < MAX_VALUE else UNKNOWN]

@@ -6,6 +6,7 @@ import itertools
 import os
 import re
 
+from secret_files import usable
 from shell_syntax import Part, Word
 
 UNKNOWN = "\ue000"  # Stands for text that is only known at run time, and may be empty.
@@ -65,14 +66,14 @@ class Scope:
 
 
 def _join(pieces: tuple[str, ...]) -> str:
-    text = "".join(pieces)
+    text = usable("".join(pieces))
     return Glob(text) if any(isinstance(piece, Glob) for piece in pieces) else text
 
 
 def _expand_tilde(text: str) -> str:
     """Expand a `~` that starts the word or the value in `name=value`."""
     found = re.match(r"(\w+=)?(~.*)", text)
-    return (found[1] or "") + os.path.expanduser(found[2]) if found else text
+    return (found[1] or "") + os.path.expanduser(usable(found[2])) if found else text
 
 
 def _expand_braces(text: str) -> list[str]:

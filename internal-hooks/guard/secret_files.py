@@ -37,10 +37,13 @@ UNSEARCHED = {".git", "node_modules", ".venv", "venv", "__pycache__", "target", 
 HEAD_BYTES = 65536
 
 
+def usable(text: str) -> str:
+    """The text without NUL and lone surrogates, which path functions refuse."""
+    return text.replace("\0", "").encode(errors="replace").decode()
+
+
 def secret_kind(path: str) -> str | None:
     """What secret an absolute path holds, under its own name or through a symlink."""
-    if "\0" in path:
-        return None
     if os.path.isdir(path):
         name = os.path.basename(os.path.realpath(path)).lower()
         return "a folder of keys" if name in SECRET_FOLDERS else None
@@ -86,7 +89,7 @@ def secrets_matching(pattern: str, folder: str) -> Iterator[str]:
     words = re.findall(r"\w{3,}", re.sub(r"\\.|\[[^]]*\]", " ", pattern).lower())
     try:
         names = sorted(os.listdir(folder))
-    except (OSError, ValueError):
+    except OSError:
         return
     for path in (os.path.join(folder, name) for name in names):
         text = _head(path).lower() if _kind(path) else ""
@@ -99,7 +102,7 @@ def _is_catch_all(pattern: str, text: str) -> bool:
 
 
 def judge_file_tool(tool: str, args: dict[str, object], project: str) -> Iterator[Verdict]:
-    given = str(args.get("file_path") or args.get("path") or ".")
+    given = usable(str(args.get("file_path") or args.get("path") or "."))
     path = os.path.join(project, os.path.expanduser(given))
     if kind := secret_kind(path):
         yield deny(f"{given} is secret ({kind}), so {tool} may not touch it.")

@@ -32,6 +32,7 @@ Word = list[Part]
 class Command:
     def __init__(self, piped: bool = False) -> None:
         self.piped = piped  # Its stdin is the previous command's stdout.
+        self.checked = False  # It is followed by && or ||, so its failure is noticed.
         self.words: list[Word] = []
         self.reads: list[Word] = []
         self.writes: list[Word] = []
@@ -112,7 +113,9 @@ class _Parser:
         command = commands[-1]
         if separator == "(":
             if command.words and _spelling(command.words[-1]).endswith("="):
-                self.commands(nested=True)  # An array's items are data.
+                # An array's items are data, but the substitutions among them run.
+                for items in self.commands(nested=True):
+                    command.words[-1] += [part for word in items.words for part in word if part.body]
                 return
             command.subshell += self.commands(nested=True)
             if not command.words:
@@ -120,6 +123,7 @@ class _Parser:
         if separator == "\n":
             self.read_documents()
         if command.subshell or any(command.all_words()):
+            command.checked = separator in ("&&", "||")
             commands.append(Command(piped=separator in ("|", "|&")))
 
     def redirect(self, command: Command, operator: str) -> None:
