@@ -1,0 +1,1 @@
+"""An opt-in check of the whole product against a small real model."""
