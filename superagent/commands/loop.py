@@ -1,0 +1,100 @@
+"""`/loop`: starts loops, and adds, lists and cancels jobs."""
+
+from superagent.commands.records import Command, Result, Snapshot
+from superagent.console import Choice, Output
+from superagent.errors import SuperagentError
+from superagent.schedule.cadence import snap
+from superagent.schedule.cron_file import Job
+from superagent.schedule.default_task import default_task
+from superagent.schedule.listing import table
+from superagent.schedule.loops import Loop
+from superagent.schedule.records import new_id
+from superagent.schedule.scheduler import Scheduler
+from superagent.schedule.timing import spell
+
+_WORDS = (
+    Choice("add", "add", "Add a job to the project: add TASK --every 5m"),
+    Choice("list", "list", "Show loops and jobs"),
+    Choice("cancel", "cancel", "Cancel one by its id"),
+    Choice("stop", "stop", "Stop this conversation's loops"),
+)
+_OPTIONS = (
+    Choice("--every", "--every", "An interval: 120, 60s, 5m, 2h"),
+    Choice("--cron", "--cron", 'Five fields: "*/5 * * * *"'),
+    Choice("--at", "--at", "Once: 15:30, +10m"),
+    Choice("--tz", "--tz", "The zone of --cron or --at"),
+    Choice("--label", "--label", "A short name"),
+    Choice("--max-runs", "--max-runs", "End after this many runs"),
+    Choice("--if", "--if", "A shell check that must exit 0"),
+)
+_WILL_ASK = {"default": "edits and shell commands", "acceptEdits": "shell commands"}
+
+
+async def _run(snapshot: Snapshot, line: str) -> Result:
+    from superagent.schedule.loop_line import Cancel, ListAll, StartLoop, StopAll, parse_loop_line
+
+    scheduler = snapshot.scheduler
+    assert scheduler, "the command is not offered when schedules are off"
+    match parse_loop_line(line, scheduler.clock.now()):
+        case ListAll():
+            return table(scheduler.entries(), scheduler.clock.now())
+        case StopAll():
+            return Output(scheduler.stop_loops() or "No loop is running.")
+        case Cancel(schedule_id):
+            return Output(scheduler.cancel(schedule_id))
+        case StartLoop(task, seconds):
+            return _start(snapshot, scheduler, task, seconds)
+        case Job() as job:
+            return Output(scheduler.add_job(job))
+
+
+def _start(snapshot: Snapshot, scheduler: Scheduler, task: str, seconds: int | None) -> Output:
+    cadence = 0 if seconds is None else snap(seconds).seconds
+    _check_may_loop(snapshot)
+    details = [] if task else [f"Default task: {default_task(snapshot.project)[0]}."]
+    if seconds and seconds != cadence:
+        details.append(f"{spell(seconds)} was rounded to {spell(cadence)}, the nearest clean cadence.")
+    now = scheduler.clock.now()
+    started = scheduler.add_loop(Loop(new_id(), task, now, due=now, cadence=cadence))
+    snapshot.conversation.save()
+    details.append("It runs now, and ends after 7 days. Esc stops it.")
+    if asks := _WILL_ASK.get(snapshot.mode):
+        details.append(
+            f"In {snapshot.mode} mode, {asks} ask first; a question left for 5 minutes is denied. "
+            "/permissions changes the mode."
+        )
+    return Output("\n".join([started, *details]))
+
+
+def _check_may_loop(snapshot: Snapshot) -> None:
+    if not snapshot.in_repl:
+        raise SuperagentError(
+            "A loop needs the REPL, and a one-shot run ends at once. "
+            "Start `superagent`, or add a job: /loop add TASK --every 5m"
+        )
+    if snapshot.mode == "plan":
+        raise SuperagentError("A loop cannot start in plan mode. Leave it first: /permissions default")
+
+
+def _complete(snapshot: Snapshot, words: list[str]) -> list[Choice]:
+    match words:
+        case []:
+            return list(_WORDS)
+        case ["add", _, *_] if not words[-1].startswith("--"):
+            return [option for option in _OPTIONS if option.value not in words]
+        case ["cancel"] if snapshot.scheduler:
+            try:
+                entries = snapshot.scheduler.entries()
+            except SuperagentError:
+                return []
+            return [Choice(entry.id, entry.id, entry.label or entry.task) for entry in entries]
+    return []
+
+
+LOOP = Command(
+    "loop",
+    "Run a task again and again, or manage scheduled jobs",
+    _run,
+    usage="[INTERVAL] [TASK] | add TASK --every|--cron|--at … | list | cancel ID | stop",
+    complete=_complete,
+)

@@ -1,0 +1,34 @@
+"""Schedules as people read them."""
+
+from collections.abc import Sequence
+
+from superagent.console import Output, Table
+from superagent.schedule.clock import iso, shown
+from superagent.schedule.cron_file import Job
+from superagent.schedule.records import Entry
+from superagent.text import JsonObject, one_line
+
+
+def describe(job: Job) -> str:
+    """All that an approval covers, uncut, and with nothing hidden behind a control character."""
+    lines = (f"{key}: {value}" for key, value in job.to_json().items())
+    visible = ("".join(c if c.isprintable() else repr(c)[1:-1] for c in line) for line in lines)
+    return "\n".join(visible)
+
+
+def table(entries: Sequence[Entry], now: float) -> Table | Output:
+    if not entries:
+        return Output("Nothing is scheduled.")
+    return Table(("ID", "Kind", "Schedule", "Next", "Last", "Task"), [_row(entry, now) for entry in entries])
+
+
+def _row(entry: Entry, now: float) -> tuple[str, ...]:
+    upcoming = entry.state if entry.next_run is None else shown(entry.next_run, now)
+    last = f"{shown(entry.last_run, now)} {entry.last_outcome}".strip() if entry.last_run else "never"
+    task = f"{entry.label}: {entry.task}" if entry.label else entry.task
+    return entry.id, entry.kind, one_line(entry.schedule), upcoming, last, one_line(task)
+
+
+def entry_json(entry: Entry) -> JsonObject:
+    times = {"next_run": entry.next_run, "last_run": entry.last_run}
+    return vars(entry) | {key: moment and iso(moment) for key, moment in times.items()}

@@ -1,0 +1,178 @@
+"""The three exact timings (an interval, a cron expression, one moment) and how they are written."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime, timedelta, tzinfo
+
+from superagent.errors import ConfigError, did_you_mean
+from superagent.schedule.clock import LocalZone, iso
+from superagent.text import JsonObject, one_line
+
+MINUTE, HOUR, DAY = 60, 3600, 86400
+MAX_INTERVAL = 3660 * DAY
+
+UNIT = r"(?:s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?|d(?:ays?)?)(?![a-z])"
+_UNIT_SECONDS = {"d": DAY, "h": HOUR, "m": MINUTE, "s": 1}
+_PART = re.compile(rf"([0-9]{{1,12}}(?:\.[0-9]{{1,6}})?)\s*({UNIT})\s*")
+_TIME_OF_DAY = re.compile(
+    r"(tomorrow\s+)?([0-9]{1,2})(?::([0-9]{2})(?::([0-9]{2}))?|(?=\s*[ap]m))\s*([ap]m)?"
+)
+_NICKNAMES = {
+    "@hourly": "0 * * * *",
+    "@daily": "0 0 * * *",
+    "@midnight": "0 0 * * *",
+    "@weekly": "0 0 * * 0",
+    "@monthly": "0 0 1 * *",
+    "@yearly": "0 0 1 1 *",
+    "@annually": "0 0 1 1 *",
+}
+
+
+@dataclass(frozen=True)
+class Every:
+    seconds: int
+
+    def after(self, moment: float) -> float | None:
+        return moment + self.seconds
+
+    def to_json(self) -> JsonObject:
+        return {"every_seconds": self.seconds}
+
+    def __str__(self) -> str:
+        return f"every {spell(self.seconds)}"
+
+
+@dataclass(frozen=True)
+class Cron:
+    expression: str
+    zone: str = ""  # Empty for local time.
+
+    @property
+    def fields(self) -> str:
+        return _NICKNAMES.get(self.expression.lower(), self.expression)
+
+    def after(self, moment: float) -> float | None:
+        from cronsim import CronSim
+
+        times = CronSim(self.fields, datetime.fromtimestamp(moment, find_zone(self.zone)))
+        # From inside a repeated hour, cronsim can answer with that hour's first pass.
+        return next((time.timestamp() for time in times if time.timestamp() > moment), None)
+
+    def to_json(self) -> JsonObject:
+        return {"cron": self.expression} | ({"tz": self.zone} if self.zone else {})
+
+    def __str__(self) -> str:
+        return f"cron {self.expression} {self.zone}".rstrip()
+
+
+@dataclass(frozen=True)
+class At:
+    moment: float
+
+    def after(self, moment: float) -> float | None:
+        return self.moment if self.moment > moment else None
+
+    def to_json(self) -> JsonObject:
+        return {"at": iso(self.moment)}
+
+    def __str__(self) -> str:
+        return "once"
+
+
+Timing = Every | Cron | At
+
+
+def spell(seconds: int) -> str:
+    parts = []
+    for unit, size in _UNIT_SECONDS.items():
+        number, seconds = divmod(seconds, size)
+        parts.append(f"{number}{unit}" if number else "")
+    return "".join(parts)
+
+
+def parse_interval(text: str) -> int:
+    """Whole seconds from `120`, `60s`, `1h30m` or `2 hours`."""
+    spelled = re.sub(r"^([0-9]+(?:\.0+)?)$", r"\1s", text.strip().lower())
+    if not spelled or len(spelled) > 60 or _PART.sub("", spelled):
+        raise ConfigError(f'"{one_line(text)}" is not an interval. Write one like 30s, 5m, 2h or 1d.')
+    seconds = sum(float(number) * _UNIT_SECONDS[unit[0]] for number, unit in _PART.findall(spelled))
+    if not 1 <= seconds <= MAX_INTERVAL:
+        raise ConfigError(f"An interval is from a second to ten years, not {text}. Write one like 5m.")
+    return round(seconds)
+
+
+def find_zone(name: str) -> tzinfo:
+    if not name:
+        return LocalZone()
+    from zoneinfo import ZoneInfo, available_timezones
+
+    with suppress(KeyError, ValueError, OSError):
+        return ZoneInfo(name)
+    hint = did_you_mean(name, available_timezones()) or " Write one like Europe/Berlin or UTC."
+    raise ConfigError(f'"{one_line(name)}" is not a time zone.{hint}')
+
+
+def parse_cron(text: str, zone: str, now: float) -> Cron:
+    from cronsim import CronSimError
+
+    cron = Cron(" ".join(text.split()), zone)
+    problem = "it needs five fields (minute, hour, day, month, weekday)"
+    if len(cron.fields.split()) == 5:
+        try:
+            if cron.after(now):
+                return cron
+            problem = "it never comes"
+        except (CronSimError, ValueError) as error:
+            problem = str(error).lower()
+    raise ConfigError(
+        f'"{one_line(text)}" is not a cron expression: {problem}. '
+        'Write one like "*/5 * * * *", "0 9 * * 1-5" or @daily.'
+    )
+
+
+def parse_iso(text: str, zone: str) -> float:
+    """A date with no offset is in the zone."""
+    local = find_zone(zone)
+    with suppress(ValueError, OverflowError, OSError):
+        moment = datetime.fromisoformat(text.strip().upper())
+        if 1970 < moment.year < 9000:
+            return (moment if moment.tzinfo else moment.replace(tzinfo=local)).timestamp()
+    raise ConfigError(f'"{one_line(text)}" is not a date and time. Write one like 2030-01-31T09:00.')
+
+
+def parse_at(text: str, zone: str, now: float) -> At:
+    spelled, local = text.strip().lower(), find_zone(zone)
+    if spelled.startswith(("+", "in ")):
+        return At(round(now) + parse_interval(spelled.removeprefix("+").removeprefix("in ")))
+    if re.match(r"[0-9]{4}-", spelled):
+        if (moment := parse_iso(text, zone)) <= now:
+            raise ConfigError(f"{text} has passed. Name a time to come, like 15:30 or +10m.")
+        return At(moment)
+    if time_of_day := _TIME_OF_DAY.fullmatch(spelled):
+        with suppress(ValueError):
+            return At(_next_time_of_day(time_of_day, datetime.fromtimestamp(now, local)))
+    raise ConfigError(f'"{one_line(text)}" is not a time. Write one like 15:30, +10m or 2030-01-31T09:00.')
+
+
+def _next_time_of_day(spelled: re.Match[str], now: datetime) -> float:
+    tomorrow, hours, minutes, seconds, half = spelled.groups()
+    hour = datetime.strptime(f"{hours}", "%I").hour + 12 * (half == "pm") if half else int(hours)
+    moment = now.replace(hour=hour, minute=int(minutes or 0), second=int(seconds or 0), microsecond=0)
+    if tomorrow or moment.timestamp() <= now.timestamp():
+        moment += timedelta(days=1)
+    return moment.timestamp()
+
+
+def parse_timing(
+    now: float, every: str | None = None, cron: str | None = None, at: str | None = None, zone: str = ""
+) -> Timing:
+    if every is not None and cron is at is None:
+        if zone:
+            raise ConfigError("An interval has no time zone. Leave the zone out, or use a cron expression.")
+        return Every(parse_interval(every))
+    if cron is not None and every is at is None:
+        return parse_cron(cron, zone, now)
+    if at is not None and every is cron is None:
+        return parse_at(at, zone, now)
+    raise ConfigError('A job needs exactly one timing: --every 5m, --cron "0 9 * * *" or --at 15:30.')
