@@ -1,0 +1,97 @@
+import json
+from dataclasses import replace
+
+import pytest
+
+from superagent.agent.compaction import compact, is_near_limit
+from superagent.agent.conversation import Conversation
+from superagent.agent.model import Model
+from superagent.agent.providers import ModelChoice
+from superagent.errors import SuperagentError
+from tests.support.model_server import error
+
+
+@pytest.fixture
+async def model(model_server, console):
+    model = Model(ModelChoice("openai", "scripted", model_server.url, context_window=8000), console)
+    yield model
+    await model.close()
+
+
+@pytest.fixture
+def conversation(project):
+    conversation = Conversation.new(project)
+    conversation.append({"role": "user", "content": "Rename every widget."})
+    yield conversation
+    conversation.close()
+
+
+def work(conversation, steps, size=1000):
+    for step in range(steps):
+        ids = [f"{step}a", f"{step}b"]
+        calls = [{"id": call_id, "function": {"name": "f", "arguments": "{}"}} for call_id in ids]
+        conversation.append({"role": "assistant", "content": "", "tool_calls": calls})
+        for call_id in ids:
+            conversation.append(
+                {"role": "tool", "tool_call_id": call_id, "content": f"<{call_id}>" + "x" * size}
+            )
+
+
+@pytest.mark.parametrize("size", [700, 1500, 2500, 40_000])
+async def test_a_turn_carries_on_after_each_compaction(conversation, model, model_server, size):
+    for _ in range(2):
+        work(conversation, 20, size)
+        assert is_near_limit(conversation, model.choice)
+        await compact(conversation, model, "the tests")
+        assert "the tests" in model_server.requests[-1]["messages"][0]["content"]
+        assert not is_near_limit(conversation, model.choice)
+        assert conversation.messages[0]["content"].endswith("was:\n\nRename every widget.")
+        assert (await model.complete(conversation.messages, [])).text == "Done."
+
+
+async def test_a_history_over_the_real_limit_is_read_whole_in_pieces(conversation, model, model_server):
+    accepted = []
+
+    def small_server(body):
+        if len(json.dumps(body)) > 4000:
+            return error(400, code="context_length_exceeded")
+        accepted.append(body["messages"][1]["content"])
+        return f"Summary {len(accepted)}."
+
+    model_server.script(*[small_server] * 100)
+    work(conversation, 10)
+    await compact(conversation, model)
+    assert "Summary 1." in accepted[1]
+    assert f"Summary {len(accepted)}." in conversation.messages[0]["content"]
+    pieces = [text.partition("<transcript>\n")[2].partition("\n</transcript>")[0] for text in accepted]
+    covered = "".join(pieces) + json.dumps(conversation.messages)
+    assert all(f"<{step}{letter}>" in covered for step in range(10) for letter in "ab")
+
+
+async def test_a_new_prompt_and_an_open_call_stay_as_they_are(conversation, model):
+    prompt = {"role": "user", "content": "y" * 9000}
+    waiting = {
+        "role": "assistant",
+        "tool_calls": [{"id": "z", "function": {"name": "f", "arguments": "y" * 9000}}],
+    }
+    for last in (prompt, waiting):
+        work(conversation, 3)
+        conversation.append(last)
+        await compact(conversation, model)
+        assert conversation.messages[1:] == [last]
+
+
+@pytest.mark.parametrize("failure", [error(401), " "])
+async def test_a_failure_half_way_changes_nothing(conversation, model, model_server, failure):
+    work(conversation, 20)
+    messages, data = list(conversation.messages), conversation.path.read_bytes()
+    model_server.script("First part.", failure)
+    with pytest.raises(SuperagentError):
+        await compact(conversation, model)
+    assert (conversation.messages, conversation.path.read_bytes()) == (messages, data)
+
+
+async def test_a_lone_prompt_is_never_summarised_away(conversation, model):
+    assert not is_near_limit(conversation, replace(model.choice, context_window=1))
+    with pytest.raises(SuperagentError, match="no history"):
+        await compact(conversation, model)
