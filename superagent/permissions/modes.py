@@ -1,0 +1,10 @@
+"""How much the agent may do without asking."""
+
+from enum import StrEnum
+
+
+class Mode(StrEnum):
+    DEFAULT = "default"
+    ACCEPT_EDITS = "acceptEdits"
+    PLAN = "plan"
+    BYPASS = "bypass"

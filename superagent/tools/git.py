@@ -1,0 +1,75 @@
+"""git_status and git_diff."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from superagent.processes import GIT, KEPT_BYTES, Watch, run_process
+from superagent.project import Project, git_root
+from superagent.text import JsonObject, count, one_line
+from superagent.tool import Access, Tool, ToolError, ToolResult, object_schema
+from superagent.tools.text_files import resolve_path
+
+GIT_SECONDS = 30
+_REPLACED = "\ufffd"
+
+# A repository's configuration can name programs for these, and a read-only tool must run none.
+_DIFF = ("diff", "--no-ext-diff", "--no-textconv", "--no-color", "--submodule=short", "--relative")
+
+
+def git_tools(project: Project, hidden: Callable[[Path], bool]) -> list[Tool]:
+    return [
+        Tool(
+            "git_status",
+            "The branch, and the changed and untracked files.",
+            object_schema(),
+            partial(_status, project),
+            Access.READ,
+        ),
+        Tool(
+            "git_diff",
+            "The unstaged changes to tracked files, or the staged ones.",
+            object_schema(
+                path={"type": "string", "description": "Only this file or folder."},
+                staged={"type": "boolean"},
+            ),
+            partial(_diff, project, hidden),
+            Access.READ,
+            path_argument="path",
+        ),
+    ]
+
+
+async def _git(folder: Path, *arguments: str, max_stdout: int = 64 * KEPT_BYTES) -> str:
+    if git_root(folder) is None:
+        raise ToolError(f"{folder} is not in a git repository.")
+    done = await run_process([*GIT, *arguments], folder, Watch(GIT_SECONDS, max_stdout))
+    if done.exit_code != 0:
+        raise ToolError(f"git {done.ending}. {one_line(done.stderr, 500)}".strip())
+    return done.stdout
+
+
+async def _status(project: Project, args: JsonObject) -> ToolResult:
+    status = await _git(project.root, "-c", "color.status=false", "status", "--short", "--branch", "--", ".")
+    return ToolResult(status.rstrip("\n") if status.count("\n") > 1 else f"{status}No changes.")
+
+
+async def _diff(project: Project, hidden: Callable[[Path], bool], args: JsonObject) -> ToolResult:
+    path = resolve_path(project, args.get("path") or ".")
+    folder = git_root(path) or project.root  # A hook is often a repository of its own.
+    if path.is_relative_to(project.root) and not folder.is_relative_to(project.root):
+        folder = project.root
+    diff = (*_DIFF, "--cached") if args.get("staged") else _DIFF
+    scope = f":(literal){path}"
+    # The limit refuses a list that would be cut, since a name that is missing from it could not be hidden.
+    names = await _git(folder, *diff, "--name-only", "--no-renames", "-z", "--", scope, max_stdout=KEPT_BYTES)
+    left_out = [name for name in names.split("\0") if name and hidden(folder / name)]
+    # A byte that is not UTF-8 was replaced on the way here, so only a wildcard can name it.
+    exclusions = [
+        f":(exclude){name.replace(_REPLACED, '*')}" if _REPLACED in name else f":(exclude,literal){name}"
+        for name in left_out
+    ]
+    text = (await _git(folder, *diff, "--", scope, *exclusions)).rstrip("\n")
+    note = f"[The permission rules keep {count(len(left_out), 'changed file')} out.]" if left_out else ""
+    nothing = "No staged changes." if args.get("staged") else "No unstaged changes."
+    return ToolResult("\n".join(filter(None, (text, note))) or nothing)

@@ -1,0 +1,41 @@
+"""Turns a glob into a regular expression that can run under a time limit."""
+
+import re
+from typing import TYPE_CHECKING
+
+from superagent.patterns import compile_pattern
+from superagent.tool import ToolError
+
+if TYPE_CHECKING:
+    import regex
+
+_TOKEN = re.compile(r"\*\*/|\*+|\[[!^]?[^\]]+\]|\\.|.", re.DOTALL)
+_WILDCARDS = {"**/": "(?:.*/)?", "*": "[^/]*", "?": "[^/]"}
+
+
+def compile_glob(glob: str) -> "regex.Pattern[str]":
+    """For `fullmatch` on a relative path. A glob without a slash matches at any depth."""
+    if glob.startswith(("/", "~/")) or ".." in glob.split("/"):
+        raise ToolError("A glob cannot leave the folder that is searched. Name that folder in `path`.")
+    pieces, open_braces = ["(?s)" if "/" in glob else "(?s)(?:.*/)?"], 0
+    for token in _TOKEN.findall(glob.removeprefix("./")):
+        if token == "{" or (open_braces and token in ",}"):
+            open_braces += {"{": 1, ",": 0, "}": -1}[token]
+            pieces.append({"{": "(?:", ",": "|", "}": ")"}[token])
+        else:
+            pieces.append(_translate(token))
+    try:
+        return compile_pattern("".join(pieces) + ".*" * glob.endswith("/"))
+    except ValueError:
+        raise ToolError(f"{glob!r} is not a valid glob. Write one such as src/**/*.{{js,ts}}.") from None
+
+
+def _translate(token: str) -> str:
+    if token in _WILDCARDS:
+        return _WILDCARDS[token]
+    if token.startswith("**"):
+        return ".*"
+    if token.startswith("[") and len(token) > 1:
+        # Web frameworks name folders `[id]`, so the brackets may also stand for themselves.
+        return f"(?:{token.replace('[!', '[^', 1)}|{re.escape(token)})"
+    return re.escape(token[-1])

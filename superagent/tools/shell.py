@@ -1,0 +1,55 @@
+"""The bash tool."""
+
+import os
+import shutil
+from functools import partial
+
+from superagent.processes import Watch, run_process
+from superagent.project import Project
+from superagent.text import JsonObject
+from superagent.tool import Access, Tool, ToolError, ToolResult, object_schema
+
+DEFAULT_SECONDS = 120
+MAX_SECONDS = 3600
+
+# Nobody can answer an editor or a password prompt.
+_UNATTENDED = {"GIT_EDITOR": "true", "GIT_TERMINAL_PROMPT": "0", "GIT_PAGER": "cat", "PAGER": "cat"}
+
+
+def bash_tool(project: Project) -> Tool:
+    return Tool(
+        "bash",
+        "Run a shell command in the project's folder. Each call is a new shell with no input. "
+        "Use the file and search tools to read, find and edit files.",
+        object_schema(
+            "command",
+            command={"type": "string"},
+            timeout={
+                "type": "number",
+                "minimum": 0,
+                "description": f"Seconds (default {DEFAULT_SECONDS}, at most {MAX_SECONDS}).",
+            },
+        ),
+        partial(_run, project),
+        Access.EXECUTE,
+        shell_argument="command",
+    )
+
+
+async def _run(project: Project, args: JsonObject) -> ToolResult:
+    if not args["command"].strip():
+        raise ToolError("The command is empty. Give a shell line to run.")
+    done = await run_process(
+        [shutil.which("bash") or "/bin/sh", "-c", "--", args["command"]],
+        project.root,
+        Watch(min(args.get("timeout") or DEFAULT_SECONDS, MAX_SECONDS)),
+        env=os.environ | _UNATTENDED,
+    )
+    failed = done.exit_code != 0
+    parts = (
+        done.stdout.rstrip("\n"),
+        done.stderr.rstrip("\n"),
+        f"The command {done.ending}." if failed else "",
+    )
+    details = {"stdout": done.stdout, "stderr": done.stderr, "exit_code": done.exit_code}
+    return ToolResult("\n".join(filter(None, parts)) or "(no output)", failed, details=details)
