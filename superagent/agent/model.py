@@ -1,12 +1,12 @@
 """Asks a model for its next answer, and tries again where that may help."""
 
 import asyncio
-import importlib
 import random
 import threading
 from collections.abc import Awaitable, Callable, Sequence
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
+from importlib import import_module
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
@@ -22,8 +22,6 @@ if TYPE_CHECKING:
 
 __all__ = ["Answer", "Call", "ContextExceeded", "Model", "ModelError", "Patience", "preload"]
 
-_TRANSPORT = "superagent.agent.transport"
-
 
 @dataclass(frozen=True)
 class Patience:
@@ -35,7 +33,15 @@ class Patience:
 
 
 def preload() -> None:
-    threading.Thread(target=importlib.import_module, args=(_TRANSPORT,), daemon=True).start()
+    threading.Thread(target=_import_client, daemon=True).start()
+
+
+def _import_client() -> None:
+    import_module("superagent.agent.transport")
+    # The client would otherwise load these at its first request, on the thread that draws the screen.
+    with suppress(ImportError):
+        import_module("httpcore2")
+        import_module("anyio._backends._asyncio")
 
 
 class Model:
@@ -90,7 +96,7 @@ class Model:
     async def _connected(self) -> "Transport":
         if self._transport is None:
             _check_usable(self.choice)
-            await asyncio.to_thread(importlib.import_module, _TRANSPORT)
+            await asyncio.to_thread(_import_client)
             from superagent.agent.transport import Transport
 
             self._transport = self._transport or Transport(self.choice, self._patience.stall_seconds)

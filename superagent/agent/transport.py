@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import ssl
 from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
 from urllib.parse import urlsplit
@@ -119,12 +120,15 @@ class Transport:
 
 def _make_client(choice: ModelChoice, stall_seconds: float) -> openai.AsyncOpenAI:
     timeout = httpx2.Timeout(stall_seconds, connect=CONNECT_SECONDS)
+    is_plain = choice.base_url.startswith("http:")
     http_client = httpx2.AsyncClient(
         timeout=timeout,
         limits=httpx2.Limits(keepalive_expiry=KEEP_ALIVE_SECONDS),
         follow_redirects=False,
         # A proxy cannot reach this machine's own ports. For https the variables also name certificates.
-        trust_env=not (_is_local(choice.base_url) and choice.base_url.startswith("http:")),
+        trust_env=not (_is_local(choice.base_url) and is_plain),
+        # Loading certificates takes 50 ms. Plain HTTP needs none, so it gets a context that trusts nobody.
+        verify=ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if is_plain else True,
     )
     return openai.AsyncOpenAI(
         api_key=choice.api_key or "unused",

@@ -5,6 +5,7 @@ import pytest
 
 from superagent.agent import wire
 from superagent.agent.providers import ModelChoice
+from superagent.schemas import repair_schema
 from tests.support.model_server import Rejected, check_request
 
 
@@ -66,6 +67,12 @@ def test_a_changed_history_or_tool_list_is_encoded_afresh(encoder):
     encoder.encode([says("system", "Old"), says("user")], [tool()], {})
     body = sent(encoder, [says("system", "New"), says("user")])
     assert body == {"model": "m", "stream": True, "messages": [says("system", "New"), says("user")]}
+
+
+def test_an_array_without_items_is_accepted_once_repaired(encoder):
+    parameters, _ = repair_schema({"properties": {"paths": {"type": "array"}}})
+    (offered,) = sent(encoder, [says("user")], [tool(**parameters)])["tools"]
+    assert offered["function"]["parameters"]["properties"]["paths"] == {"type": "array", "items": {}}
 
 
 def test_deepseek_gets_empty_reasoning_on_another_models_messages():
