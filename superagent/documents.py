@@ -5,6 +5,7 @@ import json
 import os
 import re
 import stat
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,10 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
     (codecs.BOM_UTF8, "utf-8-sig"),
 )
+
+_STRING = r'("(?:[^"\\]|\\.)*+"?)'
+_COMMENT = re.compile(rf"{_STRING}|//[^\n]*|/\*.*?\*/|(/\*.*)", re.DOTALL)
+_TRAILING_COMMA = re.compile(rf"{_STRING}|,(?=\s*+[]}}])", re.DOTALL)
 
 
 class DocumentError(ConfigError):
@@ -97,7 +102,7 @@ def parse_json(text: str, source: Path | str) -> Any:
         raise DocumentError(source, "a number has too many digits. Shorten it.") from None
     if is_too_deep(value):
         raise _too_deep(source)
-    return clean_json(value) if "\\u" in text else value
+    return clean_json(value) if "\\" in text or "\0" in text else value
 
 
 def _without_repeats(pairs: list[tuple[str, Any]], text: str, source: Path | str) -> JsonObject:
@@ -112,6 +117,12 @@ def _without_repeats(pairs: list[tuple[str, Any]], text: str, source: Path | str
 
 
 def _parse_commented_json(text: str, source: Path | str, strict_error: json.JSONDecodeError) -> Any:
+    # pyjson5 drops a repeated key in silence, so it reads only what needs more than this.
+    plain = _COMMENT.sub(lambda match: match[1] or match[2] or " ", text)
+    plain = _TRAILING_COMMA.sub(lambda match: match[1] or "", plain)
+    with suppress(ValueError, RecursionError):
+        return json.loads(plain, object_pairs_hook=lambda pairs: _without_repeats(pairs, text, source))
+
     import pyjson5
 
     try:
@@ -167,11 +178,17 @@ def parse_yaml(text: str, source: Path | str) -> Any:
             _check_yaml_size(text, source, loader)
         return yaml.load(text, loader)
     except yaml.MarkedYAMLError as error:
+        if "nesting depth" in str(error.problem):  # Newer libyaml has a limit of its own.
+            raise _too_deep(source) from None
         mark = error.problem_mark
         place = (mark.line + 1, mark.column + 1) if mark else ()
         raise YamlSyntaxError(source, f"invalid YAML: {error.problem}; mend that line.", *place) from None
     except (yaml.YAMLError, ValueError) as error:
         raise YamlSyntaxError(source, f"invalid YAML: {str(error).splitlines()[0]}.") from None
+    except (LookupError, AttributeError):
+        raise YamlSyntaxError(
+            source, "invalid YAML: a value does not fit its !! tag. Remove the tag."
+        ) from None
 
 
 def _check_yaml_size(text: str, source: Path | str, loader: Any) -> None:

@@ -46,8 +46,8 @@ class Project:
 def find_project(cwd: str | Path | None = None) -> Project:
     folder = Path(os.environ.get("SUPERAGENT_HOME") or "~/.superagent-r").expanduser().absolute()
     if cwd is not None:
-        start = Path(cwd).expanduser().absolute()
-        if not start.is_dir():
+        start = Path(os.path.expanduser(cwd)).absolute()
+        if not os.path.isdir(start):
             raise ConfigError(f"--cwd: {cwd} is not a folder. Name the project's folder.")
         return Project(start.resolve(), start.resolve(), folder)
     start = _working_folder()

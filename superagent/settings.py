@@ -42,7 +42,7 @@ class Settings:
         elif kind is int and isinstance(value, str) and value.isdecimal():
             value = int(value)
         mixed = isinstance(value, list) and not all(isinstance(item, str) for item in value)
-        if value is None or (isinstance(value, kind) and not mixed):
+        if value is None or (type(value) is kind and not mixed):
             return value
         raise DocumentError(self.path, f'"{key}" must be {_KINDS[kind]}. Change it there.')
 

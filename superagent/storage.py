@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from superagent.documents import DocumentError, read_json_object
-from superagent.errors import SuperagentError
+from superagent.errors import SuperagentError, explain
 from superagent.text import JsonObject
 
 LOCK_WAIT_SECONDS = 30
@@ -33,7 +33,7 @@ def make_private_folder(folder: Path) -> None:
 def write_atomically(path: Path, data: bytes, *, new_mode: int = 0o666) -> None:
     """Replace the file in one step, through a symlink, keeping its mode. The umask applies to `new_mode`."""
     target = Path(os.path.realpath(path))
-    draft = target.with_name(f".{target.name[:100]}.{os.urandom(4).hex()}.tmp")
+    draft = target.with_name(f".{target.name[:50]}.{os.urandom(4).hex()}.tmp")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, new_mode)) as file:
@@ -59,12 +59,15 @@ def write_json(path: Path, value: object, *, new_mode: int = 0o666) -> None:
 def locked(lock_file: Path) -> Iterator[None]:
     from filelock import FileLock, Timeout
 
-    make_private_folder(lock_file.parent)
     lock = FileLock(lock_file, mode=0o600)
     try:
+        make_private_folder(lock_file.parent)
         lock.acquire(timeout=LOCK_WAIT_SECONDS, poll_interval=0.01)
     except Timeout:
         raise SuperagentError(f"Another process holds {lock_file}. End it, or try again.") from None
+    except OSError as error:
+        problem = f"{lock_file} could not be locked ({explain(error)}). Make its folder writable."
+        raise SuperagentError(problem) from None
     try:
         yield
     finally:

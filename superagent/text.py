@@ -37,7 +37,7 @@ def cut_middle(text: str, limit: int) -> str:
     if len(text) <= limit:
         return text
     half = limit // 2
-    return f"{text[:half]}\n[… {len(text) - 2 * half:,} characters cut …]\n{text[-half:]}"
+    return f"{text[:half]}\n[… {len(text) - 2 * half:,} characters cut …]\n{text[len(text) - half :]}"
 
 
 def one_line(text: str, limit: int = 100) -> str:
@@ -74,3 +74,11 @@ def split_words(line: str) -> list[str]:
             words[-1].append(piece)
         between = bool(space)
     return ["".join(pieces) for pieces in words]
+
+
+def fence(label: str, text: str) -> str:
+    """Delimiters that the text cannot close, because they hold its own hash."""
+    from hashlib import sha256
+
+    tag = f"{label}-{sha256(clean(text).encode()).hexdigest()[:12]}"
+    return f"<{tag}>\n{text}\n</{tag}>"
