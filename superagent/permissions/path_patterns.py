@@ -62,14 +62,26 @@ def spelled_path(path: str, project: Project) -> str:
     return os.path.normpath(os.path.join(project.root, os.path.expanduser(path)))
 
 
+def real_path(path: str, project: Project) -> str:
+    """As `Project.resolve`, but quicker for the usual path: one in the project, with no symlink in it."""
+    spelled, root = spelled_path(path, project), str(project.root)
+    if ".." not in path and is_within(spelled, root):
+        place = spelled
+        while place != root and not os.path.islink(place):
+            place = os.path.dirname(place)
+        if place == root:
+            return spelled
+    return str(project.resolve(path))
+
+
 def path_touches(pattern: str, path: str, project: Project) -> bool:
     """Generous, for deny rules: case is ignored, and either side may be named through a symlink."""
     parsed = _parse(pattern)
-    bases = {spelled_path(parsed.base, project), str(project.resolve(parsed.base))}
+    bases = {spelled_path(parsed.base, project), real_path(parsed.base, project)}
     if pattern.startswith("/") and parsed.base != "/":
         bases.add(f"{project.root}{parsed.base}")  # As .gitignore reads a leading slash.
     places = [(base, parsed.rest) for base in bases]
-    for spelling in {spelled_path(path, project), str(project.resolve(path))}:
+    for spelling in {spelled_path(path, project), real_path(path, project)}:
         anywhere = []
         if parsed.floats or pattern.startswith("**/"):
             top = str(project.root) if is_within(spelling, str(project.root)) else "/"
@@ -85,7 +97,7 @@ def path_covered(pattern: str, path: Path, project: Project, *, named_within: st
     parsed, marked = _parse(pattern), _marked(path)
     # A symlink in the project must not carry a rule such as `src/**` out of it.
     absolute = parsed.base.startswith(("/", "~"))
-    base = str(project.resolve(parsed.base)) if absolute else spelled_path(parsed.base, project)
+    base = real_path(parsed.base, project) if absolute else spelled_path(parsed.base, project)
     if named_within:
         return is_within(base.lower(), named_within.lower()) and _matches_below(base, parsed.rest, marked)
     if parsed.floats:

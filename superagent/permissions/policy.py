@@ -10,7 +10,7 @@ from superagent.documents import DocumentError
 from superagent.errors import ConfigError, did_you_mean
 from superagent.permissions.command_patterns import matches, missing_patterns
 from superagent.permissions.modes import Mode
-from superagent.permissions.path_patterns import is_within, path_covered, path_touches, pattern_for
+from superagent.permissions.path_patterns import is_within, path_covered, path_touches, pattern_for, real_path
 from superagent.permissions.protected import protected_place
 from superagent.permissions.rules import Rule, named_path, parse_rule, shell_line, strings_in
 from superagent.project import Project
@@ -82,21 +82,22 @@ class Permissions:
     def _judge_place(self, tool: Tool, args: JsonObject, patterns: list[str]) -> Ruling | None:
         """The ruling for a protected or outside path, which only a pattern that names it can allow."""
         project, named = self._project, named_path(tool, args)
-        path = project.resolve(named)
+        real = real_path(named, project)
         if tool.access is Access.READ:
-            place = self._key_file if str(path) == self._key_file else ""
+            place = self._key_file if real == self._key_file else ""
         else:
             place = protected_place(named, project, self._protected())
-        if not place and (is_within(str(path), str(project.root)) or self._is_readable(tool, path)):
+        if not place and (is_within(real, str(project.root)) or self._is_readable(tool, real)):
             return None
+        path = Path(real)
         if any(path_covered(pattern, path, project, named_within=place) for pattern in patterns if pattern):
             return _ALLOWED
         reason = f"{project.display(path)} is {'a protected path' if place else 'outside the project'}."
         return Ruling("ask", reason, firm=True, rules=(Rule(tool.name, pattern_for(path, project)),))
 
-    def _is_readable(self, tool: Tool, path: Path) -> bool:
+    def _is_readable(self, tool: Tool, path: str) -> bool:
         folders = self._readable() if tool.access is Access.READ else ()
-        return any(is_within(str(path), os.path.realpath(folder)) for folder in folders)
+        return any(is_within(path, os.path.realpath(folder)) for folder in folders)
 
     def _missing_rules(self, tool: Tool, args: JsonObject, patterns: list[str]) -> tuple[Rule, ...]:
         if "" in patterns:

@@ -16,7 +16,9 @@ def unified_diff(name: str, before: str, after: str) -> str:
     start, dropped = max(head - _CONTEXT, 0), max(tail - _CONTEXT, 0)
     old, new = old[start : len(old) - dropped], new[start : len(new) - dropped]
     output = [f"--- a/{name}\n" if before else "--- /dev/null\n", f"+++ b/{name}\n"]
-    for hunk in _hunks(old, new):
+    for hunk in _hunks(
+        _pinned(old, head - start, tail - dropped), _pinned(new, head - start, tail - dropped)
+    ):
         old_range = _range(start + hunk[0][1], start + hunk[-1][2])
         output.append(f"@@ -{old_range} +{_range(start + hunk[0][3], start + hunk[-1][4])} @@\n")
         for kind, old_from, old_to, new_from, new_to in hunk:
@@ -36,7 +38,12 @@ def _common_length(old: list[str], new: list[str]) -> int:
     return next(differences, min(len(old), len(new)))
 
 
-def _hunks(old: list[str], new: list[str]) -> list[list[tuple[str, int, int, int, int]]]:
+def _pinned(lines: list[str], leading: int, trailing: int) -> list[str | int]:
+    """Numbers stand in for the context lines, so that the comparison cannot pair them with others."""
+    return [*range(leading), *lines[leading : len(lines) - trailing], *range(-trailing, 0)]
+
+
+def _hunks(old: list[str | int], new: list[str | int]) -> list[list[tuple[str, int, int, int, int]]]:
     from difflib import SequenceMatcher
 
     if min(len(old), len(new)) > _MAX_COMPARED_LINES:

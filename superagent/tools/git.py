@@ -1,5 +1,6 @@
 """git_status and git_diff."""
 
+import os
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -11,7 +12,6 @@ from superagent.tool import Access, Tool, ToolError, ToolResult, object_schema
 from superagent.tools.text_files import resolve_path
 
 GIT_SECONDS = 30
-_REPLACED = "\ufffd"
 
 # A repository's configuration can name programs for these, and a read-only tool must run none.
 _DIFF = ("diff", "--no-ext-diff", "--no-textconv", "--no-color", "--submodule=short", "--relative")
@@ -54,6 +54,13 @@ async def _status(project: Project, args: JsonObject) -> ToolResult:
     return ToolResult(status.rstrip("\n") if status.count("\n") > 1 else f"{status}No changes.")
 
 
+def _unquoted(name: str) -> str:
+    """Git writes an unusual name as a C string of bytes."""
+    if not name.startswith('"'):
+        return name
+    return os.fsdecode(name[1:-1].encode().decode("unicode_escape").encode("latin-1"))
+
+
 async def _diff(project: Project, hidden: Callable[[Path], bool], args: JsonObject) -> ToolResult:
     path = resolve_path(project, args.get("path") or ".")
     folder = git_root(path) or project.root  # A hook is often a repository of its own.
@@ -62,13 +69,10 @@ async def _diff(project: Project, hidden: Callable[[Path], bool], args: JsonObje
     diff = (*_DIFF, "--cached") if args.get("staged") else _DIFF
     scope = f":(literal){path}"
     # The limit refuses a list that would be cut, since a name that is missing from it could not be hidden.
-    names = await _git(folder, *diff, "--name-only", "--no-renames", "-z", "--", scope, max_stdout=KEPT_BYTES)
-    left_out = [name for name in names.split("\0") if name and hidden(folder / name)]
-    # A byte that is not UTF-8 was replaced on the way here, so only a wildcard can name it.
-    exclusions = [
-        f":(exclude){name.replace(_REPLACED, '*')}" if _REPLACED in name else f":(exclude,literal){name}"
-        for name in left_out
-    ]
+    listing = ("-c", "core.quotePath=true", *diff, "--name-only", "--no-renames", "--", scope)
+    names = map(_unquoted, (await _git(folder, *listing, max_stdout=KEPT_BYTES)).splitlines())
+    left_out = [name for name in names if hidden(folder / name)]
+    exclusions = [f":(exclude,literal){name}" for name in left_out]
     text = (await _git(folder, *diff, "--", scope, *exclusions)).rstrip("\n")
     note = f"[The permission rules keep {count(len(left_out), 'changed file')} out.]" if left_out else ""
     nothing = "No staged changes." if args.get("staged") else "No unstaged changes."

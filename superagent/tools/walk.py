@@ -8,18 +8,36 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 from superagent.documents import DocumentError, read_text
 from superagent.project import git_folder, git_root, main_checkout
 
-if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec
-
 # pathspec matches with no time limit, and each further wildcard multiplies its worst case.
 _MAX_WILDCARDS = 5
 
-Ignores = tuple[tuple[str, "GitIgnoreSpec"], ...]  # Each with its folder, the nearest first.
+
+@dataclass(frozen=True)
+class _Ignore:
+    """One line of an ignore file."""
+
+    folder: str
+    pattern: re.Pattern[str]
+    ignores: bool  # False after a `!`.
+    anchored: bool
+    folders_only: bool
+    recursive: bool
+
+    def matches(self, path: str, name: str) -> bool:
+        if not self.anchored:
+            return bool(self.pattern.search(name))
+        # pathspec also matches all that is below a match. Git, like this walk, judges each level alone.
+        relative = path[len(self.folder) + 1 :]
+        parent = relative.rpartition("/")[0]
+        inherited = parent and not self.recursive and self.pattern.search(parent)
+        return bool(self.pattern.search(relative)) and not inherited
+
+
+Ignores = tuple[_Ignore, ...]  # The strongest first.
 
 
 @dataclass(frozen=True)
@@ -54,7 +72,7 @@ def walk(top: Path, project_root: Path, deadline: Deadline, max_depth: int = 100
         for entry in entries:
             deadline.remaining()
             is_folder = entry.is_dir(follow_symlinks=False)
-            if entry.name == ".git" or _is_ignored(entry.path + "/" * is_folder, ignores):
+            if entry.name == ".git" or _is_ignored(entry.path, is_folder, ignores):
                 continue
             yield Entry(entry.path, prefix + entry.name, is_folder, entry.is_symlink())
             if is_folder and depth < max_depth:
@@ -78,21 +96,34 @@ def _ignores_above(top: Path, project_root: Path) -> Ignores:
     for folder in reversed(top.parents):
         if folder.is_relative_to(start):
             ignores = _ignores_in(folder, ignores)
-    return () if _is_ignored(f"{top}/", ignores) else ignores
+    return () if _is_ignored(str(top), True, ignores) else ignores
 
 
 def _ignores_in(folder: Path, inherited: Ignores) -> Ignores:
-    from pathspec import GitIgnoreSpec
-
     files = [folder / ".gitignore"]
     if git_data := git_folder(main_checkout(folder) or folder):
         configuration = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
         files, inherited = [configuration / "git/ignore", git_data / "info/exclude", *files], ()
-    patterns: list[Any] = []
-    for line in (line for file in files for line in _lines(file)):
-        with suppress(ValueError, re.error):  # Git passes over a line that it cannot read.
-            patterns += GitIgnoreSpec.from_lines([line]).patterns
-    return ((str(folder).rstrip("/"), GitIgnoreSpec(patterns)), *inherited) if patterns else inherited
+    own = [ignore for file in files for line in _lines(file) for ignore in _parse(line, folder)]
+    return (*reversed(own), *inherited)
+
+
+def _parse(line: str, folder: Path) -> Iterator[_Ignore]:
+    from pathspec import GitIgnoreSpec
+
+    line = line if line.endswith("\\ ") else line.rstrip(" ")
+    bare = line.removesuffix("/")
+    with suppress(ValueError, re.error):  # Git passes over a line that it cannot read.
+        for parsed in GitIgnoreSpec.from_lines([bare]).patterns:
+            if parsed.include is not None and parsed.regex:
+                yield _Ignore(
+                    str(folder).rstrip("/"),
+                    parsed.regex,
+                    ignores=parsed.include,
+                    anchored="/" in bare,
+                    folders_only=bare != line,
+                    recursive="**" in bare and bare.endswith("*"),
+                )
 
 
 def _lines(file: Path) -> list[str]:
@@ -103,8 +134,9 @@ def _lines(file: Path) -> list[str]:
     return [line for line in lines if len(re.findall(r"\*+", line)) <= _MAX_WILDCARDS]
 
 
-def _is_ignored(path: str, ignores: Ignores) -> bool:
-    for folder, spec in ignores:
-        if (ignored := spec.check_file(path[len(folder) + 1 :]).include) is not None:
-            return ignored
+def _is_ignored(path: str, is_folder: bool, ignores: Ignores) -> bool:
+    name = os.path.basename(path)
+    for ignore in ignores:
+        if (is_folder or not ignore.folders_only) and ignore.matches(path, name):
+            return ignore.ignores
     return False

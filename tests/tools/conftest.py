@@ -1,0 +1,18 @@
+import pytest
+
+from superagent.schemas import argument_problem
+from superagent.tools.builtin import builtin_tools
+
+
+@pytest.fixture
+def tools(project):
+    return {tool.name: tool for tool in builtin_tools(project, hidden=lambda path: path.suffix == ".secret")}
+
+
+@pytest.fixture
+def call(tools):
+    async def run(name, /, **args):
+        assert argument_problem(tools[name].parameters, args) == ""
+        return await tools[name].run(args)
+
+    return run

@@ -1,0 +1,39 @@
+import subprocess
+import sys
+from datetime import UTC, datetime
+
+from superagent.schemas import repair_schema, schema_problem
+
+
+def test_every_schema_is_valid_as_it_stands(tools):
+    for tool in tools.values():
+        assert schema_problem(tool.parameters) == ""
+        assert repair_schema(tool.parameters) == (tool.parameters, [])
+        assert {tool.path_argument, tool.shell_argument} - {""} <= set(tool.parameters["properties"])
+
+
+async def test_the_date_is_now_with_its_offset(call):
+    before = datetime.now(UTC).replace(microsecond=0)
+    told = datetime.fromisoformat((await call("system_date")).text.split()[0])
+    assert before <= told <= datetime.now(UTC)
+
+
+async def test_echo_returns_its_text(call):
+    assert (await call("echo", text="$x é")).text == "$x é"
+
+
+def test_checking_and_judging_a_read_imports_nothing_heavy(project):
+    script = """
+import sys
+from superagent.permissions.policy import Permissions
+from superagent.project import find_project
+from superagent.schemas import argument_problem
+from superagent.settings import Settings
+from superagent.tools.builtin import builtin_tools
+project = find_project()
+tool, args = builtin_tools(project)[0], {"file_path": "a", "offset": 2}
+policy = Permissions(project, Settings(project.settings_folder), "default", [], [])
+print(argument_problem(tool.parameters, args), policy.judge(tool, args).outcome)
+print(*{"jsonschema", "regex", "pathspec", "yaml", "filelock"} & set(sys.modules))
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], cwd=project.root).split() == [b"allow"]
