@@ -6,7 +6,7 @@ from contextlib import suppress
 from prompt_toolkit.completion import CompleteEvent, Completer, Completion
 from prompt_toolkit.document import Document
 
-from superagent.commands.records import Snapshot
+from superagent.commands.records import Command, Snapshot
 from superagent.console import Choice
 from superagent.errors import SuperagentError
 from superagent.ui.wording import single_line
@@ -39,9 +39,20 @@ def _commands(snapshot: Snapshot, typing: str) -> Iterator[Choice]:
 
 
 def _arguments(snapshot: Snapshot, words: list[str]) -> Sequence[Choice]:
-    for command in snapshot.commands:
-        if command.complete and words[0][1:] in (command.name, *command.aliases):
-            # Running the command will report whatever is broken.
-            with suppress(SuperagentError, OSError):
-                return command.complete(snapshot, words[1:])
+    command = _named(snapshot, words[0])
+    # Running the command will report whatever is broken.
+    with suppress(SuperagentError, OSError):
+        if command and command.complete:
+            return command.complete(snapshot, words[1:])
     return ()
+
+
+def usage_hint(snapshot: Snapshot, line: str) -> str:
+    """What the command on this line takes, once its name is typed."""
+    word, space, _ = line.partition(" ")
+    command = _named(snapshot, word) if space and word.startswith("/") else None
+    return single_line(f"{word} {command.usage}") if command and command.usage else ""
+
+
+def _named(snapshot: Snapshot, word: str) -> Command | None:
+    return next((each for each in snapshot.commands if word[1:] in (each.name, *each.aliases)), None)

@@ -1,4 +1,4 @@
-"""What the REPL says when it starts, and when a stored conversation comes back."""
+"""What the REPL says when it starts, when a stored conversation comes back, and when it ends."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -29,6 +29,11 @@ def recap(snapshot: Snapshot) -> Iterator[Notice]:
             yield AnswerEnded()
     if snapshot.scheduler and (schedules := snapshot.scheduler.banner()):
         yield Note(schedules)
+
+
+def farewell(snapshot: Snapshot) -> Iterator[Notice]:
+    if snapshot.conversation.stored:
+        yield Note(f"To go on with this conversation: superagent --resume {snapshot.conversation.id}")
 
 
 def _last_text(messages: Sequence[JsonObject], role: str) -> str:

@@ -110,7 +110,7 @@ class Keyboard:
                 self.interrupt()
             elif press.key == Keys.Escape and press is presses[-1]:
                 self.on_escape()
-            else:
+            elif press.key != Keys.ControlZ:  # Kept, it would suspend the program at some later time.
                 self._kept.append(press)
                 if fresh:
                     self.note_typing()

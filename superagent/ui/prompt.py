@@ -18,13 +18,15 @@ from prompt_toolkit.layout import (
     VSplit,
     Window,
 )
+from prompt_toolkit.layout.processors import TabsProcessor
 from prompt_toolkit.styles import Style
 from prompt_toolkit.widgets import SearchToolbar
 
 from superagent.commands.records import Snapshot
-from superagent.ui.completion import CommandCompleter
+from superagent.ui.completion import CommandCompleter, usage_hint
 from superagent.ui.history import PromptHistory
 from superagent.ui.keyboard import inline_output
+from superagent.ui.layout import wrap
 from superagent.ui.prompt_keys import prompt_keys
 from superagent.ui.status import status_line
 from superagent.ui.terminal import TerminalConsole
@@ -115,17 +117,27 @@ class Prompt:
             self._status = status
             self._application.invalidate()
 
+    def _footer(self) -> StyleAndTextTuples:
+        hint = "Ctrl+D exits" if self._exit_hint else usage_hint(self._snapshot, self._buffer.text)
+        lines = wrap(hint, self._console.stream.size.columns - 3)
+        return [("", "\n".join(f"  {line}" for line in lines))] if hint else self._status
+
     def _layout(self) -> Layout:
         search = SearchToolbar(ignore_case=True)
         line = Window(
-            BufferControl(self._buffer, search_buffer_control=search.control, preview_search=True),
+            BufferControl(
+                self._buffer,
+                input_processors=[TabsProcessor(char1=" ", char2=" ")],
+                search_buffer_control=search.control,
+                preview_search=True,
+            ),
             get_line_prefix=lambda row, wraps: "  " if row or wraps else [("class:prompt", f"{PROMPT} ")],
             wrap_lines=True,
             dont_extend_height=True,
         )
         menu = VSplit([Window(width=1), CompletionsMenu(max_height=MENU_ROWS, scroll_offset=1), Window()])
         status = Window(
-            FormattedTextControl(lambda: "  Ctrl+D exits" if self._exit_hint else self._status),
+            FormattedTextControl(self._footer),
             style="class:status",
             dont_extend_height=True,
         )

@@ -8,7 +8,7 @@ from contextlib import AsyncExitStack, contextmanager
 from typing import Any
 
 from superagent.app import App, Config
-from superagent.ui.greeting import banner
+from superagent.ui.greeting import banner, farewell
 from superagent.ui.lines import LineReader
 from superagent.ui.plain import PlainConsole
 from superagent.ui.stream import Stream, is_dumb_terminal, is_terminal
@@ -51,6 +51,8 @@ async def _serve_terminal(config: Config) -> None:
         with _on_sigint(lambda: turns.interrupt() if turns.running else prompt.clear()):
             await turns.serve(prompt.read, with_recaps=True)
         console.keyboard.on_escape = lambda: None
+        for notice in farewell(app.snapshot()):
+            console.show(notice)
 
 
 async def _serve_plain_terminal(config: Config) -> None:

@@ -145,6 +145,7 @@ class TerminalConsole:
             lines, self._preview = self._markdown.finish(), []
             self._answering = self._answer_grew = False
             self._print([] if discarded else self._spaced(lines))
+            self._print(self.screen.gap)
 
     def _spaced(self, blocks: list[str]) -> list[str]:
         return blocks and [*self.screen.gap, *blocks[1:]]
@@ -165,7 +166,8 @@ class TerminalConsole:
 
     def _spinner_lines(self, seconds: float) -> list[str]:
         paint, width = self.stream.paint, self.stream.size.columns - 3
-        label = crop(single_line(self._activities[0]) if self._activities else "Working", width)
+        labels = [*self._activities, *(call.name for call in self._calls.values()), "Working"]
+        label = crop(single_line(labels[0]), width)
         hint = f" · {seconds:.0f}s · Esc interrupts"
         mark = paint(_SPINNER[int(seconds / FRAME_SECONDS) % len(_SPINNER)], "cyan")
         lines = [paint(crop(f"    {line}", width), "dim") for line in self._progress]

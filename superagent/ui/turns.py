@@ -6,7 +6,8 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import Any, TypeVar
 
 from superagent.app import App
-from superagent.console import Note
+from superagent.commands.registry import command_word
+from superagent.console import Note, activity
 from superagent.dispatch import Input
 from superagent.schedule.records import Due
 from superagent.serve.scheduled import run_due
@@ -60,7 +61,9 @@ class Turns:
 
     async def _enter(self, line: str) -> bool:
         """False when the line asks to leave."""
-        outcome = await self._run(self._app.dispatch(Input(line)))
+        word = command_word(line)
+        with activity(self._app.console, f"/{word}") if word else nullcontext():
+            outcome = await self._run(self._app.dispatch(Input(line)))
         if outcome:
             self.last_failure = outcome.exit_code or self.last_failure
             if outcome.exit:

@@ -35,4 +35,5 @@ def output_text(output: Output, stream: Stream) -> str:
 
 def detail_text(detail: Output, stream: Stream) -> str:
     text = reveal_controls(detail.text.removesuffix("\n"))
-    return "\n".join(stream.paint_diff(text)) if detail.syntax == "diff" else text
+    lines = stream.paint_diff(text) if detail.syntax == "diff" else text.split("\n")
+    return "\n".join(f"{stream.paint('│', 'yellow')} {line}".rstrip() for line in lines)

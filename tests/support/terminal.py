@@ -64,7 +64,7 @@ class Terminal:
         self.raw = ""  # All that the program wrote, control sequences included.
         self._screen = _Screen(columns, rows, self.process.send)
         self._parser = pyte.Stream(self._screen)
-        self._ended = False
+        self._frame, self._ended = "", False
 
     def __enter__(self):
         return self
@@ -142,7 +142,11 @@ class Terminal:
                 self._ended = True
                 return
             self.raw += data
-            self._parser.feed(data)
+            self._frame += data
+            # As a modern terminal does, show a synchronised frame only once it is whole.
+            if self._frame.rfind("\x1b[?2026h") <= self._frame.rfind("\x1b[?2026l"):
+                self._parser.feed(self._frame)
+                self._frame = ""
             seconds = 0
 
     def _at_idle_prompt(self):

@@ -52,7 +52,7 @@ def test_a_choice_shows_its_detail_with_nothing_hidden(project, kind):
         terminal.expect("Pear")
         terminal.press("down", "enter")
         assert terminal.wait_exit() == 0
-        assert terminal.text == "touch x\\rls\n? Which? Pear\ngot 'b'"
+        assert terminal.text == "│ touch x\\rls\n? Which? Pear\ngot 'b'"
         assert terminal.is_restored
 
 
