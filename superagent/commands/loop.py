@@ -3,6 +3,7 @@
 from superagent.commands.records import Command, Result, Snapshot
 from superagent.console import Choice, Output
 from superagent.errors import SuperagentError
+from superagent.permissions.modes import Mode
 from superagent.schedule.cadence import snap
 from superagent.schedule.cron_file import Job
 from superagent.schedule.default_task import default_task
@@ -27,7 +28,7 @@ _OPTIONS = (
     Choice("--max-runs", "--max-runs", "End after this many runs"),
     Choice("--if", "--if", "A shell check that must exit 0"),
 )
-_WILL_ASK = {"default": "edits and shell commands", "acceptEdits": "shell commands"}
+_WILL_ASK = {Mode.DEFAULT: "edits and shell commands", Mode.ACCEPT_EDITS: "shell commands"}
 
 
 async def _run(snapshot: Snapshot, line: str) -> Result:
@@ -72,7 +73,7 @@ def _check_may_loop(snapshot: Snapshot) -> None:
             "A loop needs the REPL, and a one-shot run ends at once. "
             "Start `superagent`, or add a job: /loop add TASK --every 5m"
         )
-    if snapshot.mode == "plan":
+    if snapshot.mode == Mode.PLAN:
         raise SuperagentError("A loop cannot start in plan mode. Leave it first: /permissions default")
 
 
@@ -93,8 +94,8 @@ def _complete(snapshot: Snapshot, words: list[str]) -> list[Choice]:
 
 LOOP = Command(
     "loop",
-    "Run a task again and again, or manage scheduled jobs",
+    "Repeat a task; `add`, `list` and `cancel` manage jobs.",
     _run,
-    usage="[INTERVAL] [TASK] | add TASK --every|--cron|--at … | list | cancel ID | stop",
+    usage="[INTERVAL] [TASK]",
     complete=_complete,
 )

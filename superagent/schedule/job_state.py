@@ -33,7 +33,7 @@ class JobState:
     def is_finished(self, job: Job) -> bool:
         if job.max_runs is not None and self.runs >= job.max_runs:
             return True
-        return isinstance(job.timing, At) and self.last_run > 0
+        return isinstance(job.timing, At) and self.served > 0
 
     def due(self, job: Job) -> Due | None:
         if not self.approves(job) or self.running is not None or self.is_finished(job):
@@ -42,12 +42,14 @@ class JobState:
         time = min((time for time in times if time is not None), default=None)
         return None if time is None else Due(time, job.id, "job", job.title)
 
-    def approving(self, job: Job, now: float) -> "JobState":
+    def approving(self, job: Job, now: float) -> Self:
         if self.approves(job):
             return self
         # A reminder whose time has passed is still owed.
         served = 0 if isinstance(job.timing, At) else now
-        return JobState(job.digest, served, paused=self.paused)
+        return replace(
+            self, approved=job.digest, served=served, triggered=None, runs=0, failures=0, answer=""
+        )
 
     def resumed(self, job: Job, now: float) -> Self:
         is_owed = isinstance(job.timing, At) or not self.paused

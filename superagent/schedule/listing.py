@@ -6,6 +6,7 @@ from superagent.console import Output, Table
 from superagent.schedule.clock import iso, shown
 from superagent.schedule.cron_file import Job
 from superagent.schedule.records import Entry
+from superagent.schedule.run_log import LoggedRun
 from superagent.text import JsonObject, one_line
 
 
@@ -32,3 +33,19 @@ def _row(entry: Entry, now: float) -> tuple[str, ...]:
 def entry_json(entry: Entry) -> JsonObject:
     times = {"next_run": entry.next_run, "last_run": entry.last_run}
     return vars(entry) | {key: moment and iso(moment) for key, moment in times.items()}
+
+
+def log_table(runs: Sequence[LoggedRun]) -> Table | Output:
+    if not runs:
+        return Output("No run is logged.")
+    header = ("Time", "ID", "Outcome", "Tokens", "Conversation", "Task")
+    return Table(header, [_log_row(run) for run in runs])
+
+
+def _log_row(run: LoggedRun) -> tuple[str, ...]:
+    task = f"{run.title} → {one_line(run.text)}" if run.text and run.outcome != "done" else run.title
+    return iso(run.started), run.id, run.outcome, str(run.tokens), run.conversation or "-", task
+
+
+def log_json(run: LoggedRun) -> JsonObject:
+    return vars(run) | {"due": iso(run.due), "started": iso(run.started)}

@@ -82,4 +82,4 @@ def _finish(scheduler: Scheduler, run: Run, ending: Ending) -> str:
 
 def _conversation(app: App) -> str:
     conversation = app.agent.conversation
-    return conversation.id if conversation.is_saved else ""
+    return conversation.id if conversation.stored else ""

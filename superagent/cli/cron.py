@@ -1,0 +1,294 @@
+"""`superagent cron`: a project's jobs without the REPL."""
+
+import json
+import os
+import sys
+import time
+from asyncio import CancelledError
+from contextlib import suppress
+from importlib.util import find_spec
+from typing import Any
+
+import click
+
+from superagent.cli.options import Options
+from superagent.cli.running import run_async
+from superagent.console import Note, Output
+from superagent.errors import ConfigError
+from superagent.schedule.clock import iso
+from superagent.schedule.cron_file import Job, parse_max_runs
+from superagent.schedule.listing import describe, entry_json, log_json, log_table, table
+from superagent.schedule.records import check_task, new_id
+from superagent.schedule.scheduler import KILL_SWITCHES, Scheduler, schedules_disabled
+from superagent.schedule.timing import find_zone, parse_cron, parse_iso, parse_timing
+from superagent.ui.plain import PlainConsole
+
+_NOT_PASSED_ON = ("cwd", "provider", "model", "base_url", "resume", "resume_latest")
+
+
+def _temporal_address(context: click.Context, option: click.Parameter, address: str | None) -> str | None:
+    if address is not None and not (address.rpartition(":")[0] and address.rpartition(":")[2].isdecimal()):
+        raise ConfigError(f'--temporal: "{address}" is not HOST:PORT. Write one like localhost:7233.')
+    if address and not find_spec("temporalio"):
+        raise ConfigError("--temporal needs the temporal extra. In the checkout: pip install '.[temporal]'")
+    return address
+
+
+_temporal = click.option(
+    "--temporal", "address", metavar="HOST:PORT", callback=_temporal_address, help="Use a Temporal server."
+)
+_queue = click.option(
+    "--queue", metavar="NAME", help="Temporal's task queue. [default: the project folder's name]"
+)
+_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+_zone = click.option("--tz", default="", metavar="ZONE", help="Like Europe/Berlin. [default: local time]")
+_job_id = click.argument("job_id", metavar="ID")
+
+
+@click.group()
+def cron() -> None:
+    """Add, inspect and run the project's scheduled jobs."""
+
+
+@cron.command()
+@click.argument("task", nargs=-1, required=True)
+@click.option("--every", metavar="INTERVAL", help="120, 60s, 5m, 2h or 1d.")
+@click.option("--cron", metavar="EXPR", help='Five fields, like "*/5 * * * *", or @daily.')
+@click.option("--at", metavar="TIME", help="Once: 15:30, +10m or an ISO 8601 time.")
+@_zone
+@click.option("--label", default="", help="A short name.")
+@click.option("--max-runs", metavar="N", help="End after this many runs.")
+@click.option("--if", "condition", default="", metavar="COMMAND", help="Run only when this exits 0.")
+@_temporal
+@_queue
+@click.pass_obj
+def add(
+    options: Options, /, task: tuple[str, ...], address: str | None, queue: str | None, **given: Any
+) -> None:
+    """Add a job. TASK is a prompt or a slash command."""
+    _check_enabled()
+    timing = parse_timing(time.time(), given["every"], given["cron"], given["at"], given["tz"])
+    limit = parse_max_runs(given["max_runs"])
+    job = Job(new_id(), check_task(" ".join(task)), timing, given["label"], limit, given["condition"])
+    if not address:
+        _say(
+            run_async(_add_command(options, job))
+            if job.task.startswith("/")
+            else _scheduler(options).add_job(job)
+        )
+        return
+    from superagent.serve.temporal import add_job
+
+    queue = queue or options.project().root.name
+    run_async(add_job(address, queue, job))
+    _say(f"Cron job created: {job.id} · {job.schedule} · Temporal queue {queue} → {job.title}")
+
+
+async def _add_command(options: Options, job: Job) -> str:
+    """Only the loaded hooks can say whether a command exists and may be scheduled."""
+    from superagent.app import App
+
+    async with App(options.config(), PlainConsole()) as app:
+        assert app.scheduler
+        return app.scheduler.add_job(job)
+
+
+@cron.command("list")
+@_json
+@_temporal
+@_queue
+@click.pass_obj
+def list_jobs(options: Options, as_json: bool, address: str | None, queue: str | None) -> None:
+    """Show the jobs, with their next and last runs."""
+    if address:
+        from superagent.serve import temporal
+
+        entries = run_async(temporal.list_jobs(address, queue or options.project().root.name))
+    else:
+        entries = _scheduler(options).jobs.entries()
+    if as_json:
+        print(json.dumps([entry_json(entry) for entry in entries], indent=2))
+    else:
+        PlainConsole().show(table(entries, time.time()))
+
+
+@cron.command()
+@_job_id
+@_temporal
+@click.pass_obj
+def cancel(options: Options, job_id: str, address: str | None) -> None:
+    """Remove a job."""
+    if address:
+        from superagent.serve.temporal import cancel_job
+
+        run_async(cancel_job(address, job_id))
+        _say(f"Cron job cancelled: {job_id}")
+    else:
+        scheduler = _scheduler(options)
+        _say(scheduler.cancel(scheduler.jobs.get(job_id).id))
+
+
+@cron.command()
+@click.argument("job_id", metavar="ID|all")
+@click.pass_obj
+def approve(options: Options, job_id: str) -> None:
+    """Let a job from .agent/cron.json run on this machine."""
+    jobs = _scheduler(options).jobs
+    waiting = jobs.unapproved() if job_id == "all" else [jobs.get(job_id)]
+    for job in waiting:
+        jobs.approve(job)
+    _say("\n\n".join(f"Approved:\n{describe(job)}" for job in waiting) or "No job waits for approval.")
+
+
+@cron.command()
+@_job_id
+@click.pass_obj
+def pause(options: Options, job_id: str) -> None:
+    """Hold a job back on this machine."""
+    jobs = _scheduler(options).jobs
+    jobs.pause(jobs.get(job_id))
+    _say(f"Job {job_id} is paused.")
+
+
+@cron.command()
+@_job_id
+@click.pass_obj
+def resume(options: Options, job_id: str) -> None:
+    """Let a paused job run again."""
+    jobs = _scheduler(options).jobs
+    jobs.resume(jobs.get(job_id))
+    _say(f"Job {job_id} is resumed.")
+
+
+@cron.command()
+@_job_id
+@click.pass_obj
+def trigger(options: Options, job_id: str) -> None:
+    """Make a job due now, for one extra run."""
+    jobs = _scheduler(options).jobs
+    jobs.trigger(jobs.get(job_id))
+    _say(f"Job {job_id} is due now. An open REPL or `superagent cron run [--once]` runs it.")
+
+
+@cron.command("next")
+@click.argument("expression", metavar="EXPR")
+@_zone
+@click.option("--from", "start", metavar="ISO", help="Start after this time. [default: now]")
+@click.option("-n", "number", type=click.IntRange(1, 10_000), default=5, help="How many. [default: 5]")
+def next_times(expression: str, tz: str, start: str | None, number: int) -> None:
+    """Print the coming times of a cron expression."""
+    moment = time.time() if start is None else parse_iso(start, tz)
+    timing = parse_cron(expression, tz, moment)
+    for _ in range(number):
+        if (following := timing.after(moment)) is None:
+            break
+        print(iso(moment := following, find_zone(tz)))
+
+
+@cron.command()
+@click.argument("job_id", metavar="[ID]", required=False)
+@click.option("-n", "number", type=click.IntRange(1), help="Only the last N.")
+@_json
+@click.pass_obj
+def log(options: Options, job_id: str | None, number: int | None, as_json: bool) -> None:
+    """Show each run's time, outcome, tokens and conversation."""
+    scheduler = _scheduler(options)
+    scheduler.jobs.log_abandoned_runs()
+    runs = [run for run in scheduler.log.read() if job_id in (None, run.id)][-(number or 0) :]
+    if as_json:
+        print(json.dumps([log_json(run) for run in runs], indent=2))
+    else:
+        scheduler.console.show(log_table(runs))
+
+
+@cron.command()
+@click.option("--once", is_flag=True, help="Run what is due, then exit.")
+@_temporal
+@_queue
+@click.pass_obj
+def run(options: Options, once: bool, address: str | None, queue: str | None) -> None:
+    """Serve the jobs in the foreground, until SIGTERM or Ctrl+C."""
+    _check_enabled()
+    if once and address:
+        raise ConfigError("A Temporal worker does not know what is due. Leave out --once or --temporal.")
+    sys.exit(run_async(_serve(options, once, address, queue or options.project().root.name)))
+
+
+async def _serve(options: Options, once: bool, address: str | None, queue: str) -> int:
+    from superagent.app import App
+    from superagent.serve.daemon import serve_due_jobs, serve_jobs
+
+    async with App(options.config(), PlainConsole(show_answers=True, ask=False)) as app:
+        assert app.scheduler
+        if once:
+            return 0 if await serve_due_jobs(app, app.scheduler) else 1
+        with suppress(CancelledError):  # A signal is how a daemon is meant to end.
+            if address:
+                from superagent.serve.temporal import serve_queue
+
+                await serve_queue(app, address, queue)
+            await serve_jobs(app, app.scheduler)
+    return 0
+
+
+@cron.command()
+@click.option("--format", "form", type=click.Choice(["systemd", "launchd"]), help="[default: this system's]")
+@_temporal
+@_queue
+@click.pass_obj
+def service(options: Options, form: str | None, address: str | None, queue: str | None) -> None:
+    """Print a systemd user unit or a launchd plist for `cron run`."""
+    from superagent.serve.service import Service, launchd_plist, systemd_unit
+
+    project = options.project()
+    worker = _flags({"temporal": address, "queue": queue})
+    argv = [
+        os.path.abspath(sys.argv[0]),
+        f"--cwd={project.root}",
+        *_run_flags(options),
+        "cron",
+        "run",
+        *worker,
+    ]
+    is_launchd = form == "launchd" or (form is None and sys.platform == "darwin")
+    print((launchd_plist if is_launchd else systemd_unit)(Service(project, argv)))
+
+
+def _run_flags(options: Options) -> list[str]:
+    """The model is named as it resolves now, because the service does not get this shell's variables."""
+    from superagent.agent.providers import choose_model
+    from superagent.serve.service import model_flags
+    from superagent.settings import Settings
+
+    settings = Settings(options.project().settings_folder)
+    model = choose_model(settings, options.provider, options.model, options.base_url)
+    if model and model.api_key and model.api_key in map(str.strip, os.environ.values()):
+        advice = (
+            f'The service does not get the key in this shell. Store it under "apiKeys" in {settings.path}.'
+        )
+        PlainConsole().show(Note(advice, "warning"))
+    others = {name: value for name, value in vars(options).items() if name not in _NOT_PASSED_ON}
+    return [*(model_flags(model) if model else []), *_flags(others)]
+
+
+def _flags(values: dict[str, Any]) -> list[str]:
+    return [
+        f"--{name.replace('_', '-')}{'' if each is True else f'={each}'}"
+        for name, value in values.items()
+        for each in (value if isinstance(value, tuple) else [value])
+        if each
+    ]
+
+
+def _scheduler(options: Options) -> Scheduler:
+    """It refuses no task, so it is for prompts and for jobs that exist."""
+    return Scheduler(options.project(), PlainConsole(), lambda task: "")
+
+
+def _check_enabled() -> None:
+    if schedules_disabled():
+        raise ConfigError(f"Schedules are switched off. Unset {' and '.join(KILL_SWITCHES)}.")
+
+
+def _say(text: str) -> None:
+    PlainConsole().show(Output(text))
