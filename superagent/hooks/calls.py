@@ -1,0 +1,63 @@
+"""Runs the tools and slash commands that hooks offer."""
+
+from dataclasses import replace
+
+from superagent.console import Progress
+from superagent.errors import SuperagentError
+from superagent.hooks.hub import HookHub
+from superagent.hooks.journal import NOT_KEPT
+from superagent.hooks.naming import NamedCommand, NamedTool
+from superagent.hooks.records import Action, Request
+from superagent.host import Host
+from superagent.processes import Completed
+from superagent.text import JsonObject, split_words
+from superagent.tool import Access, Tool, ToolResult
+
+
+def hook_tool(hub: HookHub, named: NamedTool, host: Host) -> Tool:
+    offer = named.offer
+
+    async def run(args: JsonObject) -> ToolResult:
+        # What a redactor is about to hide must not reach the screen or the journal first.
+        private = any(handler.is_redactor for handler in hub.selector.handlers)
+        done = await _run(hub, named.hook, offer.action, Request("tool", offer.name, args, host), private)
+        details = {"stdout": done.stdout, "stderr": done.stderr, "exit_code": done.exit_code}
+        if done.exit_code == 0:
+            return ToolResult(done.stdout.removesuffix("\n"), details=details)
+        return ToolResult(_failure(f"The tool {named.name}", done), is_error=True, details=details)
+
+    return Tool(
+        named.name,
+        offer.description,
+        offer.parameters,
+        run,
+        Access.READ if offer.read_only else Access.WRITE,
+        confirm=(lambda _: f'Hook "{named.hook}" marks this tool for confirmation.')
+        if offer.confirm
+        else None,
+        aliases=tuple({offer.name: None, named.qualified: None}),
+        hook=named.hook,
+    )
+
+
+async def run_command(hub: HookHub, named: NamedCommand, text: str, host: Host) -> str:
+    request = Request("command", named.offer.name, split_words(text), host, text)
+    done = await _run(hub, named.hook, named.offer.action, request, private=False)
+    if done.exit_code != 0:
+        raise SuperagentError(_failure(f"/{named.name}", done))
+    return done.stdout.removesuffix("\n")
+
+
+async def _run(hub: HookHub, hook: str, action: Action, request: Request, private: bool) -> Completed:
+    if hub.changed({hook}):
+        return Completed(failure=f'did not start, because hook "{hook}" changed and is not accepted yet')
+    if not private:
+        request = request._replace(on_stderr=lambda line: hub.console.show(Progress(line)))
+    done = await hub.engine.runners.run(action, request)
+    kept = replace(done, stdout=NOT_KEPT, stderr=done.stderr and NOT_KEPT) if private else done
+    hub.journal.ran({"kind": request.kind, "hook": hook, "name": request.name}, action, request.input, kept)
+    return done
+
+
+def _failure(what: str, done: Completed) -> str:
+    return "\n".join(filter(None, (f"{what} {done.ending}.", done.stdout.strip(), done.stderr.strip())))

@@ -1,0 +1,167 @@
+"""Reads typed values out of a parsed config file, and says where a wrong one stands."""
+
+import math
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from superagent.documents import DocumentError, read_text
+from superagent.errors import did_you_mean
+from superagent.text import JsonObject, compact_json, one_line
+
+MAX_ENTRIES = 5_000
+MAX_WARNINGS = 50
+
+_TRUTHS = {
+    "true": True,
+    "yes": True,
+    "on": True,
+    "1": True,
+    "false": False,
+    "no": False,
+    "off": False,
+    "0": False,
+}
+
+Key = str | int
+
+
+@dataclass(frozen=True)
+class Fields:
+    """One object in a JSON or YAML file. A key whose value is null counts as absent."""
+
+    values: JsonObject
+    source: Path | str
+    place: tuple[Key, ...] = ()
+    warnings: list[str] = field(default_factory=list)  # Shared by the whole file.
+
+    def __contains__(self, key: str) -> bool:
+        return self.values.get(key) is not None
+
+    def error(self, key: str, problem: str) -> DocumentError:
+        place = (*self.place, key) if key else self.place
+        name = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in place).lstrip(".")
+        return DocumentError(
+            self.source, f"{name}: {problem}" if name else problem, _line_of(self.source, place)
+        )
+
+    def warn(self, key: str, problem: str) -> None:
+        if len(self.warnings) < MAX_WARNINGS:
+            self.warnings.append(str(self.error(key, problem)))
+
+    def warn_of_unknown(self, known: Collection[str]) -> None:
+        for key in map(str, self.values):
+            if key not in known and not key.startswith(("$", "_", "//", "x-")):
+                self.warn(key, f"unknown key, ignored.{did_you_mean(key, known)}")
+
+    def wrong(self, key: str, wanted: str) -> DocumentError:
+        if key not in self:
+            return self.error(key, f"missing. Add it as {wanted}.")
+        value = self.values[key]
+        shown = compact_json(value) if isinstance(value, str | bool) else str(value)
+        return self.error(key, f"{one_line(shown, 60)} is not {wanted}. Change it.")
+
+    def text(self, key: str, default: str | None = None) -> str:
+        """Without a default the key is required, and may not be blank."""
+        value = self.values.get(key)
+        if value is None and default is not None:
+            return default
+        if not isinstance(value, str) or (default is None and not value.strip()):
+            raise self.wrong(key, "a string that is not empty")
+        return value
+
+    def texts(self, key: str) -> tuple[str, ...]:
+        value = self.values.get(key)
+        items = [] if value is None else value if isinstance(value, list) else [value]
+        if not all(isinstance(item, str) for item in items):
+            raise self.wrong(key, "a string or a list of strings")
+        return tuple(items)
+
+    def flag(self, key: str, default: bool = False) -> bool:
+        truth = _TRUTHS.get(str(self.values[key]).strip().lower()) if key in self else default
+        if truth is None:
+            raise self.wrong(key, "true or false")
+        return truth
+
+    def number(self, key: str, default: float) -> float:
+        try:
+            value = float(str(self.values[key])) if key in self else default
+        except ValueError:
+            value = math.nan
+        if not math.isfinite(value):
+            raise self.wrong(key, "a number")
+        return value
+
+    def seconds(self, key: str, default: float) -> float:
+        if (value := self.number(key, default)) <= 0:
+            raise self.wrong(key, "a number of seconds above zero")
+        return value
+
+    def choice(self, key: str, options: Collection[str], default: str = "") -> str:
+        value = self.text(key, default).strip().lower()
+        if key in self and value not in options:
+            raise self.wrong(key, f"one of {', '.join(options)}")
+        return value
+
+    def variables(self, key: str) -> dict[str, str]:
+        table = self.child(key)
+        for name, value in table.values.items():
+            if not isinstance(value, str | int | float) or not re.fullmatch(r"[^=\s]+", str(name)):
+                raise table.wrong(str(name), "a variable with a string value")
+        return {
+            str(name): value if isinstance(value, str) else compact_json(value)
+            for name, value in table.values.items()
+        }
+
+    def child(self, key: str) -> "Fields":
+        return self._nested(self.values[key] if key in self else {}, key)
+
+    def entries(self, key: str) -> Iterator["Fields"]:
+        """The objects of a list. One object alone is a list of one."""
+        value = self.values[key] if key in self else []
+        if not isinstance(value, list):
+            yield self._nested(value, key)
+            return
+        if len(value) > MAX_ENTRIES:
+            raise self.error(key, f"over the limit of {MAX_ENTRIES:,} entries. Split the file.")
+        for index, item in enumerate(value):
+            yield self._nested(item, key, index)
+
+    def _nested(self, value: Any, *keys: Key) -> "Fields":
+        nested = Fields(value, self.source, (*self.place, *keys), self.warnings)
+        if not isinstance(value, dict):
+            raise nested.error(
+                "", f"{one_line(str(value), 60)} is not an object of keys and values. Change it."
+            )
+        return nested
+
+
+def _line_of(source: Path | str, place: tuple[Key, ...]) -> int:
+    """The line of the value, or of the nearest one around it. JSON is YAML enough for this."""
+    import yaml
+
+    if not isinstance(source, Path):
+        return 0
+    try:
+        text = read_text(source)
+        if source.suffix == ".json":
+            text = re.sub(r'("(?:[^"\\\n]|\\.)*")|//.*|/\*[\s\S]*?\*/|\t', _string_or_blank, text)
+        node = yaml.compose(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+    except (DocumentError, yaml.YAMLError):
+        return 0
+    line = 1
+    for part in place:
+        if isinstance(node, yaml.SequenceNode) and isinstance(part, int) and part < len(node.value):
+            marked = node = node.value[part]
+        elif isinstance(node, yaml.MappingNode) and (pairs := [p for p in node.value if p[0].value == part]):
+            marked, node = pairs[-1]
+        else:
+            break
+        line = marked.start_mark.line + 1
+    return line
+
+
+def _string_or_blank(match: re.Match[str]) -> str:
+    return match[1] or " " + "\n" * match[0].count("\n")

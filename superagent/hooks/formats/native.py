@@ -1,0 +1,219 @@
+"""Internal hooks: `internal-hooks/<name>/hook.json`."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import cast, get_args
+
+from superagent.documents import DocumentError, read_json_object
+from superagent.errors import ConfigError, did_you_mean
+from superagent.hooks import replies
+from superagent.hooks.events import REWRITABLE, Event
+from superagent.hooks.fields import Fields
+from superagent.hooks.formats import native
+from superagent.hooks.matching import read_matches
+from superagent.hooks.programs import find_scripts, hook_variables
+from superagent.hooks.records import (
+    DEFAULT_PRIORITY,
+    DEFAULT_TIMEOUT,
+    Handler,
+    Hook,
+    HookCommand,
+    HookTool,
+    Program,
+    RunMode,
+    Source,
+)
+from superagent.hooks.skills import link_problem, read_skills, subfolders
+from superagent.project import HOOKS_FOLDER, Project
+from superagent.schemas import repair_schema
+
+NAME = "internal"
+MANIFEST = "hook.json"
+HOOK_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]*")
+DEFAULT_TOOL_COMMAND = "node index.js"
+
+RUN_KEYS = ("command", "timeout", "cwd", "env", "mode")
+TOOL_KEYS = (*RUN_KEYS, "name", "description", "parameters", "read_only", "confirm")
+COMMAND_KEYS = (*RUN_KEYS, "name", "aliases", "description", "prompt")
+HANDLER_KEYS = (
+    *RUN_KEYS,
+    "event",
+    "name",
+    "description",
+    "matches",
+    "priority",
+    "on_error",
+    "async",
+    "rewrites",
+    "subagents",
+)
+MANIFEST_KEYS = (
+    *TOOL_KEYS,
+    "version",
+    "tools",
+    "slash_commands",
+    "slashCommands",
+    "event_hooks",
+    "hooks",
+    "dev",
+)
+
+_EVENT_SPELLINGS = {event.replace("_", ""): event for event in Event} | {
+    "pretooluse": Event.PRE_TOOL,
+    "posttooluse": Event.POST_TOOL,
+    "userpromptsubmit": Event.USER_PROMPT,
+}
+
+
+def discover(project: Project) -> Iterator[Source]:
+    for folder in subfolders(project.hooks_folder):
+        if HOOK_NAME.fullmatch(folder.name) or (folder / MANIFEST).exists():
+            yield Source(folder.name, folder, native)
+
+
+def load(source: Source, project: Project) -> Hook:
+    folder, path = source.path, source.path / MANIFEST
+    _check_folder(source)
+    manifest = Fields(read_json_object(path), path)
+    manifest.warn_of_unknown(MANIFEST_KEYS)
+    reader = _Reader(source, project, manifest)
+    has_own_tool = "command" in manifest or "parameters" in manifest
+    tools = [manifest] * has_own_tool + reader.entries(TOOL_KEYS, "tools")
+    shelf = read_skills(folder / "skills", folder / ".agents/skills")
+    return Hook(
+        source.name,
+        manifest.text("description", ""),
+        folder,
+        tuple(map(reader.tool, tools)),
+        tuple(map(reader.command, reader.entries(COMMAND_KEYS, "slash_commands", "slashCommands"))),
+        tuple(map(reader.handler, reader.entries(HANDLER_KEYS, "event_hooks", "hooks"))),
+        shelf.skills,
+        dev=reader.program(manifest, "dev") if "dev" in manifest else None,
+        warnings=(*manifest.warnings, *shelf.warnings),
+        configs=(path,),
+        watched=shelf.watched,
+    )
+
+
+def _check_folder(source: Source) -> None:
+    folder = source.path
+    if not HOOK_NAME.fullmatch(source.name):
+        raise DocumentError(folder, "a hook's name has only letters, digits, - and _. Rename the folder.")
+    if os.path.lexists(folder / MANIFEST):
+        return
+    if problem := link_problem(folder):
+        raise ConfigError(problem)
+    if not any(folder.glob("*")):
+        problem = "the folder is empty. If it is a nested repository, clone it (git submodule update --init)."
+        raise DocumentError(folder, problem)
+    raise DocumentError(folder, f"it has no {MANIFEST}. Add one, or remove the folder.")
+
+
+def read_event(entry: Fields, key: str = "event") -> Event:
+    spelled = entry.text(key)
+    if event := _EVENT_SPELLINGS.get(re.sub(r"[-_\s]", "", spelled.lower())):
+        return event
+    advice = did_you_mean(spelled, Event) or f" Use one of {', '.join(Event)}."
+    raise entry.error(key, f'unknown event "{spelled}".{advice}')
+
+
+@dataclass(frozen=True)
+class _Reader:
+    source: Source
+    project: Project
+    manifest: Fields
+
+    def entries(self, known: tuple[str, ...], *spellings: str) -> list[Fields]:
+        entries = [entry for key in spellings for entry in self.manifest.entries(key)]
+        for entry in entries:
+            entry.warn_of_unknown(known)
+        return entries
+
+    def tool(self, entry: Fields) -> HookTool:
+        try:
+            parameters, repairs = repair_schema(
+                entry.values.get("parameters") or {"type": "object", "properties": {}}
+            )
+        except ConfigError as error:
+            raise entry.error("parameters", str(error)) from None
+        for repair in repairs:
+            entry.warn("parameters", repair)
+        if "description" not in entry:
+            entry.warn("description", "missing. Add it, so that the model knows when to use the tool.")
+        return HookTool(
+            entry.text("name").strip(),
+            entry.text("description", ""),
+            parameters,
+            self.program(entry, default=DEFAULT_TOOL_COMMAND if "parameters" in entry else None),
+            entry.flag("read_only"),
+            entry.flag("confirm"),
+        )
+
+    def command(self, entry: Fields) -> HookCommand:
+        name = _command_name(entry, "name", entry.text("name"))
+        spelled = (word for text in entry.texts("aliases") for word in text.replace(",", " ").split())
+        aliases = tuple(_command_name(entry, "aliases", word) for word in spelled)
+        return HookCommand(
+            name, entry.text("description", ""), self.program(entry), aliases, entry.flag("prompt")
+        )
+
+    def handler(self, entry: Fields) -> Handler:
+        event, rewrites, is_async = read_event(entry), entry.flag("rewrites"), entry.flag("async")
+        if rewrites and is_async:
+            raise entry.error("async", 'an async handler has no say, so it cannot rewrite. Remove "async".')
+        if rewrites and event not in REWRITABLE:
+            entry.warn("rewrites", f"has no effect on {event}. Remove it.")
+        return Handler(
+            self.source.name,
+            entry.text("name", "") or self.source.name,
+            event,
+            self.program(entry),
+            replies,
+            read_matches(entry, event),
+            int(entry.number("priority", DEFAULT_PRIORITY)),
+            fails_closed=entry.choice("on_error", ("block", "warn")) != "warn",
+            is_async=is_async,
+            rewrites=rewrites and event in REWRITABLE,
+            subagents=entry.flag("subagents", default=True),
+        )
+
+    def program(self, entry: Fields, key: str = "command", default: str | None = None) -> Program:
+        command = default if default and key not in entry else _command(entry, key)
+        folder, manifest = self.source.path, self.manifest
+        cwd = self._cwd(entry, command)
+        mode = entry.choice("mode", get_args(RunMode), manifest.choice("mode", get_args(RunMode)))
+        return Program(
+            command,
+            cwd,
+            folder,
+            manifest.variables("env") | entry.variables("env"),
+            entry.seconds("timeout", manifest.seconds("timeout", DEFAULT_TIMEOUT)),
+            cast(RunMode, mode) or None,
+            scripts=find_scripts(command, cwd, hook_variables(folder, self.project)),
+        )
+
+    def _cwd(self, entry: Fields, command: str | tuple[str, ...]) -> Path:
+        places = ("hook", "project")
+        place = entry.choice("cwd", places, self.manifest.choice("cwd", places))
+        line = command if isinstance(command, str) else " ".join(command)
+        in_project = place == "project" or f"{HOOKS_FOLDER}/{self.source.name}/" in line
+        return self.project.root if in_project else self.source.path
+
+
+def _command(entry: Fields, key: str) -> str | tuple[str, ...]:
+    value = entry.values.get(key)
+    if isinstance(value, str) and value.strip():
+        return value
+    if isinstance(value, list) and value and all(isinstance(word, str | int) for word in value):
+        return tuple(map(str, value))
+    raise entry.wrong(key, 'a shell line such as "node index.js", or a list of words')
+
+
+def _command_name(entry: Fields, key: str, spelled: str) -> str:
+    name = spelled.strip().removeprefix("/")
+    if not re.fullmatch(r"[^\s/]+", name):
+        raise entry.error(key, f'"{spelled}" cannot be typed as a command. Use one word with no slash in it.')
+    return name

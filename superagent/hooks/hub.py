@@ -1,0 +1,119 @@
+"""The active hooks of one project, ready to be called: the one object that an agent needs."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from superagent.console import Console, Note
+from superagent.errors import ConfigError
+from superagent.hooks.catalog import Catalog
+from superagent.hooks.engine import Engine, Vet
+from superagent.hooks.events import Event, Occurrence, Verdict
+from superagent.hooks.journal import Journal
+from superagent.hooks.loader import Loader
+from superagent.hooks.naming import Offers, Reserved, name_offers
+from superagent.hooks.records import Handler, Hook
+from superagent.hooks.runners import Runners
+from superagent.hooks.selection import Selector
+from superagent.permissions.rules import Rule
+
+
+class HookHub:
+    def __init__(
+        self, catalog: Catalog, console: Console, reserved: Reserved, *, attended: bool = False
+    ) -> None:
+        """Where nobody attends, a hook that cannot be loaded stops the run."""
+        self.catalog, self.console, self.reserved, self._attended = catalog, console, reserved, attended
+        self.loader = Loader(catalog, console)
+        self.journal = Journal(catalog.project, console)
+        self.engine = Engine(Runners(catalog.project), self.journal, console)
+        self.active: dict[str, Hook] = {}
+        self.offers = Offers()
+        self.deny_rules: tuple[Rule, ...] = ()
+        self.problems: list[str] = []
+        self.selector = Selector((), self.journal)
+        self._unguarded: list[str] = []
+        self._switched_off: set[str] = set()
+
+    def refresh(self, *, typed: bool = True) -> None:
+        self.loader.refresh(typed=typed)
+        self._follow_loader()
+
+    def require_loaded(self) -> None:
+        if self.problems and not self._attended:
+            raise ConfigError("\n".join(self.problems))
+
+    def changed(self, names: set[str]) -> set[str]:
+        """Those of these hooks whose code may not run any more."""
+        if self.loader.verify(names & self.active.keys()):
+            self._follow_loader()
+        return names - self.active.keys()
+
+    async def fire(self, occurrence: Occurrence, vet: Vet | None = None) -> Verdict:
+        selector = self.selector
+        unfit = self.changed({handler.hook for handler in selector.candidates(occurrence)})
+        if occurrence.event is not Event.PRE_TOOL:
+            return await self.engine.fire(selector, occurrence, unfit=unfit)
+        self.require_loaded()
+        verdict = await self.engine.fire(selector, occurrence, vet, unfit)
+        if self._unguarded and verdict.decision != "deny":
+            reason = f"The guards of hook {', '.join(self._unguarded)} are missing, as it cannot be loaded."
+            return verdict._replace(decision="ask", reason=reason)
+        return verdict
+
+    @contextmanager
+    def accepting_edit(self, path: str) -> Iterator[None]:
+        """The edit made meanwhile has the user's word, but no change that came before it."""
+        owners = self.loader.owners(self.catalog.project.resolve(path))
+        self.changed(set(owners))
+        unheld = [name for name in owners if not self.loader.loaded[name].held]
+        yield
+        if unheld:
+            with suppress(ConfigError):  # The refresh reports an edit that broke the hook.
+                self.loader.accept(unheld)
+            self.refresh(typed=False)
+
+    def is_switched_off(self, handler: Handler) -> bool:
+        return handler.name in self._switched_off or handler.hook in self._switched_off
+
+    def switch(self, name: str, *, on: bool) -> None:
+        """Switch a handler, or all of a hook's handlers, for this run."""
+        if on:
+            self._switched_off -= {name, *(each.name for each in self.selector.handlers if each.hook == name)}
+        else:
+            self._switched_off.add(name)
+        self._select()
+
+    def protected_paths(self) -> Iterator[Path]:
+        for source in self.catalog.sources.values():
+            yield source.path
+        for hook in self.active.values():
+            yield from (*hook.configs, *hook.scripts)
+
+    def skill_folders(self) -> list[Path]:
+        return [skill.path.parent for skill in self.offers.skills.values()]
+
+    def _follow_loader(self) -> None:
+        loaded = self.loader.loaded
+        self._unguarded = [f'"{name}"' for name, state in loaded.items() if state.problem and not state.hook]
+        if self._attended:
+            for state in loaded.values():
+                if state.problem and state.problem not in self.problems:
+                    meanwhile = "its last good version runs" if state.hook else "every tool call asks first"
+                    self.console.show(Note(f"{state.problem}\nUntil then, {meanwhile}.", "error"))
+        self.problems = [state.problem for state in loaded.values() if state.problem]
+        active = {name: state.hook for name, state in loaded.items() if state.hook}
+        if [*map(id, active.values())] == [*map(id, self.active.values())]:
+            return
+        # Hooks in folders come before files of other formats, which the user cannot rename.
+        offers = name_offers(sorted(active.values(), key=lambda hook: hook.folder is None), self.reserved)
+        for collision in offers.collisions:
+            if collision not in self.offers.collisions:
+                self.console.show(Note(collision[1], "warning"))
+        self.active, self.offers = active, offers
+        self.deny_rules = tuple(rule for hook in active.values() for rule in hook.deny_rules)
+        self._select()
+
+    def _select(self) -> None:
+        handlers = [handler for hook in self.active.values() for handler in hook.handlers]
+        self.selector = Selector(handlers, self.journal, filter(self.is_switched_off, handlers))

@@ -1,0 +1,149 @@
+"""The `matches` predicates. They are judged in the host, so a miss starts no process."""
+
+import math
+import os
+import re
+from collections.abc import Callable, Iterator
+
+from superagent.hooks.events import Event, Occurrence
+from superagent.hooks.fields import Fields
+from superagent.hooks.records import Predicate
+from superagent.processes import GIT, Watch, run_process
+from superagent.project import git_root
+from superagent.text import compact_json
+
+PATTERN_SECONDS = 0.25
+MAX_PROMPT_PATTERN = 200
+MAX_PROMPT_GROUP_DEPTH = 3
+MAX_REPEATS = 100_000
+
+Search = Callable[[str], bool | None]
+
+_TOOL_EVENTS = (Event.PRE_TOOL, Event.POST_TOOL)
+_COMMAND_EVENTS = (Event.PRE_COMMAND, Event.POST_COMMAND)
+
+
+def read_matches(entry: Fields, event: Event) -> tuple[Predicate, ...]:
+    matches = entry.child("matches")
+    matches.warn_of_unknown(PREDICATES)
+    predicates = []
+    for key, (read, events) in PREDICATES.items():
+        if key in matches and event in events:
+            predicates.append(read(matches, key))
+        elif key in matches:
+            matches.warn(key, f"cannot be decided on {event}. Remove it, or use {' or '.join(events)}.")
+            predicates.append(Predicate(f"{key} on {event}", lambda _: None))
+    return tuple(predicates)
+
+
+def compile_pattern(fields: Fields, key: str) -> Search:
+    """A search that gives None when it runs out of time."""
+    import regex
+
+    text = fields.text(key)
+    # The library unrolls counted repeats as it compiles, where no time limit applies.
+    of_groups = math.prod(max(int(n), 1) for n in re.findall(r"[)}]\{(\d{1,12})", text))
+    if of_groups * max(map(int, re.findall(r"[^)}]\{(\d{1,12})", text)), default=1) > MAX_REPEATS:
+        raise fields.error(key, f"its repeat counts multiply past the limit of {MAX_REPEATS:,}. Use + or *.")
+    try:
+        pattern = regex.compile(text)
+    except (regex.error, RecursionError, ValueError) as error:
+        raise fields.error(
+            key, f"not a regular expression ({error}). Escape the special character."
+        ) from None
+
+    def search(subject: str) -> bool | None:
+        try:
+            return pattern.search(subject, timeout=PATTERN_SECONDS) is not None
+        except (TimeoutError, MemoryError):
+            return None
+
+    return search
+
+
+def _label(fields: Fields, key: str) -> str:
+    return f"{key}: {', '.join(fields.texts(key))}"
+
+
+def _name(fields: Fields, key: str) -> Predicate:
+    wanted = {name.strip().removeprefix("/") for name in fields.texts(key)}
+    return Predicate(_label(fields, key), lambda it: not wanted.isdisjoint(it.names), by_name=True)
+
+
+def _strings(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _strings(item)
+
+
+def _tool_args_match(fields: Fields, key: str) -> Predicate:
+    search = compile_pattern(fields, key)
+
+    def test(it: Occurrence) -> bool | None:
+        if "texts" not in it.memo:
+            it.memo["texts"] = [compact_json(it.fields["args"]), *_strings(it.fields["args"])]
+        return next((found for found in map(search, it.memo["texts"]) if found is not False), False)
+
+    return Predicate(_label(fields, key), test)
+
+
+def _prompt_contains(fields: Fields, key: str) -> Predicate:
+    parts = fields.texts(key)
+    return Predicate(_label(fields, key), lambda it: any(part in it.fields["prompt"] for part in parts))
+
+
+def _prompt_matches(fields: Fields, key: str) -> Predicate:
+    text = fields.text(key)
+    if len(text) > MAX_PROMPT_PATTERN:
+        raise fields.error(key, f"over the limit of {MAX_PROMPT_PATTERN} characters. Shorten it.")
+    depth = 0
+    for token in re.findall(r"\\.|\[(?:\\.|[^]\\])+\]|[()]", text):
+        depth += (token == "(") - (token == ")")
+        if depth > MAX_PROMPT_GROUP_DEPTH:
+            raise fields.error(
+                key, f"over the limit of {MAX_PROMPT_GROUP_DEPTH} levels of groups. Flatten it."
+            )
+    search = compile_pattern(fields, key)
+    return Predicate(_label(fields, key), lambda it: search(it.fields["prompt"]))
+
+
+def _cwd_includes(fields: Fields, key: str) -> Predicate:
+    parts = fields.texts(key)
+    return Predicate(_label(fields, key), lambda it: any(part in str(it.project.start) for part in parts))
+
+
+def _project_has(fields: Fields, key: str) -> Predicate:
+    names = fields.texts(key)
+
+    def test(it: Occurrence) -> bool:
+        root = git_root(it.project.root) or it.project.root
+        return any(os.path.exists(root / name) for name in names)
+
+    return Predicate(_label(fields, key), test)
+
+
+def _git_dirty(fields: Fields, key: str) -> Predicate:
+    wanted = fields.flag(key)
+
+    async def test(it: Occurrence) -> bool | None:
+        if "dirty" not in it.memo:
+            status = await run_process([*GIT, "status", "--porcelain"], it.project.root, Watch(timeout=10))
+            it.memo["dirty"] = bool(status.stdout) if status.exit_code == 0 else None
+        return None if it.memo["dirty"] is None else it.memo["dirty"] == wanted
+
+    return Predicate(f"{key}: {compact_json(wanted)}", test)
+
+
+# Cheapest first: the first miss ends the search.
+PREDICATES: dict[str, tuple[Callable[[Fields, str], Predicate], tuple[Event, ...]]] = {
+    "tool_name": (_name, _TOOL_EVENTS),
+    "command_name": (_name, _COMMAND_EVENTS),
+    "cwd_includes": (_cwd_includes, tuple(Event)),
+    "prompt_contains": (_prompt_contains, (Event.USER_PROMPT,)),
+    "prompt_matches": (_prompt_matches, (Event.USER_PROMPT,)),
+    "tool_args_match": (_tool_args_match, _TOOL_EVENTS),
+    "project_has": (_project_has, tuple(Event)),
+    "git_dirty": (_git_dirty, tuple(Event)),
+}
