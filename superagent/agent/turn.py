@@ -1,0 +1,109 @@
+"""One turn: ask the model, run its calls, and go on until it answers."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from superagent.agent.agent import Agent
+from superagent.agent.compaction import is_near_limit
+from superagent.agent.failures import ContextExceeded
+from superagent.agent.model import Model
+from superagent.agent.stream import Answer, Call
+from superagent.console import Note
+from superagent.hooks.events import Event
+from superagent.pipeline import Pipeline
+from superagent.text import JsonObject
+
+MAX_SENDS_BACK = 5
+
+Status = Literal["done", "failed", "blocked", "out_of_steps"]
+
+
+class TurnEnd(NamedTuple):
+    status: Status
+    text: str  # The answer, or why there is none.
+
+
+async def run_turn(agent: Agent, prompt: str, title: str = "") -> TurnEnd:
+    """`title` is what the user typed, where the prompt is more than that."""
+    model = agent.model  # With none set up, this raises before anything is stored.
+    system, tools = agent.system_message(), _offered(agent.pipeline)
+    _say(agent, prompt, title or prompt)
+    sent_back = 0
+    for _ in range(agent.max_steps):
+        answer = await _next_answer(agent, model, system, tools)
+        if answer.calls:
+            if halted := await _run_calls(agent, answer.calls):
+                return TurnEnd("blocked", halted)
+            continue
+        if answer.truncated:
+            agent.console.show(Note("The answer was cut off at the model's output limit.", "warning"))
+        verdict = await agent.fire(Event.STOP, {"response": answer.text, "stopHookActive": sent_back > 0})
+        if verdict.decision != "deny" or verdict.halt:
+            return TurnEnd("done", answer.text)
+        if sent_back == MAX_SENDS_BACK:
+            notice = f"Stopping, as the agent was sent back {sent_back} times in a row. {verdict.reason}"
+            agent.console.show(Note(notice, "warning"))
+            return TurnEnd("done", answer.text)
+        sent_back += 1
+        agent.console.show(Note(verdict.reason))
+        _say(agent, verdict.reason)
+    return TurnEnd(
+        "out_of_steps",
+        f"Stopped at the limit of {agent.max_steps} model requests. Raise it with --max-steps.",
+    )
+
+
+def _say(agent: Agent, text: str, title: str = "") -> None:
+    content = agent.with_context(text)
+    titled = {"_title": title} if title and title != content else {}
+    agent.conversation.append({"role": "user", "content": content} | titled)
+
+
+def _offered(pipeline: Pipeline) -> list[JsonObject]:
+    return [
+        {
+            "type": "function",
+            "function": {"name": tool.name, "description": tool.description, "parameters": tool.parameters},
+        }
+        for tool in pipeline.tools
+        if not pipeline.permissions.hides(tool)
+    ]
+
+
+async def _next_answer(agent: Agent, model: Model, system: JsonObject, tools: list[JsonObject]) -> Answer:
+    conversation = agent.conversation
+    if is_near_limit(conversation, model.choice):
+        await _compact(agent)
+    try:
+        answer = await model.complete([system, *conversation.messages], tools)
+    except ContextExceeded:
+        if len(conversation.messages) < 2:
+            raise
+        await _compact(agent)
+        answer = await model.complete([system, *conversation.messages], tools)
+    conversation.record_usage(answer.input_tokens, answer.output_tokens)
+    conversation.append(answer.message)
+    return answer
+
+
+async def _compact(agent: Agent) -> None:
+    await agent.compact("auto")
+    if context := agent.with_context():
+        agent.conversation.append({"role": "user", "content": context})
+
+
+async def _run_calls(agent: Agent, calls: Sequence[Call]) -> str:
+    """Why a hook ended the turn, if one did. Every call gets a result, however this ends."""
+    try:
+        for call in calls:
+            result = await agent.pipeline.call(call.name, call.args, call.id, problem=call.problem)
+            text = f"Error: {result.text}" if result.is_error else result.text or "(no output)"
+            content = agent.with_context(text, result.context)
+            agent.conversation.append({"role": "tool", "tool_call_id": call.id, "content": content})
+            if result.halt:
+                return result.text if result.is_error else "A hook ended the turn."
+    finally:
+        agent.conversation.answer_open_calls(
+            "Error: the call was interrupted. It may have had part of its effect."
+        )
+    return ""

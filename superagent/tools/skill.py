@@ -1,0 +1,21 @@
+"""The tool through which the model loads a skill's body."""
+
+from collections.abc import Mapping
+
+from superagent.errors import did_you_mean
+from superagent.hooks.records import Skill
+from superagent.hooks.skills import skill_text
+from superagent.text import JsonObject
+from superagent.tool import Access, Tool, ToolError, ToolResult, object_schema
+
+
+def skill_tool(skills: Mapping[str, Skill]) -> Tool:
+    async def run(args: JsonObject) -> ToolResult:
+        visible = {name: skill for name, skill in skills.items() if not skill.user_only}
+        if skill := visible.get(args["name"]):
+            return ToolResult(skill_text(skill))
+        advice = did_you_mean(args["name"], visible) or " Use a name that the system prompt lists."
+        raise ToolError(f'There is no skill "{args["name"]}".{advice}')
+
+    description = "Load the instructions of a skill that the system prompt lists."
+    return Tool("skill", description, object_schema("name", name={"type": "string"}), run, Access.READ)
