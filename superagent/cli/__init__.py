@@ -1,1 +1,53 @@
-"""The command line."""
+"""The command line, and the one place where a failure becomes an exit code."""
+
+import sys
+from typing import NoReturn
+
+from superagent.errors import SuperagentError, explain
+
+INTERRUPTED = 130
+
+
+def main() -> NoReturn:
+    sys.exit(_run())
+
+
+def _run() -> int:
+    try:
+        return _run_root()
+    except SuperagentError as error:
+        _complain(str(error))
+        return error.exit_code
+    except BrokenPipeError:
+        return 1
+    except OSError as error:
+        _complain(explain(error))
+        return 1
+    except KeyboardInterrupt:
+        return INTERRUPTED
+
+
+def _run_root() -> int:
+    import click
+
+    from superagent.cli.root import root
+
+    try:
+        code = root.main(prog_name="superagent", standalone_mode=False)
+    except click.Abort:
+        return INTERRUPTED
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        return error.exit_code
+    except click.ClickException as error:
+        context = getattr(error, "ctx", None)
+        _complain(error.format_message() + (f" See {context.command_path} --help." if context else ""))
+        return error.exit_code
+    return code if isinstance(code, int) else 0
+
+
+def _complain(message: str) -> None:
+    from superagent.console import Note
+    from superagent.ui.plain import PlainConsole
+
+    PlainConsole().show(Note(message, "error"))

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from superagent.agent.conversation import Conversation
     from superagent.agent.providers import ModelChoice
     from superagent.hooks.hub import HookHub
+    from superagent.host import Host
     from superagent.permissions.modes import Mode
     from superagent.pipeline import Pipeline
     from superagent.project import Project
@@ -27,6 +28,7 @@ class Snapshot:
     settings: Settings
     console: Console
     hooks: HookHub
+    host: Host
     pipeline: Pipeline
     scheduler: Scheduler | None  # None when schedules are switched off.
     commands: Sequence[Command]
@@ -78,3 +80,4 @@ class Command:
     schedulable: bool = False
     unblockable: bool = False  # The way out of a broken hook, so no gate may stop it.
     hook: str = ""  # The hook that offers it.
+    qualified: str = ""  # `<hook>:<command>`, which always reaches it.

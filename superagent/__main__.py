@@ -1,0 +1,4 @@
+from superagent.cli import main
+
+if __name__ == "__main__":
+    main()

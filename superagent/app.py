@@ -1,0 +1,233 @@
+"""Wires the parts together, and opens and closes a session."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass
+from types import TracebackType
+from typing import Self
+
+from superagent.agent.agent import Agent
+from superagent.agent.conversation import Conversation, list_conversations
+from superagent.agent.providers import choose_model
+from superagent.authoring.switching import name_inactive, offer_new
+from superagent.commands.builtin import builtin_commands, offered_commands
+from superagent.commands.records import Snapshot
+from superagent.commands.registry import command_word, is_hook_command, schedule_refusal
+from superagent.console import Console, Note
+from superagent.dispatch import Input, Outcome, dispatch
+from superagent.errors import ConfigError
+from superagent.hooks.calls import hook_tool
+from superagent.hooks.catalog import Catalog
+from superagent.hooks.events import Event
+from superagent.hooks.hub import HookHub
+from superagent.hooks.naming import Offers, Reserved
+from superagent.hooks.programs import refuse_deep_nesting
+from superagent.permissions.modes import Mode
+from superagent.permissions.policy import Permissions
+from superagent.project import Project
+from superagent.schedule.scheduler import Scheduler, schedules_disabled
+from superagent.settings import SECTION, Settings
+from superagent.tool import Tool
+from superagent.tools.builtin import builtin_tools
+from superagent.tools.cron import cron_tools
+from superagent.tools.skill import skill_tool
+
+DEFAULT_MAX_STEPS = 100
+# Built-in tools that are offered only at times keep their names at all times.
+OCCASIONAL_TOOLS = (
+    "skill",
+    "subagent",
+    "cron_create",
+    "cron_list",
+    "cron_cancel",
+    "cron_delete",
+    "schedule_wakeup",
+)
+
+
+@dataclass(frozen=True)
+class Config:
+    project: Project
+    provider: str | None = None
+    model: str | None = None
+    base_url: str | None = None
+    permission_mode: str | None = None
+    allow: Sequence[str] = ()
+    deny: Sequence[str] = ()
+    max_steps: int = DEFAULT_MAX_STEPS
+    resume: str | None = None
+    resume_latest: bool = False
+    activate: Sequence[str] = ()
+    no_hooks: bool = False
+    strict_hooks: bool = False
+    in_repl: bool = False
+
+
+class App:
+    def __init__(self, config: Config, console: Console) -> None:
+        refuse_deep_nesting()
+        self.config, self.console, self.project = config, console, config.project
+        self.settings = Settings(self.project.settings_folder)
+        self.scheduler = (
+            None if schedules_disabled() else Scheduler(self.project, console, self._schedule_refusal)
+        )
+        self.commands = self._builtin_commands = builtin_commands(schedules=self.scheduler is not None)
+        self._builtin_tools = builtin_tools(
+            self.project, lambda path: self.agent.permissions.hides_file(path)
+        )
+        self.hooks = self._make_hub()
+        choice = choose_model(self.settings, config.provider, config.model, config.base_url)
+        self.agent = Agent(
+            self.hooks, self._make_permissions(), console, self._conversation(), choice, config.max_steps
+        )
+        self._offers: Offers | None = None
+        self._offered_tools: list[Tool] = []
+        self._started = False
+        self._one_at_a_time = asyncio.Lock()
+
+    def _make_hub(self) -> HookHub:
+        catalog = Catalog(self.project, self.settings, disabled=self.config.no_hooks)
+        if self.config.activate:
+            catalog.activate_for_this_run(self.config.activate)
+        reserved = Reserved(
+            [*(tool.name for tool in self._builtin_tools), *OCCASIONAL_TOOLS],
+            [name for command in self._builtin_commands for name in (command.name, *command.aliases)],
+        )
+        return HookHub(catalog, self.console, reserved, attended=self.config.in_repl)
+
+    def _make_permissions(self) -> Permissions:
+        mode = self.config.permission_mode or self.settings.get("permissionMode", str) or Mode.DEFAULT
+        if mode not in tuple(Mode):
+            raise ConfigError(
+                f'{self.settings.path}: "{SECTION}.permissionMode" must be one of {", ".join(Mode)}.'
+            )
+        return Permissions(
+            self.project,
+            self.settings,
+            Mode(mode),
+            self.config.allow,
+            self.config.deny,
+            protected=self.hooks.protected_paths,
+            extra_deny=lambda: self.hooks.deny_rules,
+            readable=self.hooks.skill_folders,
+        )
+
+    def _conversation(self) -> Conversation:
+        if not self.config.resume_latest:
+            return self._open(self.config.resume)
+        if stored := list_conversations(self.project):
+            return self._open(stored[0].id)
+        raise ConfigError(
+            f"{self.project.root} has no conversation to continue. Start one without --continue."
+        )
+
+    def _open(self, wanted: str | None) -> Conversation:
+        conversation = Conversation.open(self.project, wanted) if wanted else Conversation.new(self.project)
+        if conversation.copied_from:
+            self.console.show(
+                Note(f"{conversation.copied_from} is open elsewhere, so this is a copy: {conversation.id}.")
+            )
+        if self.scheduler:
+            self.scheduler.attach(conversation.id)
+        return conversation
+
+    def _schedule_refusal(self, task: str) -> str:
+        return schedule_refusal(self.commands, task)
+
+    async def __aenter__(self) -> Self:
+        try:
+            await self.start()
+        except BaseException:
+            await self.close("error")
+            raise
+        return self
+
+    async def __aexit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        await self.close(
+            "exit" if kind is None else "interrupted" if kind is asyncio.CancelledError else "error"
+        )
+
+    async def start(self) -> None:
+        self.refresh()
+        self.hooks.require_loaded()
+        if not self.config.activate and await offer_new(self.hooks):
+            self.refresh()
+        else:
+            name_inactive(self.hooks)
+        known = [*self.hooks.reserved.tools, *(tool.name for tool in self._offered_tools)]
+        for warning in self.agent.permissions.unknown_tools(known):
+            self.console.show(Note(warning, "warning"))
+        self._started = True
+        resumed = self.config.resume or self.config.resume_latest
+        await self.agent.fire(Event.SESSION_START, {"source": "resume" if resumed else "startup"})
+
+    async def close(self, reason: str = "exit") -> None:
+        try:
+            if self._started:
+                await self.agent.fire(Event.SESSION_END, {"reason": reason})
+        finally:
+            if self.scheduler:
+                self.scheduler.close()
+            await self.hooks.engine.close()
+            await self.agent.close()
+
+    async def dispatch(self, entered: Input) -> Outcome:
+        async with self._one_at_a_time:
+            return await dispatch(self, entered)
+
+    def refresh(self, *, typed: bool = True) -> None:
+        """Read the hooks again, and offer what they now hold. No hook's code runs."""
+        self.hooks.refresh(typed=typed)
+        if (offers := self.hooks.offers) is not self._offers:
+            self._offers, self.commands = offers, [*self._builtin_commands, *offered_commands(offers)]
+            self._offered_tools = [hook_tool(self.hooks, named, self.agent) for named in offers.tools]
+        self.agent.pipeline.offer(
+            [*self._builtin_tools, skill_tool(offers.skills), *self._cron_tools(), *self._offered_tools]
+        )
+
+    def _cron_tools(self) -> list[Tool]:
+        if not self.scheduler:
+            return []
+        return cron_tools(
+            self.scheduler, lambda task: is_hook_command(self.commands, task), self.config.in_repl
+        )
+
+    def is_way_out(self, line: str) -> bool:
+        """Whether the line is a command that works however broken the hooks are."""
+        word = command_word(line)
+        return any(word in (each.name, *each.aliases) for each in self._builtin_commands if each.unblockable)
+
+    def snapshot(self) -> Snapshot:
+        agent = self.agent
+        return Snapshot(
+            self.project,
+            self.settings,
+            self.console,
+            self.hooks,
+            agent,
+            agent.pipeline,
+            self.scheduler,
+            self.commands,
+            agent.conversation,
+            agent.choice,
+            agent.permissions.mode,
+            self.config.in_repl,
+        )
+
+    async def switch_conversation(self, wanted: str | None) -> None:
+        conversation, source = self._open(wanted), "resume" if wanted else "clear"
+        try:
+            await self.agent.fire(Event.SESSION_END, {"reason": source})
+        finally:
+            self.agent.use_conversation(conversation)
+        await self.agent.fire(Event.SESSION_START, {"source": source})
+
+    async def new_conversation(self) -> None:
+        # Nobody typed, so a hook that changed meanwhile must not run as the old conversation ends.
+        self.refresh(typed=False)
+        await self.switch_conversation(None)
+
+    async def notify(self, message: str) -> None:
+        await self.agent.notify(message)

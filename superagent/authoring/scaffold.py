@@ -1,0 +1,84 @@
+"""Makes a new hook from a template."""
+
+import os
+import shutil
+from datetime import date
+from pathlib import Path
+
+from superagent.authoring.shipped import SCHEMA, shipped
+from superagent.errors import SuperagentError
+from superagent.hooks.formats.native import HOOK_NAME, MANIFEST
+from superagent.project import Project, git_root
+
+LANGUAGES = ("node", "python", "sh", "go", "rust")
+MAX_NAME = 64
+
+
+def scaffold(project: Project, name: str, language: str | None, *, git: bool) -> str:
+    """Says what it made. A failure leaves nothing behind."""
+    folder = project.hooks_folder / name
+    if not HOOK_NAME.fullmatch(name) or len(name) > MAX_NAME:
+        raise SuperagentError(
+            f'"{name}" cannot name a hook. Use up to {MAX_NAME} letters, digits, - and _, '
+            "with a letter or digit first."
+        )
+    if os.path.lexists(folder):
+        raise SuperagentError(f"{project.display(folder)} exists already. Choose another name.")
+    language = language or ("node" if shutil.which("node") else "python")
+    folder.mkdir(parents=True)
+    try:
+        for template in ("common", language):
+            _copy(shipped("templates") / template, folder, {"name": name, "date": date.today().isoformat()})
+        _link_schema(folder)
+        if git:
+            _commit(folder)
+    except BaseException:
+        shutil.rmtree(folder, ignore_errors=True)
+        raise
+    lines = [f"Created {project.display(folder)} ({language}){', a git repository' if git else ''}."]
+    if git and git_root(project.root):
+        lines.append(
+            "It is nested in the project's repository, so clones of the project will not hold its files. "
+            "To commit it with the project, delete its .git folder (--no-git makes none)."
+        )
+    return "\n".join(lines)
+
+
+def _copy(template: Path, folder: Path, values: dict[str, str]) -> None:
+    def fill(text: str) -> str:
+        for key, value in values.items():
+            text = text.replace(f"{{{{{key}}}}}", value)
+        return text
+
+    for source in template.rglob("*"):
+        relative = source.relative_to(template)
+        if source.is_file() and "__pycache__" not in relative.parts:
+            # Under its real name, a template's .gitignore would act on the template.
+            target = folder / (".gitignore" if source.name == "gitignore" else fill(str(relative)))
+            target.parent.mkdir(parents=True, exist_ok=True)
+            target.write_text(fill(source.read_text("utf-8")), "utf-8")
+
+
+def _link_schema(folder: Path) -> None:
+    """A copy beside the manifest lets editors complete it on any machine, offline too."""
+    shutil.copyfile(SCHEMA, folder / f".{SCHEMA.name}")
+    manifest = folder / MANIFEST
+    manifest.write_text(
+        manifest.read_text("utf-8").replace("{", f'{{\n  "$schema": "./.{SCHEMA.name}",', 1), "utf-8"
+    )
+
+
+def _commit(folder: Path) -> None:
+    if not shutil.which("git"):
+        raise SuperagentError("git is not installed. Install it, or pass --no-git.")
+    from git import GitError, Repo
+
+    try:
+        with Repo.init(folder) as repository:
+            repository.git.add("--all")
+            # Unlike `git commit`, this needs no identity or signing key.
+            repository.index.commit("Scaffold the hook", skip_hooks=True)
+    except GitError as error:
+        raise SuperagentError(
+            f"git failed, so no hook was made. Mend it, or pass --no-git.\n{error}"
+        ) from None

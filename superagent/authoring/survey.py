@@ -1,0 +1,114 @@
+"""Every hook of a project, active or not, with its state and what it offers."""
+
+import os
+from dataclasses import dataclass
+
+from superagent.errors import ConfigError
+from superagent.hooks.formats import native
+from superagent.hooks.hub import HookHub
+from superagent.hooks.records import Hook, Source
+from superagent.project import git_root
+from superagent.text import JsonObject, count, one_line
+
+
+@dataclass(frozen=True)
+class Found:
+    name: str
+    source: Source | None  # None for an active hook that is gone.
+    hook: Hook | None
+    active: bool
+    state: str
+    problem: str  # Why it cannot be loaded.
+    warnings: tuple[str, ...]
+
+    @property
+    def remarks(self) -> tuple[str, ...]:
+        return (self.problem, *self.warnings) if self.problem else self.warnings
+
+
+def survey(hub: HookHub) -> list[Found]:
+    names = hub.catalog.sources.keys() | hub.catalog.stored | hub.loader.loaded.keys()
+    return [_found(hub, name) for name in sorted(names)]
+
+
+def _found(hub: HookHub, name: str) -> Found:
+    source, loaded = hub.catalog.sources.get(name), hub.loader.loaded.get(name)
+    active = loaded is not None or name in hub.catalog.stored
+    hook, problem = (loaded.hook, loaded.problem) if loaded else (None, "")
+    if source and not hook:
+        try:
+            hook = hub.catalog.load(name)
+        except ConfigError as error:
+            problem = problem or str(error)
+    seen = hub.loader.trust.get(name)
+    marks = {
+        "active" if active else "inactive": True,
+        "pinned": seen and seen.pinned,
+        "gone": not source,
+        "changed" if loaded and loaded.held else "broken": source and problem,
+    }
+    collisions = [message for owner, message in hub.offers.collisions if owner == name]
+    warnings = (
+        *(hook.warnings if hook else ()),
+        *collisions,
+        *(missing_paperwork(source) if source and hook else ()),
+    )
+    state = ", ".join(mark for mark, holds in marks.items() if holds)
+    return Found(name, source, hook, active, state, problem, warnings)
+
+
+def missing_paperwork(source: Source) -> list[str]:
+    if source.format is not native:
+        return []
+    needs = {
+        "README.md": "Add one that says what the hook does.",
+        "CHANGELOG.md": "Add one that lists its versions.",
+    }
+    missing = [
+        f'Hook "{source.name}" has no {name}. {fix}'
+        for name, fix in needs.items()
+        if not os.path.exists(source.path / name)
+    ]
+    if git_root(source.path.resolve()) is None:
+        missing.append(f'Hook "{source.name}" is in no git repository. Run git init in its folder.')
+    return missing
+
+
+def offers_in_brief(hook: Hook) -> str:
+    skills = [skill.name for skill in hook.skills]
+    kinds = {
+        "tools": [tool.name for tool in hook.tools],
+        "commands": [f"/{name}" for command in hook.commands for name in (command.name, *command.aliases)],
+        "events": list(dict.fromkeys(handler.event.value for handler in hook.handlers)),
+        "skills": skills if len(skills) <= 5 else [f"{len(skills):,}"],
+        "deny": list(map(str, hook.deny_rules)),
+    }
+    return "; ".join(f"{kind}: {', '.join(names)}" for kind, names in kinds.items() if names) or "nothing"
+
+
+def would_run(hook: Hook) -> str:
+    """What the user agrees to by activating it."""
+    commands = dict.fromkeys(one_line(str(action), 200) for action in hook.actions)
+    parts = [f"runs {' · '.join(commands)}" if commands else "runs no code"]
+    if events := dict.fromkeys(handler.event for handler in hook.handlers):
+        parts.append(f"on {', '.join(events)}")
+    if hook.skills:
+        parts.append(count(len(hook.skills), "skill"))
+    return "; ".join(parts)
+
+
+def as_json(found: Found) -> JsonObject:
+    hook = found.hook or Hook(found.name)
+    return {
+        "name": found.name,
+        "format": found.source and found.source.format.NAME,
+        "path": found.source and str(found.source.path),
+        "active": found.active,
+        "state": found.state,
+        "description": hook.description,
+        "tools": [tool.name for tool in hook.tools],
+        "commands": [{"name": command.name, "aliases": command.aliases} for command in hook.commands],
+        "events": [handler.event for handler in hook.handlers],
+        "skills": [skill.name for skill in hook.skills],
+        "problems": found.remarks,
+    }

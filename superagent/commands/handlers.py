@@ -1,0 +1,75 @@
+"""`/hooks`: lists every handler, and switches one off or on for this run."""
+
+from superagent.authoring.survey import survey
+from superagent.commands.records import Command, Result, Snapshot
+from superagent.console import Choice, Output, Table
+from superagent.errors import SuperagentError, did_you_mean
+from superagent.hooks.hub import HookHub
+from superagent.hooks.records import Handler
+from superagent.text import one_line
+
+_VERBS = (
+    Choice("remove", "remove", "Switch a handler off for this run"),
+    Choice("load", "load", "Switch it on again"),
+)
+
+
+async def _hooks(snapshot: Snapshot, text: str) -> Result:
+    hub = snapshot.hooks
+    match text.split(maxsplit=1):
+        case [] | ["list"]:
+            return _table(hub)
+        case [("remove" | "load") as verb, name]:
+            if name not in _names(hub):
+                advice = (
+                    did_you_mean(name, _names(hub)) or " /hooks lists them, and /ih active activates more."
+                )
+                raise SuperagentError(f'No active handler is named "{name}".{advice}')
+            hub.switch(name, on=verb == "load")
+            return Output(f'"{name}" is {"on" if verb == "load" else "off"} for this run.')
+    raise SuperagentError("Use /hooks, /hooks remove NAME or /hooks load NAME.")
+
+
+def _table(hub: HookHub) -> Table | Output:
+    rows: list[tuple[str, ...]] = []
+    for found in survey(hub):
+        if found.problem:
+            rows.append((found.name, "", found.state, found.problem))
+        for handler in found.hook.handlers if found.hook else ():
+            state = (
+                "inactive"
+                if found.name not in hub.active
+                else "off"
+                if hub.is_switched_off(handler)
+                else "on"
+            )
+            name = handler.name if handler.name == found.name else f"{found.name}: {handler.name}"
+            rows.append((name, handler.event, state, _describe(handler)))
+    if not rows:
+        return Output("No handlers. /ih init NAME makes a hook that has some.")
+    return Table(("HANDLER", "EVENT", "STATE", "RUNS"), rows)
+
+
+def _describe(handler: Handler) -> str:
+    when = "; ".join(predicate.label for predicate in handler.matches)
+    return one_line(str(handler.action)) + (f"  ({when})" if when else "")
+
+
+def _names(hub: HookHub) -> list[str]:
+    return sorted({name for handler in hub.selector.handlers for name in (handler.hook, handler.name)})
+
+
+def _complete(snapshot: Snapshot, words: list[str]) -> list[Choice]:
+    if len(words) == 1:
+        return [Choice(name, name) for name in _names(snapshot.hooks)]
+    return [] if words else list(_VERBS)
+
+
+HOOKS = Command(
+    "hooks",
+    "List the event handlers, or switch one for this run.",
+    _hooks,
+    "[remove|load NAME]",
+    complete=_complete,
+    unblockable=True,
+)

@@ -1,0 +1,29 @@
+"""`/ih`. Its parser is loaded on first use, and also serves `superagent ih`."""
+
+from superagent.commands.records import Command, Result, Snapshot
+from superagent.console import Choice
+
+
+async def _run(snapshot: Snapshot, text: str) -> Result:
+    from superagent.commands.ih.group import ih
+    from superagent.commands.ih.parsing import parse
+
+    return await parse(ih, text)(snapshot)
+
+
+def _complete(snapshot: Snapshot, words: list[str]) -> list[Choice]:
+    from superagent.commands.ih.group import ih
+    from superagent.commands.ih.parsing import complete
+
+    return complete(ih, snapshot, words)
+
+
+IH = Command(
+    "ih",
+    "Make, try and activate hooks.",
+    _run,
+    "COMMAND",
+    aliases=("internal-hooks",),
+    complete=_complete,
+    unblockable=True,
+)

@@ -1,0 +1,37 @@
+"""`/ih active`, `activate` and `deactivate`."""
+
+import click
+
+from superagent.authoring import switching
+from superagent.commands.ih.parsing import action
+from superagent.commands.records import Result, Snapshot
+from superagent.console import Output
+
+
+@click.command()
+@action
+async def active(snapshot: Snapshot) -> Result:
+    """Tick the hooks that run in this project."""
+    return Output(await switching.choose_active(snapshot.hooks))
+
+
+@click.command()
+@click.argument("hooks", metavar="NAME...", nargs=-1, required=True)
+@click.option("--pin", is_flag=True, help="Hold back any later change until you activate it again.")
+@click.option("--global", "everywhere", is_flag=True, help="For every project; only for a file in your home.")
+@action
+async def activate(snapshot: Snapshot, hooks: tuple[str, ...], pin: bool, everywhere: bool) -> Result:
+    """Switch hooks on, or accept their changes."""
+    return Output(switching.activate(snapshot.hooks, hooks, pin=pin, everywhere=everywhere))
+
+
+@click.command()
+@click.argument("hooks", metavar="NAME...", nargs=-1, required=True)
+@click.option("--global", "everywhere", is_flag=True, help="For every project; only for a file in your home.")
+@action
+async def deactivate(snapshot: Snapshot, hooks: tuple[str, ...], everywhere: bool) -> Result:
+    """Switch hooks off."""
+    return Output(switching.deactivate(snapshot.hooks, hooks, everywhere=everywhere))
+
+
+COMMANDS = (active, activate, deactivate)

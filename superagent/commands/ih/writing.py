@@ -1,0 +1,58 @@
+"""`/ih init`, `dev` and `call`."""
+
+from pathlib import Path
+
+import click
+
+from superagent.authoring.dev import run_dev
+from superagent.authoring.scaffold import LANGUAGES, scaffold
+from superagent.authoring.switching import activate
+from superagent.commands.ih.parsing import action
+from superagent.commands.records import Result, Snapshot
+from superagent.console import Output
+from superagent.documents import as_object, parse_json
+from superagent.errors import SuperagentError
+
+
+@click.command()
+@click.argument("name")
+@click.option("--lang", type=click.Choice(LANGUAGES), help="The default is node, or python without Node.")
+@click.option("--no-git", is_flag=True, help="Make no repository for it.")
+@action
+async def init(snapshot: Snapshot, name: str, lang: str | None, no_git: bool) -> Result:
+    """Make a hook from a template, and activate it."""
+    hub, ih = snapshot.hooks, "/ih" if snapshot.in_repl else "superagent ih"
+    snapshot.console.show(Output(scaffold(snapshot.project, name, lang, git=not no_git)))
+    activate(hub, [name])
+    command = next((each.name for each in hub.offers.commands if each.hook == name), name)
+    typed = f"/{command}" if snapshot.in_repl else f"superagent /{command}"
+    return Output(f"It is active. Try `{typed}` or `{ih} dev {name}`.")
+
+
+@click.command()
+@click.argument("hook", metavar="NAME")
+@click.option(
+    "--payload", type=click.Path(path_type=Path), help="Standard input, in place of test-payload.json."
+)
+@action
+async def dev(snapshot: Snapshot, hook: str, payload: Path | None) -> Result:
+    """Run a hook's dev script on its test payload."""
+    await run_dev(snapshot.hooks, snapshot.host, hook, payload)
+    return None
+
+
+@click.command()
+@click.argument("tool")
+@click.argument("arguments", metavar="[JSON]", default="{}")
+@action
+async def call(snapshot: Snapshot, tool: str, arguments: str) -> Result:
+    """Call a tool through the real pipeline, gates included."""
+    args = as_object(parse_json(arguments, "the arguments"), "the arguments")
+    result = await snapshot.pipeline.call(tool, args, quiet=True)
+    text = "\n\n".join(filter(None, (result.text, result.context)))
+    if result.is_error:
+        raise SuperagentError(text)
+    return Output(text)
+
+
+COMMANDS = (init, dev, call)
