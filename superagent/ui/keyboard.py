@@ -14,7 +14,7 @@ from prompt_toolkit.input import create_input
 from prompt_toolkit.input.typeahead import get_typeahead, store_typeahead
 from prompt_toolkit.key_binding import KeyPress
 from prompt_toolkit.keys import Keys
-from prompt_toolkit.output import Output
+from prompt_toolkit.output import ColorDepth, Output
 from prompt_toolkit.output.vt100 import Vt100_Output
 
 from superagent.ui.stream import Stream
@@ -28,7 +28,8 @@ Result = TypeVar("Result")
 
 def inline_output(stream: Stream) -> Output:
     """Nothing is anchored to the bottom of the screen, so nothing waits for a cursor position report."""
-    output = Vt100_Output.from_pty(stream.file, enable_bell=False)
+    depth = ColorDepth.ANSI_COLORS_ONLY if stream.colour else ColorDepth.MONOCHROME
+    output = Vt100_Output.from_pty(stream.file, default_color_depth=depth, enable_bell=False)
     output.enable_cpr = False
     return output
 

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
@@ -62,20 +63,27 @@ def table_lines(table: Table, stream: Stream) -> list[str]:
     header = [strip_controls(title) for title in table.header] if any(table.header) else []
     rows = [[strip_controls(cell).expandtabs(4) for cell in row] for row in table.rows]
     columns = zip_longest(header, *rows, fillvalue="")
-    widths = [max(cells(line) for cell in column for line in cell.split("\n")) for column in columns]
-    if stream.is_terminal and not _shrink(widths, stream.size.columns):
+    lengths = [sorted(cells(line) for cell in column for line in cell.split("\n")) for column in columns]
+    widths = _fitted(lengths, stream.size.columns) if stream.is_terminal else [each[-1] for each in lengths]
+    if widths is None:
         return [line for row in rows for line in _stacked(header, row, stream)]
     titles = [stream.paint(line, "bold") for line in _aligned(header, widths)]
     return titles + [line for row in rows for line in _aligned(row, widths)]
 
 
-def _shrink(widths: list[int], room: int) -> bool:
-    widths[:] = [min(width, room) for width in widths]
+def _fitted(lengths: list[list[int]], room: int) -> list[int] | None:
+    """Narrows the column where the fewest cells would wrap, so that one long cell does not set the layout."""
+    widths = [min(column[-1], room) for column in lengths]
+    narrowest = max(NARROWEST_WRAPPED_COLUMN, room // (len(widths) + 1))
+
+    def cost(column: int) -> tuple[int, int]:
+        return len(lengths[column]) - bisect_left(lengths[column], widths[column]), -widths[column]
+
     for _ in range(sum(widths) + len(GAP) * (len(widths) - 1) - room):
-        if max(widths) <= NARROWEST_WRAPPED_COLUMN:
-            return False
-        widths[widths.index(max(widths))] -= 1
-    return True
+        if not (wide := [column for column, width in enumerate(widths) if width > narrowest]):
+            return None
+        widths[min(wide, key=cost)] -= 1
+    return widths
 
 
 def _aligned(row: Sequence[str], widths: Sequence[int]) -> list[str]:

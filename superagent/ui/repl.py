@@ -4,7 +4,7 @@ import asyncio
 import signal
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import AsyncExitStack, contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from superagent.app import App, Config
@@ -41,18 +41,19 @@ async def _serve_terminal(config: Config) -> None:
     app = App(config, console)
     for notice in banner(config.project, editing=True):
         console.show(notice)
-    async with AsyncExitStack() as stack:
-        stack.enter_context(console.keyboard.listening())
-        # The spinner names a hook that is slow to start.
-        with console.busy():
-            await stack.enter_async_context(app)
-        turns, prompt = Turns(app, console.busy), Prompt(console, app.snapshot)
-        console.keyboard.on_escape = turns.interrupt
-        with _on_sigint(lambda: turns.interrupt() if turns.running else prompt.clear()):
-            await turns.serve(prompt.read, with_recaps=True)
-        console.keyboard.on_escape = lambda: None
-        for notice in farewell(app.snapshot()):
-            console.show(notice)
+    # Hooks run as the app starts and as it ends, and the spinner names a slow one.
+    with console.keyboard.listening(), ExitStack() as spinner:
+        spinner.enter_context(console.busy())
+        async with app:
+            spinner.close()
+            turns, prompt = Turns(app, console.busy), Prompt(console, app.snapshot)
+            console.keyboard.on_escape = turns.interrupt
+            with _on_sigint(lambda: turns.interrupt() if turns.running else prompt.clear()):
+                await turns.serve(prompt.read, with_recaps=True)
+            console.keyboard.on_escape = lambda: None
+            spinner.enter_context(console.busy())
+    for notice in farewell(app.snapshot()):
+        console.show(notice)
 
 
 async def _serve_plain_terminal(config: Config) -> None:

@@ -110,11 +110,17 @@ class TerminalConsole:
                 return [stream.paint(line, NOTE_TINTS[level]) for line in lines]
             case Progress(text):
                 return [stream.paint(stream.safe(text.rstrip()), "dim")]
-        if notice.syntax in ("", "diff") or not stream.colour:
+        if not notice.syntax:
+            return [part for line in output_text(notice, stream).split("\n") for part in self._fitted(line)]
+        if notice.syntax == "diff" or not stream.colour:
             return [output_text(notice, stream)]
         from superagent.ui.markdown import highlight
 
         return highlight(notice.text, notice.syntax, stream)
+
+    def _fitted(self, line: str) -> list[str]:
+        width = self.stream.size.columns
+        return [line] if cells(strip_controls(line)) <= width else wrap(line, width, split_words=False)
 
     def _track(self, label: str, running: bool) -> None:
         if running:

@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, TypeVar
 
+from superagent.agent.model import preload
 from superagent.app import App
 from superagent.commands.registry import command_word
 from superagent.console import Note, activity
@@ -13,7 +14,7 @@ from superagent.schedule.records import Due
 from superagent.serve.scheduled import run_due
 from superagent.ui.greeting import recap
 
-# The prompt has this long to itself, so that a job which is always due cannot starve it.
+# The prompt has this long to itself: no import slows its first drawing, and no busy job starves it.
 HEAD_START_SECONDS = 0.2
 
 # Gives a line, or None when the future is done first. Raises EOFError at the end of input.
@@ -35,6 +36,8 @@ class Turns:
 
     async def serve(self, read_line: ReadLine, *, with_recaps: bool) -> None:
         await self._offer_approvals()
+        if self._app.snapshot().model:
+            asyncio.get_running_loop().call_later(HEAD_START_SECONDS, preload)
         while True:
             if with_recaps:
                 self._recap()

@@ -67,6 +67,9 @@ def test_the_menu_describes_commands_and_tab_completes_aliases_and_arguments(hoo
         terminal.expect("hello-you")
         terminal.type("/ih vie\tk\t")
         terminal.expect("❯ /ih view kit")
+        terminal.press("ctrl-c")
+        terminal.type("/compact ")
+        terminal.expect("/compact [FOCUS]")
 
 
 def test_an_answer_taller_than_the_screen_shows_each_line_once(repl, model_server):
@@ -93,10 +96,10 @@ def test_a_model_and_a_tool_cannot_steer_the_terminal(repl, model_server):
 
 
 @pytest.mark.parametrize("key", ["esc", "ctrl-c"])
-def test_the_spinner_names_the_hook_and_a_key_ends_it(hooked, project, key):
+def test_the_spinner_names_the_command_and_a_key_ends_it(hooked, project, key):
     with hooked() as terminal:
         pid = lingering(terminal, project)
-        terminal.wait_until(lambda: re.search(r"(kit|linger).* Esc interrupts", terminal.screen))
+        terminal.wait_until(lambda: re.search(r"/linger .* Esc interrupts", terminal.screen))
         terminal.press(key)
         terminal.expect("Interrupted.")
         terminal.wait_until(lambda: not is_running(pid))
@@ -113,6 +116,35 @@ def test_a_signal_during_a_turn_ends_the_hook_and_restores_the_terminal(hooked, 
         assert terminal.is_restored
         assert not is_running(pid)
         assert "Traceback" not in terminal.text
+
+
+@pytest.mark.parametrize("busy", [False, True])
+def test_it_ends_when_its_terminal_closes(hooked, project, busy):
+    with hooked() as terminal:
+        terminal.wait_for_prompt()
+        pids = [terminal.process.pid, *([lingering(terminal, project)] if busy else [])]
+        terminal.hang_up()
+        wait_until(lambda: not any(map(is_running, pids)))
+
+
+def test_ctrl_c_cuts_a_slow_start_short(project, repl):
+    manifest = {"event_hooks": [{"event": "session_start", "command": ["sh", "wait.sh"]}]}
+    write_hook(project, "slow", manifest, {"wait.sh": WAIT})
+    with repl("--activate", "slow") as terminal:
+        terminal.expect("hook slow")
+        terminal.press("ctrl-c")
+        assert terminal.wait_exit() == 130
+        assert terminal.is_restored
+
+
+def test_a_line_typed_during_a_job_runs_next(hooked, project):
+    with hooked() as terminal:
+        terminal.enter("/loop add /linger --every 1")
+        terminal.expect("cron: running")
+        terminal.type("/greet typed\r")
+        terminal.expect("» /greet typed")
+        write(project.root / "go", "")
+        terminal.expect("hello-typed")
 
 
 def test_keys_typed_during_a_turn_wait_for_the_next_prompt(hooked, project):

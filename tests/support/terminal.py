@@ -107,6 +107,10 @@ class Terminal:
         self.type(line)
         self.press("enter")
 
+    def hang_up(self):
+        """As when the window is closed."""
+        self.process.ptyproc.fileobj.close()
+
     def expect(self, text, times=1):
         self.wait_until(lambda: _squeezed(self.text).count(_squeezed(text)) >= times, repr(text))
 

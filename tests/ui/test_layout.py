@@ -42,3 +42,8 @@ def test_a_long_word_can_be_left_whole_for_copying():
 
 def test_cropping_counts_wide_characters():
     assert crop("語語語語", 6) == "語語…"
+
+
+def test_one_long_cell_does_not_make_the_other_rows_wrap(sized_stream):
+    rows = [["a", "x" * 45], ["b", "x" * 45], ["long " * 12, "y"]]
+    assert table_lines(Table([], rows), sized_stream(80))[0].split() == ["a", "x" * 45]
