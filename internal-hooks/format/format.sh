@@ -55,7 +55,7 @@ tell_model() {
 # Print why a file must not be formatted unasked, if there is a reason.
 reason_to_leave() {
     if [ -L "$1" ] || [ ! -f "$1" ]; then
-        echo 'it is not a plain file'
+        echo 'it is missing, or not a plain file'
         return
     fi
     case $(cd -P "${1%/*}/" && pwd -P)/ in

@@ -34,12 +34,11 @@ def find_program() -> str:
     raise CheckError("superagent is not installed. Run scripts/run --version once to set it up.")
 
 
-def try_text(program: str, base_url: str, text: str) -> bool:
+def try_text(program: str, base_url: str, scratch: Path, text: str) -> bool:
     prompt = f"Count the words in: {text}"
     print(f"> {prompt}", flush=True)
     started = time.monotonic()
-    with tempfile.TemporaryDirectory(prefix="real-model-") as scratch:
-        trial = run_trial(program, base_url, Path(scratch), prompt)
+    trial = run_trial(program, base_url, scratch, prompt)
     hook = "did not run" if trial.counted is None else f"counted {trial.counted}"
     outcome = "ok" if trial.passed else "missed"
     print(
@@ -51,8 +50,12 @@ def try_text(program: str, base_url: str, text: str) -> bool:
 def check(cache: Path) -> bool:
     program = find_program()
     cache.mkdir(parents=True, exist_ok=True)
-    with serve(ensure_server(cache), ensure_model(cache), cache / "server.log") as base_url:
-        successes = sum(try_text(program, base_url, text) for text in TEXTS)
+    with (
+        serve(ensure_server(cache), ensure_model(cache), cache / "server.log") as base_url,
+        # The project's path is in the system prompt, so one path lets the server cache that prompt.
+        tempfile.TemporaryDirectory(prefix="real-model-") as scratch,
+    ):
+        successes = sum(try_text(program, base_url, Path(scratch), text) for text in TEXTS)
     passed = successes > len(TEXTS) / 2
     print(f"{'PASS' if passed else 'FAIL'}: {successes} of {len(TEXTS)} answers used the hook's result.")
     return passed

@@ -25,7 +25,10 @@ class Trial:
 
 def run_trial(program: str, base_url: str, scratch: Path, prompt: str) -> Trial:
     project, home = scratch / "project", scratch / "home"
-    shutil.copytree(Path(__file__).with_name("word-count"), project / "internal-hooks" / "word-count")
+    hook = Path(__file__).with_name("word-count")
+    shutil.copytree(hook, project / "internal-hooks" / hook.name, dirs_exist_ok=True)
+    proof = project / "counted.txt"
+    proof.unlink(missing_ok=True)
     home.mkdir(exist_ok=True)
     command = [program, "--cwd", str(project), "--activate", "word-count", "--max-steps", "3"]
     command += ["--base-url", base_url, "--model", "smollm2", "--output-format", "stream-json", "-p", prompt]
@@ -41,7 +44,6 @@ def run_trial(program: str, base_url: str, scratch: Path, prompt: str) -> Trial:
         )
     except subprocess.TimeoutExpired:
         raise CheckError(f"superagent gave no answer in {TURN_SECONDS} s.") from None
-    proof = project / "counted.txt"
     return Trial(proof.read_text() if proof.exists() else None, _answer(run))
 
 

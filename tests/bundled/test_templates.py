@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.bundled.running import manifest_of, run, run_command, run_event, run_tool
+from tests.bundled.running import BUNDLED, manifest_of, reply_of, run, run_command, run_event, run_tool
 from tests.support.files import REPOSITORY
 
 TEMPLATES = REPOSITORY / "templates"
@@ -104,3 +104,25 @@ def test_a_worker_answers_each_request_and_outlives_a_bad_one(root, language):
         (3, 0, "saw pre_tool bash"),
     ]
     assert run_dev(folder, root).stdout == "Hello, Ada!\n"
+
+
+@pytest.mark.parametrize(
+    "file",
+    sorted([*BUNDLED.glob("*/tests/*.json"), *TEMPLATES.glob("common/tests/*.json")]),
+    ids=lambda file: f"{file.parents[1].name}/{file.stem}",
+)
+def test_every_shipped_case_holds(root, file):
+    folder = file.parents[1] if file.is_relative_to(BUNDLED) else lay_out(root, "node")
+    case = json.loads(file.read_text())
+    if "tool" in case:
+        result = run_tool(folder, root, case["args"])
+    elif "command" in case:
+        result = run_command(folder, root, *case["command"].split()[1:])
+    else:
+        result = run_event(folder, root, case["event"], case["payload"])
+    expected = case["expect"]
+    reply = reply_of(result) if "event" in case else {}
+    assert result.returncode == expected.get("exit", 0)
+    assert expected.get("output", "") in result.stdout
+    assert reply.get("decision", "none") == expected.get("decision", "none")
+    assert expected.get("reason", "") in reply.get("reason", "")
