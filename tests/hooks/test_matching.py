@@ -1,0 +1,82 @@
+import pytest
+
+from superagent.errors import ConfigError
+from superagent.hooks.events import Event
+from superagent.project import find_project
+from tests.support.files import commit_all, write
+from tests.support.session import active_hook, handler
+
+
+@pytest.mark.parametrize(
+    ("matches", "runs"),
+    [
+        ({"tool_name": "bash"}, True),
+        ({"tool_name": ["grep", "bash"]}, True),
+        ({"tool_name": "bas"}, False),
+        ({"tool_args_match": '^echo "é"$'}, True),
+        ({"tool_args_match": '"command":"echo'}, True),
+        ({"tool_args_match": "rm"}, False),
+        ({"tool_name": "bash", "tool_args_match": "rm"}, False),
+        ({"cwd_includes": ["nowhere", "project"]}, True),
+        ({"cwd_includes": "nowhere"}, False),
+        ({"project_has": "internal-hooks"}, True),
+        ({"project_has": "Cargo.toml"}, False),
+        ({"git_dirty": False}, True),
+        ({"git_dirty": True}, False),
+        ({"prompt_contains": "cannot be decided"}, True),
+    ],
+)
+async def test_a_gate_runs_when_all_its_predicates_hold(project, start, matches, runs):
+    active_hook(project, "sentry", handler("pre_tool", "exit 2", matches=matches))
+    commit_all(project.root)
+    app = await start(permission_mode="bypass")
+    assert (await app.agent.pipeline.call("bash", {"command": 'echo "é"'})).is_error == runs
+    (entry,) = app.hooks.journal.entries()
+    assert entry["kind"] == ("event" if runs else "skipped")
+    assert runs or list(matches)[-1] in entry["reason"]
+
+
+@pytest.mark.parametrize(
+    ("matches", "runs"),
+    [
+        ({"prompt_contains": "deploy"}, True),
+        ({"prompt_matches": "^pl.*y$"}, True),
+        ({"prompt_matches": "^d"}, False),
+    ],
+)
+async def test_prompt_predicates(project, start, matches, runs):
+    active_hook(project, "sentry", handler("user_prompt", "exit 2", matches=matches))
+    verdict = await (await start()).agent.fire(Event.USER_PROMPT, {"prompt": "please deploy"})
+    assert (verdict.decision == "deny") == runs
+
+
+async def test_a_pattern_that_runs_out_of_time_matches_on_a_gate_only(project, start):
+    matches = {"tool_args_match": "(a|aa)+$"}
+    folder = active_hook(
+        project,
+        "slow",
+        *(handler(each, f"touch {each}", matches=matches) for each in ("pre_tool", "post_tool")),
+    )
+    await (await start(permission_mode="bypass")).agent.pipeline.call("bash", {"command": f": {'a' * 80}!"})
+    assert [path.name for path in folder.glob("p*_tool")] == ["pre_tool"]
+
+
+async def test_git_dirty_outside_a_repository_counts_as_a_match_on_a_gate(tmp_path, start):
+    project = find_project(write(tmp_path / "plain/file", "").parent)
+    active_hook(project, "sentry", handler("pre_tool", "exit 2", matches={"git_dirty": True}))
+    assert (await (await start(project=project)).agent.pipeline.call("system_date", {})).is_error
+
+
+@pytest.mark.parametrize(
+    ("pattern", "cause"),
+    [
+        ("x" * 201, "200 characters"),
+        ("((((a))))", "3 levels"),
+        ("(", "not a regular"),
+        ("((a{999}){999}){999}", "limit"),
+    ],
+)
+async def test_a_pattern_past_a_limit_is_refused(project, start, pattern, cause):
+    active_hook(project, "sentry", handler("user_prompt", "true", matches={"prompt_matches": pattern}))
+    with pytest.raises(ConfigError, match=cause):
+        await start()
