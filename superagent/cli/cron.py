@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import sys
 import time
 from asyncio import CancelledError
@@ -17,7 +18,7 @@ from superagent.console import Note, Output
 from superagent.errors import ConfigError
 from superagent.schedule.clock import iso
 from superagent.schedule.cron_file import Job, parse_max_runs
-from superagent.schedule.listing import describe, entry_json, log_json, log_table, table
+from superagent.schedule.listing import WHO_RUNS_JOBS, describe, entry_json, log_json, log_table, table
 from superagent.schedule.records import check_task, new_id
 from superagent.schedule.scheduler import KILL_SWITCHES, Scheduler, schedules_disabled
 from superagent.schedule.timing import find_zone, parse_cron, parse_iso, parse_timing
@@ -76,12 +77,15 @@ def add(
             if job.task.startswith("/")
             else _scheduler(options).add_job(job)
         )
+        PlainConsole().show(Note(WHO_RUNS_JOBS))
         return
     from superagent.serve.temporal import add_job
 
     queue = queue or options.project().root.name
     run_async(add_job(address, queue, job))
     _say(f"Cron job created: {job.id} · {job.schedule} · Temporal queue {queue} → {job.title}")
+    worker = shlex.join(["superagent", "cron", "run", "--temporal", address, "--queue", queue])
+    PlainConsole().show(Note(f"It runs on a worker: {worker}"))
 
 
 async def _add_command(options: Options, job: Job) -> str:
@@ -243,7 +247,7 @@ def service(options: Options, form: str | None, address: str | None, queue: str 
     project = options.project()
     worker = _flags({"temporal": address, "queue": queue})
     argv = [
-        os.path.abspath(sys.argv[0]),
+        *_program(),
         f"--cwd={project.root}",
         *_run_flags(options),
         "cron",
@@ -252,6 +256,11 @@ def service(options: Options, form: str | None, address: str | None, queue: str 
     ]
     is_launchd = form == "launchd" or (form is None and sys.platform == "darwin")
     print((launchd_plist if is_launchd else systemd_unit)(Service(project, argv)))
+
+
+def _program() -> list[str]:
+    is_module = sys.argv[0].endswith(".py")
+    return [sys.executable, "-P", "-m", "superagent"] if is_module else [os.path.abspath(sys.argv[0])]
 
 
 def _run_flags(options: Options) -> list[str]:

@@ -7,7 +7,7 @@ from superagent.permissions.modes import Mode
 from superagent.schedule.cadence import snap
 from superagent.schedule.cron_file import Job
 from superagent.schedule.default_task import default_task
-from superagent.schedule.listing import table
+from superagent.schedule.listing import WHO_RUNS_JOBS, table
 from superagent.schedule.loops import Loop
 from superagent.schedule.records import new_id
 from superagent.schedule.scheduler import Scheduler
@@ -46,12 +46,12 @@ async def _run(snapshot: Snapshot, line: str) -> Result:
         case StartLoop(task, seconds):
             return _start(snapshot, scheduler, task, seconds)
         case Job() as job:
-            return Output(scheduler.add_job(job))
+            return Output(scheduler.add_job(job) + ("" if snapshot.in_repl else f"\n{WHO_RUNS_JOBS}"))
 
 
 def _start(snapshot: Snapshot, scheduler: Scheduler, task: str, seconds: int | None) -> Output:
     cadence = 0 if seconds is None else snap(seconds).seconds
-    _check_may_loop(snapshot)
+    _check_may_loop(snapshot, task)
     details = [] if task else [f"Default task: {default_task(snapshot.project)[0]}."]
     if seconds and seconds != cadence:
         details.append(f"{spell(seconds)} was rounded to {spell(cadence)}, the nearest clean cadence.")
@@ -67,7 +67,7 @@ def _start(snapshot: Snapshot, scheduler: Scheduler, task: str, seconds: int | N
     return Output("\n".join([started, *details]))
 
 
-def _check_may_loop(snapshot: Snapshot) -> None:
+def _check_may_loop(snapshot: Snapshot, task: str) -> None:
     if not snapshot.in_repl:
         raise SuperagentError(
             "A loop needs the REPL, and a one-shot run ends at once. "
@@ -75,6 +75,8 @@ def _check_may_loop(snapshot: Snapshot) -> None:
         )
     if snapshot.mode == Mode.PLAN:
         raise SuperagentError("A loop cannot start in plan mode. Leave it first: /permissions default")
+    if not snapshot.model and not task.startswith("/"):
+        raise SuperagentError("This loop needs a model, and none is set up. Connect one first: /model setup")
 
 
 def _complete(snapshot: Snapshot, words: list[str]) -> list[Choice]:

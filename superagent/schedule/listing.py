@@ -9,6 +9,8 @@ from superagent.schedule.records import Entry
 from superagent.schedule.run_log import LoggedRun
 from superagent.text import JsonObject, one_line
 
+WHO_RUNS_JOBS = "It runs while a REPL or `superagent cron run` is open on this project."
+
 
 def describe(job: Job) -> str:
     """All that an approval covers, uncut, and with nothing hidden behind a control character."""

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from typing import TypeVar
 
-from superagent.console import Console, Note, Output, confirm
+from superagent.console import Choice, Console, Note, Output
 from superagent.errors import ConfigError, SuperagentError, did_you_mean
 from superagent.project import Project
 from superagent.schedule.clock import Clock, SystemClock, shown
@@ -21,6 +21,7 @@ KILL_SWITCHES = ("SUPERAGENT_DISABLE_CRON", "COMMANDCODE_DISABLE_CRON")
 POLL_SECONDS = 0.5
 RETRY_SECONDS = 30
 _SYSTEM_CLOCK = SystemClock()
+_NO_THEN_YES = (Choice("no", "No"), Choice("yes", "Yes"))
 
 T = TypeVar("T")
 
@@ -156,13 +157,20 @@ class Scheduler:
         self._offered.update(waiting)
         for job in waiting:
             question = f"Job {job.id} in .agent/cron.json is new or changed. Let it run on this machine?"
-            if not await confirm(self.console, question, Output(describe(job))):
+            answer = await self.console.choose(question, _NO_THEN_YES, Output(describe(job)))
+            if answer is None:
+                self.console.show(Note("Jobs wait for approval until: superagent cron approve ID|all"))
+                return
+            if answer == "yes":
+                self._approve(job)
+            else:
                 self.console.show(Note(f"Job {job.id} will not run until: superagent cron approve {job.id}"))
-                continue
-            try:
-                self.jobs.approve(job)
-            except SuperagentError as error:
-                self.console.show(Note(str(error), "error"))
+
+    def _approve(self, job: Job) -> None:
+        try:
+            self.jobs.approve(job)
+        except SuperagentError as error:
+            self.console.show(Note(str(error), "error"))
 
     def _reporting(self, source: Callable[[], list[T]]) -> list[T]:
         try:

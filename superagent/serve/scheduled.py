@@ -29,6 +29,8 @@ async def run_due(app: App, due: Due) -> Outcome | None:
     try:
         if skip := await _check(app, run.condition):
             ending = Ending("skipped", skip)
+        elif run.condition and due.id not in scheduler.jobs.all():
+            ending = Ending("skipped", "The job was cancelled during its --if check.")
         else:
             ending = Ending("interrupted")
             outcome = await dispatch_run(app, run, scheduler.clock)
@@ -53,6 +55,7 @@ async def dispatch_run(app: App, run: Run, clock: Clock) -> Outcome:
         note += f"The last run of this job answered:\n{fence('last-answer', run.last_answer)}"
     app.console.show(Note(f"cron: running scheduled job → {one_line(run.task or run.due.title, 200)}"))
     if run.is_reminder:
+        note += "This reminder is due now. Do not schedule it again."
         await app.notify(f"Reminder: {task}")
     give_up = partial(clock.sleep, QUESTION_SECONDS)
     return await app.dispatch(Input(task, source="schedule", note=note, give_up=give_up))

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
@@ -151,14 +152,17 @@ def _spec(timing: Timing) -> client.ScheduleSpec:
                 cron_expressions=[timing.fields], time_zone_name=timing.zone or _zone()
             )
         case At(moment):
-            at = datetime.fromtimestamp(moment, UTC)
-            return client.ScheduleSpec(cron_expressions=[f"{at:%S %M %H %d %m} * {at.year}"])
+            # One action at the first second from then on, so that a moment which just passed is not lost.
+            seconds_on = [client.ScheduleIntervalSpec(timedelta(seconds=1))]
+            return client.ScheduleSpec(intervals=seconds_on, start_at=datetime.fromtimestamp(moment, UTC))
 
 
 def _zone() -> str:
     """The server needs the local zone by name."""
     place = os.environ.get("TZ", "").lstrip(":") or "/etc/localtime"
-    return os.path.realpath(place).partition("/zoneinfo/")[2] or "UTC" if place.startswith("/") else place
+    if not place.startswith("/"):
+        return place
+    return re.sub(r"^.*/zoneinfo[^/]*/|^/.*", "", os.path.realpath(place)) or "UTC"
 
 
 def _entry(found: client.ScheduleListDescription, memo: Mapping[str, Any]) -> Entry:

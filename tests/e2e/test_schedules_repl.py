@@ -116,6 +116,5 @@ def test_the_repl_offers_a_job_from_the_file(project):
     write(project.root / ".agent" / "cron.json", {"jobs": [{"prompt": "/tick a", "at": "2020-01-01"}]})
     with Terminal(project, "--activate", "tick") as terminal:
         terminal.expect("Let it run on this machine?")
-        terminal.wait_until(lambda: terminal.press("down") or "» Yes" in terminal.screen)
-        terminal.press("enter")
+        terminal.press("down", "enter")
         terminal.expect("ticked a")

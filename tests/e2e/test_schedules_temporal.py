@@ -67,7 +67,9 @@ def test_a_worker_keeps_its_own_rules_and_gets_the_last_answer(project, temporal
         argv = [PROGRAM, *model_server.flags, "cron", "run", *temporal]
         with running(argv, cwd=project.root, stderr=errors):
             wait_until(lambda: len(model_server.requests) == 2, 60)
-            wait_until(lambda: (project.root / "errors").read_text().count("/permissions") == 2, 60)
+            wait_until(lambda: (project.root / "errors").read_text().count("cannot be scheduled"), 60)
+    errors = (project.root / "errors").read_text()
+    assert (errors.count("→ /permissions"), "Traceback" in errors) == (1, False), errors
     assert "Three pods are up." in model_server.requests[1]["messages"][1]["content"]
 
 

@@ -183,6 +183,14 @@ async def test_a_job_from_the_file_runs_only_once_approved(scheduler, console, c
     assert [run.due.id for run in serve(scheduler)] == ["b"]
 
 
+async def test_closing_one_approval_question_closes_the_rest(scheduler, console, cron_json):
+    write(cron_json, {"jobs": [{"prompt": name, "every_seconds": 60} for name in "abc"]})
+    console.answers = [None]
+    await scheduler.offer_approvals()
+    await scheduler.offer_approvals()
+    assert (len(console.questions), len(scheduler.jobs.unapproved())) == (1, 3)
+
+
 @pytest.mark.parametrize(
     ("change", "state"),
     [

@@ -108,6 +108,7 @@ async def test_a_loop_says_when_the_mode_will_ask(start, mode, warns):
         ({"in_repl": False}, "/loop check", "needs the REPL"),
         ({}, "/loop 5m /permissions bypass", "/permissions"),
         ({}, "/loop 5m /loop 5m check", "/loop"),
+        ({"base_url": None, "model": None}, "/loop 5m check", "needs a model"),
         ({}, "/loop 32d check", "at most 31 days"),
     ],
 )
@@ -154,6 +155,13 @@ async def test_a_quiet_check_costs_no_request(start, project, model_server):
     write(project.root / "ready", "")
     await fire(app, after=60)
     assert (outcomes(app.scheduler), app.scheduler.entries()) == (["skipped", "done"], [])
+
+
+async def test_a_job_cancelled_during_its_check_does_not_run(start, model_server):
+    app = await start()
+    await enter(app, '/loop add read it --every 1m --if "rm .agent/cron.json"')
+    await fire(app, after=60)
+    assert (outcomes(app.scheduler), model_server.requests) == (["skipped"], [])
 
 
 async def test_a_broken_check_fails_and_five_failures_notify(start, notifications):
