@@ -1,0 +1,5 @@
+"""An expected failure. Its message names the cause and the fix."""
+
+
+class PeerError(Exception):
+    pass
