@@ -3,26 +3,26 @@
 import shlex
 import sys
 from dataclasses import replace
-from importlib import import_module
 from typing import Any
 
 import click
 
 from superagent import __version__
 from superagent.cli.options import Options, global_options
+from superagent.commands.ih.exporting import FireCall
+from superagent.commands.ih.parsing import LazyGroup
 from superagent.errors import ConfigError
 
-# Loaded on use, as each costs start-up time.
-SUBCOMMANDS = {"ih": "superagent.commands.ih.group", "cron": "superagent.cli.cron"}
+SUBCOMMANDS = {
+    "ih": "superagent.commands.ih.group",
+    "hooks": "superagent.cli.hooks",
+    "cron": "superagent.cli.cron",
+    "mcp": "superagent.cli.mcp",
+    "completion": "superagent.cli.completion",
+}
 
 
-class _Root(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(SUBCOMMANDS)
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return getattr(import_module(SUBCOMMANDS[cmd_name]), cmd_name) if cmd_name in SUBCOMMANDS else None
-
+class _Root(LazyGroup):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         _, rest, _ = self.make_parser(ctx).parse_args(list(args))
         if not rest or rest[0] in SUBCOMMANDS:
@@ -34,6 +34,7 @@ class _Root(click.Group):
 
 @click.group(
     cls=_Root,
+    modules=SUBCOMMANDS,
     params=global_options(),
     invoke_without_command=True,
     subcommand_metavar="[TEXT | COMMAND ...]",
@@ -67,6 +68,10 @@ def root(context: click.Context, /, prompt: str | None, output_format: str, **fl
 @root.result_callback()
 @click.pass_obj
 def _run_parsed_action(options: Options, /, parsed: Any, **flags: Any) -> Any:
+    if isinstance(parsed, FireCall):
+        from superagent.cli.fire import run_fire
+
+        return run_fire(options, parsed.agent)
     if not callable(parsed):
         return parsed
     from superagent.cli.one_shot import run_action

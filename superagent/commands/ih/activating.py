@@ -32,6 +32,3 @@ async def activate(snapshot: Snapshot, hooks: tuple[str, ...], pin: bool, everyw
 async def deactivate(snapshot: Snapshot, hooks: tuple[str, ...], everywhere: bool) -> Result:
     """Switch hooks off."""
     return Output(switching.deactivate(snapshot.hooks, hooks, everywhere=everywhere))
-
-
-COMMANDS = (active, activate, deactivate)

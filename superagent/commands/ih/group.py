@@ -1,18 +1,19 @@
 """The `/ih` subcommands, in the order that help shows them."""
 
-import click
+from superagent.commands.ih.parsing import LazyGroup
 
-from superagent.commands.ih import activating, inspecting, writing
+_MODULES = {
+    "writing": ("init", "dev", "call"),
+    "activating": ("active", "activate", "deactivate"),
+    "inspecting": ("list", "view"),
+    "debugging": ("check", "test", "log", "replay"),
+    "sharing": ("add", "update", "remove", "sync"),
+    "exporting": ("export", "fire"),
+}
 
-
-class _Ordered(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(self.commands)
-
-
-ih = _Ordered(
+ih = LazyGroup(
     "ih",
-    [*writing.COMMANDS, *activating.COMMANDS, *inspecting.COMMANDS],
-    help="Make, try and activate hooks. None of this needs a model.",
+    {name: f"superagent.commands.ih.{module}" for module, names in _MODULES.items() for name in names},
+    help="Make, test, activate and share hooks. None of this needs a model.",
     context_settings={"help_option_names": ["-h", "--help"]},
 )

@@ -35,6 +35,3 @@ async def view(snapshot: Snapshot, hook: str) -> Result:
     for part in view_hook(snapshot.hooks.catalog, hook):
         snapshot.console.show(part)
     return None
-
-
-COMMANDS = (list_hooks, view)

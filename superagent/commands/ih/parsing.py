@@ -1,19 +1,42 @@
 """Lets one click parser serve the shell and the REPL: parsing gives an action, which is run later."""
 
 import io
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import redirect_stdout
 from functools import partial, wraps
+from importlib import import_module
 from typing import Any, Concatenate
 
 import click
 
 from superagent.commands.records import Result, Snapshot
 from superagent.console import Choice, Output
-from superagent.errors import ConfigError
+from superagent.errors import ConfigError, did_you_mean
 from superagent.text import split_words
 
 Action = Callable[[Snapshot], Awaitable[Result]]
+
+
+class LazyGroup(click.Group):
+    """Imports a subcommand's module only when it is needed, as each costs start-up time."""
+
+    def __init__(self, name: str, modules: Mapping[str, str], **settings: Any) -> None:
+        super().__init__(name, **settings)
+        self.modules = {k: v for k, v in modules.items() if __import__("importlib.util").util.find_spec(v)}
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.modules)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        members = vars(import_module(self.modules[cmd_name])).values() if cmd_name in self.modules else ()
+        return next((each for each in members if isinstance(each, click.Command) and each.name == cmd_name), None)
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in self.modules and not args[0].startswith("-") and not ctx.resilient_parsing:
+            ctx.fail(f"No such command {args[0]!r}.{did_you_mean(args[0], self.modules)}")
+        return super().resolve_command(ctx, args)
 
 
 def action(work: Callable[Concatenate[Snapshot, ...], Awaitable[Result]]) -> Callable[..., Action]:
@@ -47,9 +70,11 @@ def _words(text: str) -> list[str]:
 
 
 def complete(group: click.Group, snapshot: Snapshot, words: list[str]) -> list[Choice]:
+    context = click.Context(group)
     if not words:
-        return [Choice(name, name, each.get_short_help_str(70)) for name, each in group.commands.items()]
-    if (command := group.commands.get(words[0])) is None:
+        commands = {name: group.get_command(context, name) for name in group.list_commands(context)}
+        return [Choice(name, name, each.get_short_help_str(70)) for name, each in commands.items() if each]
+    if (command := group.get_command(context, words[0])) is None:
         return []
     options = [each for each in command.params if isinstance(each, click.Option)]
     if pending := next((each for each in options if words[-1] in each.opts and not each.is_flag), None):

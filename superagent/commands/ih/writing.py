@@ -4,9 +4,10 @@ from pathlib import Path
 
 import click
 
-from superagent.authoring.dev import run_dev
+from superagent.authoring.dev import run_dev, watch_dev
 from superagent.authoring.scaffold import LANGUAGES, scaffold
 from superagent.authoring.switching import activate
+from superagent.commands.ih.bench import bench_of
 from superagent.commands.ih.parsing import action
 from superagent.commands.records import Result, Snapshot
 from superagent.console import Output
@@ -18,11 +19,12 @@ from superagent.errors import SuperagentError
 @click.argument("name")
 @click.option("--lang", type=click.Choice(LANGUAGES), help="The default is node, or python without Node.")
 @click.option("--no-git", is_flag=True, help="Make no repository for it.")
+@click.option("--worker", is_flag=True, help="One process that stays alive answers every call.")
 @action
-async def init(snapshot: Snapshot, name: str, lang: str | None, no_git: bool) -> Result:
+async def init(snapshot: Snapshot, name: str, lang: str | None, no_git: bool, worker: bool) -> Result:
     """Make a hook from a template, and activate it."""
     hub, ih = snapshot.hooks, "/ih" if snapshot.in_repl else "superagent ih"
-    snapshot.console.show(Output(scaffold(snapshot.project, name, lang, git=not no_git)))
+    snapshot.console.show(Output(scaffold(snapshot.project, name, lang, git=not no_git, worker=worker)))
     activate(hub, [name])
     command = next((each.name for each in hub.offers.commands if each.hook == name), name)
     typed = f"/{command}" if snapshot.in_repl else f"superagent /{command}"
@@ -34,10 +36,11 @@ async def init(snapshot: Snapshot, name: str, lang: str | None, no_git: bool) ->
 @click.option(
     "--payload", type=click.Path(path_type=Path), help="Standard input, in place of test-payload.json."
 )
+@click.option("--watch", is_flag=True, help="Run it again whenever one of its files changes.")
 @action
-async def dev(snapshot: Snapshot, hook: str, payload: Path | None) -> Result:
+async def dev(snapshot: Snapshot, hook: str, payload: Path | None, watch: bool) -> Result:
     """Run a hook's dev script on its test payload."""
-    await run_dev(snapshot.hooks, snapshot.host, hook, payload)
+    await (watch_dev if watch else run_dev)(bench_of(snapshot), hook, payload)
     return None
 
 
@@ -53,6 +56,3 @@ async def call(snapshot: Snapshot, tool: str, arguments: str) -> Result:
     if result.is_error:
         raise SuperagentError(text)
     return Output(text)
-
-
-COMMANDS = (init, dev, call)
