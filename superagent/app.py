@@ -22,6 +22,7 @@ from superagent.hooks.events import Event
 from superagent.hooks.hub import HookHub
 from superagent.hooks.naming import Offers, Reserved
 from superagent.hooks.programs import refuse_deep_nesting
+from superagent.hooks.records import Source
 from superagent.permissions.modes import Mode
 from superagent.permissions.policy import Permissions
 from superagent.project import Project
@@ -31,6 +32,7 @@ from superagent.tool import Tool
 from superagent.tools.builtin import builtin_tools
 from superagent.tools.cron import cron_tools
 from superagent.tools.skill import skill_tool
+from superagent.tools.subagent import subagent_tool
 
 DEFAULT_MAX_STEPS = 100
 # Built-in tools that are offered only at times keep their names at all times.
@@ -60,6 +62,8 @@ class Config:
     activate: Sequence[str] = ()
     no_hooks: bool = False
     strict_hooks: bool = False
+    hooks: str | None = None
+    system_one: str | None = None
     in_repl: bool = False
 
 
@@ -86,14 +90,33 @@ class App:
         self._one_at_a_time = asyncio.Lock()
 
     def _make_hub(self) -> HookHub:
-        catalog = Catalog(self.project, self.settings, disabled=self.config.no_hooks)
+        catalog = Catalog(
+            self.project,
+            self.settings,
+            self._flag_sources(),
+            disabled=self.config.no_hooks,
+            strict=self.config.strict_hooks,
+        )
         if self.config.activate:
             catalog.activate_for_this_run(self.config.activate)
         reserved = Reserved(
             [*(tool.name for tool in self._builtin_tools), *OCCASIONAL_TOOLS],
             [name for command in self._builtin_commands for name in (command.name, *command.aliases)],
         )
-        return HookHub(catalog, self.console, reserved, attended=self.config.in_repl)
+        return HookHub(
+            catalog,
+            self.console,
+            reserved,
+            attended=self.config.in_repl,
+            system_one=self.config.system_one or "",
+        )
+
+    def _flag_sources(self) -> list[Source]:
+        if self.config.hooks is None:
+            return []
+        from superagent.hooks.formats.cecli.flag import HooksFlag
+
+        return HooksFlag(self.config.hooks).discover(self.project)
 
     def _make_permissions(self) -> Permissions:
         mode = self.config.permission_mode or self.settings.get("permissionMode", str) or Mode.DEFAULT
@@ -170,6 +193,7 @@ class App:
         finally:
             if self.scheduler:
                 self.scheduler.close()
+            await self.agent.finish_background_work()
             await self.hooks.engine.close()
             await self.agent.close()
 
@@ -183,6 +207,8 @@ class App:
         if (offers := self.hooks.offers) is not self._offers:
             self._offers, self.commands = offers, [*self._builtin_commands, *offered_commands(offers)]
             self._offered_tools = [hook_tool(self.hooks, named, self.agent) for named in offers.tools]
+            if offers.agents:
+                self._offered_tools.append(subagent_tool(offers.agents.values(), self.agent))
         self.agent.pipeline.offer(
             [*self._builtin_tools, skill_tool(offers.skills), *self._cron_tools(), *self._offered_tools]
         )

@@ -176,7 +176,7 @@ async def _apply(session: Session, result: Result) -> Outcome:
             agent.permissions.mode = mode
             return await _apply(session, Output(f"permission: {mode}"))
         case SetModel(choice):
-            await agent.use_model(choice)
+            agent.choice = choice
             return await _apply(session, Output(f"model: {choice}"))
         case SwitchConversation(wanted):
             await session.switch_conversation(wanted)
@@ -194,7 +194,7 @@ async def _run_prompt(session: Session, prompt: str, entered: Input) -> Outcome:
     )
     can_set_up = entered.source == "user" and snapshot.in_repl and agent.console.interactive
     if not agent.choice and can_set_up and (choice := await set_up_model(agent.console, snapshot.settings)):
-        await agent.use_model(choice)
+        agent.choice = choice
     parts = [prompt] if entered.source == "user" else [SCHEDULED, fence("scheduled-task", prompt)]
     parts += [entered.note, PLANNING if snapshot.mode == Mode.PLAN else ""]
     try:

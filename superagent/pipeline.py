@@ -8,6 +8,7 @@ from superagent.console import Console, ToolFinished, ToolStarted, activity
 from superagent.errors import SuperagentError, did_you_mean, explain
 from superagent.hooks.events import Event, Occurrence, Verdict
 from superagent.hooks.hub import HookHub
+from superagent.hooks.selection import Selector
 from superagent.host import Host
 from superagent.permissions.approval import Approver
 from superagent.permissions.modes import Mode
@@ -30,10 +31,17 @@ class CallResult(NamedTuple):
 
 class Pipeline:
     def __init__(
-        self, hooks: HookHub, permissions: Permissions, approver: Approver, host: Host, console: Console
+        self,
+        hooks: HookHub,
+        permissions: Permissions,
+        approver: Approver,
+        host: Host,
+        console: Console,
+        selector: Selector | None = None,
     ) -> None:
         self.hooks, self.permissions, self.approver = hooks, permissions, approver
         self._host, self._console = host, console
+        self.selector = selector  # A sub-agent's own handlers.
         self.tools: list[Tool] = []
         self._by_name: dict[str, Tool] = {}
 
@@ -56,7 +64,9 @@ class Pipeline:
             verdict = Verdict({"args": args}, "deny", problem)
         else:
             occurrence = self._occurrence(Event.PRE_TOOL, tool, call_id, {"args": args})
-            verdict = await self.hooks.fire(occurrence, lambda rewritten: self._refusal(tool, rewritten))
+            verdict = await self.hooks.fire(
+                occurrence, lambda rewritten: self._refusal(tool, rewritten), self.selector
+            )
         if not quiet:
             self._console.show(ToolStarted(call_id, name, verdict.fields["args"]))
         result = await self._carry_out(tool, verdict, call_id)
@@ -84,9 +94,8 @@ class Pipeline:
         result = await self._run(tool, args)
         text = cut_middle(clean(result.text), MAX_OBSERVED_CHARACTERS)
         fields = {"args": args, "result": text, "isError": result.is_error}
-        after = await self.hooks.fire(
-            self._occurrence(Event.POST_TOOL, tool, call_id, fields, result.details)
-        )
+        occurrence = self._occurrence(Event.POST_TOOL, tool, call_id, fields, result.details)
+        after = await self.hooks.fire(occurrence, selector=self.selector)
         final = after.fields["result"]
         return CallResult(
             cut_middle(final, MAX_RESULT_CHARACTERS),

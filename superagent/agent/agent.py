@@ -1,21 +1,36 @@
 """One agent: its conversation, model and pipeline. To the hooks, it is the host."""
 
-from typing import Literal
+from collections.abc import Coroutine, Sequence
+from dataclasses import replace
+from typing import Any, Literal, NamedTuple
 
 from superagent.agent.compaction import compact
 from superagent.agent.conversation import Conversation
+from superagent.agent.inbox import Inbox
 from superagent.agent.model import Model
 from superagent.agent.providers import NO_MODEL_ADVICE, ModelChoice
 from superagent.agent.system_prompt import ROLE, system_prompt
+from superagent.background import Background
 from superagent.console import Console, Note
 from superagent.errors import ConfigError
 from superagent.hooks.events import Event, Occurrence, Verdict
 from superagent.hooks.hub import HookHub
+from superagent.hooks.records import AgentDefinition
+from superagent.hooks.selection import Selector
+from superagent.host import SystemOne
 from superagent.permissions.approval import Approver
 from superagent.permissions.policy import Permissions
 from superagent.pipeline import Pipeline
 from superagent.text import JsonObject
 from superagent.tools.memory import recall_memory
+
+
+class Delegation(NamedTuple):
+    """What makes an agent a sub-agent."""
+
+    definition: AgentDefinition
+    selector: Selector
+    approver: Approver
 
 
 class Agent:
@@ -27,14 +42,21 @@ class Agent:
         conversation: Conversation,
         choice: ModelChoice | None,
         max_steps: int,
+        delegation: Delegation | None = None,
     ) -> None:
         self.hooks, self.permissions, self.console = hooks, permissions, console
         self.project = hooks.catalog.project
-        self.conversation, self.max_steps = conversation, max_steps
-        self.approver = Approver(permissions, console, self.notify)
-        self.pipeline = Pipeline(hooks, permissions, self.approver, self, console)
-        self._model = Model(choice, console) if choice else None
-        self._context: list[str] = []
+        self.conversation, self.choice, self.max_steps = conversation, choice, max_steps
+        self.subagent = delegation.definition.name if delegation else ""
+        self.approver = delegation.approver if delegation else Approver(permissions, console, self.notify)
+        self.pipeline = Pipeline(
+            hooks, permissions, self.approver, self, console, delegation and delegation.selector
+        )
+        self.inbox = Inbox()
+        self.turn_start = len(conversation.messages)
+        self._role = delegation.definition.prompt if delegation else ROLE
+        self._models: dict[tuple[ModelChoice, str], Model] = {}
+        self._background = Background(console, "sub-agent")
         self._memory: str | None = None
 
     @property
@@ -46,60 +68,92 @@ class Agent:
         return self.permissions.mode.value
 
     @property
-    def choice(self) -> ModelChoice | None:
-        return self._model.choice if self._model else None
+    def model_name(self) -> str:
+        return self.choice.name if self.choice else ""
 
     @property
-    def model(self) -> Model:
-        if self._model is None:
-            raise ConfigError(NO_MODEL_ADVICE)
-        return self._model
+    def messages(self) -> Sequence[JsonObject]:
+        return self.conversation.messages
 
-    async def use_model(self, choice: ModelChoice) -> None:
-        old, self._model = self._model, Model(choice, self.console)
-        if old:
-            await old.close()
+    @property
+    def system_one(self) -> SystemOne:
+        return self.hooks.system_one()
+
+    def choice_named(self, name: str | None) -> ModelChoice:
+        """Another model at the same address: no hook or definition can send the conversation elsewhere."""
+        if self.choice is None:
+            raise ConfigError(NO_MODEL_ADVICE)
+        return (
+            replace(self.choice, name=name.removeprefix(f"{self.choice.provider}/")) if name else self.choice
+        )
+
+    def model(self, name: str | None = None, use: str = "turns") -> Model:
+        """Each use has a client of its own, so that a hook's call leaves the encoded history alone."""
+        key = self.choice_named(name), use
+        if key not in self._models:
+            self._models[key] = Model(key[0], self.console)
+        return self._models[key]
 
     def use_conversation(self, conversation: Conversation) -> None:
         self.conversation.close()
-        self.conversation, self._context, self._memory = conversation, [], None
+        self.conversation, self.inbox, self._memory = conversation, Inbox(), None
+        self.turn_start = len(conversation.messages)
         self.permissions.forget_conversation()
 
     async def fire(self, event: Event, fields: JsonObject, names: tuple[str, ...] = ()) -> Verdict:
         """Fire an event that is not about a tool. Its context waits for the next message to the model."""
-        verdict = await self.hooks.fire(Occurrence(event, fields, self.project, self, names))
+        occurrence = Occurrence(event, fields, self.project, self, names)
+        verdict = await self.hooks.fire(occurrence, selector=self.pipeline.selector)
         if verdict.context and (verdict.decision != "deny" or event is Event.STOP):
-            self._context.append(verdict.context)
+            self.inbox.add_context(verdict.context)
         return verdict
 
     async def notify(self, message: str) -> None:
         await self.fire(Event.NOTIFICATION, {"message": message})
 
-    def with_context(self, *texts: str) -> str:
-        """Some servers take no system message but the first, so context joins a message that is due."""
-        waiting, self._context = self._context, []
-        return "\n\n".join(filter(None, (*texts, *waiting)))
+    def add_message(self, role: str, content: str, key: str = "", *, once: bool = False) -> None:
+        self.inbox.add_message(role, content, key, once)
+
+    async def complete(
+        self, messages: Sequence[JsonObject], model_name: str | None = None, max_tokens: int | None = None
+    ) -> str:
+        answer = await self.model(model_name, "hooks").complete(
+            messages, [], quiet=True, max_tokens=max_tokens
+        )
+        return answer.text
+
+    async def run_subagent(self, name: str, prompt: str, caller: str = "") -> str:
+        from superagent.agent.subagents import run_subagent
+
+        return await run_subagent(self, name, prompt, caller)
+
+    def start_in_background(self, work: Coroutine[Any, Any, object]) -> None:
+        self._background.start(work)
 
     def system_message(self) -> JsonObject:
         # Read once a conversation: what the model stores meanwhile is in its history already.
         if self._memory is None:
             self._memory = recall_memory(self.project)
-        skills = self.hooks.offers.skills.values()
+        can_load = any(tool.name == "skill" for tool in self.pipeline.tools)
+        skills = self.hooks.offers.skills.values() if can_load else ()
         return {
             "role": "system",
-            "content": system_prompt(ROLE, self.project, skills, self._memory, self.console),
+            "content": system_prompt(self._role, self.project, skills, self._memory, self.console),
         }
 
     async def compact(self, trigger: Literal["manual", "auto"], focus: str = "") -> None:
         before = self.conversation.context_tokens
         await self.fire(Event.PRE_COMPACT, {"trigger": trigger})
-        await compact(self.conversation, self.model, focus)
-        self._memory = None
+        await compact(self.conversation, self.model(), focus)
+        self._memory, self.turn_start = None, 0
         after = self.conversation.context_tokens
         self.console.show(Note(f"Summarised the conversation: about {before:,} tokens became {after:,}."))
         await self.fire(Event.SESSION_START, {"source": "compact"})
 
+    async def finish_background_work(self) -> None:
+        await self._background.finish()
+
     async def close(self) -> None:
         self.conversation.close()
-        if self._model:
-            await self._model.close()
+        for model in self._models.values():
+            await model.close()

@@ -35,8 +35,9 @@ class Conversation:
         self._transcript = Transcript(path)
 
     @classmethod
-    def new(cls, project: Project) -> "Conversation":
-        return cls(_folder(project) / f"{os.urandom(6).hex()}.jsonl")
+    def new(cls, project: Project, subfolder: str = "") -> "Conversation":
+        """One in a subfolder is stored, but not listed for resuming."""
+        return cls(_folder(project) / subfolder / f"{os.urandom(6).hex()}.jsonl")
 
     @classmethod
     def open(cls, project: Project, id: str) -> "Conversation":

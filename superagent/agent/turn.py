@@ -25,8 +25,9 @@ class TurnEnd(NamedTuple):
 
 async def run_turn(agent: Agent, prompt: str, title: str = "") -> TurnEnd:
     """`title` is what the user typed, where the prompt is more than that."""
-    model = agent.model  # With none set up, this raises before anything is stored.
+    model = agent.model()  # With none set up, this raises before anything is stored.
     system, tools = agent.system_message(), _offered(agent.pipeline)
+    agent.turn_start = len(agent.messages)
     _say(agent, prompt, title or prompt)
     sent_back = 0
     for _ in range(agent.max_steps):
@@ -54,7 +55,8 @@ async def run_turn(agent: Agent, prompt: str, title: str = "") -> TurnEnd:
 
 
 def _say(agent: Agent, text: str, title: str = "") -> None:
-    content = agent.with_context(text)
+    agent.inbox.deliver(agent.conversation)
+    content = agent.inbox.with_context(text)
     titled = {"_title": title} if title and title != content else {}
     agent.conversation.append({"role": "user", "content": content} | titled)
 
@@ -71,16 +73,21 @@ def _offered(pipeline: Pipeline) -> list[JsonObject]:
 
 
 async def _next_answer(agent: Agent, model: Model, system: JsonObject, tools: list[JsonObject]) -> Answer:
-    conversation = agent.conversation
+    conversation, quiet = agent.conversation, bool(agent.subagent)
+    agent.inbox.deliver(conversation)
+    if (
+        conversation.messages[-1]["role"] == "assistant"
+    ):  # Some servers refuse to go on from their own message.
+        _say(agent, "Go on.")
     if is_near_limit(conversation, model.choice):
         await _compact(agent)
     try:
-        answer = await model.complete([system, *conversation.messages], tools)
+        answer = await model.complete([system, *conversation.messages], tools, quiet=quiet)
     except ContextExceeded:
         if len(conversation.messages) < 2:
             raise
         await _compact(agent)
-        answer = await model.complete([system, *conversation.messages], tools)
+        answer = await model.complete([system, *conversation.messages], tools, quiet=quiet)
     conversation.record_usage(answer.input_tokens, answer.output_tokens)
     conversation.append(answer.message)
     return answer
@@ -88,7 +95,7 @@ async def _next_answer(agent: Agent, model: Model, system: JsonObject, tools: li
 
 async def _compact(agent: Agent) -> None:
     await agent.compact("auto")
-    if context := agent.with_context():
+    if context := agent.inbox.with_context():
         agent.conversation.append({"role": "user", "content": context})
 
 
@@ -98,7 +105,7 @@ async def _run_calls(agent: Agent, calls: Sequence[Call]) -> str:
         for call in calls:
             result = await agent.pipeline.call(call.name, call.args, call.id, problem=call.problem)
             text = f"Error: {result.text}" if result.is_error else result.text or "(no output)"
-            content = agent.with_context(text, result.context)
+            content = agent.inbox.with_context(text, result.context)
             agent.conversation.append({"role": "tool", "tool_call_id": call.id, "content": content})
             if result.halt:
                 return result.text if result.is_error else "A hook ended the turn."

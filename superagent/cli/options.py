@@ -28,6 +28,8 @@ class Options:
     activate: tuple[str, ...]
     no_hooks: bool
     strict_hooks: bool
+    hooks: str | None
+    system_one: str | None
 
     def project(self) -> Project:
         return find_project(self.cwd)
@@ -77,4 +79,6 @@ def global_options() -> list[click.Parameter]:
         ),
         option(["--no-hooks"], is_flag=True, help="Start without any hook."),
         option(["--strict-hooks"], is_flag=True, help="Gates of other agents' formats fail closed too."),
+        option(["--hooks"], metavar="MAPPING", help="More hooks in cecli's format, as JSON, YAML or a path."),
+        option(["--system-one"], metavar="URL", help="The System One endpoint for Python hooks."),
     ]

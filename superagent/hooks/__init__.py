@@ -1,1 +1,5 @@
-"""The hook host."""
+"""The hook host. What it exports here is the public API, for hooks written as Python classes."""
+
+from superagent.hooks.python.api import BaseHook, HookHelpers, HookType, SystemOneError
+
+__all__ = ["BaseHook", "HookHelpers", "HookType", "SystemOneError"]

@@ -17,10 +17,16 @@ ALL = "all"
 
 class Catalog:
     def __init__(
-        self, project: Project, settings: Settings, extra: Sequence[Source] = (), *, disabled: bool = False
+        self,
+        project: Project,
+        settings: Settings,
+        extra: Sequence[Source] = (),
+        *,
+        disabled: bool = False,
+        strict: bool = False,
     ) -> None:
         self.project, self.disabled = project, disabled
-        self._settings, self._extra = settings, extra
+        self._settings, self._extra, self._strict = settings, extra, strict
         self.sources: dict[str, Source] = {}
         self.stored: set[str] = set()  # The names that the settings file activates here.
         self._this_run: set[str] = set()
@@ -29,7 +35,7 @@ class Catalog:
     def rescan(self) -> None:
         sources: dict[str, Source] = {}
         for source in (*self._extra, *(found for each in FORMATS for found in each.discover(self.project))):
-            sources.setdefault(source.name, source)
+            sources.setdefault(source.name, source._replace(strict=self._strict, is_active=self.is_active))
         self.sources = dict(sorted(sources.items()))
         own = activation.project_names(self._settings, self.project.root)
         self.stored = {
@@ -40,6 +46,9 @@ class Catalog:
     def active_names(self) -> set[str]:
         always = {name for name, source in self.sources.items() if source.always_active}
         return set() if self.disabled else self.stored | self._this_run | always
+
+    def is_active(self, name: str) -> bool:
+        return name in self.active_names()
 
     def is_for_this_run(self, name: str) -> bool:
         return name not in self.stored

@@ -15,15 +15,23 @@ from superagent.hooks.naming import Offers, Reserved, name_offers
 from superagent.hooks.records import Handler, Hook
 from superagent.hooks.runners import Runners
 from superagent.hooks.selection import Selector
+from superagent.host import SystemOne
 from superagent.permissions.rules import Rule
 
 
 class HookHub:
     def __init__(
-        self, catalog: Catalog, console: Console, reserved: Reserved, *, attended: bool = False
+        self,
+        catalog: Catalog,
+        console: Console,
+        reserved: Reserved,
+        *,
+        attended: bool = False,
+        system_one: str = "",
     ) -> None:
         """Where nobody attends, a hook that cannot be loaded stops the run."""
         self.catalog, self.console, self.reserved, self._attended = catalog, console, reserved, attended
+        self._system_one_flag = system_one
         self.loader = Loader(catalog, console)
         self.journal = Journal(catalog.project, console)
         self.engine = Engine(Runners(catalog.project), self.journal, console)
@@ -49,8 +57,11 @@ class HookHub:
             self._follow_loader()
         return names - self.active.keys()
 
-    async def fire(self, occurrence: Occurrence, vet: Vet | None = None) -> Verdict:
-        selector = self.selector
+    async def fire(
+        self, occurrence: Occurrence, vet: Vet | None = None, selector: Selector | None = None
+    ) -> Verdict:
+        """A sub-agent brings its own selector."""
+        selector = selector or self.selector
         unfit = self.changed({handler.hook for handler in selector.candidates(occurrence)})
         if occurrence.event is not Event.PRE_TOOL:
             return await self.engine.fire(selector, occurrence, unfit=unfit)
@@ -83,6 +94,10 @@ class HookHub:
         else:
             self._switched_off.add(name)
         self._select()
+
+    def system_one(self) -> SystemOne:
+        chosen = next((hook.system_one for hook in self.active.values() if hook.system_one), SystemOne())
+        return chosen._replace(flag=self._system_one_flag)
 
     def protected_paths(self) -> Iterator[Path]:
         for source in self.catalog.sources.values():

@@ -1,10 +1,10 @@
 """The `matches` predicates. They are judged in the host, so a miss starts no process."""
 
-import math
 import os
 import re
 from collections.abc import Callable, Iterator
 
+from superagent import patterns
 from superagent.hooks.events import Event, Occurrence
 from superagent.hooks.fields import Fields
 from superagent.hooks.records import Predicate
@@ -15,7 +15,6 @@ from superagent.text import compact_json
 PATTERN_SECONDS = 0.25
 MAX_PROMPT_PATTERN = 200
 MAX_PROMPT_GROUP_DEPTH = 3
-MAX_REPEATS = 100_000
 
 Search = Callable[[str], bool | None]
 
@@ -38,19 +37,10 @@ def read_matches(entry: Fields, event: Event) -> tuple[Predicate, ...]:
 
 def compile_pattern(fields: Fields, key: str) -> Search:
     """A search that gives None when it runs out of time."""
-    import regex
-
-    text = fields.text(key)
-    # The library unrolls counted repeats as it compiles, where no time limit applies.
-    of_groups = math.prod(max(int(n), 1) for n in re.findall(r"[)}]\{(\d{1,12})", text))
-    if of_groups * max(map(int, re.findall(r"[^)}]\{(\d{1,12})", text)), default=1) > MAX_REPEATS:
-        raise fields.error(key, f"its repeat counts multiply past the limit of {MAX_REPEATS:,}. Use + or *.")
     try:
-        pattern = regex.compile(text)
-    except (regex.error, RecursionError, ValueError) as error:
-        raise fields.error(
-            key, f"not a regular expression ({error}). Escape the special character."
-        ) from None
+        pattern = patterns.compile_pattern(fields.text(key))
+    except ValueError as error:
+        raise fields.error(key, f"not a regular expression that can be used ({error}). Mend it.") from None
 
     def search(subject: str) -> bool | None:
         try:

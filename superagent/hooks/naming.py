@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from superagent.hooks.records import Hook, HookCommand, HookTool, Skill
+from superagent.hooks.records import AgentDefinition, Hook, HookCommand, HookTool, Skill
 
 MAX_TOOL_NAME = 64
 
@@ -38,6 +38,7 @@ class Offers:
     tools: list[NamedTool] = field(default_factory=list)
     commands: list[NamedCommand] = field(default_factory=list)
     skills: dict[str, Skill] = field(default_factory=dict)
+    agents: dict[str, AgentDefinition] = field(default_factory=dict)
     collisions: list[tuple[str, str]] = field(default_factory=list)  # The hook, and what to tell its user.
 
 
@@ -54,6 +55,7 @@ def name_offers(hooks: Iterable[Hook], reserved: Reserved) -> Offers:
     offers = Offers()
     tools, commands = dict.fromkeys(reserved.tools, ""), dict.fromkeys(reserved.commands, "")
     skills: dict[str, str] = {}
+    agents: dict[str, str] = {}
 
     def claim(owners: dict[str, str], hook: Hook, kind: str, wanted: str, fallback: str) -> str:
         name = wanted
@@ -83,4 +85,7 @@ def name_offers(hooks: Iterable[Hook], reserved: Reserved) -> Offers:
         for skill in hook.skills:
             name = claim(skills, hook, "skill ", skill.name, f"{prefix}:{skill.name}")
             offers.skills[name] = skill._replace(name=name)
+        for agent in hook.agents:
+            name = claim(agents, hook, "sub-agent ", agent.name, f"{prefix}:{agent.name}")
+            offers.agents[name] = agent._replace(name=name)
     return offers

@@ -7,7 +7,7 @@ from types import MappingProxyType
 from typing import Any, Literal, NamedTuple, Protocol
 
 from superagent.hooks.events import GATED, Event, Occurrence, Reply
-from superagent.host import Host
+from superagent.host import Host, SystemOne
 from superagent.permissions.rules import Rule
 from superagent.processes import Completed, LineListener
 from superagent.project import Project
@@ -87,7 +87,7 @@ class Handler:
     is_async: bool = False
     rewrites: bool = False  # Declared, so it runs before the rest.
     lane: str = ""  # One hook's handlers of one priority take turns, unless their lanes differ.
-    subagents: bool = True
+    subagents: bool = False  # It follows its agent into sub-agents.
 
     @property
     def is_gate(self) -> bool:
@@ -122,6 +122,15 @@ class Skill(NamedTuple):
     user_only: bool = False  # Hidden from the model and from schedules.
 
 
+class AgentDefinition(NamedTuple):
+    name: str
+    description: str
+    prompt: str
+    model: str
+    tools: tuple[str, ...] | None  # None: its parent's.
+    handlers: tuple[Handler, ...]
+
+
 @dataclass(frozen=True)
 class Hook:
     name: str
@@ -131,6 +140,8 @@ class Hook:
     commands: tuple[HookCommand, ...] = ()
     handlers: tuple[Handler, ...] = ()
     skills: tuple[Skill, ...] = ()
+    agents: tuple[AgentDefinition, ...] = ()
+    system_one: SystemOne | None = None
     deny_rules: tuple[Rule, ...] = ()
     dev: Program | None = None
     warnings: tuple[str, ...] = ()
@@ -141,7 +152,8 @@ class Hook:
     @property
     def actions(self) -> list[Action]:
         offers: tuple[HookTool | HookCommand | Handler, ...] = (*self.tools, *self.commands, *self.handlers)
-        return [offer.action for offer in offers]
+        own = (handler.action for agent in self.agents for handler in agent.handlers)
+        return [*(offer.action for offer in offers), *own]
 
     @property
     def scripts(self) -> list[Path]:
@@ -160,6 +172,8 @@ class Source(NamedTuple):
     path: Path
     format: "Format"
     always_active: bool = False
+    strict: bool = False  # Gates fail closed, even where the format's own rule lets the action through.
+    is_active: Callable[[str], bool] = lambda name: False  # Whether another hook is switched on.
 
 
 class Format(Protocol):

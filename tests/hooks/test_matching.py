@@ -73,7 +73,7 @@ async def test_git_dirty_outside_a_repository_counts_as_a_match_on_a_gate(tmp_pa
         ("x" * 201, "200 characters"),
         ("((((a))))", "3 levels"),
         ("(", "not a regular"),
-        ("((a{999}){999}){999}", "limit"),
+        ("((a{999}){999}){999}", "100,000"),
     ],
 )
 async def test_a_pattern_past_a_limit_is_refused(project, start, pattern, cause):

@@ -3,9 +3,9 @@
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import cast, get_args
+from typing import TYPE_CHECKING, cast, get_args
 
 from superagent.documents import DocumentError, read_json_object
 from superagent.errors import ConfigError, did_you_mean
@@ -18,6 +18,8 @@ from superagent.hooks.programs import find_scripts, hook_variables
 from superagent.hooks.records import (
     DEFAULT_PRIORITY,
     DEFAULT_TIMEOUT,
+    Action,
+    Dialect,
     Handler,
     Hook,
     HookCommand,
@@ -30,6 +32,9 @@ from superagent.hooks.skills import link_problem, read_skills, subfolders
 from superagent.project import HOOKS_FOLDER, Project
 from superagent.schemas import repair_schema
 
+if TYPE_CHECKING:
+    from superagent.hooks.python.classes import HookFile
+
 NAME = "internal"
 MANIFEST = "hook.json"
 HOOK_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]*")
@@ -41,6 +46,7 @@ COMMAND_KEYS = (*RUN_KEYS, "name", "aliases", "description", "prompt")
 HANDLER_KEYS = (
     *RUN_KEYS,
     "event",
+    "file",
     "name",
     "description",
     "matches",
@@ -82,6 +88,7 @@ def load(source: Source, project: Project) -> Hook:
     reader = _Reader(source, project, manifest)
     has_own_tool = "command" in manifest or "parameters" in manifest
     tools = [manifest] * has_own_tool + reader.entries(TOOL_KEYS, "tools")
+    handlers = tuple(filter(None, map(reader.handler, reader.entries(HANDLER_KEYS, "event_hooks", "hooks"))))
     shelf = read_skills(folder / "skills", folder / ".agents/skills")
     return Hook(
         source.name,
@@ -89,11 +96,12 @@ def load(source: Source, project: Project) -> Hook:
         folder,
         tuple(map(reader.tool, tools)),
         tuple(map(reader.command, reader.entries(COMMAND_KEYS, "slash_commands", "slashCommands"))),
-        tuple(map(reader.handler, reader.entries(HANDLER_KEYS, "event_hooks", "hooks"))),
+        handlers,
         shelf.skills,
         dev=reader.program(manifest, "dev") if "dev" in manifest else None,
         warnings=(*manifest.warnings, *shelf.warnings),
         configs=(path,),
+        code=tuple(reader.python_files),
         watched=shelf.watched,
     )
 
@@ -125,6 +133,7 @@ class _Reader:
     source: Source
     project: Project
     manifest: Fields
+    python_files: dict[Path, "HookFile"] = field(default_factory=dict)
 
     def entries(self, known: tuple[str, ...], *spellings: str) -> list[Fields]:
         entries = [entry for key in spellings for entry in self.manifest.entries(key)]
@@ -160,25 +169,44 @@ class _Reader:
             name, entry.text("description", ""), self.program(entry), aliases, entry.flag("prompt")
         )
 
-    def handler(self, entry: Fields) -> Handler:
+    def handler(self, entry: Fields) -> Handler | None:
         event, rewrites, is_async = read_event(entry), entry.flag("rewrites"), entry.flag("async")
         if rewrites and is_async:
             raise entry.error("async", 'an async handler has no say, so it cannot rewrite. Remove "async".')
         if rewrites and event not in REWRITABLE:
             entry.warn("rewrites", f"has no effect on {event}. Remove it.")
+        action, dialect = (
+            self._python_class(entry, event) if "file" in entry else (self.program(entry), replies)
+        )
+        if action is None:
+            return None
         return Handler(
             self.source.name,
             entry.text("name", "") or self.source.name,
             event,
-            self.program(entry),
-            replies,
+            action,
+            dialect,
             read_matches(entry, event),
             int(entry.number("priority", DEFAULT_PRIORITY)),
             fails_closed=entry.choice("on_error", ("block", "warn")) != "warn",
             is_async=is_async,
             rewrites=rewrites and event in REWRITABLE,
-            subagents=entry.flag("subagents", default=True),
+            subagents=entry.flag("subagents", default=True) and event in REWRITABLE,
         )
+
+    def _python_class(self, entry: Fields, event: Event) -> tuple[Action | None, Dialect]:
+        from superagent.hooks.formats.cecli.dialects import Classes
+        from superagent.hooks.formats.cecli.entries import EntryReader
+
+        if "command" in entry:
+            raise entry.error("file", 'give either "command" or "file".')
+        reader = EntryReader(self.source.name, self.project, self.python_files)
+        return reader.python_class(entry, event, self.source.path, self._timeout(entry)), Classes(
+            internal=True
+        )
+
+    def _timeout(self, entry: Fields) -> float:
+        return entry.seconds("timeout", self.manifest.seconds("timeout", DEFAULT_TIMEOUT))
 
     def program(self, entry: Fields, key: str = "command", default: str | None = None) -> Program:
         command = default if default and key not in entry else _command(entry, key)
@@ -190,7 +218,7 @@ class _Reader:
             cwd,
             folder,
             manifest.variables("env") | entry.variables("env"),
-            entry.seconds("timeout", manifest.seconds("timeout", DEFAULT_TIMEOUT)),
+            self._timeout(entry),
             cast(RunMode, mode) or None,
             scripts=find_scripts(command, cwd, hook_variables(folder, self.project)),
         )

@@ -1,0 +1,129 @@
+"""Reads cecli's mapping of events to entries into handlers."""
+
+import os
+import re
+import shutil
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from superagent.documents import read_text
+from superagent.errors import did_you_mean
+from superagent.hooks.events import GATED, Event
+from superagent.hooks.fields import Fields
+from superagent.hooks.formats.cecli.dialects import EVENTS, PLACEHOLDERS, Classes, Commands
+from superagent.hooks.formats.cecli.placeholders import UnsafePlace, bind
+from superagent.hooks.programs import find_scripts, hook_variables
+from superagent.hooks.python.classes import HookFile, NotFound
+from superagent.hooks.records import (
+    DEFAULT_PRIORITY,
+    DEFAULT_TIMEOUT,
+    Action,
+    Dialect,
+    Handler,
+    Hook,
+    Program,
+)
+from superagent.hooks.runners.python import PythonClass
+from superagent.host import SystemOne
+from superagent.project import Project
+
+ENTRY_KEYS = ("name", "command", "file", "priority", "enabled", "description", "timeout")
+
+
+def read_hook(name: str, config: Fields, project: Project, mapping: Fields | None = None) -> Hook:
+    reader = EntryReader(name, project)
+    handlers = reader.handlers(config.child("hooks") if mapping is None else mapping)
+    return Hook(
+        name,
+        handlers=handlers,
+        system_one=_system_one(config),
+        warnings=tuple(config.warnings),
+        configs=(config.source,) if isinstance(config.source, Path) else (),
+        code=tuple(reader.files),
+    )
+
+
+def _system_one(config: Fields) -> SystemOne | None:
+    if "system-one" not in config:
+        return None
+    if isinstance(base := config.values["system-one"], str):
+        return SystemOne(project_base=base)
+    section = config.child("system-one")
+    section.warn_of_unknown(("api_base", "model_name"))
+    return SystemOne(project_base=section.text("api_base", ""), project_model=section.text("model_name", ""))
+
+
+@dataclass(frozen=True)
+class EntryReader:
+    hook: str
+    project: Project
+    files: dict[Path, HookFile] = field(default_factory=dict)
+
+    def handlers(self, mapping: Fields) -> tuple[Handler, ...]:
+        handlers = []
+        for key in map(str, mapping.values):
+            event = EVENTS.get(key.lower().replace("-", "_"))
+            if event is None:
+                advice = did_you_mean(key, EVENTS) or f" Use one of {', '.join(EVENTS)}."
+                if "pre_tool?" in advice:
+                    raise mapping.error(key, f"unknown event, so a guard would be missing.{advice}")
+                mapping.warn(key, f"unknown event, skipped.{advice}")
+                continue
+            enabled = [entry for entry in mapping.entries(key) if entry.flag("enabled", default=True)]
+            handlers += [handler for entry in enabled if (handler := self._handler(entry, event))]
+        return tuple(handlers)
+
+    def _handler(self, entry: Fields, event: Event) -> Handler | None:
+        entry.warn_of_unknown(ENTRY_KEYS)
+        name, timeout = entry.text("name", "") or self.hook, entry.seconds("timeout", DEFAULT_TIMEOUT)
+        action: Action | None
+        dialect: Dialect
+        if ("command" in entry) == ("file" in entry):
+            _skip(entry, "", 'give either "command" or "file".', event)
+            return None
+        if "file" in entry:
+            action, dialect = (
+                self.python_class(entry, event, self.project.root, timeout),
+                Classes(internal=False),
+            )
+        else:
+            action, dialect = self._command(entry, event, timeout)
+        if action is None:
+            return None
+        priority = int(entry.number("priority", DEFAULT_PRIORITY))
+        is_guard = event is Event.PRE_TOOL
+        return Handler(self.hook, name, event, action, dialect, priority=priority, fails_closed=is_guard)
+
+    def _command(self, entry: Fields, event: Event, timeout: float) -> tuple[Program | None, Commands]:
+        written, root = entry.text("command"), self.project.root
+        known = {name for names in PLACEHOLDERS.values() for name in names}
+        for name in known.intersection(re.findall(r"(?<!\$)\{(\w+)\}", written)) - set(PLACEHOLDERS[event]):
+            entry.warn("command", f"{{{name}}} has no value on this event, and stays as written.")
+        try:
+            line, used = bind(written, PLACEHOLDERS[event])
+        except UnsafePlace as error:
+            _skip(entry, "command", str(error), event)
+            return None, Commands(())
+        scripts = find_scripts(written, root, hook_variables(root, self.project))
+        # The `echo` of some other shells alters backslashes.
+        shell = shutil.which("bash") or "/bin/sh"
+        return Program(line, root, root, {}, timeout, shell=shell, scripts=scripts), Commands(used)
+
+    def python_class(self, entry: Fields, event: Event, folder: Path, timeout: float) -> PythonClass | None:
+        """A gate whose class is not in its file stays, so that it blocks."""
+        path, name = folder / os.path.expanduser(entry.text("file")), entry.text("name", "")
+        if not path.is_file():
+            entry.warn("file", f"{path} does not exist. Mend the path.")
+        elif name and not re.search(rf"\b{re.escape(name)}\b", read_text(path)):
+            entry.warn("name", f"{NotFound(name)} {path}. Use the name of its class.")
+            if event not in GATED:
+                return None
+        file = self.files.setdefault(path, HookFile(path))
+        caller = f"{self.hook}:{name or self.hook}"
+        return PythonClass(file, name, Classes.kind_of(event), caller, self.project.root, timeout)
+
+
+def _skip(entry: Fields, key: str, problem: str, event: Event) -> None:
+    if event is Event.PRE_TOOL:
+        raise entry.error(key, problem)
+    entry.warn(key, f"skipped: {problem}")

@@ -1,0 +1,1 @@
+"""Hooks that are Python classes, and run inside the host."""

@@ -1,0 +1,41 @@
+"""The `coder` that a Python hook is given: its way from its own thread to the agent."""
+
+import asyncio
+from collections.abc import Coroutine
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+from superagent.host import Host
+
+T = TypeVar("T")
+
+
+class MainModel(NamedTuple):
+    name: str
+
+
+class Io:
+    """Like `print()`, each of these becomes a message to the user."""
+
+    def tool_output(self, *messages: object, **style: object) -> None:
+        print(*messages)  # noqa: T201
+
+    def tool_warning(self, message: object = "", **style: object) -> None:
+        self.tool_output("warning:", message)
+
+    def tool_error(self, message: object = "", **style: object) -> None:
+        self.tool_output("error:", message)
+
+
+class Coder:
+    def __init__(self, host: Host, root: Path, caller: str) -> None:
+        self.host, self.root, self.caller = host, str(root), caller
+        self.main_model = MainModel(host.model_name)
+        self.io = Io()
+        self._host_loop = asyncio.get_running_loop()
+
+    async def in_host(self, work: Coroutine[Any, Any, T]) -> T:
+        return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(work, self._host_loop))
+
+    def start_in_host(self, work: Coroutine[Any, Any, object]) -> None:
+        self._host_loop.call_soon_threadsafe(self.host.start_in_background, work)

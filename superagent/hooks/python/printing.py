@@ -1,0 +1,33 @@
+"""Gives each running Python hook its own stdout and stderr, and leaves the host's alone."""
+
+import io
+import sys
+from contextvars import ContextVar
+from typing import Any, TextIO
+
+from superagent.processes import KEPT_BYTES
+
+
+class Printed(io.StringIO):
+    def write(self, text: str) -> int:
+        return super().write(text) if self.tell() < KEPT_BYTES else len(text)
+
+
+_own: ContextVar[dict[str, Printed]] = ContextVar("own_streams")
+
+
+class _Router:
+    def __init__(self, name: str, fallback: TextIO) -> None:
+        self._name, self._fallback = name, fallback
+
+    def __getattr__(self, attribute: str) -> Any:
+        return getattr(_own.get({}).get(self._name, self._fallback), attribute)
+
+
+def divert(stdout: Printed, stderr: Printed) -> None:
+    """For the rest of the calling thread. The routers stay, as an abandoned hook may print at any time."""
+    streams = {"stdout": stdout, "stderr": stderr}
+    for name in streams:
+        if not isinstance(current := getattr(sys, name), _Router):
+            setattr(sys, name, _Router(name, current))
+    _own.set(streams)

@@ -1,0 +1,76 @@
+"""Runs a Python hook in the host on a thread of its own, so that one which blocks can be abandoned."""
+
+import asyncio
+import inspect
+import os
+import threading
+import time
+import traceback
+from concurrent.futures import Future
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from superagent.hooks.python.api import HookType
+from superagent.hooks.python.classes import HookFile, NotFound
+from superagent.hooks.python.coder import Coder
+from superagent.hooks.python.printing import Printed, divert
+from superagent.hooks.records import Request
+from superagent.processes import Completed
+from superagent.text import JsonObject, clean
+
+RETURNED_FALSE = 2
+
+_Ending = tuple[int | None, str]  # An exit code, or why there is none.
+
+
+@dataclass(frozen=True)
+class PythonClass:
+    file: HookFile
+    name: str
+    kind: HookType | None
+    caller: str
+    root: Path
+    timeout: float
+
+    def __str__(self) -> str:
+        return f"{os.path.relpath(self.file.path, self.root)} {self.name}".rstrip()
+
+    async def run(self, request: Request) -> Completed:
+        os.chdir(self.root)  # Such hooks open files by paths from the project.
+        started, stdout, stderr = time.perf_counter(), Printed(), Printed()
+        loop = asyncio.new_event_loop()
+        task = loop.create_task(
+            self._execute(Coder(request.host, self.root, self.caller), request.input, stdout, stderr)
+        )
+        ended: Future[_Ending] = Future()
+        ended.set_running_or_notify_cancel()
+        threading.Thread(target=_work, args=(loop, task, ended), daemon=True).start()
+        try:
+            exit_code, failure = await asyncio.wait_for(asyncio.wrap_future(ended), self.timeout)
+        except TimeoutError:
+            exit_code, failure = None, f"timed out after {self.timeout:g} s"
+        finally:
+            with suppress(RuntimeError):  # Its loop has closed already.
+                loop.call_soon_threadsafe(task.cancel)
+        printed = clean(stdout.getvalue()), clean(stderr.getvalue())
+        return Completed(exit_code, *printed, time.perf_counter() - started, failure)
+
+    async def _execute(self, coder: Coder, metadata: JsonObject, stdout: Printed, stderr: Printed) -> _Ending:
+        divert(stdout, stderr)
+        try:
+            answer = self.file.find(self.name, self.kind).execute(coder, metadata)
+            returned = await answer if inspect.isawaitable(answer) else answer
+        except NotFound as error:
+            return None, f"did not start ({error})"
+        except BaseException as error:  # SystemExit too: a hook must not end the host.
+            frames = traceback.extract_tb(error.__traceback__)
+            own = [frame for frame in frames if frame.filename == str(self.file.path)]
+            stderr.write("".join(traceback.format_list(own) + traceback.format_exception_only(error)))
+            return 1, ""
+        return RETURNED_FALSE if returned is False else 0, ""
+
+
+def _work(loop: asyncio.AbstractEventLoop, task: asyncio.Task[_Ending], ended: Future[_Ending]) -> None:
+    with asyncio.Runner(loop_factory=lambda: loop), suppress(asyncio.CancelledError):
+        ended.set_result(loop.run_until_complete(task))
