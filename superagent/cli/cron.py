@@ -1,7 +1,6 @@
 """`superagent cron`: a project's jobs without the REPL."""
 
 import json
-import os
 import shlex
 import sys
 import time
@@ -18,13 +17,11 @@ from superagent.console import Note, Output
 from superagent.errors import ConfigError
 from superagent.schedule.clock import iso
 from superagent.schedule.cron_file import Job, parse_max_runs
-from superagent.schedule.listing import WHO_RUNS_JOBS, describe, entry_json, log_json, log_table, table
+from superagent.schedule.listing import WHO_RUNS_JOBS, entry_json, log_json, log_table, table
 from superagent.schedule.records import check_task, new_id
 from superagent.schedule.scheduler import KILL_SWITCHES, Scheduler, schedules_disabled
 from superagent.schedule.timing import find_zone, parse_cron, parse_iso, parse_timing
 from superagent.ui.plain import PlainConsole
-
-_NOT_PASSED_ON = ("cwd", "provider", "model", "base_url", "resume", "resume_latest")
 
 
 def _temporal_address(context: click.Context, option: click.Parameter, address: str | None) -> str | None:
@@ -141,7 +138,7 @@ def approve(options: Options, job_id: str) -> None:
     waiting = jobs.unapproved() if job_id == "all" else [jobs.get(job_id)]
     for job in waiting:
         jobs.approve(job)
-    _say("\n\n".join(f"Approved:\n{describe(job)}" for job in waiting) or "No job waits for approval.")
+    _say("\n\n".join(f"Approved:\n{job.describe()}" for job in waiting) or "No job waits for approval.")
 
 
 @cron.command()
@@ -242,51 +239,10 @@ async def _serve(options: Options, once: bool, address: str | None, queue: str) 
 @click.pass_obj
 def service(options: Options, form: str | None, address: str | None, queue: str | None) -> None:
     """Print a systemd user unit or a launchd plist for `cron run`."""
-    from superagent.serve.service import Service, launchd_plist, systemd_unit
+    from superagent.cli.cron_service import service_file
 
-    project = options.project()
-    worker = _flags({"temporal": address, "queue": queue})
-    argv = [
-        *_program(),
-        f"--cwd={project.root}",
-        *_run_flags(options),
-        "cron",
-        "run",
-        *worker,
-    ]
     is_launchd = form == "launchd" or (form is None and sys.platform == "darwin")
-    print((launchd_plist if is_launchd else systemd_unit)(Service(project, argv)))
-
-
-def _program() -> list[str]:
-    is_module = sys.argv[0].endswith(".py")
-    return [sys.executable, "-P", "-m", "superagent"] if is_module else [os.path.abspath(sys.argv[0])]
-
-
-def _run_flags(options: Options) -> list[str]:
-    """The model is named as it resolves now, because the service does not get this shell's variables."""
-    from superagent.agent.providers import choose_model
-    from superagent.serve.service import model_flags
-    from superagent.settings import Settings
-
-    settings = Settings(options.project().settings_folder)
-    model = choose_model(settings, options.provider, options.model, options.base_url)
-    if model and model.api_key and model.api_key in map(str.strip, os.environ.values()):
-        advice = (
-            f'The service does not get the key in this shell. Store it under "apiKeys" in {settings.path}.'
-        )
-        PlainConsole().show(Note(advice, "warning"))
-    others = {name: value for name, value in vars(options).items() if name not in _NOT_PASSED_ON}
-    return [*(model_flags(model) if model else []), *_flags(others)]
-
-
-def _flags(values: dict[str, Any]) -> list[str]:
-    return [
-        f"--{name.replace('_', '-')}{'' if each is True else f'={each}'}"
-        for name, value in values.items()
-        for each in (value if isinstance(value, tuple) else [value])
-        if each
-    ]
+    print(service_file(options, {"temporal": address, "queue": queue}, is_launchd=is_launchd))
 
 
 def _scheduler(options: Options) -> Scheduler:

@@ -4,14 +4,7 @@ from superagent.commands.records import Command, Result, Snapshot
 from superagent.console import Choice, Output
 from superagent.errors import SuperagentError
 from superagent.permissions.modes import Mode
-from superagent.schedule.cadence import snap
-from superagent.schedule.cron_file import Job
-from superagent.schedule.default_task import default_task
-from superagent.schedule.listing import WHO_RUNS_JOBS, table
-from superagent.schedule.loops import Loop
-from superagent.schedule.records import new_id
 from superagent.schedule.scheduler import Scheduler
-from superagent.schedule.timing import spell
 
 _WORDS = (
     Choice("add", "add", "Add a job to the project: add TASK --every 5m"),
@@ -32,6 +25,8 @@ _WILL_ASK = {Mode.DEFAULT: "edits and shell commands", Mode.ACCEPT_EDITS: "shell
 
 
 async def _run(snapshot: Snapshot, line: str) -> Result:
+    from superagent.schedule.cron_file import Job
+    from superagent.schedule.listing import WHO_RUNS_JOBS, table
     from superagent.schedule.loop_line import Cancel, ListAll, StartLoop, StopAll, parse_loop_line
 
     scheduler = snapshot.scheduler
@@ -50,6 +45,12 @@ async def _run(snapshot: Snapshot, line: str) -> Result:
 
 
 def _start(snapshot: Snapshot, scheduler: Scheduler, task: str, seconds: int | None) -> Output:
+    from superagent.schedule.cadence import snap
+    from superagent.schedule.default_task import default_task
+    from superagent.schedule.loops import Loop
+    from superagent.schedule.records import new_id
+    from superagent.schedule.timing import spell
+
     cadence = 0 if seconds is None else snap(seconds).seconds
     _check_may_loop(snapshot, task)
     details = [] if task else [f"Default task: {default_task(snapshot.project)[0]}."]

@@ -53,6 +53,11 @@ class Job:
         limit = f", at most {self.max_runs}×" if self.max_runs else ""
         return f"{self.timing}{limit}{f', if {self.condition}' if self.condition else ''}"
 
+    def describe(self) -> str:
+        """All that an approval covers, uncut, and with nothing hidden behind a control character."""
+        lines = (f"{key}: {value}" for key, value in self.to_json().items())
+        return "\n".join("".join(c if c.isprintable() else repr(c)[1:-1] for c in line) for line in lines)
+
     def to_json(self) -> JsonObject:
         optional = {"label": self.label, "max_runs": self.max_runs, "if": self.condition}
         given = {key: value for key, value in optional.items() if value}

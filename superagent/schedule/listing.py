@@ -4,19 +4,11 @@ from collections.abc import Sequence
 
 from superagent.console import Output, Table
 from superagent.schedule.clock import iso, shown
-from superagent.schedule.cron_file import Job
 from superagent.schedule.records import Entry
 from superagent.schedule.run_log import LoggedRun
 from superagent.text import JsonObject, one_line
 
 WHO_RUNS_JOBS = "It runs while a REPL or `superagent cron run` is open on this project."
-
-
-def describe(job: Job) -> str:
-    """All that an approval covers, uncut, and with nothing hidden behind a control character."""
-    lines = (f"{key}: {value}" for key, value in job.to_json().items())
-    visible = ("".join(c if c.isprintable() else repr(c)[1:-1] for c in line) for line in lines)
-    return "\n".join(visible)
 
 
 def table(entries: Sequence[Entry], now: float) -> Table | Output:

@@ -78,9 +78,9 @@ class Loop:
 
 
 class Loops:
-    def __init__(self, path: Path, clock: Clock) -> None:
+    def __init__(self, path: Path, clock: Clock, opened: float) -> None:
         self._file = RecordFile(path, Loop)
-        self._clock, self._opened = clock, clock.now()
+        self._clock, self._opened = clock, opened
 
     def all(self) -> dict[str, Loop]:
         return self._live(self._file.read())

@@ -1,20 +1,25 @@
 """Says what is due among a project's jobs and a conversation's loops. It runs nothing itself."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Callable
-from typing import TypeVar
+from functools import cached_property
+from typing import TYPE_CHECKING, TypeVar
 
 from superagent.console import Choice, Console, Note, Output
 from superagent.errors import ConfigError, SuperagentError, did_you_mean
 from superagent.project import Project
 from superagent.schedule.clock import Clock, SystemClock, shown
-from superagent.schedule.cron_file import Job
-from superagent.schedule.jobs import Jobs
-from superagent.schedule.listing import describe
-from superagent.schedule.loops import Loop, Loops
-from superagent.schedule.records import Due, Ending, Entry, Run, check_task
-from superagent.schedule.run_log import RunLog
 from superagent.text import count, one_line
+
+# Every start-up builds a scheduler and few use it, so the stores load on first use.
+if TYPE_CHECKING:
+    from superagent.schedule.cron_file import Job
+    from superagent.schedule.jobs import Jobs
+    from superagent.schedule.loops import Loop, Loops
+    from superagent.schedule.records import Due, Ending, Entry, Run
+    from superagent.schedule.run_log import RunLog
 
 KILL_SWITCHES = ("SUPERAGENT_DISABLE_CRON", "COMMANDCODE_DISABLE_CRON")
 # Other processes change the files, and a timer stands still while the machine sleeps.
@@ -37,23 +42,53 @@ class Scheduler:
         self, project: Project, console: Console, refusal: Callable[[str], str], clock: Clock = _SYSTEM_CLOCK
     ) -> None:
         self.clock, self.console = clock, console
-        self._refusal = refusal
+        self._project, self._refusal = project, refusal
         self._folder = project.state_folder / "schedules"
-        self.log = RunLog(self._folder)
-        self.jobs = Jobs(project, self._folder, clock, self.log)
+        self._jobs: Jobs | None = None
         self.attach("unattached")
         self._problems: dict[object, str] = {}
         self._retry_at: dict[str, float] = {}
         self._offered: set[Job] = set()
 
     def attach(self, conversation_id: str) -> None:
-        self._conversation = conversation_id
-        self.loops = Loops(self._folder / "loops" / f"{conversation_id}.json", self.clock)
+        self._conversation, self._attached = conversation_id, self.clock.now()
+        self._loops_file = self._folder / "loops" / f"{conversation_id}.json"
+        self._loops: Loops | None = None
 
     def close(self) -> None:
-        self.jobs.close()
+        if self._jobs:
+            self._jobs.close()
+
+    @cached_property
+    def log(self) -> RunLog:
+        from superagent.schedule.run_log import RunLog
+
+        return RunLog(self._folder)
+
+    @property
+    def jobs(self) -> Jobs:
+        from superagent.schedule.jobs import Jobs
+
+        self._jobs = self._jobs or Jobs(self._project, self._folder, self.clock, self.log)
+        return self._jobs
+
+    @property
+    def loops(self) -> Loops:
+        from superagent.schedule.loops import Loops
+
+        self._loops = self._loops or Loops(self._loops_file, self.clock, self._attached)
+        return self._loops
+
+    @property
+    def is_self_paced(self) -> bool:
+        try:
+            return os.path.exists(self._loops_file) and self.loops.self_paced() is not None
+        except SuperagentError:  # `upcoming` reports a damaged file. It must not fail every turn.
+            return False
 
     def check(self, task: str) -> None:
+        from superagent.schedule.records import check_task
+
         if reason := self._refusal(check_task(task)):
             raise ConfigError(reason)
 
@@ -157,7 +192,7 @@ class Scheduler:
         self._offered.update(waiting)
         for job in waiting:
             question = f"Job {job.id} in .agent/cron.json is new or changed. Let it run on this machine?"
-            answer = await self.console.choose(question, _NO_THEN_YES, Output(describe(job)))
+            answer = await self.console.choose(question, _NO_THEN_YES, Output(job.describe()))
             if answer is None:
                 self.console.show(Note("Jobs wait for approval until: superagent cron approve ID|all"))
                 return
