@@ -17,7 +17,7 @@ from superagent.text import decode
 
 KEPT_BYTES = 2**20
 RUNAWAY_BYTES = 256 * 2**20
-_CHUNK = 2**16
+CHUNK_BYTES = 2**16
 
 # A repository's own configuration can name a program for git to run.
 GIT = ("git", "--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "core.quotePath=false")
@@ -51,7 +51,7 @@ class Watch:
     on_stderr: LineListener | None = None
 
 
-class _Capture:
+class Capture:
     """Keeps the start and the end of a stream."""
 
     def __init__(self, listener: LineListener | None) -> None:
@@ -128,7 +128,7 @@ class Child:
 
     async def communicate(self, stdin: bytes, watch: Watch) -> Completed:
         started = time.perf_counter()
-        out, err = _Capture(watch.on_stdout), _Capture(watch.on_stderr)
+        out, err = Capture(watch.on_stdout), Capture(watch.on_stderr)
         failure = ""
 
         def stop(reason: str) -> None:
@@ -136,26 +136,26 @@ class Child:
             failure = failure or reason
             self.kill()
 
-        def read(stream: IO[bytes], capture: _Capture, limit: int) -> bool:
-            data = stream.read(_CHUNK)
+        def read(stream: IO[bytes], capture: Capture, limit: int) -> bool:
+            data = stream.read(CHUNK_BYTES)
             if data == b"":
                 self._loop.remove_reader(stream.fileno())
             elif data:
                 capture.add(data)
                 if capture.size > limit:
-                    stop(f"wrote more than the limit of {limit >> 20} MiB")
+                    stop(overflow(limit))
             return bool(data)
 
         readers = ((self.stdout, out, watch.max_stdout), (self.stderr, err, RUNAWAY_BYTES))
         for reader in readers:
             self._loop.add_reader(reader[0].fileno(), read, *reader)
-        self._feed(memoryview(stdin))
+        self.feed(stdin, then_close=True)
         timer = self._loop.call_later(watch.timeout, stop, f"timed out after {watch.timeout:g} s")
         try:
             await asyncio.shield(self.exited)
             for reader in readers:
                 # What the pipe still holds, but not all that a background child may go on to write.
-                for _ in range(KEPT_BYTES // _CHUNK):
+                for _ in range(KEPT_BYTES // CHUNK_BYTES):
                     if not read(*reader):
                         break
         except asyncio.CancelledError:
@@ -167,8 +167,9 @@ class Child:
         exit_code = None if failure else self.process.returncode
         return Completed(exit_code, out.finish(), err.finish(), time.perf_counter() - started, failure)
 
-    def _feed(self, data: memoryview) -> None:
-        descriptor = self.stdin.fileno()
+    def feed(self, data: bytes | memoryview, then_close: bool) -> None:
+        """Write to its input without blocking."""
+        descriptor, data = self.stdin.fileno(), memoryview(data)
         try:
             data = data[os.write(descriptor, data) :]
         except BlockingIOError:
@@ -176,14 +177,16 @@ class Child:
         except BrokenPipeError:  # A hook need not read its input.
             data = data[:0]
         if data:
-            self._loop.add_writer(descriptor, self._feed, data)
-        else:
+            self._loop.add_writer(descriptor, self.feed, data, then_close)
+        elif then_close:
             self._close(self.stdin)
+        else:
+            self._loop.remove_writer(descriptor)
 
-    def kill(self) -> None:
-        """End the whole process group."""
+    def kill(self, number: int = signal.SIGKILL) -> None:
+        """Signal the whole process group."""
         with suppress(ProcessLookupError, PermissionError):
-            os.killpg(self.process.pid, signal.SIGKILL)
+            os.killpg(self.process.pid, number)
 
     def close(self) -> None:
         for stream in (self.stdin, self.stdout, self.stderr):
@@ -202,8 +205,14 @@ async def run_process(
     """Every way of going wrong is in the result; only cancellation raises."""
     try:
         child = Child(argv, cwd, env)
-    except OSError as error:
-        return Completed(failure=f"did not start ({explain(error)})")
-    except ValueError as error:
-        return Completed(failure=f"did not start ({error})")
+    except (OSError, ValueError) as error:
+        return not_started(error)
     return await child.communicate(stdin, watch)
+
+
+def not_started(error: OSError | ValueError) -> Completed:
+    return Completed(failure=f"did not start ({explain(error) if isinstance(error, OSError) else error})")
+
+
+def overflow(limit: int) -> str:
+    return f"wrote more than the limit of {limit >> 20} MiB"

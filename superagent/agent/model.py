@@ -60,7 +60,9 @@ class Model:
         *,
         quiet: bool = False,
         max_tokens: int | None = None,
+        meanwhile: Callable[[], None] | None = None,
     ) -> Answer:
+        """`meanwhile` is called as the request leaves, to start work that fills the wait."""
         limit_key = "max_completion_tokens" if self.choice.preset == OPENAI else "max_tokens"
         limit = {limit_key: max_tokens} if max_tokens else {}
         failures = 0
@@ -68,6 +70,8 @@ class Model:
             transport = await self._connected()
             while True:
                 body = self._encoder.encode(messages, tools, self._options | limit)
+                if meanwhile:
+                    meanwhile()
                 try:
                     return await self._attempt(transport, body, quiet)
                 except Transient as failure:

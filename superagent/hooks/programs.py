@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from pathlib import Path
 
 from superagent.errors import ConfigError
@@ -18,6 +19,16 @@ MIN_SECRET_LENGTH = 4
 _REFERENCE = re.compile(r"\$\{(\w+)\}")
 _ANY_REFERENCE = re.compile(r"\$\{(\w+)\}|\$(\w+)")
 _PLAIN_LINE = re.compile(r"""(?![\w]+=)(?:[\w@%+=:,./ -]|'[^']*'|"[^"$`\\]*")+""")
+_VARIABLE = r"\$(?:\{[A-Za-z_]\w*\}|[A-Za-z_]\w*+)"
+_SIMPLE_PART = re.compile(
+    rf"""(?P<space>\ +) | (?P<home>(?<!\S)~(?=/)) | (?P<bare>{_VARIABLE}) | (?P<text>[\w@%+=:,./-]+)
+    | '(?P<single>[^']*)' | "(?P<double>(?:[^"$`\\]|{_VARIABLE})*+)\"""",
+    re.VERBOSE | re.ASCII,
+)
+_ONE_FIELD = re.compile(r"[^\s*?\[\\(]+")  # Outside quotes, any other value is split, matched or dropped.
+_SET_BY_SHELLS = re.compile(
+    r"_|BASH\w*|EPOCH\w+|E?UID|IFS|LINENO|OLDPWD|OPT\w+|PPID|PS\d|S?RANDOM|SECONDS|SHELLOPTS|SHLVL"
+)
 _INTERPRETER = re.compile(r"(?:ba|z|da)?sh|node|python[\d.]*|ruby|perl|php|lua|bun|deno|tsx|source|\.")
 _SCRIPT_NAME = re.compile(r".+\.(?:(?:ba|z)?sh|py|[mc]?[jt]s|rb|pl|php|lua|go|awk|jq)")
 # Words that were appended here would be run as a command, or break the line.
@@ -26,9 +37,47 @@ _TAKES_NO_WORDS = re.compile(r"(?:^|[;&|\n({])\s*(?:(?:\w+=|\d*[<>]+\s*)\S*\s*|d
 
 def plain_words(command: str | tuple[str, ...]) -> list[str] | None:
     """The words of a command that needs no shell."""
-    if not isinstance(command, str):
-        return list(command)
-    return shlex.split(command) if _PLAIN_LINE.fullmatch(command.strip()) else None
+    words = _split_plain(command) if isinstance(command, str) else command
+    return None if words is None else list(words)
+
+
+@lru_cache(maxsize=256)
+def _split_plain(line: str) -> tuple[str, ...] | None:
+    return tuple(shlex.split(line)) if _PLAIN_LINE.fullmatch(line.strip()) else None
+
+
+def direct_words(program: Program, env: Mapping[str, str]) -> list[str] | None:
+    """The words of a command that needs no shell, or needs one only for variables that are set."""
+    if (words := plain_words(program.command)) is not None:
+        return words
+    if os.path.basename(program.shell) not in ("sh", "bash", "dash") or env.get("BASH_ENV"):
+        return None
+    words = _expand(str(program).strip(), env)
+    # Any other first word may be an assignment, or a built-in that differs from the program of its name.
+    if words and "=" not in words[0] and ("/" in words[0] or re.fullmatch(r"node|python[\d.]*", words[0])):
+        return words
+    return None
+
+
+def _expand(line: str, env: Mapping[str, str]) -> list[str] | None:
+    words, position = [""], 0
+    while position < len(line):
+        if not (part := _SIMPLE_PART.match(line, position)):
+            return None
+        position, kind = part.end(), part.lastgroup or ""
+        text = "$HOME" if kind == "home" else part[kind]
+        if kind in ("home", "bare", "double"):
+            names = [braced or bare for braced, bare in _ANY_REFERENCE.findall(text)]
+            if any(name not in env or _SET_BY_SHELLS.fullmatch(name) for name in names):
+                return None
+            text = _ANY_REFERENCE.sub(lambda ref: env[ref[1] or ref[2]], text)
+            if kind == "bare" and not _ONE_FIELD.fullmatch(text):
+                return None
+        if kind == "space":
+            words.append("")
+        else:
+            words[-1] += text
+    return words
 
 
 def shell_words(program: Program, words: Sequence[str]) -> list[str]:
@@ -57,16 +106,22 @@ def hook_variables(hook_folder: Path, project: Project) -> dict[str, str]:
 
 
 def environment(program: Program, request: Request, project: Project) -> dict[str, str]:
+    event = request.name if request.kind == "event" else ""
+    return {**standing_environment(program, request.host.session_id, project, event), **request.env}
+
+
+def standing_environment(
+    program: Program, session_id: str, project: Project, event: str = ""
+) -> dict[str, str]:
+    """The variables that are known before a request comes."""
     env = dict(os.environ) | hook_variables(program.hook_folder, project)
-    env |= {"SUPERAGENT_SESSION_ID": request.host.session_id, DEPTH_VARIABLE: str(_depth() + 1)}
-    env["PWD"] = str(program.cwd)
+    env |= {"SUPERAGENT_SESSION_ID": session_id, DEPTH_VARIABLE: str(_depth() + 1), "PWD": str(program.cwd)}
     env.pop("SUPERAGENT_EVENT", None)
-    if request.kind == "event":
-        env["SUPERAGENT_EVENT"] = request.name
-    own = {
+    if event:
+        env["SUPERAGENT_EVENT"] = event
+    return env | {
         name: _REFERENCE.sub(lambda ref: env.get(ref[1], ""), value) for name, value in program.env.items()
     }
-    return {**env, **own, **request.env}
 
 
 def secrets_of(action: Action) -> list[str]:

@@ -1,17 +1,54 @@
 """Executes what a tool, command or handler names."""
 
-from superagent.hooks.records import Action, Program, Request
+import os
+from collections.abc import Iterable
+from contextlib import nullcontext
+
+from superagent.errors import ConfigError
+from superagent.hooks.records import Action, Hook, Program, Request
+from superagent.hooks.runners.crew import Crew
+from superagent.hooks.runners.pool import Pool
 from superagent.hooks.runners.process import run_cold
+from superagent.hooks.runners.reaper import Reaper
+from superagent.host import Host
 from superagent.processes import Completed
 from superagent.project import Project
+
+MODE_VARIABLE = "SUPERAGENT_HOOK_MODE"
 
 
 class Runners:
     def __init__(self, project: Project) -> None:
-        self._project = project
+        mode = os.environ.get(MODE_VARIABLE) or "standby"
+        if mode not in ("standby", "process"):
+            raise ConfigError(f'{MODE_VARIABLE} is "{mode}". Set it to "process" or "standby", or unset it.')
+        self._project, self._uses_standbys = project, mode == "standby"
+        self._reaper = Reaper()
+        self.pool = Pool(project, self._reaper)
+        self._crew = Crew(project, self._reaper)
+
+    def follow(self, hooks: Iterable[Hook]) -> None:
+        """Name the active hooks whenever they change. Only theirs keep a worker between calls."""
+        self._crew.follow(hooks)
+
+    def prepare(self, actions: Iterable[Action], host: Host) -> None:
+        """Say, as a model request leaves, what may run next, the most urgent first. No hook's code runs."""
+        if self._uses_standbys:
+            programs = (action for action in actions if isinstance(action, Program))
+            self.pool.prepare((each for each in programs if each.mode in (None, "standby")), host.session_id)
 
     async def run(self, action: Action, request: Request) -> Completed:
         """Every way of going wrong is in the result; only cancellation raises."""
-        if isinstance(action, Program):
-            return await run_cold(action, request, self._project)
-        return await action.run(request)
+        with self.pool.giving_way() if request.is_gate else nullcontext():
+            if not isinstance(action, Program):
+                return await action.run(request)
+            if action.mode == "worker":
+                return await self._crew.run(action, request)
+            return await self.pool.run(action, request) or await run_cold(action, request, self._project)
+
+    async def close(self) -> None:
+        self.pool.empty()
+        try:
+            await self._crew.close()
+        finally:
+            await self._reaper.close()

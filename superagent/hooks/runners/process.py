@@ -1,10 +1,11 @@
 """`process` mode: one new process a call, with no shell where the line needs none."""
 
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
-from superagent.hooks.programs import environment, plain_words, shell_words, stdin_of, words_of
+from superagent.hooks.programs import direct_words, environment, shell_words, stdin_of, words_of
 from superagent.hooks.records import Program, Request
-from superagent.processes import KEPT_BYTES, RUNAWAY_BYTES, Child, Completed, Watch, run_process
+from superagent.processes import KEPT_BYTES, RUNAWAY_BYTES, Child, Completed, Watch, not_started
 from superagent.project import Project
 
 
@@ -14,16 +15,20 @@ def watch_for(program: Program, request: Request) -> Watch:
     return Watch(program.timeout, limit, request.on_stdout, request.on_stderr)
 
 
-async def run_cold(program: Program, request: Request, project: Project) -> Completed:
-    env, watch = environment(program, request, project), watch_for(program, request)
-    words, stdin = words_of(request), stdin_of(request)
+def start(program: Program, env: Mapping[str, str], words: Sequence[str] = ()) -> Child:
+    """Raises OSError or ValueError."""
     if not isinstance(program.command, str):
-        return await run_process([*program.command, *words], program.cwd, watch, env=env, stdin=stdin)
-    child = None
-    if plain := plain_words(program.command):
+        return Child([*program.command, *words], program.cwd, env)
+    if direct := direct_words(program, env):
         # The shell still knows its built-ins, and scripts that have no shebang.
         with suppress(OSError, ValueError):
-            child = Child([*plain, *words], program.cwd, env)
-    if child:
-        return await child.communicate(stdin, watch)
-    return await run_process(shell_words(program, words), program.cwd, watch, env=env, stdin=stdin)
+            return Child([*direct, *words], program.cwd, env)
+    return Child(shell_words(program, words), program.cwd, env)
+
+
+async def run_cold(program: Program, request: Request, project: Project) -> Completed:
+    try:
+        child = start(program, environment(program, request, project), words_of(request))
+    except (OSError, ValueError) as error:
+        return not_started(error)
+    return await child.communicate(stdin_of(request), watch_for(program, request))
