@@ -73,7 +73,16 @@ def _offered(pipeline: Pipeline) -> list[JsonObject]:
 
 
 async def _next_answer(agent: Agent, model: Model, system: JsonObject, tools: list[JsonObject]) -> Answer:
-    conversation, quiet = agent.conversation, bool(agent.subagent)
+    conversation = agent.conversation
+
+    async def ask() -> Answer:
+        return await model.complete(
+            [system, *conversation.messages],
+            tools,
+            quiet=bool(agent.subagent),
+            meanwhile=lambda: agent.hooks.prepare(agent, agent.pipeline.selector),
+        )
+
     agent.inbox.deliver(conversation)
     if (
         conversation.messages[-1]["role"] == "assistant"
@@ -82,12 +91,12 @@ async def _next_answer(agent: Agent, model: Model, system: JsonObject, tools: li
     if is_near_limit(conversation, model.choice):
         await _compact(agent)
     try:
-        answer = await model.complete([system, *conversation.messages], tools, quiet=quiet)
+        answer = await ask()
     except ContextExceeded:
         if len(conversation.messages) < 2:
             raise
         await _compact(agent)
-        answer = await model.complete([system, *conversation.messages], tools, quiet=quiet)
+        answer = await ask()
     conversation.record_usage(answer.input_tokens, answer.output_tokens)
     conversation.append(answer.message)
     return answer

@@ -15,8 +15,10 @@ from superagent.hooks.naming import Offers, Reserved, name_offers
 from superagent.hooks.records import Handler, Hook
 from superagent.hooks.runners import Runners
 from superagent.hooks.selection import Selector
-from superagent.host import SystemOne
+from superagent.host import Host, SystemOne
 from superagent.permissions.rules import Rule
+
+_DURING_A_TURN = (Event.PRE_TOOL, Event.POST_TOOL, Event.STOP, Event.USER_PROMPT)
 
 
 class HookHub:
@@ -84,6 +86,19 @@ class HookHub:
                 self.loader.accept(unheld)
             self.refresh(typed=False)
 
+    def prepare(self, host: Host, selector: Selector | None = None) -> None:
+        """Call it as a model request leaves, so that interpreters can start while the model thinks."""
+        handlers = (each for each in (selector or self.selector).handlers if each.event in _DURING_A_TURN)
+        ordered = sorted(handlers, key=lambda handler: _DURING_A_TURN.index(handler.event))
+        actions = [*(each.action for each in ordered), *(tool.offer.action for tool in self.offers.tools)]
+        self.engine.runners.prepare(actions, host)
+
+    async def close(self) -> None:
+        try:
+            await self.engine.close()
+        finally:
+            await self.engine.runners.close()
+
     def is_switched_off(self, handler: Handler) -> bool:
         return handler.name in self._switched_off or handler.hook in self._switched_off
 
@@ -126,6 +141,7 @@ class HookHub:
             if collision not in self.offers.collisions:
                 self.console.show(Note(collision[1], "warning"))
         self.active, self.offers = active, offers
+        self.engine.runners.follow(active.values())
         self.deny_rules = tuple(rule for hook in active.values() for rule in hook.deny_rules)
         self._select()
 

@@ -102,7 +102,7 @@ def load(source: Source, project: Project) -> Hook:
         warnings=(*manifest.warnings, *shelf.warnings),
         configs=(path,),
         code=tuple(reader.python_files),
-        watched=shelf.watched,
+        watched=(*shelf.watched, folder / ".venv"),
     )
 
 
@@ -217,7 +217,7 @@ class _Reader:
             command,
             cwd,
             folder,
-            manifest.variables("env") | entry.variables("env"),
+            _own_python(folder) | manifest.variables("env") | entry.variables("env"),
             self._timeout(entry),
             cast(RunMode, mode) or None,
             scripts=find_scripts(command, cwd, hook_variables(folder, self.project)),
@@ -229,6 +229,11 @@ class _Reader:
         line = command if isinstance(command, str) else " ".join(command)
         in_project = place == "project" or f"{HOOKS_FOLDER}/{self.source.name}/" in line
         return self.project.root if in_project else self.source.path
+
+
+def _own_python(folder: Path) -> dict[str, str]:
+    """Where a hook has a virtual environment, `python3` must be the one that has its dependencies."""
+    return {"PATH": f"{folder}/.venv/bin:${{PATH}}"} if os.path.isdir(f"{folder}/.venv/bin") else {}
 
 
 def _command(entry: Fields, key: str) -> str | tuple[str, ...]:
