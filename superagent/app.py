@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from types import TracebackType
 from typing import Self
@@ -189,12 +190,15 @@ class App:
     async def close(self, reason: str = "exit") -> None:
         try:
             if self._started:
+                if reason == "exit" and self.config.in_repl:
+                    with suppress(ConfigError):  # Leaving is typed too, so the user's last edit is accepted.
+                        self.refresh()
                 await self.agent.fire(Event.SESSION_END, {"reason": reason})
         finally:
             if self.scheduler:
                 self.scheduler.close()
             await self.agent.finish_background_work()
-            await self.hooks.engine.close()
+            await self.hooks.close()
             await self.agent.close()
 
     async def dispatch(self, entered: Input) -> Outcome:

@@ -1,6 +1,7 @@
 """Runs typed lines and due schedules one at a time, each as a task that can be interrupted."""
 
 import asyncio
+import traceback
 from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, TypeVar
@@ -97,7 +98,15 @@ class Turns:
         for news in filter(None, ["Interrupted." if turn.cancelled() else "", self._stopped_loops]):
             self._app.console.show(Note(news, "warning"))
         self._stopped_loops = ""
-        return None if turn.cancelled() else turn.result()
+        if turn.cancelled():
+            return None
+        if error := turn.exception():
+            # A fault of ours costs one turn, not the session.
+            details = "".join(traceback.format_exception(error))
+            self._app.console.show(Note(f"{details}This is a bug in Superagent. Please report it.", "error"))
+            self.last_failure = 1
+            return None
+        return turn.result()
 
     def _recap(self) -> None:
         snapshot = self._app.snapshot()

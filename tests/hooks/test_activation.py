@@ -206,3 +206,11 @@ async def test_an_edit_to_a_hook_asks_in_accept_edits_and_is_then_accepted(
     assert (await enter(await start(model_server, permission_mode="acceptEdits"), "go")).status == "done"
     assert "protected" in console.questions[0] and "+exit 0" in console.questions[0]
     assert "Error" not in model_server.tool_results[-1]
+
+
+async def test_an_edit_just_before_leaving_the_repl_is_the_users_own(project, start):
+    folder = active_hook(project, "bye", handler("session_end", "sh bye.sh"), files={"bye.sh": ""})
+    app = await start(in_repl=True)
+    write(folder / "bye.sh", "touch left")
+    await app.close()
+    assert (folder / "left").exists() and not (await start()).hooks.problems
