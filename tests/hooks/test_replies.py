@@ -1,0 +1,59 @@
+import json
+import pprint
+from contextlib import suppress
+from types import SimpleNamespace
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from superagent.hooks.events import Event, Reply
+from superagent.hooks.replies import REPLY_KEYS, BrokenReply, read_reply
+
+TEXT = st.text(st.characters(codec="utf-8", exclude_characters="\0"), max_size=12)
+KEYS = st.sampled_from(REPLY_KEYS) | TEXT
+VALUES = st.recursive(
+    TEXT | st.sampled_from(["deny", "allow"]) | st.integers() | st.none(),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=3),
+    max_leaves=8,
+)
+CHATTER = st.lists(
+    TEXT.filter(lambda line: "{" not in line) | st.just('{"level": "info"}') | st.just("a {b"), max_size=4
+)
+INDENTS = st.sampled_from([None, 0, 2, "\t"])
+
+
+def read(stdout, args=None):
+    payload = {"event": "pre_tool", "cwd": "/p", "sessionId": "s", "toolName": "t", "args": args or {}}
+    stdout = stdout(payload) if callable(stdout) else stdout
+    return read_reply(stdout, SimpleNamespace(event=Event.PRE_TOOL, payload=payload), may_rewrite=False)
+
+
+@given(CHATTER, TEXT, INDENTS, CHATTER)
+def test_a_denial_is_found_among_any_chatter(before, reason, indent, after):
+    reply = json.dumps({"decision": "deny", "reason": reason}, indent=indent)
+    assert read("\n".join([*before, reply, *after])) == Reply("deny", reason)
+
+
+@given(st.dictionaries(KEYS, VALUES, max_size=3), INDENTS, st.sampled_from(["", "input: "]))
+def test_no_arguments_make_an_echo_a_reply(args, indent, label):
+    assert read(lambda payload: label + json.dumps(payload, indent=indent), args) == Reply()
+    assert read(lambda payload: label + repr(payload), args) == Reply()
+    assert read(lambda payload: pprint.pformat(payload, width=30), args) == Reply()
+
+
+@given(TEXT, INDENTS, st.data())
+def test_a_denial_that_is_cut_short_never_passes(reason, indent, data):
+    whole = json.dumps({"decision": "deny", "reason": reason}, indent=indent)
+    cut = data.draw(st.integers(whole.index("decision") + 9, len(whole) - 1))
+    with suppress(BrokenReply):
+        raise AssertionError(read(whole[:cut]))
+
+
+@given(
+    st.lists(
+        st.sampled_from([*'{}[]",:\n ', *map(json.dumps, REPLY_KEYS), '"deny"', "\\ud83d", "1"]), max_size=25
+    )
+)
+def test_any_output_is_a_reply_or_a_broken_one(pieces):
+    with suppress(BrokenReply):
+        assert read("".join(pieces)).decision in (None, "deny")
