@@ -1,0 +1,173 @@
+"""Puts our entries into another agent's config, or takes them out, and keeps all else there."""
+
+import json
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from superagent.authoring.export.agents import SERVER
+from superagent.authoring.export.entries import is_our_hook, is_our_server
+from superagent.documents import DocumentError, as_object, encoding_of, parse_json, read_text
+from superagent.text import JsonObject
+
+_BEGIN = "# BEGIN superagent: `superagent ih export` rewrites this block.\n"
+_END = "# END superagent\n"
+_BLOCK = re.compile(r"(?:^\r?\n)?^# BEGIN superagent\b.*?^# END superagent\r?$\n?", re.DOTALL | re.MULTILINE)
+
+
+class Wanted(NamedTuple):
+    """Our part of one file."""
+
+    hooks: Mapping[str, JsonObject]
+    server: JsonObject | None
+
+
+class Merged(NamedTuple):
+    data: bytes | None  # None: no file.
+    original: bytes | None  # What to restore when our part goes.
+
+
+def merge_config(path: Path, wanted: Wanted, original: bytes | None) -> Merged:
+    text = read_text(path, strict=True) if os.path.lexists(path) else None
+    current = None if text is None else path.read_bytes()
+    if path.suffix == ".toml":
+        return _merge_toml(path, current, wanted.server, original)
+    document = _document(text or "", path)
+    if _with(document, Wanted({}, None), path) == document:
+        original = current
+    merged = _with(document, wanted, path)
+    if merged == document:
+        return Merged(current, original)
+    _refuse_comments(text or "", path)
+    if not wanted.hooks and not wanted.server:
+        before = (original or b"").decode(encoding_of(original or b""))
+        if _pruned(merged) == _pruned(_document(before, path)):
+            return Merged(original, None)
+    return Merged(_styled_like(current or b"", text or "", merged), original)
+
+
+def _document(text: str, path: Path) -> JsonObject:
+    return as_object(parse_json(text, path), path) if text.strip() else {}
+
+
+def _refuse_comments(text: str, path: Path) -> None:
+    try:
+        json.loads(text.strip() or "{}", object_pairs_hook=_without_repeats)
+    except ValueError:
+        problem = "it has comments or trailing commas, which a write would lose. Remove them, and try again."
+        raise DocumentError(path, problem) from None
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> JsonObject:
+    """A repeated key, such as "//", is a comment too."""
+    if len(found := dict(pairs)) < len(pairs):
+        raise ValueError
+    return found
+
+
+def _styled_like(current: bytes, text: str, document: JsonObject) -> bytes:
+    indent = re.search(r"^[ \t]+(?=\")", text, re.MULTILINE)
+    styled = json.dumps(document, indent=indent[0] if indent else 2, ensure_ascii=False) + "\n"
+    return (styled.replace("\n", "\r\n") if b"\r\n" in current else styled).encode(
+        "utf-8", "backslashreplace"
+    )
+
+
+def _with(document: JsonObject, wanted: Wanted, path: Path) -> JsonObject:
+    hooks = _table(document, "hooks", path)
+    for event in dict.fromkeys((*hooks, *wanted.hooks)):
+        groups, ours = hooks.get(event), wanted.hooks.get(event)
+        if ours and not isinstance(groups, list | None):
+            raise DocumentError(path, f'"hooks.{event}" must be a list. Change it there.')
+        if ours or isinstance(groups, list):
+            hooks = _replaced(hooks, event, _groups_with(groups or [], ours))
+    servers = _table(document, "mcpServers", path)
+    if SERVER not in servers or is_our_server(servers[SERVER]):
+        servers = _replaced(servers, SERVER, wanted.server)
+    elif wanted.server:
+        raise _name_taken(path)
+    return _replaced(_replaced(document, "hooks", hooks), "mcpServers", servers)
+
+
+def _table(document: JsonObject, key: str, path: Path) -> JsonObject:
+    if not isinstance(table := document.get(key) or {}, dict):
+        raise DocumentError(path, f'"{key}" must be an object. Change it there.')
+    return table
+
+
+def _replaced(table: JsonObject, key: str, value: Any) -> JsonObject:
+    """A key goes only when we emptied it."""
+    if value:
+        return table | {key: value}
+    return {name: each for name, each in table.items() if name != key or not each}
+
+
+def _groups_with(groups: list[Any], ours: JsonObject | None) -> list[Any]:
+    """Our group keeps its place, as Codex trusts an entry by its position."""
+    result = []
+    for group in groups:
+        entries = group.get("hooks") if isinstance(group, dict) else None
+        if not isinstance(entries, list) or not any(map(is_our_hook, entries)):
+            result.append(group)
+        elif others := [entry for entry in entries if not is_our_hook(entry)]:
+            result.append(group | {"hooks": others})
+        elif ours:
+            result.append(ours)
+            ours = None
+    return [*result, ours] if ours else result
+
+
+def _pruned(value: Any) -> Any:
+    if not isinstance(value, dict):
+        return value
+    pairs = ((key, _pruned(each)) for key, each in value.items())
+    return {key: each for key, each in pairs if each not in ({}, [], None)}
+
+
+def _merge_toml(
+    path: Path, current: bytes | None, server: JsonObject | None, original: bytes | None
+) -> Merged:
+    text = (current or b"").decode(encoding_of(current or b""))
+    block = _BLOCK.search(text)
+    if not block and not server:
+        return Merged(current, None)
+    rest = _BLOCK.sub("", text)
+    if _toml_server(text, path) == server:
+        return Merged(current, original)
+    if _toml_server(rest, path) is not None:
+        raise _name_taken(path)
+    if not server:
+        before = (original or b"").decode(encoding_of(original or b""))
+        return Merged(original if rest.rstrip() == before.rstrip() else rest.encode(), None)
+    lines = "".join(f"{key} = {_toml_value(value)}\n" for key, value in server.items())
+    gap = "" if not rest else "\n" if rest.endswith("\n") else "\n\n"
+    added = f"{gap}{_BEGIN}[mcp_servers.{SERVER}]\n{lines}{_END}"
+    merged = rest + (added.replace("\n", "\r\n") if "\r\n" in rest else added)
+    try:
+        _toml_server(merged, path)
+    except DocumentError:
+        raise DocumentError(path, "mcp_servers is an inline table. Write it as [mcp_servers.NAME].") from None
+    return Merged(merged.encode(), original if block else current)
+
+
+def _toml_server(text: str, path: Path) -> Any:
+    import tomllib
+
+    try:
+        return _table(tomllib.loads(text), "mcp_servers", path).get(SERVER)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise DocumentError(path, f"invalid TOML: {error}; mend that line.") from None
+
+
+def _toml_value(value: Any) -> str:
+    if isinstance(value, dict):
+        return "{ " + ", ".join(f"{key} = {_toml_value(each)}" for key, each in value.items()) + " }"
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _name_taken(path: Path) -> DocumentError:
+    return DocumentError(
+        path, f'it has its own settings for an MCP server "{SERVER}". Rename or remove them.'
+    )

@@ -1,0 +1,116 @@
+"""One run of `ih fire`, from the payload's bytes to the reply. Where a guard cannot answer, it blocks."""
+
+import asyncio
+import json
+from collections.abc import Sequence
+from importlib import import_module
+
+from superagent.authoring.export.agents import Agent
+from superagent.authoring.export.entries import FIRE_SECONDS, needed_events
+from superagent.authoring.export.record import ExportedCatalog
+from superagent.console import Choice, Note, Notice, Output
+from superagent.documents import encoding_of
+from superagent.errors import ConfigError, SuperagentError
+from superagent.hooks.events import GATED, Event
+from superagent.hooks.hub import HookHub
+from superagent.hooks.naming import Reserved
+from superagent.hooks.programs import refuse_deep_nesting
+from superagent.project import Project
+from superagent.serve.fire.judging import Judge
+from superagent.serve.fire.records import Adapter, Outcome
+from superagent.text import JsonObject, clean_json
+
+
+class Firing:
+    def __init__(self, project: Project, agent: Agent, data: bytes, *, no_hooks: bool = False) -> None:
+        self._agent, self._console = agent, _Messages()
+        self._adapter: Adapter = import_module(f"superagent.serve.fire.{agent.name}")
+        self._event, self._payload = _read_payload(agent, data, project)
+        self._catalog = ExportedCatalog(project, agent.name, disabled=no_hooks)
+        self._hub = HookHub(self._catalog, self._console, Reserved())
+
+    async def reply(self, seconds: float = FIRE_SECONDS) -> JsonObject:
+        try:
+            async with asyncio.timeout(seconds):
+                self._load()
+                outcome = await Judge(self._hub, self._adapter, self._event, self._payload).outcome()
+        except TimeoutError:
+            outcome = self._failed(f"The hooks took longer than {seconds:g} s in all.")
+        except SuperagentError as error:
+            outcome = self._failed(str(error))
+        except Exception as error:  # A payload of an unforeseen shape must close the gate too.
+            outcome = self._failed(f"The hooks could not run: {type(error).__name__}: {error}")
+        if outcome.decision == "ask" and not (self._agent.can_ask and self._event is Event.PRE_TOOL):
+            why = f"{self._agent.title} cannot put a hook's question to the user here, so this is denied."
+            outcome = outcome._replace(decision="deny", reason=f"{outcome.reason}\n{why}")
+        reply = self._adapter.reply(self._payload, outcome)
+        messages = "\n".join(dict.fromkeys(filter(None, (reply.get("systemMessage"), *self._console.texts))))
+        return reply | {"systemMessage": messages} if messages else reply
+
+    async def close(self) -> None:
+        await self._hub.engine.close()
+
+    def _load(self) -> None:
+        refuse_deep_nesting()
+        self._hub.refresh(typed=self._is_typed())
+        self._hub.require_loaded()
+        exported = self._catalog.export.events
+        needed = needed_events(self._agent, self._hub.active.values())
+        if exported and (stale := [each for each in needed if exported.get(each, -1) < needed[each]]):
+            advice = f"Run: superagent ih export --agents {self._agent.name}"
+            self._console.show(
+                Note(f"The entries for {', '.join(stale)} are missing or out of date. {advice}")
+            )
+
+    def _is_typed(self) -> bool:
+        """Whether the user was just there, and so may have changed a hook. A sub-agent has an id."""
+        if self._payload.get("agent_id") or self._payload.get("source") == "compact":
+            return False
+        return self._event in (Event.USER_PROMPT, Event.SESSION_START)
+
+    def _failed(self, problem: str) -> Outcome:
+        if self._event in GATED:
+            raise ConfigError(problem)
+        self._console.show(Note(problem, "error"))
+        if self._event is Event.POST_TOOL and self._catalog.export.events.get(self._event, True):
+            return Outcome(self._event, result=f"The tool ran, but its result is withheld. {problem}")
+        return Outcome(self._event)
+
+
+def _read_payload(agent: Agent, data: bytes, project: Project) -> tuple[Event, JsonObject]:
+    expected = f"stdin must be a hook payload of {agent.title}"
+    try:
+        payload = clean_json(json.loads(data.decode(encoding_of(data), "replace")))
+    except (ValueError, RecursionError) as error:
+        raise ConfigError(f"{expected}, but it is not JSON ({error}).") from None
+    event = agent.events.get(str(payload.get("hook_event_name"))) if isinstance(payload, dict) else None
+    if event is None:
+        raise ConfigError(f'{expected}, whose "hook_event_name" is one of {", ".join(agent.events)}.')
+    if event in (Event.PRE_TOOL, Event.POST_TOOL):
+        if not isinstance(payload.get("tool_name"), str) or "tool_input" not in payload:
+            raise ConfigError(f'{expected}, with "tool_name" and "tool_input".')
+        if not isinstance(payload["tool_input"], dict):  # A free-form tool's text.
+            payload["tool_input"] = {"command": payload["tool_input"]}
+    return event, payload | {"cwd": str(payload.get("cwd") or project.start)}
+
+
+class _Messages:
+    """A console that keeps what the user should hear for the reply. Nobody answers it."""
+
+    interactive = False
+
+    def __init__(self) -> None:
+        self.texts: list[str] = []
+
+    def show(self, notice: Notice) -> None:
+        if isinstance(notice, Note):
+            self.texts.append(notice.text)
+
+    async def ask(self, question: str, *, default: str = "", secret: bool = False) -> None:
+        return None
+
+    async def choose(self, question: str, choices: Sequence[Choice], detail: Output | None = None) -> None:
+        return None
+
+    async def choose_many(self, question: str, choices: Sequence[Choice]) -> None:
+        return None

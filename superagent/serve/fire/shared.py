@@ -1,0 +1,31 @@
+"""The parts of Claude Code's hook protocol that the other agents took over."""
+
+from superagent.authoring.export.agents import SERVER
+from superagent.hooks.events import Event
+from superagent.serve.fire.records import Outcome
+from superagent.text import JsonObject, compact_json
+
+_SERVED = f"mcp__{SERVER}__"
+
+
+def served_tool(payload: JsonObject) -> str:
+    name: str = payload["tool_name"]
+    return name.removeprefix(_SERVED) if name.startswith(_SERVED) else ""
+
+
+def specific(payload: JsonObject, **fields: object) -> JsonObject:
+    given = {key: value for key, value in fields.items() if value not in (None, "")}
+    return {"hookSpecificOutput": {"hookEventName": payload["hook_event_name"]} | given} if given else {}
+
+
+def context_of(payload: JsonObject, outcome: Outcome) -> JsonObject:
+    is_taken = outcome.event in (Event.POST_TOOL, Event.USER_PROMPT, Event.SESSION_START)
+    return specific(payload, additionalContext=outcome.context) if is_taken else {}
+
+
+def halting(outcome: Outcome) -> JsonObject:
+    return {"continue": False, "stopReason": outcome.reason} if outcome.halt else {}
+
+
+def as_text(response: object) -> str:
+    return response if isinstance(response, str) else "" if response is None else compact_json(response)

@@ -1,0 +1,74 @@
+"""Serves the hooks' tools over MCP on stdio. Each call takes the same pipeline as the model's."""
+
+import os
+from typing import Any
+
+from mcp import types
+from mcp.server import Server, ServerRequestContext
+from mcp.server.stdio import stdio_server
+
+from superagent import __version__
+from superagent.authoring.export.agents import SERVER
+from superagent.errors import SuperagentError
+from superagent.hooks.calls import hook_tool
+from superagent.hooks.hub import HookHub
+from superagent.permissions.approval import Approver
+from superagent.permissions.policy import Permissions
+from superagent.pipeline import CallResult, Pipeline
+from superagent.serve.outside import OutsideHost
+from superagent.text import clean_json
+from superagent.tool import Access, Tool
+
+
+def make_server(hub: HookHub, permissions: Permissions) -> Server[Any]:
+    host = OutsideHost(f"mcp-{os.urandom(4).hex()}", permissions.mode.value)
+    pipeline = Pipeline(hub, permissions, Approver(permissions, hub.console, _tell_nobody), host, hub.console)
+
+    def refresh() -> None:
+        hub.refresh(typed=False)
+        pipeline.offer(hook_tool(hub, named, host) for named in hub.offers.tools)
+
+    async def list_tools(context: ServerRequestContext[Any], params: object) -> types.ListToolsResult:
+        refresh()
+        return types.ListToolsResult(
+            tools=[_listed(tool) for tool in pipeline.tools if not permissions.hides(tool)]
+        )
+
+    async def call_tool(
+        context: ServerRequestContext[Any], params: types.CallToolRequestParams
+    ) -> types.CallToolResult:
+        try:
+            refresh()
+            hub.require_loaded()
+            args = clean_json(params.arguments or {})
+            result = await pipeline.call(params.name, args, str(context.request_id), quiet=True)
+        except SuperagentError as error:
+            result = CallResult(str(error), is_error=True)
+        texts = (result.text or "(no output)", result.context)
+        return types.CallToolResult(
+            content=[types.TextContent(text=text) for text in texts if text], is_error=result.is_error
+        )
+
+    return Server(SERVER, version=__version__, on_list_tools=list_tools, on_call_tool=call_tool)
+
+
+async def serve_tools(hub: HookHub, permissions: Permissions) -> None:
+    server = make_server(hub, permissions)
+    try:
+        async with stdio_server() as (reading, writing):
+            await server.run(reading, writing, server.create_initialization_options())
+    finally:
+        await hub.engine.close()
+
+
+def _listed(tool: Tool) -> types.Tool:
+    return types.Tool(
+        name=tool.name,
+        description=tool.description,
+        input_schema=tool.parameters,
+        annotations=types.ToolAnnotations(read_only_hint=tool.access is Access.READ),
+    )
+
+
+async def _tell_nobody(message: str) -> None:
+    """No question ever waits here: the console is not interactive."""
