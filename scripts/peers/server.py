@@ -46,12 +46,12 @@ class ScriptedModel(ThreadingHTTPServer):
             super().handle_error(request, client_address)
 
     def answer(self, encode: Encoder, body: bytes) -> str:
-        asked, number = time.monotonic(), len(self.exchanges)
-        if b'"tools"' not in body:  # A title or a probe, and no step of the agent's loop.
-            return encode(LAST_WORD, 999_999)
+        asked, number, tokens = time.monotonic(), len(self.exchanges), len(body) // 4
+        if b'"tools"' not in body:  # A title or a summary, and no step of the agent's loop.
+            return encode(LAST_WORD, 999_999, tokens)
         if self._listener:
             self._listener(number, body)
-        stream = encode(self._answers[number] if number < len(self._answers) else LAST_WORD, number)
+        stream = encode(self._answers[number] if number < len(self._answers) else LAST_WORD, number, tokens)
         if self._pause:
             time.sleep(self._pause)
         self.exchanges.append(Exchange(asked, time.monotonic(), b"" if self._listener else body))
