@@ -6,7 +6,8 @@ from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
-from superagent.console import Console, Note, activity
+from superagent.background import Background
+from superagent.console import Console, activity
 from superagent.hooks.events import REWRITABLE, Event, Occurrence, Reply, Verdict
 from superagent.hooks.journal import NOT_KEPT, Journal
 from superagent.hooks.records import Handler
@@ -14,9 +15,7 @@ from superagent.hooks.runners import Runners
 from superagent.hooks.selection import Selector
 from superagent.hooks.verdicts import Answer, merge, notes
 from superagent.processes import Completed
-from superagent.text import JsonObject, count
-
-ASYNC_GRACE_SECONDS = 10
+from superagent.text import JsonObject
 
 Vet = Callable[[JsonObject], str]  # Why rewritten arguments may not run; empty when they may.
 
@@ -24,7 +23,7 @@ Vet = Callable[[JsonObject], str]  # Why rewritten arguments may not run; empty 
 class Engine:
     def __init__(self, runners: Runners, journal: Journal, console: Console) -> None:
         self.runners, self.journal, self.console = runners, journal, console
-        self._background: set[asyncio.Task[None]] = set()
+        self._background = Background(console, "async handler")
 
     async def fire(
         self, selector: Selector, occurrence: Occurrence, vet: Vet | None = None, unfit: Collection[str] = ()
@@ -51,9 +50,7 @@ class Engine:
         async def run() -> None:
             self.record(await self.ask(handler, occurrence))
 
-        task = asyncio.create_task(run())
-        self._background.add(task)
-        task.add_done_callback(self._background.discard)
+        self._background.start(run())
 
     def record(self, answer: Answer) -> None:
         handler, reply = answer.handler, answer.reply
@@ -64,15 +61,7 @@ class Engine:
             self.console.show(note)
 
     async def close(self) -> None:
-        if not self._background:
-            return
-        try:
-            with activity(self.console, "async hooks"):
-                await asyncio.wait(self._background, timeout=ASYNC_GRACE_SECONDS)
-        finally:
-            if late := [task for task in self._background if task.cancel()]:
-                self.console.show(Note(f"Ended {count(len(late), 'async handler')} at exit.", "warning"))
-                await asyncio.wait(late)
+        await self._background.finish()
 
 
 class _Firing:

@@ -56,6 +56,7 @@ class Reply(NamedTuple):
     message: str = ""
     failure: str = ""  # Why the handler could not run. `reason` may say more.
     halt: bool = False  # End the whole turn.
+    receipt: str = ""  # Shown to the user as it stands, without the hook's name.
 
 
 class Verdict(NamedTuple):

@@ -29,11 +29,12 @@ def request(handler: Handler, occurrence: Occurrence) -> Request:
     )
 
 
-def reply(handler: Handler, occurrence: Occurrence, run: Completed) -> Reply:
+def reply(handler: Handler, occurrence: Occurrence, run: Completed, *, undeclared: bool = False) -> Reply:
+    """`undeclared` is for a format that has no way to declare a rewrite."""
     if run.failure:
         return Reply(failure=f"it {run.failure}", reason=run.stderr.strip())
     try:
-        answer = read_reply(run.stdout, occurrence, may_rewrite=handler.rewrites)
+        answer = read_reply(run.stdout, occurrence, may_rewrite=handler.rewrites or undeclared)
     except BrokenReply as error:
         answer = Reply(failure=f"its reply is broken: {error}")
     if run.exit_code == 0:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from superagent.documents import read_text, split_front_matter
 from superagent.errors import ConfigError
 from superagent.hooks.records import Skill
+from superagent.project import HOOKS_FOLDER
 from superagent.text import clean, one_line
 
 MAX_DESCRIPTION = 1024
@@ -23,7 +24,7 @@ def read_skills(*folders: Path) -> SkillShelf:
     """The skills directly under each folder. One that cannot be read is a warning."""
     skills, warnings, watched = [], [], list(folders)
     for folder in folders:
-        for child in subfolders(folder):
+        for child in skill_candidates(folder):
             path = child / "SKILL.md"
             watched.append(path)
             try:
@@ -34,6 +35,17 @@ def read_skills(*folders: Path) -> SkillShelf:
             except ConfigError as error:
                 warnings.append(f"Skill not loaded: {error}")
     return SkillShelf(tuple(skills), tuple(warnings), tuple(watched))
+
+
+def skill_candidates(folder: Path) -> list[Path]:
+    """Outside the hooks, a link into one was exported for another agent. That hook offers the skill here."""
+    if HOOKS_FOLDER in folder.parts[-4:]:
+        return subfolders(folder)
+    return [
+        child
+        for child in subfolders(folder)
+        if not (child.is_symlink() and HOOKS_FOLDER in child.readlink().parts)
+    ]
 
 
 def read_skill(path: Path) -> Skill:
@@ -47,6 +59,8 @@ def read_skill(path: Path) -> Skill:
 def skill_text(skill: Skill, arguments: str = "") -> str:
     """What the model reads when it, or the user, runs the skill."""
     body = split_front_matter(clean(read_text(skill.path)), skill.path)[1].strip()
+    for name, folder in (("SKILL_DIR", skill.path.parent), ("PLUGIN_ROOT", skill.path.parent.parent.parent)):
+        body = body.replace(f"${{CLAUDE_{name}}}", str(folder))
     if "$ARGUMENTS" in body:
         body, arguments = body.replace("$ARGUMENTS", arguments), ""
     heading = f'Skill "{skill.name}". Its files are in {skill.path.parent}.'

@@ -68,5 +68,7 @@ def notes(answer: Answer) -> Iterator[Note]:
     """What the user hears of an answer, apart from the verdict."""
     if answer.reply.message and not answer.handler.is_async:
         yield Note(f"{answer.handler.hook}: {answer.reply.message}")
+    if answer.reply.receipt:
+        yield Note(answer.reply.receipt)
     if answer.decision is None and (answer.reply.failure or answer.reply.decision == "deny"):
         yield Note(answer.sentence, "warning")

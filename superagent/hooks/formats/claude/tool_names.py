@@ -42,6 +42,8 @@ def claude_input(tool: str, args: JsonObject, root: Path) -> JsonObject:
     given = _renamed(args, _CLAUDE_KEYS.get(tool, {}))
     if tool in _FILE_TOOLS and isinstance(path := given.get("file_path"), str):
         given["file_path"] = _absolute(path, root)
+    if tool == "file_edit":
+        given.setdefault("replace_all", False)
     if tool == "bash" and isinstance(seconds := given.get("timeout"), int | float):
         given["timeout"] = round(seconds * 1000)
     return given

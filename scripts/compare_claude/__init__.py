@@ -1,0 +1,1 @@
+"""Compares the hooks of Claude Code and Superagent, turn by turn."""

@@ -1,0 +1,39 @@
+"""`~/.agents/agents.yaml`, over its system layer in `~/.agents-system/`."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from superagent.documents import read_text
+from superagent.errors import ConfigError
+from superagent.hooks.formats import agents_yaml
+from superagent.hooks.formats.places import is_activated
+from superagent.hooks.records import Hook, Source
+from superagent.project import Project
+
+NAME = "agents.yaml"
+HOOK = "~/.agents/agents.yaml"
+
+
+def layers() -> tuple[Path, Path]:
+    """The user's file, then the system's."""
+    return Path.home() / ".agents" / NAME, Path.home() / ".agents-system" / NAME
+
+
+def discover(project: Project) -> Iterator[Source]:
+    present = [path for path in layers() if os.path.lexists(path)]
+    if present and (any(map(_may_hold_hooks, present)) or is_activated(HOOK, project)):
+        yield Source(HOOK, present[0], agents_yaml)
+
+
+def _may_hold_hooks(path: Path) -> bool:
+    try:
+        return "hooks" in read_text(path)
+    except ConfigError:
+        return True
+
+
+def load(source: Source, project: Project) -> Hook:
+    from superagent.hooks.formats.agents_yaml.entries import read_hook
+
+    return read_hook(source, project, layers())

@@ -1,0 +1,125 @@
+"""Turns the named entries of the two layers into handlers."""
+
+import os
+from collections.abc import Awaitable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from superagent.documents import as_object, read_yaml
+from superagent.errors import explain
+from superagent.hooks.events import Occurrence
+from superagent.hooks.fields import Fields
+from superagent.hooks.formats import named_events
+from superagent.hooks.formats.claude.dialect import VARIABLES, ClaudeDialect
+from superagent.hooks.formats.claude.tool_names import claude_input, claude_name
+from superagent.hooks.matching import PREDICATES, read_matches
+from superagent.hooks.records import DEFAULT_TIMEOUT, Handler, Hook, Predicate, Program, Source
+from superagent.project import Project
+
+KEYS = ("script", "events", "timeout", "matches", "matcher", "enabled", "override", "onFailure")
+
+_INTERPRETERS = {
+    ".py": "python3",
+    ".js": "node",
+    ".mjs": "node",
+    ".cjs": "node",
+    ".rb": "ruby",
+    ".pl": "perl",
+}
+_DIALECT = ClaudeDialect(reads_context=True)
+
+
+def read_hook(source: Source, project: Project, layers: Sequence[Path]) -> Hook:
+    warnings: list[str] = []
+    tables = [
+        Fields(as_object(read_yaml(path) or {}, path), path, warnings=warnings).child("hooks")
+        for path in reversed(layers)
+        if os.path.lexists(path)
+    ]
+    winners = {name: table for table in tables for name in table.values}
+    handlers: list[Handler] = []
+    sought: list[Path] = []
+    for name, table in winners.items():
+        with named_events.skipping(table, vital=_is_vital(table.values[name], source)):
+            entry = table.child(name)
+            if entry.flag("enabled", default=True):
+                places = [path.parent / "hooks" / os.path.expanduser(entry.text("script")) for path in layers]
+                sought += places
+                handlers += _handlers(str(name), entry, source, _program(entry, places, project))
+    return Hook(
+        source.name,
+        handlers=tuple(handlers),
+        warnings=tuple(dict.fromkeys(warnings)),
+        configs=tuple(path for path in layers if os.path.lexists(path)),
+        watched=(*layers, *sought),
+    )
+
+
+def _is_vital(entry: object, source: Source) -> bool:
+    if not isinstance(entry, dict):
+        return source.strict
+    events = entry.get("events")
+    is_gate = any(
+        named_events.is_gate(str(each)) for each in (events if isinstance(events, list) else [events])
+    )
+    return is_gate and (source.strict or entry.get("onFailure") == "block")
+
+
+def _handlers(name: str, entry: Fields, source: Source, program: Program) -> Iterator[Handler]:
+    named_events.refuse_unknown(entry, KEYS)
+    # `git_dirty: false` says something, so a misspelt predicate is refused whatever its value.
+    matches = entry.child("matches")
+    named_events.refuse_unknown(replace(matches, values=dict.fromkeys(matches.values, True)), PREDICATES)
+    fails_closed = entry.choice("onFailure", ("block", "continue", "warn")) == "block" or source.strict
+    if not (events := entry.texts("events")):
+        raise entry.wrong("events", "a list such as [PreToolUse]")
+    for spelled in dict.fromkeys(events):
+        with named_events.skipping(entry, vital=fails_closed and named_events.is_gate(spelled)):
+            named = named_events.read_event(spelled, entry, "events")
+            predicates = map(_in_either_terms, read_matches(entry, named.event))
+            yield Handler(
+                source.name,
+                name,
+                named.event,
+                program,
+                _DIALECT,
+                (*named.narrowed, *named_events.read_matcher(entry, named), *predicates),
+                fails_closed=fails_closed,
+                subagents=named.subagents,
+            )
+
+
+def _in_either_terms(predicate: Predicate) -> Predicate:
+    """A predicate on a tool call may speak of it as Claude Code does."""
+
+    def test(it: Occurrence) -> bool | Awaitable[bool | None] | None:
+        if (answer := predicate.test(it)) is not False or "toolName" not in it.fields:
+            return answer
+        args = claude_input(it.names[0], it.fields["args"], it.project.root)
+        return predicate.test(
+            replace(it, names=(claude_name(it.names[0]),), fields=it.fields | {"args": args})
+        )
+
+    return predicate._replace(test=test)
+
+
+def _program(entry: Fields, places: Sequence[Path], project: Project) -> Program:
+    script = next((path for path in places if os.path.isfile(path)), None)
+    if script is None:
+        raise entry.error(
+            "script", f"there is no {' and no '.join(map(str, dict.fromkeys(places)))}. Add it."
+        )
+    try:
+        words = (*_interpreter(script), str(script))
+    except OSError as error:
+        raise entry.error("script", f"{explain(error)}. Make it readable.") from None
+    timeout = entry.seconds("timeout", DEFAULT_TIMEOUT)
+    return Program(words, project.root, script.parent, VARIABLES, timeout, scripts=(script,))
+
+
+def _interpreter(script: Path) -> list[str]:
+    with script.open("rb") as file:
+        start = file.read(256).removeprefix(b"\xef\xbb\xbf")
+    if start.startswith(b"#!") and (words := os.fsdecode(start[2:].partition(b"\n")[0]).split()):
+        return words
+    return [] if b"\0" in start else [_INTERPRETERS.get(script.suffix, "bash")]

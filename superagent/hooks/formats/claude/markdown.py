@@ -1,0 +1,115 @@
+"""Slash commands written in Markdown: a prompt with places for arguments and for shell output."""
+
+import os
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
+
+from superagent.documents import DocumentError, read_text, split_front_matter
+from superagent.hooks.formats.claude.surroundings import Surroundings
+from superagent.hooks.records import DEFAULT_TIMEOUT, HookCommand, Program, Request
+from superagent.hooks.runners.process import run_cold
+from superagent.processes import Completed
+from superagent.text import clean, one_line
+
+_SHELL = re.compile(r"```!\s*\n(.*?)\n?```|(?<!\S)!`([^`]+)`", re.DOTALL)
+_ARGUMENT = re.compile(r"\$ARGUMENTS\[(\d{1,4})\]|\$(\d{1,4})(?!\w)|\$ARGUMENTS")
+_QUOTED_OR_ARGUMENT = re.compile(rf"""{_ARGUMENT.pattern}|\\.|(?m:^[ \t]*#.*)|['"]""")
+
+
+class Commands(NamedTuple):
+    commands: tuple[HookCommand, ...]
+    warnings: tuple[str, ...]
+    code: tuple[Path, ...]  # The files that hold shell lines, and the scripts that those name.
+    watched: tuple[Path, ...]
+
+
+@dataclass(frozen=True)
+class Template:
+    parts: tuple[str | Program, ...]
+    takes_arguments: bool
+    around: Surroundings
+
+    @property
+    def programs(self) -> list[Program]:
+        return [part for part in self.parts if isinstance(part, Program)]
+
+    def __str__(self) -> str:
+        return " · ".join(map(str, self.programs)) or "a prompt"
+
+    async def run(self, request: Request) -> Completed:
+        pieces = []
+        for part in self.parts:
+            if isinstance(part, str):
+                pieces.append(_ARGUMENT.sub(lambda place: _argument(place, request), part))
+                continue
+            given = request._replace(env={**self.around.literals, "ARGUMENTS": request.text}, input=[])
+            words = (part.shell, "-c", str(part), "hook", *request.input)
+            done = await run_cold(replace(part, command=words), given, self.around.project)
+            if done.exit_code != 0:
+                return done
+            pieces.append(done.stdout.strip())
+        if request.text and not self.takes_arguments:
+            pieces.append(f"\n\nARGUMENTS: {request.text}")
+        return Completed(0, "".join(pieces))
+
+
+def _argument(place: re.Match[str], request: Request) -> str:
+    if not (number := place[1] or place[2]):
+        return request.text
+    return str(request.input[int(number)]) if int(number) < len(request.input) else place[0]
+
+
+def read_commands(places: Iterable[Path], around: Surroundings) -> Commands:
+    commands, warnings, code, watched = [], [], [], []
+    for place in places:
+        below = sorted(place.rglob("*")) if place.is_dir() else []
+        watched += [place, *(path for path in below if path.suffix == ".md" or path.is_dir())]
+        names = {path: path.relative_to(place) for path in below} or {place: Path(place.name)}
+        for path, relative in names.items():
+            if path.suffix != ".md" or relative.name.startswith(".") or not os.path.lexists(path):
+                continue
+            try:
+                command, template = _read_command(path, ":".join(relative.with_suffix("").parts), around)
+            except DocumentError as error:
+                warnings.append(f"Command not loaded: {error}")
+                continue
+            commands.append(command)
+            code += [each for program in template.programs for each in (path, *program.scripts)]
+    return Commands(tuple(commands), tuple(warnings), tuple(dict.fromkeys(code)), tuple(watched))
+
+
+def _read_command(path: Path, name: str, around: Surroundings) -> tuple[HookCommand, Template]:
+    front, body = split_front_matter(clean(read_text(path)), path)
+    if front.get("hooks"):
+        raise DocumentError(path, "hooks: Superagent runs no hooks of a command. Move them to the settings.")
+    body, position = body.strip(), 0
+    parts: list[str | Program] = []
+    for shell in _SHELL.finditer(body):
+        program = around.program(_with_parameters(shell[1] or shell[2] or ""), DEFAULT_TIMEOUT)
+        parts += [around.expand_paths(body[position : shell.start()]), program]
+        position = shell.end()
+    template = Template((*parts, around.expand_paths(body[position:])), bool(_ARGUMENT.search(body)), around)
+    description = str(front.get("description") or body.lstrip("# ").partition("\n")[0])
+    return HookCommand(
+        re.sub(r"\s+", "-", name), clean(one_line(description)), template, prompt=True
+    ), template
+
+
+def _with_parameters(script: str) -> str:
+    """Claude Code pastes what was typed into the script. Here it arrives as parameters, unparsed."""
+    quote = ""
+
+    def convert(token: re.Match[str]) -> str:
+        nonlocal quote
+        if token[0] in "'\"" and quote in ("", token[0]):
+            quote = "" if quote else token[0]
+        elif token[0].startswith("$") and not (quote == "'" and token[2]):  # That `$1` is awk's.
+            number = token[1] or token[2]
+            value = f"${{{int(number) + 1}}}" if number else "${ARGUMENTS}" if quote else "$@"
+            return value if quote == '"' else f'{quote}"{value}"{quote}'
+        return token[0]
+
+    return _QUOTED_OR_ARGUMENT.sub(convert, script)

@@ -1,0 +1,65 @@
+"""Claude Code's permission rules, as they stand in `permissions.deny` and in a handler's `if`."""
+
+import re
+from fnmatch import fnmatchcase
+
+from superagent.errors import ConfigError
+from superagent.hooks.events import REWRITABLE, Occurrence
+from superagent.hooks.fields import Fields
+from superagent.hooks.formats.claude.tool_names import CLAUDE_NAMES, native_name
+from superagent.hooks.formats.named_events import NamedEvent, skipping
+from superagent.hooks.records import Predicate
+from superagent.permissions.command_patterns import line_touches, matches
+from superagent.permissions.path_patterns import path_touches
+from superagent.permissions.rules import Rule, parse_rule, strings_in
+
+_PATH_KEYS = dict.fromkeys(("read_file", "file_write", "file_edit"), "file_path") | dict.fromkeys(
+    ("glob", "grep", "list_files"), "path"
+)
+
+
+def read_deny_rules(settings: Fields, *, strict: bool) -> tuple[Rule, ...]:
+    permissions, rules = settings.child("permissions"), []
+    for text in permissions.texts("deny"):
+        with skipping(permissions, vital=strict):
+            rules += _translate(text, permissions, "deny")
+    return tuple(dict.fromkeys(rules))
+
+
+def read_condition(entry: Fields, named: NamedEvent) -> tuple[Predicate, ...]:
+    if not (text := entry.text("if", "")):
+        return ()
+    if named.event not in REWRITABLE:
+        raise entry.error("if", f"a rule is about a tool call, so it never holds on {named.name}. Remove it.")
+    rules, label = _translate(text, entry, "if"), f"if: {text}"
+    tools = {rule.tool for rule in rules}
+    return (
+        Predicate(label, lambda it: not tools.isdisjoint(it.names), by_name=True),
+        Predicate(label, lambda it: _touches(rules[0].pattern, it)),
+    )
+
+
+def _translate(text: str, fields: Fields, key: str) -> list[Rule]:
+    name, bracket, rest = text.strip().removesuffix("()").partition("(")
+    if "*" in name:
+        tools = [ours for ours, theirs in CLAUDE_NAMES.items() if fnmatchcase(theirs, name)]
+    else:
+        # Claude Code has no MultiEdit any more, and a rule for it leaves Edit alone.
+        tools = [name if name == "MultiEdit" else native_name(name)]
+    pattern = "" if rest == "*)" else bracket + re.sub("^//", "/", rest)
+    try:
+        return [parse_rule(tool + pattern) for tool in tools]
+    except ConfigError:
+        problem = f'"{text}" is not a permission rule. Write it like Bash(git push *) or Read(./.env).'
+        raise fields.error(key, problem) from None
+
+
+def _touches(pattern: str, it: Occurrence) -> bool:
+    tool, args = it.names[0], it.fields["args"]
+    if not pattern:
+        return True
+    if tool == "bash":
+        return line_touches(pattern, args["command"])
+    if tool in _PATH_KEYS:
+        return path_touches(pattern, args.get(_PATH_KEYS[tool]) or ".", it.project)
+    return any(matches(pattern, text) for text in strings_in(args))

@@ -1,0 +1,150 @@
+"""`PreToolUse` and its kin: the event names and matchers that three formats share."""
+
+import re
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from superagent.documents import DocumentError
+from superagent.errors import did_you_mean
+from superagent.hooks.events import GATED, REWRITABLE, Event, Occurrence
+from superagent.hooks.fields import MAX_WARNINGS, Fields
+from superagent.hooks.formats.claude.tool_names import claude_name
+from superagent.hooks.matching import compile_pattern
+from superagent.hooks.records import Predicate
+
+
+class NamedEvent(NamedTuple):
+    name: str
+    event: Event
+    narrowed: tuple[Predicate, ...] = ()
+    subjects: Callable[[Occurrence], Collection[str]] | None = None  # What a matcher is tried on.
+
+    @property
+    def subagents(self) -> bool:
+        return self.event in REWRITABLE or self.name == "SubagentStop"
+
+
+def _tool_names(it: Occurrence) -> list[str]:
+    return [claude_name(it.names[0]), *it.names[1:], *["Task"] * (it.names[0] == "subagent")]
+
+
+def end_reason(it: Occurrence) -> str:
+    return str(it.fields["reason"]) if it.fields["reason"] in ("clear", "resume") else "other"
+
+
+def _end_reasons(it: Occurrence) -> list[str]:
+    return [end_reason(it), *["prompt_input_exit"] * (it.fields["reason"] == "exit")]
+
+
+def notification_type(it: Occurrence) -> str:
+    return "permission_prompt" if it.fields["message"].startswith("A question waits") else "idle_prompt"
+
+
+_SUCCESS = Predicate("a success", lambda it: not it.fields["isError"])
+_FAILURE = Predicate("a failure", lambda it: bool(it.fields["isError"]))
+_MAIN_AGENT = Predicate("the main agent", lambda it: not it.host.subagent)
+_SUBAGENT = Predicate("a sub-agent", lambda it: bool(it.host.subagent))
+
+EVENTS = (
+    NamedEvent("PreToolUse", Event.PRE_TOOL, (), _tool_names),
+    NamedEvent("PostToolUse", Event.POST_TOOL, (_SUCCESS,), _tool_names),
+    NamedEvent("PostToolUseFailure", Event.POST_TOOL, (_FAILURE,), _tool_names),
+    NamedEvent("UserPromptSubmit", Event.USER_PROMPT),
+    NamedEvent("Stop", Event.STOP, (_MAIN_AGENT,)),
+    NamedEvent("SubagentStop", Event.STOP, (_SUBAGENT,), lambda it: [it.host.subagent]),
+    NamedEvent("SessionStart", Event.SESSION_START, (), lambda it: [it.fields["source"]]),
+    NamedEvent("SessionEnd", Event.SESSION_END, (), _end_reasons),
+    NamedEvent("PreCompact", Event.PRE_COMPACT, (), lambda it: [it.fields["trigger"]]),
+    NamedEvent("Notification", Event.NOTIFICATION, (), lambda it: [notification_type(it)]),
+)
+NOTE_PREFIXES = ("$", "_", "//", "x-")
+
+# Claude Code has these gates too.
+_OTHER_GATES = ("PermissionRequest", "UserPromptExpansion")
+_NAME_LIST = re.compile(r"[\w\s|,-]+")
+_TYPO_LIKENESS = 0.85
+
+
+def _folded(name: str) -> str:
+    return re.sub(r"[-_\s]", "", name.lower())
+
+
+def _near(spelled: str, names: Collection[str]) -> bool:
+    from difflib import get_close_matches
+
+    return bool(get_close_matches(_folded(spelled)[:100], map(_folded, names), cutoff=_TYPO_LIKENESS))
+
+
+def _typo(spelled: str, names: Collection[str]) -> str:
+    """SubagentStart is no slip for SubagentStop, nor asyncRewake for async."""
+    return did_you_mean(spelled, names) if _near(spelled, names) else ""
+
+
+def _known(spelled: str) -> NamedEvent | None:
+    # The native names do too: `post_tool` finds the first event that is made of it.
+    return next((each for each in EVENTS if _folded(spelled) in map(_folded, each[:2])), None)
+
+
+def read_event(spelled: str, fields: Fields, key: str = "") -> NamedEvent:
+    if named := _known(spelled):
+        return named
+    advice = _typo(spelled, [each.name for each in EVENTS])
+    raise fields.error(key, f'Superagent has no event "{spelled}".{advice}')
+
+
+def name_of(it: Occurrence) -> str:
+    return next(
+        each.name
+        for each in EVENTS
+        if each.event is it.event and all(predicate.test(it) for predicate in each.narrowed)
+    )
+
+
+def is_gate(spelled: str) -> bool:
+    """A misspelt gate counts, so that it cannot vanish."""
+    if named := _known(spelled):
+        return named.event in GATED
+    return _near(spelled, [*_OTHER_GATES, *(each.name for each in EVENTS if each.event in GATED)])
+
+
+@contextmanager
+def skipping(fields: Fields, *, vital: bool) -> Iterator[None]:
+    """What cannot be honoured is left out with a warning, unless it is a gate that fails closed."""
+    try:
+        yield
+    except DocumentError as error:
+        if vital:
+            raise
+        if len(fields.warnings) < MAX_WARNINGS:
+            fields.warnings.append(f"Skipped {error}")
+
+
+def refuse_unknown(entry: Fields, known: Collection[str]) -> None:
+    """An unknown option may narrow what a handler does, so the handler must not run without it."""
+    for key in map(str, entry.values):
+        is_note = key.startswith(NOTE_PREFIXES) or key in ("description", "comment")
+        if key not in known and not is_note and entry.values.get(key) not in (None, False):
+            advice = _typo(key, known) or " Remove it, if the handler is right without it."
+            raise entry.error(key, f"Superagent cannot honour this option.{advice}")
+
+
+def read_matcher(entry: Fields, named: NamedEvent) -> tuple[Predicate, ...]:
+    """No predicate where the matcher takes everything, or where the event has nothing to match."""
+    text, subjects = entry.text("matcher", "").strip(), named.subjects
+    if subjects is None or not text or "*" in re.split(r"\s*\|\s*", text):
+        return ()
+    if _NAME_LIST.fullmatch(text):
+        wanted = {name.strip() for name in re.split("[|,]", text)}
+
+        def test(it: Occurrence) -> bool | None:
+            return not wanted.isdisjoint((*subjects(it), *it.names))
+    else:
+        search = compile_pattern(entry, "matcher")
+        if re.fullmatch(r"[A-Z]\w+\(.*[ :*].*\)", text):
+            entry.warn("matcher", 'it is tried on the tool\'s name alone. A permission rule goes in "if".')
+
+        def test(it: Occurrence) -> bool | None:
+            return next((found for found in map(search, subjects(it)) if found is not False), False)
+
+    return (Predicate(f"matcher: {text}", test, by_name=named.event in REWRITABLE),)

@@ -1,0 +1,27 @@
+"""Where the files of other tools stand, and the names that activate them."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from superagent.hooks import activation
+from superagent.project import Project
+from superagent.settings import Settings
+
+
+def home_and_project(project: Project, relative: str) -> Iterator[tuple[str, Path]]:
+    """Those of the two that exist. A project that is the home folder has only the first."""
+    own, shared = Path.home() / relative, project.root / relative
+    if os.path.lexists(own):
+        yield f"~/{relative}", own
+    if os.path.lexists(shared) and project.root != Path.home().resolve():
+        yield relative, shared
+
+
+def is_activated(name: str, project: Project) -> bool:
+    """An active file is still there when its last hook is taken out."""
+    settings = Settings(project.settings_folder)
+    return name in (
+        *(activation.project_names(settings, project.root) or ()),
+        *activation.global_names(settings),
+    )

@@ -1,0 +1,73 @@
+"""A handler that is an HTTP endpoint: the payload is posted, and the body stands for standard output."""
+
+import asyncio
+import os
+import re
+import time
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+from urllib.parse import urlsplit
+
+from superagent.hooks.records import Request
+from superagent.processes import KEPT_BYTES, Completed
+from superagent.text import compact_json, decode
+
+_VARIABLE = re.compile(r"\$\{(\w+)\}|\$(\w+)")
+_THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
+
+
+@dataclass(frozen=True)
+class Post:
+    url: str
+    headers: Mapping[str, str]
+    allowed: Collection[str]  # The variables that a header may hold. Any other is left empty.
+    variables: Mapping[str, str]  # Over the inherited ones.
+    timeout: float
+
+    def __str__(self) -> str:
+        sends = f" with {', '.join(f'${name}' for name in self.allowed)}" if self.allowed else ""
+        return f"POST {self.url}{sends}"
+
+    async def run(self, request: Request) -> Completed:
+        import httpx2
+
+        started = time.monotonic()
+        try:
+            async with asyncio.timeout(self.timeout):
+                done = await self._post(compact_json(request.input).encode())
+        except TimeoutError:
+            done = Completed(failure=f"timed out after {self.timeout:g} s")
+        except (httpx2.LocalProtocolError, UnicodeError):  # Their messages would show a header's value.
+            done = Completed(failure="has a header that HTTP cannot carry")
+        except (httpx2.HTTPError, httpx2.InvalidURL, OSError, ValueError) as error:
+            done = Completed(failure=f"got no answer from {self.url} ({str(error) or type(error).__name__})")
+        return replace(done, seconds=time.monotonic() - started)
+
+    async def _post(self, body: bytes) -> Completed:
+        import ssl
+
+        import httpx2
+
+        address = urlsplit(self.url)
+        # Plain HTTP need not wait for certificates to load, and a proxy cannot reach this machine's ports.
+        verify = address.scheme == "https" or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        proxied = address.hostname not in _THIS_MACHINE
+        headers = {name: _VARIABLE.sub(self._value, value) for name, value in self.headers.items()}
+        async with (
+            httpx2.AsyncClient(timeout=None, verify=verify, trust_env=proxied) as client,
+            client.stream(
+                "POST", self.url, content=body, headers={"Content-Type": "application/json"} | headers
+            ) as response,
+        ):
+            if not response.is_success:
+                return Completed(failure=f"got status {response.status_code} from {self.url}")
+            answer = bytearray()
+            async for block in response.aiter_bytes():
+                answer += block
+                if len(answer) > KEPT_BYTES:
+                    return Completed(failure=f"got more than the limit of {KEPT_BYTES >> 20} MiB")
+        return Completed(0, decode(answer))
+
+    def _value(self, reference: re.Match[str]) -> str:
+        name = reference[1] or reference[2]
+        return self.variables.get(name, os.environ.get(name, "")) if name in self.allowed else ""
