@@ -14,20 +14,17 @@ LANGUAGES = ("node", "python", "sh", "go", "rust")
 MAX_NAME = 64
 
 
-def scaffold(project: Project, name: str, language: str | None, *, git: bool) -> str:
+def scaffold(project: Project, name: str, language: str | None, *, git: bool, worker: bool = False) -> str:
     """Says what it made. A failure leaves nothing behind."""
     folder = project.hooks_folder / name
-    if not HOOK_NAME.fullmatch(name) or len(name) > MAX_NAME:
-        raise SuperagentError(
-            f'"{name}" cannot name a hook. Use up to {MAX_NAME} letters, digits, - and _, '
-            "with a letter or digit first."
-        )
+    check_name(name)
     if os.path.lexists(folder):
         raise SuperagentError(f"{project.display(folder)} exists already. Choose another name.")
     language = language or ("node" if shutil.which("node") else "python")
+    layers = _layers(language, worker)
     folder.mkdir(parents=True)
     try:
-        for template in ("common", language):
+        for template in layers:
             _copy(shipped("templates") / template, folder, {"name": name, "date": date.today().isoformat()})
         _link_schema(folder)
         if git:
@@ -35,13 +32,34 @@ def scaffold(project: Project, name: str, language: str | None, *, git: bool) ->
     except BaseException:
         shutil.rmtree(folder, ignore_errors=True)
         raise
-    lines = [f"Created {project.display(folder)} ({language}){', a git repository' if git else ''}."]
+    lines = [f"Created {project.display(folder)} ({layers[-1]}){', a git repository' if git else ''}."]
     if git and git_root(project.root):
         lines.append(
             "It is nested in the project's repository, so clones of the project will not hold its files. "
             "To commit it with the project, delete its .git folder (--no-git makes none)."
         )
     return "\n".join(lines)
+
+
+def check_name(name: str) -> None:
+    if not HOOK_NAME.fullmatch(name) or len(name) > MAX_NAME:
+        raise SuperagentError(
+            f'"{name}" cannot name a hook. Use up to {MAX_NAME} letters, digits, - and _, '
+            "with a letter or digit first."
+        )
+
+
+def _layers(language: str, worker: bool) -> list[str]:
+    """Each template is copied over the one before it."""
+    if not worker:
+        return ["common", language]
+    with_worker = [each for each in LANGUAGES if (shipped("templates") / f"{each}-worker").is_dir()]
+    if language not in with_worker:
+        raise SuperagentError(
+            f"There is no worker template for {language}. "
+            f"Use --lang {' or '.join(with_worker)}, or leave out --worker."
+        )
+    return ["common", language, f"{language}-worker"]
 
 
 def _copy(template: Path, folder: Path, values: dict[str, str]) -> None:

@@ -33,19 +33,21 @@ def survey(hub: HookHub) -> list[Found]:
 
 def _found(hub: HookHub, name: str) -> Found:
     source, loaded = hub.catalog.sources.get(name), hub.loader.loaded.get(name)
-    active = loaded is not None or name in hub.catalog.stored
+    active = bool(loaded and loaded.active) or name in hub.catalog.stored
     hook, problem = (loaded.hook, loaded.problem) if loaded else (None, "")
     if source and not hook:
         try:
             hook = hub.catalog.load(name)
         except ConfigError as error:
             problem = problem or str(error)
+    is_unmet = loaded and not loaded.active
     seen = hub.loader.trust.get(name)
     marks = {
         "active" if active else "inactive": True,
         "pinned": seen and seen.pinned,
-        "gone": not source,
-        "changed" if loaded and loaded.held else "broken": source and problem,
+        "gone": active and not source,
+        "changed" if loaded and loaded.held else "broken": source and problem and not is_unmet,
+        "required": is_unmet,
     }
     collisions = [message for owner, message in hub.offers.collisions if owner == name]
     warnings = (

@@ -42,7 +42,7 @@ async def choose_active(hub: HookHub) -> str:
         raise SuperagentError(
             "The checklist needs a terminal. Use `superagent ih activate NAME` or `deactivate NAME`."
         )
-    found = [each for each in survey(hub) if not (each.source and each.source.always_active)]
+    found = [each for each in survey(hub) if (not each.source.always_active if each.source else each.active)]
     if not found:
         return "This project has no hooks. `/ih init NAME` makes one."
     if (ticked := await _checklist(hub, "Active hooks.", found)) is None:

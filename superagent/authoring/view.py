@@ -20,9 +20,12 @@ def view_hook(catalog: Catalog, name: str) -> Iterator[Output]:
         yield Output(f"{source.name} cannot be loaded: {error}")
         paths = [source.path / MANIFEST if source.path.is_dir() else source.path]
     else:
-        yield Output(
-            "\n".join([f"{source.name} {would_run(hook)}", *(f"! {each}" for each in hook.warnings)])
-        )
+        lines = [
+            f"{source.name} {would_run(hook)}",
+            hook.description,
+            *(f"! {each}" for each in hook.warnings),
+        ]
+        yield Output("\n".join(filter(None, lines)))
         paths = [*hook.configs, *hook.scripts] or [skill.path for skill in hook.skills]
     for path in paths:
         yield Output(f"\n── {catalog.project.display(path)}")

@@ -3,8 +3,9 @@
 import json
 import os
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +23,10 @@ VERSION = 1
 MAX_FILE_BYTES = 8 * 2**20  # One older file is kept beside it.
 MAX_INPUT_CHARACTERS = 256_000
 MAX_OUTPUT_CHARACTERS = 16_000
+MASK = "***"
 NOT_KEPT = "[not kept: it may hold what a hook removes from results]"
+
+_FROM_OUTSIDE = frozenset({"stdout", "stderr", "input", "reason", "failure"})
 
 
 class Journal:
@@ -36,6 +40,7 @@ class Journal:
         """`about` has `kind`, `hook` and `name`, and for a handler `event`, `decision` and `reason`."""
         entry = _stamp() | about
         entry |= {
+            "runs": str(action),
             "exit": run.exit_code,
             "failure": about.get("failure") or run.failure,
             "ms": round(run.seconds * 1000, 2),
@@ -44,7 +49,7 @@ class Journal:
             "input": given,
         }
         if secrets := secrets_of(action):
-            entry = _masked(entry, secrets)
+            entry |= {key: mask(entry[key], secrets) for key in entry.keys() & _FROM_OUTSIDE}
         for key in ("stdout", "stderr", "reason"):
             entry[key] = cut_middle(entry.get(key, ""), MAX_OUTPUT_CHARACTERS)
         if len(line := compact_json(entry)) > MAX_INPUT_CHARACTERS:
@@ -99,7 +104,10 @@ def parse_line(line: bytes) -> list[JsonObject]:
         return []
     if (skips := entry.pop("skips", None)) is None:
         return [entry]
-    return [entry | {"hook": hook, "name": name, "reason": why} for hook, name, why in skips]
+    try:
+        return [entry | {"hook": hook, "name": name, "reason": why} for hook, name, why in skips]
+    except (TypeError, ValueError):
+        return []
 
 
 def _stamp() -> JsonObject:
@@ -115,17 +123,15 @@ def _open_to_append(path: Path) -> int:
         return os.open(path, flags, 0o600)
 
 
-def _masked(entry: JsonObject, secrets: Sequence[str]) -> JsonObject:
-    def mask(value: Any) -> Any:
-        if isinstance(value, str):
-            for secret in secrets:
-                value = value.replace(secret, "***")
-        elif isinstance(value, dict):
-            return {key: mask(item) for key, item in value.items()}
-        elif isinstance(value, list):
-            return [mask(item) for item in value]
-        return value
+def map_strings(value: Any, change: Callable[[str], str]) -> Any:
+    if isinstance(value, dict):
+        return {change(key): map_strings(item, change) for key, item in value.items()}
+    if isinstance(value, list):
+        return [map_strings(item, change) for item in value]
+    return change(value) if isinstance(value, str) else value
 
-    return entry | {
-        key: mask(entry[key]) for key in entry.keys() & {"stdout", "stderr", "input", "reason", "failure"}
-    }
+
+def mask(value: Any, secrets: Sequence[str]) -> Any:
+    """A hook that prints JSON shows a secret with its quotes and backslashes escaped."""
+    forms = [form for secret in secrets for form in dict.fromkeys((secret, json.dumps(secret)[1:-1]))]
+    return map_strings(value, lambda text: reduce(lambda rest, form: rest.replace(form, MASK), forms, text))

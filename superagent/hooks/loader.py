@@ -6,6 +6,7 @@ from pathlib import Path
 
 from superagent.console import Console, Note
 from superagent.errors import ConfigError, SuperagentError
+from superagent.hooks import lock_file
 from superagent.hooks.catalog import Catalog
 from superagent.hooks.content import Content, ContentReader
 from superagent.hooks.records import Hook, Source
@@ -20,6 +21,7 @@ class Loaded:
     watched: Sequence[tuple[Path, Stamp]] = ()
     problem: str = ""
     held: bool = False  # Accepting the change would end the problem.
+    active: bool = True  # Else it is here only because the lock file requires it.
 
     def is_current(self) -> bool:
         if self.problem or self.content is None or self.content.is_touched():
@@ -33,6 +35,7 @@ class Loader:
         self.trust = Trust(catalog.project)
         self.loaded: dict[str, Loaded] = {}
         self._reader = ContentReader(catalog.project)
+        self._required = lock_file.Requirements(catalog.project)
         self._for_this_run: dict[str, Seen] = {}
 
     def refresh(self, *, typed: bool) -> None:
@@ -42,9 +45,28 @@ class Loader:
         names = self.catalog.active_names()
         if not typed:
             for name in self.loaded.keys() - names:
-                self._console.show(Note(f'Hook "{name}" is no longer active.', "warning"))
+                if self.loaded[name].active:
+                    self._console.show(Note(f'Hook "{name}" is no longer active.', "warning"))
         self.loaded = {name: self._current(name, typed) for name in sorted(names)}
+        self.loaded |= {} if self.catalog.disabled else self._unmet_requirements()
         self._save()
+
+    def _unmet_requirements(self) -> dict[str, Loaded]:
+        try:
+            required = self._required.names()
+        except ConfigError as error:
+            problem = f"It is not known which hooks this project requires. {error}"
+            return {lock_file.NAME: Loaded(None, problem=problem, active=False)}
+        unmet = {}
+        for name in sorted(required):
+            active, present = name in self.loaded, name in self.catalog.sources
+            if not (active and present):
+                problem = (
+                    f'Hook "{name}" is required by {lock_file.lock_path(self.catalog.project)}, but it '
+                    f"is not {'active' if present else 'installed'}. Run: superagent ih sync"
+                )
+                unmet[name] = Loaded(None, problem=problem, active=active)
+        return unmet
 
     def verify(self, names: Iterable[str]) -> bool:
         """Hold back those that changed, just before their code would run. False when none was touched."""

@@ -1,0 +1,54 @@
+"""Finds the matchers that name a tool or a command which does not exist."""
+
+import re
+from collections.abc import Iterator, Sequence
+from difflib import get_close_matches
+
+from superagent.authoring.trial import DEFAULT_FIELDS, Bench
+from superagent.hooks import replies
+from superagent.hooks.naming import api_name
+from superagent.hooks.records import Handler, Hook, Predicate
+
+
+def known_names(bench: Bench, hooks: Sequence[Hook]) -> dict[str, set[str]]:
+    """By the payload's field. An inactive hook's tools count, as a guard may be written for them."""
+    tools = {*bench.hub.reserved.tools, *(name for names in bench.tools for name in names)}
+    commands = {name for names in bench.commands for name in names}
+    for hook in hooks:
+        for tool in hook.tools:
+            tools |= {tool.name, api_name(tool.name), api_name(f"{hook.name}__{tool.name}")}
+        for command in hook.commands:
+            commands |= {command.name, *command.aliases, f"{hook.name}:{command.name}"}
+    return {"toolName": tools, "name": commands}
+
+
+def matcher_findings(
+    bench: Bench, handler: Handler, known: dict[str, set[str]]
+) -> Iterator[tuple[str, bool]]:
+    """Each with whether it is a mistake: another agent's file may name tools that only that agent has."""
+    for key in known.keys() & DEFAULT_FIELDS[handler.event].keys():
+        kind = "tool" if key == "toolName" else "command"
+        for predicate in (each for each in handler.matches if each.by_name):
+            hits = {
+                name for name in known[key] if predicate.test(bench.occurrence(handler.event, {key: name}))
+            }
+            about = f"The {handler.event} matcher ({predicate.label})"
+            mistakes = list(_mistakes(predicate, known[key], hits, native=handler.dialect is replies))
+            for word, near in mistakes:
+                advice = f"Did you mean {near}?" if near else f"Use one of {', '.join(sorted(known[key]))}."
+                yield f'{about} names "{word}", which is no {kind}. {advice}', True
+            if not hits and not mistakes:
+                yield f"{about} fits no {kind} here, so its handler never runs.", False
+
+
+def _mistakes(
+    predicate: Predicate, known: set[str], hits: set[str], *, native: bool
+) -> Iterator[tuple[str, str]]:
+    for spelled in re.split(", " if native else r"[|,]\s*", predicate.label.partition(": ")[2]):
+        if (word := spelled.strip().removeprefix("/")) in known:
+            continue
+        near = next(iter(get_close_matches(word.lower(), known, 1, 0.6 if native else 0.75)), "")
+        if native and re.search(r"[|*,]", word):
+            yield word, "a list of whole names (a pattern is not read here)"
+        elif native or (near and near not in hits):
+            yield word, near

@@ -1,0 +1,200 @@
+"""`/ih log`: what ran, what was skipped and why, and what to do about a failure."""
+
+import json
+import math
+import time
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+
+from superagent.authoring.entries import Entry, follow, read_entries
+from superagent.authoring.symptoms import fix_for, has_crashed, misheard
+from superagent.console import Note, Output, Table
+from superagent.errors import SuperagentError
+from superagent.hooks import replies
+from superagent.hooks.events import GATED, Event
+from superagent.hooks.hub import HookHub
+from superagent.text import JsonObject, compact_json, one_line
+
+DEFAULT_LAST = 20
+LINE_LIMIT = 160
+STDERR_LINES = 8
+COMMON_FIELDS = ("event", "cwd", "sessionId")
+
+
+async def show_log(
+    hub: HookHub, name: str | None, last: int | None, *, in_json: bool, following: bool
+) -> None:
+    entries = select(hub, name)
+    hook = entries[0].hook if entries and name else name and hub.catalog.find(name).name
+
+    def show(batch: Sequence[Entry], limit: int | None) -> None:
+        texts = _as_json(hub, batch, limit) if in_json else _as_text(hub, batch, limit)
+        if text := "\n".join(texts):
+            hub.console.show(Output(text))
+
+    limit = last or (None if in_json else DEFAULT_LAST)
+    if not following:
+        show(entries, limit)
+    if remark := _remark(hub, hook, empty=not entries):
+        hub.console.show(Note(remark, "warning"))
+    if following:
+        async for batch in follow(hub.journal):
+            show([entry for entry in batch if hook in (None, entry.hook)], limit)
+            limit = None
+
+
+def select(hub: HookHub, name: str | None) -> list[Entry]:
+    """A hook that is gone keeps its entries, and a name that was never known is an error."""
+    entries = list(read_entries(hub.journal.entries()))
+    if name and not any(entry.hook == name for entry in entries):
+        name = hub.catalog.find(name).name
+    return [entry for entry in entries if name in (None, entry.hook)]
+
+
+def _remark(hub: HookHub, name: str | None, *, empty: bool) -> str:
+    """Why the journal may not hold what the user is looking for."""
+    if not name:
+        inactive = [each for each in hub.catalog.sources if each not in hub.loader.loaded]
+        remarks = ["The journal is empty."] * empty + hub.problems
+        if inactive:
+            remarks.append(f"Inactive: {', '.join(inactive)}. Switch one on: superagent ih activate NAME")
+        return "\n".join(remarks)
+    if (loaded := hub.loader.loaded.get(name)) and loaded.problem:
+        return loaded.problem
+    if name in hub.catalog.sources and name not in hub.active:
+        return f'Hook "{name}" is not active, so it does not run. Switch it on: superagent ih activate {name}'
+    if empty:
+        return f'Nothing has called hook "{name}" yet. `superagent ih check {name}` looks for a cause.'
+    return ""
+
+
+def _as_json(hub: HookHub, entries: Sequence[Entry], limit: int | None) -> Iterator[str]:
+    for entry in entries[-(limit or 0) :]:
+        yield json.dumps(entry.stored | {"hints": list(hints(hub, entry))}, separators=(",", ":"))
+
+
+def _as_text(hub: HookHub, entries: Sequence[Entry], limit: int | None) -> Iterator[str]:
+    """A skip that repeats is shown once, at its latest place, so that it crowds out no run."""
+    latest: dict[object, tuple[Entry, int]] = {}
+    for index, entry in enumerate(entries):
+        key = (entry.handler, entry.title, entry.reason) if entry.kind == "skipped" else index
+        latest[key] = entry, latest.pop(key, (entry, 0))[1] + 1
+    for entry, times in list(latest.values())[-(limit or 0) :]:
+        start = f"{entry.id}  {_when(entry.time)}  {entry.handler}  {entry.title}"
+        if entry.kind == "skipped":
+            yield f"{start}  skipped{f' {times:,} times' if times > 1 else ''}: {entry.reason}"
+        else:
+            yield f"{start}  {_outcome(entry)}  {entry.ms:,.0f} ms"
+            yield from (f"    {label:<6} {text}" for label, text in _details(hub, entry) if text)
+
+
+def _when(seconds: float) -> str:
+    with suppress(OverflowError, ValueError, OSError):
+        then = time.localtime(seconds)
+        return time.strftime("%H:%M:%S" if then[:3] == time.localtime()[:3] else "%Y-%m-%d %H:%M:%S", then)
+    return "?"
+
+
+def has_failed(entry: Entry) -> bool:
+    return bool(entry.failure or (entry.exit_code and (not entry.event or has_crashed(entry.stderr))))
+
+
+def _outcome(entry: Entry) -> str:
+    ending = "" if entry.exit_code is None else f" (exit {entry.exit_code})"
+    if has_failed(entry):
+        return ("could not run, and so blocked" if entry.decision == "deny" else "failed") + ending
+    return (entry.decision or ("no decision" if entry.event else "done")) + ending
+
+
+def _details(hub: HookHub, entry: Entry) -> Iterator[tuple[str, str]]:
+    given = entry.input
+    if isinstance(given, dict) and entry.event:
+        given = {key: value for key, value in given.items() if key not in (*COMMON_FIELDS, "toolName")}
+    yield "input", one_line(compact_json(given), LINE_LIMIT) if given else ""
+    yield "stdout", one_line(entry.stdout, LINE_LIMIT)
+    lines = [line for line in entry.stderr.split("\n") if line.strip() and not line.startswith("    at ")]
+    for line in lines[-STDERR_LINES:] if has_failed(entry) else [entry.stderr]:
+        yield "stderr", one_line(line, LINE_LIMIT)
+    if entry.reason not in entry.stderr and entry.reason not in entry.stdout:
+        yield "reason", one_line(entry.reason, LINE_LIMIT)
+    yield "cause", entry.failure
+    yield from (("fix", hint) for hint in hints(hub, entry))
+
+
+def hints(hub: HookHub, entry: Entry) -> Iterator[str]:
+    if has_failed(entry):
+        general = f"Mend it, then try the same input: superagent ih replay {entry.id}"
+        if entry.event and entry.exit_code == 1 and not has_crashed(entry.stderr):
+            general = "Exit 0 to let a call through, or 2 to deny it; any other code is a failure."
+        yield fix_for(entry.failure, entry.stderr) or general
+    elif entry.kind == "event" and not entry.decision:
+        hook = hub.active.get(entry.hook)
+        handlers = [each for each in (hook.handlers if hook else ()) if each.event == entry.event]
+        yield from dict.fromkeys(
+            misheard(
+                entry.stdout,
+                entry.stderr,
+                entry.input if isinstance(entry.input, dict) else (),
+                native=any(each.dialect is replies for each in handlers),
+                decides=entry.event in (*GATED, Event.STOP) and not any(each.is_async for each in handlers),
+            )
+        )
+
+
+def statistics(entries: Iterable[Entry]) -> list[JsonObject]:
+    groups: dict[tuple[str, str, str], list[Entry]] = {}
+    for entry in entries:
+        groups.setdefault((entry.hook, entry.name, entry.event or entry.kind), []).append(entry)
+    return [
+        {"hook": hook, "name": name, "on": on} | _figures(group)
+        for (hook, name, on), group in sorted(groups.items())
+    ]
+
+
+def _figures(entries: list[Entry]) -> JsonObject:
+    runs = [entry for entry in entries if entry.kind != "skipped"]
+    outcomes = Counter("failed" if has_failed(entry) else entry.decision for entry in runs)
+    times = sorted(entry.ms for entry in runs)
+
+    def percentile(share: float) -> float | None:
+        return times[math.ceil(share * len(times)) - 1] if times else None
+
+    return {
+        "runs": len(runs),
+        "denied": outcomes["deny"],
+        "asked": outcomes["ask"],
+        "failed": outcomes["failed"],
+        "skipped": len(entries) - len(runs),
+        "p50_ms": percentile(0.5),
+        "p95_ms": percentile(0.95),
+    }
+
+
+def show_statistics(hub: HookHub, name: str | None, *, in_json: bool) -> Output | Table | None:
+    rows = statistics(select(hub, name))
+    if not rows:
+        hub.console.show(Note(_remark(hub, name and hub.catalog.find(name).name, empty=True), "warning"))
+        return None
+    if in_json:
+        return Output("\n".join(map(json.dumps, rows)))
+    header = [key.upper().replace("_MS", " ms") for key in rows[0]]
+    return Table(header, [[_cell(value) for value in row.values()] for row in rows])
+
+
+def _cell(value: object) -> str:
+    return "-" if value is None else f"{value:,.1f}" if isinstance(value, float) else str(value)
+
+
+def find_run(hub: HookHub, wanted: str) -> Entry:
+    """By its id or the start of it. `last` is the latest run."""
+    entries = list(read_entries(hub.journal.entries()))
+    runs = [entry for entry in entries if entry.kind != "skipped"]
+    found = runs[-1:] if wanted == "last" else [entry for entry in runs if entry.id.startswith(wanted)]
+    if len(found) > 1:
+        raise SuperagentError(f'{len(found):,} runs have an id that begins with "{wanted}". Give more of it.')
+    if found:
+        return found[0]
+    if any(entry.id == wanted for entry in entries):
+        raise SuperagentError(f"{wanted} is a skip: nothing ran, so no input was kept. Name a run.")
+    raise SuperagentError(f'The journal has no run "{wanted}". `superagent ih log` shows the ids.')

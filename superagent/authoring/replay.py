@@ -1,0 +1,111 @@
+"""`/ih replay`: runs a journalled input against today's code, and keeps it as a test case."""
+
+import difflib
+import shlex
+from dataclasses import replace
+
+from superagent.authoring.cases import Case, Expected, cases_folder, slug, write_case
+from superagent.authoring.entries import Entry
+from superagent.authoring.log import COMMON_FIELDS, find_run, has_failed
+from superagent.authoring.symptoms import fix_for
+from superagent.authoring.trial import NO_DECISION, Bench, Given, Observed, hook_secrets, try_input
+from superagent.console import Note, Output, activity
+from superagent.errors import SuperagentError
+from superagent.hooks.events import Event
+from superagent.hooks.journal import MASK, NOT_KEPT, mask
+from superagent.hooks.records import Hook
+from superagent.text import compact_json
+
+MAX_EXPECTED_CHARACTERS = 120
+
+
+async def replay(bench: Bench, wanted: str, *, save: bool) -> None:
+    hub, console = bench.hub, bench.hub.console
+    entry = find_run(hub, wanted)
+    hook = hub.catalog.load(entry.hook)
+    given, alone = _given(entry, hook), _with_only_its_handler(hook, entry)
+    if MASK in compact_json(given.input):
+        console.show(Note(f"Where the input held a secret, it has {MASK}. The result may differ for that."))
+    with activity(console, f"hook {hook.name}"):
+        today = await try_input(bench, alone, given)
+    console.show(_comparison(entry, today))
+    if today.failure:
+        problem = f"It could not run: {today.failure}. {fix_for(today.failure, today.stderr)}".strip()
+        raise SuperagentError(problem + ("\nNo case was saved." if save else ""))
+    if save:
+        # A case is put to the whole hook.
+        whole = today if alone is hook else await try_input(bench, hook, given)
+        console.show(Output(_save(bench, hook, entry, given, whole)))
+
+
+def _given(entry: Entry, hook: Hook) -> Given:
+    if entry.stored.get("inputCut"):
+        raise SuperagentError(f"The input of {entry.id} was too long to keep whole. Name another run.")
+    match entry.kind, mask(entry.input, hook_secrets(hook)):
+        case "tool", dict(arguments):
+            return Given("tool", entry.name, arguments)
+        case "command", list(words):
+            return Given("command", entry.name, shlex.join(map(str, words)))
+        case "event", dict(payload) if entry.event in tuple(Event):
+            return Given("event", entry.event, {k: v for k, v in payload.items() if k not in COMMON_FIELDS})
+    raise SuperagentError(f"The journal's entry {entry.id} is damaged. Name another run.")
+
+
+def _with_only_its_handler(hook: Hook, entry: Entry) -> Hook:
+    on_event = [each for each in hook.handlers if each.event == entry.event]
+    named = [each for each in on_event if each.name == entry.name]
+    same = [each for each in named if str(each.action) == entry.runs] or named
+    return replace(hook, handlers=tuple(same)) if 0 < len(same) < len(on_event) else hook
+
+
+def _comparison(entry: Entry, today: Observed) -> Output:
+    failure = (
+        (entry.failure or today.failure or "it failed")
+        if entry.event and has_failed(entry)
+        else entry.failure
+    )
+    then = Observed(
+        entry.decision or NO_DECISION, entry.reason, entry.stdout, entry.stderr, entry.exit_code, failure
+    )
+    if NOT_KEPT in (entry.stdout, entry.stderr):  # What a redactor hides stays off the screen here too.
+        today = today._replace(stdout=then.stdout, stderr=then.stderr, reason=then.reason)
+    before, after = _lines(entry, then), _lines(entry, today)
+    title = f"{entry.id}  {entry.handler}  {entry.title}"
+    if before == after:
+        return Output("\n".join([f"{title}: the same as then.", *(f"    {line}" for line in after)]))
+    diff = difflib.unified_diff(before, after, "then", "today", lineterm="")
+    return Output("\n".join([f"{title}: it differs.", *diff]), "diff")
+
+
+def _lines(entry: Entry, observed: Observed) -> list[str]:
+    parts = {
+        "decision": observed.decision if entry.event else "",
+        "reason": observed.reason,
+        "could not run": observed.failure,
+        "skipped": observed.skipped,
+        "exit": "" if observed.exit_code is None else str(observed.exit_code),
+        "stdout": observed.stdout,
+        "stderr": observed.stderr,
+    }
+    return [f"{label}: {line}" for label, text in parts.items() for line in text.strip().splitlines()]
+
+
+def _save(bench: Bench, hook: Hook, entry: Entry, given: Given, today: Observed) -> str:
+    project = bench.hub.catalog.project
+    if today.failure:
+        raise SuperagentError(f"Another of its handlers could not run: {today.failure}. No case was saved.")
+    if today.decision != NO_DECISION:
+        expected = Expected(today.decision, _first_line(today.reason))
+    else:
+        output = () if NOT_KEPT in (entry.stdout, entry.stderr) else _first_line(today.stdout)
+        expected = Expected(NO_DECISION if entry.event else "", (), output, today.exit_code)
+    gives = f"the decision {today.decision}" if entry.event else f"exit code {today.exit_code}"
+    path = cases_folder(hook, project) / f"{slug(entry.title)}-{slug(entry.id)}.json"
+    if path.exists():
+        raise SuperagentError(f"{project.display(path)} exists already. Delete it to save this run anew.")
+    write_case(path, Case(f"{entry.title} gives {gives}.", given, expected), project)
+    return f"Saved {project.display(path)}. It expects today's result: {gives}."
+
+
+def _first_line(text: str) -> tuple[str, ...]:
+    return tuple(line[:MAX_EXPECTED_CHARACTERS] for line in text.strip().splitlines()[:1])

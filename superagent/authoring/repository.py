@@ -1,0 +1,107 @@
+"""Runs git for installing hooks, so that it asks nothing and starts no program that a repository names."""
+
+import hashlib
+import os
+import shutil
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+
+from superagent.authoring.dependencies import GENERATED
+from superagent.errors import SuperagentError
+from superagent.processes import GIT, Watch, run_process
+from superagent.project import git_root
+from superagent.text import decode, one_line
+
+GIT_SECONDS = 600
+INSTALLED_REF = "refs/superagent/installed"
+
+_SETTINGS = (
+    f"core.hooksPath={os.devnull}",
+    "core.autocrlf=false",
+    "safe.bareRepository=explicit",
+    "submodule.recurse=false",
+    "commit.gpgSign=false",
+    "user.name=Superagent",
+    "user.email=superagent@localhost",
+)
+_VARIABLES = {"GIT_TERMINAL_PROMPT": "0", "GIT_ALLOW_PROTOCOL": "https:http:ssh:git:file", "LC_ALL": "C"}
+# Inside one of git's own hooks, these name another repository.
+_FOREIGN_VARIABLES = ("GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR")
+
+
+class GitFailure(SuperagentError):
+    pass
+
+
+def _command(words: Sequence[str]) -> list[str]:
+    if not shutil.which("git"):
+        raise SuperagentError("git is not installed. Install it, and try again.")
+    return [*GIT, *(word for setting in _SETTINGS for word in ("-c", setting)), *words]
+
+
+def _environment() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if name not in _FOREIGN_VARIABLES} | _VARIABLES
+
+
+async def git(folder: Path, *words: str) -> str:
+    run = await run_process(_command(words), folder, Watch(GIT_SECONDS), env=_environment())
+    if run.exit_code != 0:
+        raise GitFailure(f"git {words[0]}: {one_line(run.stderr, 400) or run.ending}")
+    return run.stdout
+
+
+def list_files(folder: Path, *options: str) -> list[str]:
+    """Names must arrive exact and all, and `run_process` cleans and caps what it reads."""
+    command = _command(["ls-files", "-z", *options])
+    run = subprocess.run(
+        command, cwd=folder, env=_environment(), stdin=subprocess.DEVNULL, capture_output=True
+    )
+    if run.returncode:
+        raise GitFailure(f"git cannot list {folder}: {one_line(decode(run.stderr), 400)}")
+    return [os.fsdecode(name) for name in run.stdout.split(b"\0") if name]
+
+
+def has_own_repository(folder: Path) -> bool:
+    return (folder / ".git").is_dir() and not folder.is_symlink()
+
+
+def tracked_files(folder: Path) -> list[str]:
+    """Where git tracks none, all that no install or run made."""
+    if git_root(folder.resolve()) and (names := list_files(folder)):
+        return names
+    paths = (path.relative_to(folder) for path in folder.rglob("*") if not path.is_dir())
+    return [str(path) for path in paths if {".git", *GENERATED}.isdisjoint(path.parts)]
+
+
+def untracked_files(folder: Path, *, ignored_too: bool) -> list[str]:
+    generated = (f"--exclude={name}" for name in GENERATED)
+    return list_files(folder, "--others", *generated, *([] if ignored_too else ["--exclude-standard"]))
+
+
+def digest_of(folder: Path) -> str:
+    digest = hashlib.sha256()
+    for name in sorted(tracked_files(folder)):
+        path = folder / name
+        data = os.fsencode(os.readlink(path)) if path.is_symlink() else path.is_file() and path.read_bytes()
+        digest.update(os.fsencode(name) + b"\0" + hashlib.sha256(data or b"").digest())
+    return digest.hexdigest()
+
+
+async def unsaved_work(folder: Path, *, untracked_too: bool) -> str:
+    """What deleting the folder would lose; empty when all of it can be had again."""
+    if not git_root(folder):
+        return "files that no git repository holds" if any(folder.iterdir()) else ""
+    own = (folder / ".git").exists()
+    if own and "\nfilter." in "\n" + await git(folder, "config", "--local", "--includes", "--list"):
+        return "a git filter of its own"  # `git status` would run it.
+    status = await git(folder, "status", "--porcelain", "--untracked-files=no", "--", ".")
+    changed = [line[3:] for line in status.splitlines()]
+    if untracked_too:
+        # Where the project ignores the whole folder, its rules say nothing of the files in it.
+        changed += untracked_files(folder, ignored_too=not own and not list_files(folder))
+    if changed:
+        return f"uncommitted work ({one_line(', '.join(changed))})"
+    if own and await git(folder, "rev-list", "-1", "--all", "--not", "--remotes", "--glob=refs/superagent"):
+        return "commits or stashes that are not pushed"
+    return ""

@@ -1,0 +1,10 @@
+"""The session as the commands that try a hook need it."""
+
+from superagent.authoring.trial import Bench
+from superagent.commands.records import Snapshot
+
+
+def bench_of(snapshot: Snapshot) -> Bench:
+    tools = [(tool.name, *tool.aliases) for tool in snapshot.pipeline.tools]
+    commands = [(each.name, *each.aliases, *filter(None, [each.qualified])) for each in snapshot.commands]
+    return Bench(snapshot.hooks, snapshot.host, tools, commands)

@@ -1,0 +1,73 @@
+"""`/ih add`, `update`, `remove` and `sync`."""
+
+import click
+
+from superagent.authoring.export import export_hooks
+from superagent.authoring.export.agents import find_agents
+from superagent.authoring.install import add_hooks
+from superagent.authoring.removal import remove_hook
+from superagent.authoring.syncing import sync_hooks, update_hook
+from superagent.commands.ih.parsing import action
+from superagent.commands.records import Result, Snapshot
+from superagent.console import Note, Output
+
+_yes = click.option("--yes", "-y", is_flag=True, help="Agree without being asked.")
+
+
+def _listed(text: str) -> list[str]:
+    return list(dict.fromkeys(text.replace(",", " ").split()))
+
+
+@click.command()
+@click.argument("source")
+@click.option("--names", metavar="A,B", default="", help="Only these of the source's hooks.")
+@click.option("--as", "rename", metavar="NAME", help="Install one hook under this name.")
+@click.option("--required", is_flag=True, help="Nobody works in this project while it is inactive.")
+@click.option("--agents", metavar="A,B", default="", help="Export it to claude, codex or gemini too.")
+@_yes
+@action
+async def add(
+    snapshot: Snapshot, source: str, names: str, rename: str | None, required: bool, agents: str, yes: bool
+) -> Result:
+    """Install hooks from a repository, a folder or the bundled ones.
+
+    SOURCE is gh:owner/repo, a git URL, a folder or builtin:NAME. @REF picks a branch, tag or commit.
+    """
+    hub = snapshot.hooks
+    if agents:
+        find_agents(_listed(agents))  # A mistyped agent stops it before anything is installed.
+    installed = await add_hooks(hub, source, _listed(names), yes=yes, rename=rename, required=required)
+    if agents and hub.active.keys() >= set(installed):
+        return Output(export_hooks(hub, _listed(agents), installed))
+    if agents:
+        snapshot.console.show(
+            Note(f"Once it is active, run: superagent ih export --agents {agents}", "warning")
+        )
+    return None
+
+
+@click.command()
+@click.argument("hook", metavar="NAME")
+@click.option("--ref", metavar="REF", help="Follow this branch, tag or commit from now on.")
+@_yes
+@action
+async def update(snapshot: Snapshot, hook: str, ref: str | None, yes: bool) -> Result:
+    """Show what changed at a hook's source, and take it."""
+    return Output(await update_hook(snapshot.hooks, hook, ref, yes=yes))
+
+
+@click.command()
+@click.argument("hook", metavar="NAME")
+@click.option("--force", is_flag=True, help="Even if uncommitted or unpushed work is lost.")
+@action
+async def remove(snapshot: Snapshot, hook: str, force: bool) -> Result:
+    """Delete a hook, with its lock entry and its activation."""
+    return Output(await remove_hook(snapshot.hooks, hook, force=force))
+
+
+@click.command()
+@_yes
+@action
+async def sync(snapshot: Snapshot, yes: bool) -> Result:
+    """Install and activate exactly what hooks.lock names."""
+    return Output(await sync_hooks(snapshot.hooks, yes=yes))
