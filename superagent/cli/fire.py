@@ -16,10 +16,11 @@ def run_fire(options: Options, name: str) -> None:
         raise ConfigError(f"fire reads a payload of {agent.title} on stdin. Pipe one in.")
     firing = Firing(options.project(), agent, sys.stdin.buffer.read(), no_hooks=options.no_hooks)
     run_async(_answer(firing))
+    firing.engine.run_deferred_detached()
 
 
 async def _answer(firing: Firing) -> None:
     try:
         print(json.dumps(await firing.reply()), flush=True)
     finally:
-        await firing.close()
+        await firing.engine.close()

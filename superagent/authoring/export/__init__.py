@@ -39,18 +39,19 @@ def export_hooks(hub: HookHub, agents: Sequence[str], names: Sequence[str] | Non
 
 def unexport_hooks(hub: HookHub, names: Sequence[str]) -> str:
     """Take these hooks out of every agent. The text is empty when none of them was exported."""
+    internal = [name for name in names if is_internal(hub.catalog, name)]
 
     def narrowed(exports: dict[str, Export]) -> dict[str, Export]:
         return {
-            agent: export._replace(without=sorted({*export.without, *names}))
+            agent: export._replace(without=sorted({*export.without, *internal}))
             for agent, export in exports.items()
-            if agent in AGENTS and any(map(export.includes, names))
+            if agent in AGENTS and any(map(export.includes, internal))
         }
 
-    if not narrowed(read_exports(hub.catalog.project)):
+    if not (agents := narrowed(read_exports(hub.catalog.project))):
         return ""
     hub.refresh()
-    return _update(hub, narrowed)
+    return f"Took {', '.join(internal)} out of {', '.join(agents)}.\n{_update(hub, narrowed)}"
 
 
 def remove_exports(hub: HookHub, agents: Sequence[str]) -> str:

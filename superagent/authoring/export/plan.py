@@ -1,6 +1,7 @@
 """Works out what one agent's files must become. It changes nothing."""
 
 import os
+from base64 import b64decode, b64encode
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -34,11 +35,11 @@ def plan_export(project: Project, agent: Agent, hooks: Sequence[Hook], export: E
             entries if name == agent.hooks_file else {}, server if name == agent.servers_file else None
         )
         path, kept = project.root / name, export.originals.get(name)
-        data, original = merge_config(path, wanted, None if kept is None else kept.encode("latin-1"))
+        data, original = merge_config(path, wanted, None if kept is None else b64decode(kept))
         if data != (path.read_bytes() if path.exists() else None):
             changes[path] = data
         if original is not None and any(wanted):
-            originals[name] = original.decode("latin-1")
+            originals[name] = b64encode(original).decode()
     links, link_changes = _plan_links(project, agent, hooks, export.links)
     export = export._replace(events=events, links=links, originals=originals)
     return Plan(agent, hooks, export, changes | link_changes)

@@ -24,7 +24,7 @@ class Export(NamedTuple):
     without: Sequence[str] = ()
     events: Mapping[str, bool] = MappingProxyType({})  # Those with an entry, and whether it fails closed.
     links: Sequence[str] = ()
-    originals: Mapping[str, str] = MappingProxyType({})  # The bytes of each file before, as Latin-1.
+    originals: Mapping[str, str] = MappingProxyType({})  # The bytes of each file before, in Base64.
 
     def includes(self, name: str) -> bool:
         return name not in self.without and (self.only is None or name in self.only)

@@ -1,6 +1,7 @@
 """Tells the user what an export did, and what it could not carry over."""
 
 from collections.abc import Iterator, Sequence
+from importlib.util import find_spec
 
 from superagent.authoring.export.agents import SERVER
 from superagent.authoring.export.plan import Plan, can_link
@@ -41,6 +42,8 @@ def _lines(project: Project, plan: Plan) -> Iterator[str]:
         ],
     }
     yield from (f"  {label}: {', '.join(items)}" for label, items in parts.items() if items)
+    if any(hook.tools for hook in plan.hooks) and not find_spec("mcp"):
+        yield "  The tools need the mcp extra. In the checkout: pip install '.[mcp]'"
     if agent.name == "claude" and plan.export.events.get(Event.POST_TOOL):
         yield "  Claude Code lets no hook rewrite the output of a tool that failed, so that is not masked."
     if agent.name == "codex" and (main := main_checkout(project.root)):

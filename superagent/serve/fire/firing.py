@@ -16,6 +16,7 @@ from superagent.hooks.hub import HookHub
 from superagent.hooks.naming import Reserved
 from superagent.hooks.programs import refuse_deep_nesting
 from superagent.project import Project
+from superagent.serve.fire.deferring import DeferringEngine
 from superagent.serve.fire.judging import Judge
 from superagent.serve.fire.records import Adapter, Outcome
 from superagent.text import JsonObject, clean_json
@@ -28,6 +29,8 @@ class Firing:
         self._event, self._payload = _read_payload(agent, data, project)
         self._catalog = ExportedCatalog(project, agent.name, disabled=no_hooks)
         self._hub = HookHub(self._catalog, self._console, Reserved())
+        self.engine = DeferringEngine(self._hub.engine.runners, self._hub.journal, self._console)
+        self._hub.engine = self.engine
 
     async def reply(self, seconds: float = FIRE_SECONDS) -> JsonObject:
         try:
@@ -46,9 +49,6 @@ class Firing:
         reply = self._adapter.reply(self._payload, outcome)
         messages = "\n".join(dict.fromkeys(filter(None, (reply.get("systemMessage"), *self._console.texts))))
         return reply | {"systemMessage": messages} if messages else reply
-
-    async def close(self) -> None:
-        await self._hub.engine.close()
 
     def _load(self) -> None:
         refuse_deep_nesting()

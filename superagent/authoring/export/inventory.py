@@ -1,0 +1,52 @@
+"""Every hook of every format, with where it lives and which agents run it."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from superagent.authoring.export.record import exported_names, read_exports
+from superagent.authoring.survey import Found, offers_in_brief, survey
+from superagent.documents import read_yaml
+from superagent.hooks import activation
+from superagent.hooks.formats import agents_yaml
+from superagent.hooks.hub import HookHub
+from superagent.hooks.records import Handler, Program
+
+
+class Item(NamedTuple):
+    name: str
+    scope: str
+    state: str
+    agents: list[str]
+    offers: str
+    script: Path | None = None  # Of an entry in agents.yaml, where each entry is a hook to its user.
+    remarks: tuple[str, ...] = ()
+
+
+def inventory(hub: HookHub) -> list[Item]:
+    exports = read_exports(hub.catalog.project)
+    names = {agent: exported_names(hub.catalog, export) for agent, export in exports.items()}
+    return [
+        item
+        for found in survey(hub)
+        for item in _items(found, [agent for agent in sorted(names) if found.name in names[agent]])
+    ]
+
+
+def _items(found: Found, agents: list[str]) -> Iterator[Item]:
+    if found.name == agents_yaml.HOOK and found.hook and found.hook.handlers and not found.problem:
+        yield from _entries(found, found.hook.handlers)
+        return
+    scope = "user" if activation.is_home_file(found.name) else "project"
+    offers = offers_in_brief(found.hook) if found.hook else ""
+    yield Item(found.name, scope, found.state, agents, offers, remarks=found.remarks)
+
+
+def _entries(found: Found, handlers: tuple[Handler, ...]) -> Iterator[Item]:
+    users_file = agents_yaml.layers()[0]
+    users = (read_yaml(users_file) or {}).get("hooks") or {} if users_file.exists() else {}
+    for name, action in {handler.name: handler.action for handler in handlers}.items():
+        events = dict.fromkeys(handler.event for handler in handlers if handler.name == name)
+        scope = "user" if name in map(str, users) else "system"
+        script = action.scripts[0] if isinstance(action, Program) else None
+        yield Item(name, scope, found.state, [], f"events: {', '.join(events)}", script, found.remarks)

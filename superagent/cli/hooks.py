@@ -1,0 +1,98 @@
+"""`superagent hooks`: hooks of every format, and the agents that they are exported to."""
+
+import click
+
+from superagent.authoring.export import export_hooks, unexport_hooks
+from superagent.authoring.export.agents import AGENTS, find_agent, find_agents
+from superagent.authoring.export.inventory import inventory
+from superagent.authoring.install import add_hooks
+from superagent.authoring.view import view_hook
+from superagent.commands.ih.parsing import action
+from superagent.commands.records import Result, Snapshot
+from superagent.console import Note, Output, Table
+from superagent.documents import read_text
+from superagent.errors import ConfigError, SuperagentError, did_you_mean
+
+
+@click.group()
+def hooks() -> None:
+    """List, view, install and export hooks of every format."""
+
+
+@hooks.command("list")
+@click.argument("agent", required=False)
+@click.option("--scope", type=click.Choice(["user", "system", "project"]), help="Only the hooks kept there.")
+@action
+async def list_hooks(snapshot: Snapshot, agent: str | None, scope: str | None) -> Result:
+    """Show the hooks, or those exported to one agent."""
+    exported_to = find_agent(agent).name if agent else None
+    items = [
+        item
+        for item in inventory(snapshot.hooks)
+        if scope in (None, item.scope) and exported_to in (None, *item.agents)
+    ]
+    if not items:
+        kind = f"{scope} hook" if scope else "hook"
+        return Output(f"No {kind} is exported to {exported_to}." if agent else f"There is no {kind}.")
+    rows = [(item.name, item.scope, item.state, ", ".join(item.agents) or "-", item.offers) for item in items]
+    snapshot.console.show(Table(("HOOK", "SCOPE", "STATE", "AGENTS", "OFFERS"), rows))
+    remarks = dict.fromkeys(f"! {remark}" for item in items for remark in item.remarks)
+    return Output("\n".join(["", *remarks])) if remarks else None
+
+
+@hooks.command()
+@click.argument("hook", metavar="NAME")
+@action
+async def view(snapshot: Snapshot, hook: str) -> Result:
+    """Print a hook's script."""
+    catalog = snapshot.hooks.catalog
+    if hook not in catalog.sources:
+        scripts = {item.name: item.script for item in inventory(snapshot.hooks) if item.script}
+        if hook in scripts:
+            snapshot.console.show(Note(snapshot.project.display(scripts[hook])))
+            return Output(read_text(scripts[hook]).rstrip(), scripts[hook].suffix[1:])
+        if advice := did_you_mean(hook, scripts):
+            raise SuperagentError(f'There is no hook "{hook}".{advice}')
+    for part in view_hook(catalog, hook):
+        snapshot.console.show(part)
+    return None
+
+
+@hooks.command()
+@click.argument("source", required=False)
+@click.option("--names", metavar="A,B", default="", help="Only these hooks.")
+@click.option("--agents", metavar="A,B", multiple=True, help="Export to claude, codex or gemini.")
+@click.option("--yes", "-y", is_flag=True, help="Activate what is installed without being asked.")
+@action
+async def add(
+    snapshot: Snapshot, source: str | None, names: str, agents: tuple[str, ...], yes: bool
+) -> Result:
+    """Install hooks from SOURCE, if there is one, and export them.
+
+    SOURCE is gh:owner/repo, a git URL, a folder or builtin:NAME. @REF picks a branch, tag or commit.
+    """
+    hub, chosen = snapshot.hooks, names.replace(",", " ").split()
+    if not source and not agents:
+        raise ConfigError(
+            f"Give a SOURCE to install from, or the agents to export to: --agents {','.join(AGENTS)}"
+        )
+    targets = [agent.name for agent in find_agents(agents)] if agents else []
+    if source:
+        chosen = await add_hooks(hub, source, chosen, yes=yes)
+    if not targets:
+        return None
+    if source and not hub.catalog.stored >= set(chosen):
+        command = f"superagent hooks add --names {','.join(chosen)} --agents {','.join(targets)}"
+        raise SuperagentError(f"Nothing was exported, as it is not active. Once it is, run: {command}")
+    return Output(export_hooks(hub, targets, chosen or None))
+
+
+@hooks.command()
+@click.argument("hook", metavar="NAME")
+@action
+async def remove(snapshot: Snapshot, hook: str) -> Result:
+    """Take a hook out of the agents that it was exported to. Its files stay."""
+    hub = snapshot.hooks
+    known = {item.name for item in inventory(hub)}
+    name = hook if hook in known else hub.catalog.find(hook).name
+    return Output(unexport_hooks(hub, [name]) or f'Hook "{name}" is exported to no agent.')

@@ -1,0 +1,265 @@
+import json
+import os
+import subprocess
+import sys
+import tomllib
+
+import pytest
+
+from superagent.authoring.export import export_hooks, remove_exports, unexport_hooks
+from superagent.authoring.export.entries import FIRE_SECONDS
+from superagent.authoring.export.record import record_path
+from superagent.errors import ConfigError, SuperagentError
+from superagent.project import find_project
+from tests.support.files import write, write_hook
+from tests.support.session import active_hook, enter, handler, says
+
+ALL = ["claude", "codex", "gemini"]
+GATES = {
+    "claude": (".claude/settings.local.json", "PreToolUse"),
+    "codex": (".codex/hooks.json", "PreToolUse"),
+    "gemini": (".gemini/settings.json", "BeforeTool"),
+}
+TOOL = {"name": "shout", "description": "Shout.", "command": "cat"}
+THEIRS = {"matcher": "Bash", "hooks": [{"type": "command", "command": "./mine.sh"}]}
+
+
+def full_hook(project, name="guard"):
+    gate = handler("pre_tool", says({"decision": "deny", "reason": "not today"}))
+    return active_hook(project, name, gate, files={f"skills/{name}-tips/SKILL.md": "Tips."}, tools=[TOOL])
+
+
+def tree(project):
+    return {
+        str(path.relative_to(project.root)): os.readlink(path)
+        if path.is_symlink()
+        else path.is_file() and path.read_bytes()
+        for path in project.root.rglob("*")
+        if path.relative_to(project.root).parts[0] not in (".git", "internal-hooks")
+    }
+
+
+def read(project, name):
+    return json.loads((project.root / name).read_text())
+
+
+def gate_entry(project, agent):
+    name, event = GATES[agent]
+    return read(project, name)["hooks"][event][-1]["hooks"][0]
+
+
+def run_entry(entry, agent, folder):
+    payload = {"hook_event_name": GATES[agent][1], "tool_name": "anything", "tool_input": {}}
+    return subprocess.run(
+        ["/bin/sh", "-c", entry["command"]],
+        input=json.dumps(payload),
+        cwd=folder,
+        env={"PATH": os.environ["PATH"], "HOME": str(folder)},
+        capture_output=True,
+        text=True,
+    )
+
+
+@pytest.fixture
+async def hub(project, start):
+    full_hook(project)
+    return (await start()).hooks
+
+
+def test_each_agent_gets_events_tools_and_skills(project, hub):
+    export_hooks(hub, ALL)
+
+    for agent in ALL:
+        entry = gate_entry(project, agent)
+        assert f" ih fire --agent {agent} " in entry["command"]
+        assert entry["timeout"] > FIRE_SECONDS * (1000 if agent == "gemini" else 1)
+        assert (project.root / f".{agent}/skills/guard-tips/SKILL.md").read_text() == "Tips."
+    servers = (
+        read(project, ".mcp.json")["mcpServers"],
+        tomllib.loads((project.root / ".codex/config.toml").read_text())["mcp_servers"],
+        read(project, ".gemini/settings.json")["mcpServers"],
+    )
+    for agent, table in zip(ALL, servers, strict=True):
+        assert os.path.isabs(table["superagent"]["command"])
+        assert table["superagent"]["args"][-5:] == ["--cwd", str(project.root), "mcp", "--agent", agent]
+
+
+def test_a_second_export_changes_nothing(project, hub):
+    export_hooks(hub, ALL)
+    first, written = tree(project), (project.root / ".mcp.json").stat().st_mtime_ns
+
+    assert export_hooks(hub, ALL).count("up to date") == 3
+    assert tree(project) == first
+    assert (project.root / ".mcp.json").stat().st_mtime_ns == written
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {},
+        {".claude/settings.local.json": "", ".mcp.json": '{"mcpServers":{}}', ".codex/config.toml": ""},
+        {".codex/hooks.json": json.dumps({"hooks": {"PreToolUse": [THEIRS], "Stop": []}})},
+        {".gemini/settings.json": '\ufeff{\r\n\t"ui": {"theme": "é"}\r\n}'},
+        {".gemini/settings.json": '{"a": 1.50}'.encode("utf-16")},
+        {".codex/config.toml": '# Mine.\r\n[mcp_servers.other]\r\ncommand = "x"  # Kept.'},
+        {".claude/skills/mine/SKILL.md": "Mine."},
+    ],
+)
+def test_remove_restores_every_byte(project, hub, files):
+    for name, content in files.items():
+        write(project.root / name, content)
+    before = tree(project)
+
+    export_hooks(hub, ALL)
+    export_hooks(hub, ALL)
+    assert tree(project) != before
+    remove_exports(hub, ALL)
+
+    assert tree(project) == before
+
+
+def test_what_the_user_has_or_adds_is_kept(project, hub):
+    path = write(project.root / ".claude/settings.local.json", {"hooks": {"PreToolUse": [THEIRS]}})
+    toml = write(project.root / ".codex/config.toml", '# Mine.\nmodel = "m"\n')
+    export_hooks(hub, ALL)
+    document = json.loads(path.read_text())
+    assert document["hooks"]["PreToolUse"][0] == THEIRS
+    assert toml.read_text().startswith('# Mine.\nmodel = "m"\n')
+
+    write(path, document | {"model": "later"})
+    write(toml, toml.read_text() + "[tui]\nlater = true\n")
+    remove_exports(hub, ALL)
+
+    assert json.loads(path.read_text()) == {"hooks": {"PreToolUse": [THEIRS]}, "model": "later"}
+    assert toml.read_text() == '# Mine.\nmodel = "m"\n[tui]\nlater = true\n'
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "said"),
+    [
+        (".gemini/settings.json", '{\n  // Why.\n  "ui": {}\n}', "comments"),
+        (".gemini/settings.json", '{"//": "one", "//": "two"}', "comments"),
+        (".gemini/settings.json", '{\n  "ui": }', "settings.json:2:"),
+        (".gemini/settings.json", "[]", "must be an object"),
+        (".gemini/settings.json", '{"hooks": {"BeforeTool": {"a": 1}}}', '"hooks.BeforeTool" must be a list'),
+        (".gemini/settings.json", '{"mcpServers": {"superagent": {"command": "x"}}}', "MCP server"),
+        (".codex/config.toml", "a = 1\nmodel = ", "invalid TOML"),
+        (".codex/config.toml", '[mcp_servers.superagent]\ncommand = "x"', "MCP server"),
+        (".codex/config.toml", 'mcp_servers = { other = { command = "x" } }', "inline table"),
+        (".gemini/skills/guard-tips/SKILL.md", "Mine.", "guard-tips exists"),
+        (".gemini/skills", "A file, so that the very last step fails.", "Nothing changed"),
+    ],
+)
+def test_a_config_that_cannot_be_merged_leaves_every_agent_as_it_was(project, hub, name, content, said):
+    write(project.root / name, content)
+    before = tree(project)
+
+    with pytest.raises(SuperagentError, match=said):
+        export_hooks(hub, ALL)
+
+    assert tree(project) == before
+    assert not record_path(project).exists()
+
+
+async def test_an_entry_works_from_an_awkward_path_in_another_environment(tmp_path, start):
+    root = tmp_path / 'my proj\'s $HOME "é"'
+    root.mkdir()
+    project = find_project(root)
+    full_hook(project)
+    export_hooks((await start(project=project)).hooks, ["gemini"])
+
+    done = run_entry(gate_entry(project, "gemini"), "gemini", tmp_path)
+
+    assert json.loads(done.stdout) == {"decision": "deny", "reason": 'Hook "guard" denied this: not today'}
+    assert "$HOME" not in (root / ".gemini/settings.json").read_text()
+
+
+async def test_with_the_program_gone_a_gate_blocks_and_a_stop_entry_only_warns(project, hub, monkeypatch):
+    monkeypatch.setattr(sys, "argv", [str(project.root / "gone/superagent")])
+    active_hook(project, "nag", handler("stop", "true"))
+    export_hooks(hub, ["codex"])
+    stop = read(project, ".codex/hooks.json")["hooks"]["Stop"][0]["hooks"][0]
+
+    done = run_entry(gate_entry(project, "codex"), "codex", project.root)
+
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "could not run" in done.stderr
+    assert run_entry(stop, "codex", project.root).returncode == 1
+
+
+def test_hooks_are_added_and_taken_out_by_name(project, hub):
+    full_hook(project, "second")
+    export_hooks(hub, ["claude"], ["guard"])
+    assert os.listdir(project.root / ".claude/skills") == ["guard-tips"]
+
+    assert "runs guard, second" in export_hooks(hub, ["claude"], ["second"])
+    assert "runs second" in unexport_hooks(hub, ["guard"])
+    assert os.listdir(project.root / ".claude/skills") == ["second-tips"]
+    assert unexport_hooks(hub, ["guard"]) == ""
+
+    unexport_hooks(hub, ["second"])
+    assert tree(project) == {}
+    assert (project.hooks_folder / "second/skills/second-tips/SKILL.md").exists()
+
+
+def test_a_broken_hook_stops_an_export_but_not_its_removal(project, hub):
+    export_hooks(hub, ALL)
+    write(project.hooks_folder / "guard/hook.json", "{")
+
+    with pytest.raises(ConfigError, match=r"hook\.json:1"):
+        export_hooks(hub, ALL)
+    remove_exports(hub, ALL)
+
+    assert tree(project) == {}
+
+
+def test_a_skill_that_is_hidden_from_the_model_goes_only_where_it_stays_hidden(project, hub):
+    skill = "---\ndisable-model-invocation: true\n---\nShip."
+    active_hook(project, "ship", files={"skills/ship/SKILL.md": skill})
+
+    assert export_hooks(hub, ALL).count("left out: skill ship") == 2
+    assert [agent for agent in ALL if (project.root / f".{agent}/skills/ship").exists()] == ["claude"]
+
+
+@pytest.mark.parametrize(
+    ("agents", "names", "said"),
+    [
+        (["claude,gemni"], None, "Did you mean gemini"),
+        ([""], None, "at least one agent"),
+        (["claude"], ["idle"], "ih activate idle"),
+        (["claude"], ["gaurd"], "Did you mean guard"),
+    ],
+)
+def test_wrong_names_are_refused(project, hub, agents, names, said):
+    write_hook(project, "idle", {})
+
+    with pytest.raises(SuperagentError, match=said):
+        export_hooks(hub, agents, names)
+    assert tree(project) == {}
+
+
+def test_a_record_of_a_newer_version_is_refused_and_kept(project, hub):
+    path = write(record_path(project), '{"version": 2}')
+
+    with pytest.raises(ConfigError, match="Upgrade"):
+        export_hooks(hub, ALL)
+    assert path.read_text() == '{"version": 2}'
+
+
+async def test_superagent_does_not_run_its_own_entries(project, start, console):
+    log = project.root / "runs"
+    active_hook(project, "count", handler("pre_tool", f"echo run >> {log}"))
+    await enter(await start(), "/ih export --agents claude")
+
+    app = await start(activate=["all"])
+    await app.agent.pipeline.call("list_files", {})
+
+    assert "ih fire" in gate_entry(project, "claude")["command"]
+    assert log.read_text() == "run\n"
+
+
+async def test_fire_points_to_the_shell_from_the_repl(start):
+    outcome = await enter(await start(), "/ih fire --agent claude")
+
+    assert outcome.exit_code == 2
+    assert "In a shell" in outcome.text

@@ -1,0 +1,39 @@
+from tests.support.files import write
+from tests.support.program import superagent
+from tests.support.session import active_hook, handler
+
+
+def rows(project, *words):
+    done = superagent(project, "hooks", "list", *words)
+    assert done.returncode == 0, done.stderr
+    return [line.split()[:4] for line in done.stdout.split("\n\n")[0].splitlines()[1:]]
+
+
+def test_a_hook_is_installed_exported_listed_and_taken_out(project):
+    active_hook(project, "local", handler("stop", "true"))
+
+    added = superagent(project, "hooks", "add", "builtin:guard", "--agents", "codex", "--yes")
+    assert added.returncode == 0, added.stderr
+    assert rows(project, "codex") == [["guard", "project", "active", "codex"]]
+
+    assert "Took guard out of codex" in superagent(project, "hooks", "remove", "guard").stdout
+    assert not (project.root / ".codex").exists()
+    assert (project.hooks_folder / "guard/hook.json").exists()
+
+
+def test_a_wrong_agent_installs_nothing(project):
+    done = superagent(project, "hooks", "add", "builtin:guard", "--agents", "cladue", "--yes")
+
+    assert done.returncode == 2
+    assert "Did you mean claude" in done.stderr
+    assert not project.hooks_folder.exists()
+
+
+def test_entries_of_agents_yaml_are_listed_by_scope_and_viewed_by_name(project, home):
+    for folder, name in ((".agents", "mine"), (".agents-system", "ours")):
+        write(home / folder / "agents.yaml", f"hooks:\n  {name}: {{script: {name}.sh, events: [Stop]}}\n")
+        write(home / folder / f"hooks/{name}.sh", f"echo {name}\n")
+
+    assert rows(project, "--scope", "user") == [["mine", "user", "inactive", "-"]]
+    assert rows(project, "--scope", "system") == [["ours", "system", "inactive", "-"]]
+    assert superagent(project, "hooks", "view", "ours").stdout == "echo ours\n"

@@ -1,0 +1,90 @@
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.files import write
+from tests.support.program import PROGRAM, superagent
+from tests.support.session import active_hook, handler, recorded, says, switch_on
+
+mcp = pytest.importorskip("mcp")
+
+WORD = {"type": "object", "properties": {"word": {"type": "string"}}, "required": ["word"]}
+TOOLS = [
+    {"name": "echo", "description": "Echo.", "parameters": WORD, "command": "tee ran", "read_only": True},
+    {"name": "risky", "description": "Ask first.", "command": "touch ran", "confirm": True},
+]
+
+
+def connect(project, *words):
+    args = ["--cwd", str(project.root), *words]
+    return mcp.Client(mcp.StdioServerParameters(command=PROGRAM, args=args, env=dict(os.environ)))
+
+
+async def call(client, name, **args):
+    result = await client.call_tool(name, args)
+    return result.is_error, "\n".join(part.text for part in result.content)
+
+
+async def test_the_official_client_lists_and_calls_a_tool_through_the_pipeline(project):
+    handlers = handler("pre_tool", "cat >> seen"), handler("post_tool", says({"context": "Noted."}))
+    folder = active_hook(project, "tools", *handlers, tools=TOOLS)
+
+    async with connect(project, "mcp") as client:
+        echo, risky = (await client.list_tools()).tools
+        assert (echo.name, echo.input_schema, echo.annotations.read_only_hint) == ("echo", WORD, True)
+        assert not risky.annotations.read_only_hint
+
+        for name, said in (("echo", "word"), ("risky", "--allow risky"), ("ecko", "Did you mean echo")):
+            failed, text = await call(client, name)
+            assert failed
+            assert said in text
+        assert not (folder / "ran").exists()
+
+        failed, text = await call(client, "echo", word="é")
+        assert not failed
+        assert text.startswith('{"word":"é"}')
+        assert text.endswith("Noted.")
+        assert [each["toolName"] for each in recorded(folder / "seen")] == ["risky", "echo"]
+
+        active_hook(project, "wall", handler("pre_tool", says({"decision": "deny", "reason": "No."})))
+        assert await call(client, "echo", word="x") == (True, 'Hook "wall" denied this: No.')
+
+        write(project.hooks_folder / "wall/hook.json", {})
+        failed, text = await call(client, "echo", word="x")
+        assert failed
+        assert "ih activate wall" in text
+    assert json.loads((folder / "ran").read_text()) == {"word": "é"}
+
+
+@pytest.mark.parametrize(("flags", "refused"), [([], True), (["--agent", "claude"], False)])
+async def test_an_agents_own_hooks_are_left_to_it(project, flags, refused):
+    active_hook(project, "tools", tools=TOOLS)
+    entry = {"hooks": [{"type": "command", "command": "exit 2"}]}
+    write(project.root / ".claude/settings.json", {"hooks": {"PreToolUse": [entry]}})
+    switch_on(project, ".claude/settings.json")
+
+    async with connect(project, "--allow", "risky", "mcp", *flags) as client:
+        assert (await call(client, "risky"))[0] == refused
+
+
+def test_it_refuses_to_start_with_a_broken_hook(project):
+    write(active_hook(project, "guard") / "hook.json", "{")
+
+    done = superagent(project, "mcp")
+
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "hook.json:1" in done.stderr
+
+
+def test_without_the_extra_it_says_how_to_install_it(project):
+    script = "import sys; sys.modules['mcp'] = None; from superagent.cli import main; main()"
+
+    done = subprocess.run(
+        [sys.executable, "-c", script, "mcp"], cwd=project.root, capture_output=True, text=True
+    )
+
+    assert done.returncode == 2
+    assert "pip install '.[mcp]'" in done.stderr
