@@ -2,16 +2,15 @@
 
 import asyncio
 import random
-import threading
 from collections.abc import Awaitable, Callable, Sequence
-from contextlib import nullcontext, suppress
+from contextlib import nullcontext
 from dataclasses import dataclass
-from importlib import import_module
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from superagent.agent.failures import ContextExceeded, ModelError, Transient, key_advice
 from superagent.agent.providers import OPENAI, ModelChoice, missing_key_variable
+from superagent.agent.sdk import import_client
 from superagent.agent.stream import Answer, AnswerBuilder, Call
 from superagent.agent.wire import RequestEncoder
 from superagent.console import AnswerEnded, AnswerText, Console, Note, activity
@@ -20,7 +19,7 @@ from superagent.text import JsonObject
 if TYPE_CHECKING:
     from superagent.agent.transport import Transport
 
-__all__ = ["Answer", "Call", "ContextExceeded", "Model", "ModelError", "Patience", "preload"]
+__all__ = ["Answer", "Call", "ContextExceeded", "Model", "ModelError", "Patience"]
 
 
 @dataclass(frozen=True)
@@ -30,18 +29,6 @@ class Patience:
     longest_wait: float = 120.0
     stall_seconds: float = 300.0  # Reasoning models and local servers are silent for minutes.
     sleep: Callable[[float], Awaitable[None]] = asyncio.sleep
-
-
-def preload() -> None:
-    threading.Thread(target=_import_client, daemon=True).start()
-
-
-def _import_client() -> None:
-    import_module("superagent.agent.transport")
-    # The client would otherwise load these at its first request, on the thread that draws the screen.
-    with suppress(ImportError):
-        import_module("httpcore2")
-        import_module("anyio._backends._asyncio")
 
 
 class Model:
@@ -100,7 +87,7 @@ class Model:
     async def _connected(self) -> "Transport":
         if self._transport is None:
             _check_usable(self.choice)
-            await asyncio.to_thread(_import_client)
+            await asyncio.to_thread(import_client)
             from superagent.agent.transport import Transport
 
             self._transport = self._transport or Transport(self.choice, self._patience.stall_seconds)

@@ -2,8 +2,9 @@
 
 from dataclasses import replace
 
-from superagent.agent.model import Model, ModelError, Patience, preload
+from superagent.agent.model import Model, ModelError, Patience
 from superagent.agent.providers import CUSTOM, PROVIDERS, ModelChoice, Provider, find_key, tidy_url
+from superagent.agent.sdk import preload
 from superagent.console import Choice, Console, Note, activity
 from superagent.errors import SuperagentError
 from superagent.settings import Settings

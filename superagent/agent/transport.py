@@ -1,4 +1,4 @@
-"""One streamed request through the openai client. Importing this module takes most of a second."""
+"""One streamed request through the openai client. It is slow to import: see `sdk.py`."""
 
 import asyncio
 import json

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 
-from superagent.agent.model import preload
+from superagent.agent.sdk import preload
 from superagent.app import App, Config
 from superagent.commands.records import Result, Snapshot
 from superagent.commands.registry import command_word

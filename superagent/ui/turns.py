@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, TypeVar
 
-from superagent.agent.model import preload
+from superagent.agent.sdk import preload
 from superagent.app import App
 from superagent.commands.registry import command_word
 from superagent.console import Note, activity

@@ -1,8 +1,6 @@
 import asyncio
 import json
 import socket
-import subprocess
-import sys
 from dataclasses import replace
 
 import pytest
@@ -340,16 +338,3 @@ async def test_cancelling_ends_the_answer_and_leaves_the_model_usable(model, mod
         await task
     assert console.notices[-2:] == [AnswerEnded(), Activity("Thinking", False)]
     assert (await model.complete(HELLO, [])).text == "Done."
-
-
-def test_the_sdk_is_imported_by_preload_and_not_before():
-    program = """
-import sys, threading
-from superagent.agent import compaction, model, setup
-print("openai" in sys.modules)
-model.preload()
-for thread in set(threading.enumerate()) - {threading.main_thread()}:
-    thread.join()
-print("openai" in sys.modules)
-"""
-    assert subprocess.check_output([sys.executable, "-c", program], text=True).split() == ["False", "True"]
