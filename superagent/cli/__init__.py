@@ -1,14 +1,18 @@
 """The command line, and the one place where a failure becomes an exit code."""
 
+import gc
 import sys
 from typing import NoReturn
 
 from superagent.errors import SuperagentError, explain
 
 INTERRUPTED = 130
+# Imports leave little garbage, and looking for it is a tenth of the start-up time. `run_async` lowers it again.
+STARTING_GC_THRESHOLD = 200_000
 
 
 def main() -> NoReturn:
+    gc.set_threshold(STARTING_GC_THRESHOLD)
     sys.exit(_run())
 
 

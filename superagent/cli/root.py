@@ -10,7 +10,7 @@ import click
 from superagent import __version__
 from superagent.cli.options import Options, global_options
 from superagent.commands.ih.exporting import FireCall
-from superagent.commands.ih.parsing import LazyGroup
+from superagent.commands.lazy_group import LazyGroup
 from superagent.errors import ConfigError
 
 SUBCOMMANDS = {

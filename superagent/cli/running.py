@@ -1,11 +1,15 @@
 """Runs the one asyncio loop, and turns the signals that end a program into cancellation."""
 
 import asyncio
+import gc
 import signal
 from collections.abc import Coroutine
 from typing import Any, TypeVar
 
 T = TypeVar("T")
+
+STARTING_SECONDS = 2
+RUNNING_GC_THRESHOLD = 2_000
 
 
 def run_async(work: Coroutine[Any, Any, T]) -> T:
@@ -18,8 +22,10 @@ def run_async(work: Coroutine[Any, Any, T]) -> T:
             # Under nohup the hang-up is ignored, and should stay so.
             if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
                 loop.add_signal_handler(number, task.cancel)
+        loop.call_later(STARTING_SECONDS, gc.set_threshold, RUNNING_GC_THRESHOLD)
         return await work
 
+    gc.freeze()  # What was imported stays to the end, so no collection need look at it, the last one included.
     try:
         return asyncio.run(main())
     except asyncio.CancelledError:

@@ -1,6 +1,6 @@
 """The `/ih` subcommands, in the order that help shows them."""
 
-from superagent.commands.ih.parsing import LazyGroup
+from superagent.commands.lazy_group import LazyGroup
 
 _MODULES = {
     "writing": ("init", "dev", "call"),

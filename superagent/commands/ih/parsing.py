@@ -1,42 +1,19 @@
 """Lets one click parser serve the shell and the REPL: parsing gives an action, which is run later."""
 
 import io
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable
 from contextlib import redirect_stdout
 from functools import partial, wraps
-from importlib import import_module
 from typing import Any, Concatenate
 
 import click
 
 from superagent.commands.records import Result, Snapshot
 from superagent.console import Choice, Output
-from superagent.errors import ConfigError, did_you_mean
+from superagent.errors import ConfigError
 from superagent.text import split_words
 
 Action = Callable[[Snapshot], Awaitable[Result]]
-
-
-class LazyGroup(click.Group):
-    """Imports a subcommand's module only when it is needed, as each costs start-up time."""
-
-    def __init__(self, name: str, modules: Mapping[str, str], **settings: Any) -> None:
-        super().__init__(name, **settings)
-        self.modules = {k: v for k, v in modules.items() if __import__("importlib.util").util.find_spec(v)}
-
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(self.modules)
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        members = vars(import_module(self.modules[cmd_name])).values() if cmd_name in self.modules else ()
-        return next((each for each in members if isinstance(each, click.Command) and each.name == cmd_name), None)
-
-    def resolve_command(
-        self, ctx: click.Context, args: list[str]
-    ) -> tuple[str | None, click.Command | None, list[str]]:
-        if args[0] not in self.modules and not args[0].startswith("-") and not ctx.resilient_parsing:
-            ctx.fail(f"No such command {args[0]!r}.{did_you_mean(args[0], self.modules)}")
-        return super().resolve_command(ctx, args)
 
 
 def action(work: Callable[Concatenate[Snapshot, ...], Awaitable[Result]]) -> Callable[..., Action]:
