@@ -7,7 +7,7 @@ from typing import NoReturn
 from superagent.errors import SuperagentError, explain
 
 INTERRUPTED = 130
-# Imports leave little garbage, and looking for it is a tenth of the start-up time. `run_async` lowers it again.
+# Imports leave little garbage, and looking for it is a tenth of start-up. `run_async` lowers this again.
 STARTING_GC_THRESHOLD = 200_000
 
 

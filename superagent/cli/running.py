@@ -25,7 +25,7 @@ def run_async(work: Coroutine[Any, Any, T]) -> T:
         loop.call_later(STARTING_SECONDS, gc.set_threshold, RUNNING_GC_THRESHOLD)
         return await work
 
-    gc.freeze()  # What was imported stays to the end, so no collection need look at it, the last one included.
+    gc.freeze()  # What was imported stays to the end, so no collection need look at it.
     try:
         return asyncio.run(main())
     except asyncio.CancelledError:

@@ -1,0 +1,1 @@
+"""Measures Superagent beside other agents, in one run, against its speed targets."""
