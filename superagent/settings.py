@@ -1,19 +1,25 @@
 """The user's settings file, which other programs write too."""
 
-import json
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
-from superagent.documents import DocumentError, as_object, parse_json, read_text
+from superagent.documents import DocumentError, as_object, parse_json, read_text, refuse_lossy_write
+from superagent.errors import did_you_mean
 from superagent.storage import Stamp, check_version, locked, stamp, write_json
-from superagent.text import JsonObject
+from superagent.text import JsonObject, folded
 
 VERSION = 1
 # Our own keys stand apart, so that they never collide with another program's.
 SECTION = "superagent"
+
+_RULE_KEYS = ("allow", "deny")
+_KEYS = (
+    *("version", "provider", "model", "baseUrl", "contextWindow", "apiKeys"),
+    *("permissionMode", "projects", *_RULE_KEYS),
+)
 
 T = TypeVar("T")
 
@@ -28,7 +34,7 @@ class Settings:
 
     def read(self) -> JsonObject:
         """The whole file, parsed again only after it changed."""
-        if (current := stamp(self.path)) != self._stamp:
+        if (current := stamp(self.path)) != self._stamp or current is None:  # Or a broken link.
             self._document, self._stamp = self._parse(self._text()), current
         return self._document
 
@@ -51,14 +57,7 @@ class Settings:
         with locked(self.path.with_suffix(".lock")):
             text = self._text()
             document = self._parse(text)
-            try:
-                json.loads(text)
-            except ValueError:
-                problem = (
-                    "it has comments or trailing commas, which a write would lose. "
-                    "Remove them, or make this change by hand."
-                )
-                raise DocumentError(self.path, problem) from None
+            refuse_lossy_write(text, self.path)
             yield document
             write_json(self.path, document, new_mode=0o600)
 
@@ -68,7 +67,7 @@ class Settings:
             yield document.setdefault(SECTION, {"version": VERSION})
 
     def _text(self) -> str:
-        text = read_text(self.path, strict=True) if self.path.exists() else ""
+        text = read_text(self.path, strict=True) if os.path.lexists(self.path) else ""
         return text if text.strip() else "{}"
 
     def _parse(self, text: str) -> JsonObject:
@@ -77,7 +76,20 @@ class Settings:
         if not isinstance(section, dict):
             raise DocumentError(self.path, f'"{SECTION}" must be an object. Change it there.')
         check_version(section, VERSION, self.path)
+        # At the top, a key that is merely like ours may be another program's.
+        alike = [key for key in document if folded(key) in (SECTION, "activehooks")]
+        self._refuse_slips(alike, (SECTION, "activeHooks"))
+        self._refuse_slips(section, _KEYS)
+        if isinstance(projects := section.get("projects"), dict):
+            for entry in projects.values():
+                self._refuse_slips(entry if isinstance(entry, dict) else (), _RULE_KEYS)
         return document
+
+    def _refuse_slips(self, keys: Collection[str], known: Collection[str]) -> None:
+        """A misspelt "deny" would drop its rules in silence."""
+        for key in [key for key in keys if key not in known and key[:1].isalpha()][:100]:
+            if advice := did_you_mean(key, known):
+                raise DocumentError(self.path, f'"{key}" is not a setting.{advice}')
 
 
 def keys_for(by_project: JsonObject, root: Path) -> list[str]:

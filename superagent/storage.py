@@ -2,13 +2,14 @@
 
 import json
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from superagent.documents import DocumentError, read_json_object
+from superagent.documents import MAX_BYTES, DocumentError, read_json_object
 from superagent.errors import SuperagentError, explain
-from superagent.text import JsonObject
+from superagent.text import JsonObject, compact_json, one_line
 
 LOCK_WAIT_SECONDS = 30
 
@@ -52,7 +53,21 @@ def write_atomically(path: Path, data: bytes, *, new_mode: int = 0o666) -> None:
 
 def write_json(path: Path, value: object, *, new_mode: int = 0o666) -> None:
     text = json.dumps(value, indent=2, ensure_ascii=False) + "\n"
-    write_atomically(path, text.encode("utf-8", "backslashreplace"), new_mode=new_mode)
+    data = text.encode("utf-8", "backslashreplace")
+    if len(data) > MAX_BYTES:  # It could not be read again.
+        raise SuperagentError(f"{path} would be over the limit of {MAX_BYTES >> 20} MiB, so it is as it was.")
+    write_atomically(path, data, new_mode=new_mode)
+
+
+def append_record(path: Path, record: JsonObject, older: Path, limit: int) -> None:
+    """Add a line to a private log. Past `limit` bytes the log first becomes `older`. Raises OSError."""
+    make_private_folder(path.parent)
+    with suppress(FileNotFoundError):
+        if path.is_file() and path.stat().st_size > limit:
+            os.replace(path, older)
+    with open(path, "ab+", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+        is_torn = bool(file.tell()) and os.pread(file.fileno(), 1, file.tell() - 1) != b"\n"
+        file.write(b"\n" * is_torn + compact_json(record).encode() + b"\n")
 
 
 @contextmanager
@@ -76,11 +91,12 @@ def locked(lock_file: Path) -> Iterator[None]:
 
 def check_version(document: JsonObject, newest: int, source: Path | str) -> None:
     version = document.get("version", 1)
-    if str(version) not in {str(known) for known in range(1, newest + 1)}:
-        problem = (
-            f"its format version is {version}, and this release reads up to {newest}. Upgrade Superagent."
-        )
-        raise DocumentError(source, problem)
+    if not (whole := re.fullmatch(r"([1-9][0-9]{0,8})(?:\.0+)?", str(version).strip())):
+        shown = one_line(compact_json(version), 40)
+        raise DocumentError(source, f'{shown} is not a format version. Write "version": {newest}.')
+    if int(whole[1]) > newest:
+        problem = f"its format version is {whole[1]}, and this release reads up to {newest}."
+        raise DocumentError(source, f"{problem} Upgrade Superagent.")
 
 
 def read_state(path: Path, version: int) -> JsonObject:

@@ -45,6 +45,11 @@ def one_line(text: str, limit: int = 100) -> str:
     return line if len(line) <= limit else line[: limit - 1] + "…"
 
 
+def folded(key: object) -> str:
+    """The same for `event_hooks`, `eventHooks` and `Event-Hooks`."""
+    return str(key).lower().replace("_", "").replace("-", "").replace(" ", "")
+
+
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 

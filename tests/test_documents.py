@@ -122,7 +122,7 @@ def test_front_matter_that_strict_yaml_rejects_still_loads():
     assert split_front_matter(text, "file") == (fields, "Body")
 
 
-@pytest.mark.parametrize("text", ["Body\n---\na: 1\n---\n", "---\nnever: closed\n", ""])
+@pytest.mark.parametrize("text", ["Body\n---\na: 1\n---\n", "---\nA rule, then prose.\n", ""])
 def test_a_file_without_front_matter_is_all_body(text):
     assert split_front_matter(text, "file") == ({}, text)
 

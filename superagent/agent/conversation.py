@@ -58,7 +58,11 @@ class Conversation:
         self._transcript.write(b"")
 
     def append(self, message: JsonObject) -> None:
-        self._record({"message": message})
+        # A full disk can end a turn between a call and its result.
+        unanswered = open_call_ids(self.messages) if message["role"] != "tool" else []
+        self._record(
+            *({"message": each} for each in (*(_result(id, INTERRUPTED) for id in unanswered), message))
+        )
 
     def replace_history(self, messages: Sequence[JsonObject]) -> None:
         self._record({"history": list(messages)})

@@ -4,15 +4,18 @@ import math
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from superagent.documents import DocumentError, read_text
+from superagent.documents import MAX_DEPTH, MAX_VALUES, DocumentError, read_text
 from superagent.errors import did_you_mean
-from superagent.text import JsonObject, compact_json, one_line
+from superagent.storage import Stamp, stamp
+from superagent.text import JsonObject, compact_json, folded, one_line
 
 MAX_ENTRIES = 5_000
 MAX_WARNINGS = 50
+_MAX_INDEXED_CHARACTERS = 200_000  # In a longer file, an error names the place but not its line.
 
 _TRUTHS = {
     "true": True,
@@ -30,7 +33,7 @@ Key = str | int
 
 @dataclass(frozen=True)
 class Fields:
-    """One object in a JSON or YAML file. A key whose value is null counts as absent."""
+    """One object in a JSON or YAML file. Keys may be in any case, and a null value counts as absent."""
 
     values: JsonObject
     source: Path | str
@@ -38,7 +41,13 @@ class Fields:
     warnings: list[str] = field(default_factory=list)  # Shared by the whole file.
 
     def __contains__(self, key: str) -> bool:
-        return self.values.get(key) is not None
+        return self._get(key) is not None
+
+    def _get(self, key: str) -> Any:
+        if key in self.values:
+            return self.values[key]
+        wanted = str(key).lower()
+        return next((value for name, value in self.values.items() if str(name).lower() == wanted), None)
 
     def error(self, key: str, problem: str) -> DocumentError:
         place = (*self.place, key) if key else self.place
@@ -52,20 +61,28 @@ class Fields:
             self.warnings.append(str(self.error(key, problem)))
 
     def warn_of_unknown(self, known: Collection[str]) -> None:
-        for key in map(str, self.values):
-            if key not in known and not key.startswith(("$", "_", "//", "x-")):
-                self.warn(key, f"unknown key, ignored.{did_you_mean(key, known)}")
+        """A key that is a known one in another style, such as `eventHooks`, is respelled instead."""
+        for key in [key for key in self.values if key not in known]:
+            if str(key).startswith(("$", "_", "//", "x-")):
+                continue
+            if (proper := _by_folded(tuple(known)).get(folded(key))) is None:
+                if len(self.warnings) < MAX_WARNINGS:
+                    self.warn(str(key), f"unknown key, ignored.{did_you_mean(str(key), known)}")
+            elif proper in self.values:
+                raise self.error(key, f'it repeats "{proper}". Merge the two.')
+            else:
+                self.values[proper] = self.values.pop(key)
 
     def wrong(self, key: str, wanted: str) -> DocumentError:
         if key not in self:
             return self.error(key, f"missing. Add it as {wanted}.")
-        value = self.values[key]
+        value = self._get(key)
         shown = compact_json(value) if isinstance(value, str | bool) else str(value)
         return self.error(key, f"{one_line(shown, 60)} is not {wanted}. Change it.")
 
     def text(self, key: str, default: str | None = None) -> str:
         """Without a default the key is required, and may not be blank."""
-        value = self.values.get(key)
+        value = self._get(key)
         if value is None and default is not None:
             return default
         if not isinstance(value, str) or (default is None and not value.strip()):
@@ -73,21 +90,21 @@ class Fields:
         return value
 
     def texts(self, key: str) -> tuple[str, ...]:
-        value = self.values.get(key)
+        value = self._get(key)
         items = [] if value is None else value if isinstance(value, list) else [value]
         if not all(isinstance(item, str) for item in items):
             raise self.wrong(key, "a string or a list of strings")
         return tuple(items)
 
     def flag(self, key: str, default: bool = False) -> bool:
-        truth = _TRUTHS.get(str(self.values[key]).strip().lower()) if key in self else default
+        truth = _TRUTHS.get(str(self._get(key)).strip().lower()) if key in self else default
         if truth is None:
             raise self.wrong(key, "true or false")
         return truth
 
     def number(self, key: str, default: float) -> float:
         try:
-            value = float(str(self.values[key])) if key in self else default
+            value = float(str(self._get(key))) if key in self else default
         except ValueError:
             value = math.nan
         if not math.isfinite(value):
@@ -116,11 +133,11 @@ class Fields:
         }
 
     def child(self, key: str) -> "Fields":
-        return self._nested(self.values[key] if key in self else {}, key)
+        return self._nested(self._get(key) if key in self else {}, key)
 
     def entries(self, key: str) -> Iterator["Fields"]:
         """The objects of a list. One object alone is a list of one."""
-        value = self.values[key] if key in self else []
+        value = self._get(key) if key in self else []
         if not isinstance(value, list):
             yield self._nested(value, key)
             return
@@ -138,29 +155,41 @@ class Fields:
         return nested
 
 
+@lru_cache(maxsize=32)
+def _by_folded(known: tuple[str, ...]) -> dict[str, str]:
+    return {folded(name): name for name in reversed(known)}
+
+
 def _line_of(source: Path | str, place: tuple[Key, ...]) -> int:
-    """The line of the value, or of the nearest one around it. JSON is YAML enough for this."""
+    """The line of the value, or of the nearest one around it."""
+    lines = _lines(source, stamp(source)) if isinstance(source, Path) else {}
+    path = tuple(map(folded, place))
+    return next((lines[path[:end]] for end in range(len(path), -1, -1) if path[:end] in lines), 0)
+
+
+@lru_cache(maxsize=2)
+def _lines(source: Path, _: Stamp) -> dict[tuple[str, ...], int]:
+    """Kept, as a file may have thousands of faults. JSON and front matter are YAML enough for this."""
     import yaml
 
-    if not isinstance(source, Path):
-        return 0
     try:
-        text = read_text(source)
-        if source.suffix == ".json":
+        if len(text := read_text(source)) > _MAX_INDEXED_CHARACTERS:
+            return {}
+        if source.suffix in (".json", ".lock"):
             text = re.sub(r'("(?:[^"\\\n]|\\.)*")|//.*|/\*[\s\S]*?\*/|\t', _string_or_blank, text)
-        node = yaml.compose(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+        root = next(yaml.compose_all(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)), None)
     except (DocumentError, yaml.YAMLError):
-        return 0
-    line = 1
-    for part in place:
-        if isinstance(node, yaml.SequenceNode) and isinstance(part, int) and part < len(node.value):
-            marked = node = node.value[part]
-        elif isinstance(node, yaml.MappingNode) and (pairs := [p for p in node.value if p[0].value == part]):
-            marked, node = pairs[-1]
-        else:
-            break
-        line = marked.start_mark.line + 1
-    return line
+        return {}
+    lines: dict[tuple[str, ...], int] = {(): 1}
+    waiting: list[tuple[tuple[str, ...], Any]] = [((), root)]
+    while waiting and len(lines) < MAX_VALUES:
+        path, node = waiting.pop()
+        for index, item in enumerate(node.value if isinstance(node, yaml.CollectionNode) else ()):
+            marked, child = item if isinstance(item, tuple) else (item, item)
+            place = (*path, folded(index if marked is child else marked.value))
+            lines[place] = marked.start_mark.line + 1
+            waiting += [(place, child)] * (len(place) < MAX_DEPTH)
+    return lines
 
 
 def _string_or_blank(match: re.Match[str]) -> str:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -17,7 +18,7 @@ from superagent.hooks.records import Action, Handler
 from superagent.processes import Completed
 from superagent.project import Project
 from superagent.storage import make_private_folder
-from superagent.text import JsonObject, compact_json, cut_middle
+from superagent.text import JsonObject, compact_json, count, cut_middle
 
 VERSION = 1
 MAX_FILE_BYTES = 8 * 2**20  # One older file is kept beside it.
@@ -64,10 +65,16 @@ class Journal:
 
     def entries(self) -> Iterator[JsonObject]:
         """Oldest first, with an entry for each skipped handler."""
+        newer = 0
         for path in (self.older_path, self.path):
             with suppress(FileNotFoundError), path.open("rb") as file:
                 for line in file:
+                    version = re.match(rb'\{"journal": ?([0-9]{1,9})', line)
+                    newer += bool(version and int(version[1]) > VERSION)
                     yield from parse_line(line)
+        if newer:
+            problem = f"{self.path}: {count(newer, 'line')} in a newer format cannot be shown."
+            self._console.show(Note(f"{problem} Upgrade Superagent.", "warning"))
 
     def _append(self, line: str) -> None:
         try:

@@ -9,9 +9,10 @@ from superagent.documents import read_text, split_front_matter
 from superagent.errors import ConfigError
 from superagent.hooks.records import Skill
 from superagent.project import HOOKS_FOLDER
-from superagent.text import clean, one_line
+from superagent.text import clean, folded, one_line
 
 MAX_DESCRIPTION = 1024
+_KEYS = ("name", "description", "disable-model-invocation")
 
 
 class SkillShelf(NamedTuple):
@@ -49,16 +50,23 @@ def skill_candidates(folder: Path) -> list[Path]:
 
 
 def read_skill(path: Path) -> Skill:
-    fields, body = split_front_matter(clean(read_text(path)), path)
+    written, body = split_front_matter(clean(read_text(path)), path, _KEYS)
+    fields = {folded(key): value for key, value in written.items()}
     name = re.sub(r"\s+", "-", str(fields.get("name") or path.parent.name).strip())
     description = str(fields.get("description") or _first_paragraph(body))
-    user_only = str(fields.get("disable-model-invocation")).strip().lower() in ("true", "yes")
+    # Whatever is not plainly a no hides the skill.
+    user_only = str(fields.get("disablemodelinvocation") or "no").strip().lower() not in (
+        "false",
+        "no",
+        "off",
+        "0",
+    )
     return Skill(clean(name), clean(one_line(description, MAX_DESCRIPTION)), path, user_only)
 
 
 def skill_text(skill: Skill, arguments: str = "") -> str:
     """What the model reads when it, or the user, runs the skill."""
-    body = split_front_matter(clean(read_text(skill.path)), skill.path)[1].strip()
+    body = split_front_matter(clean(read_text(skill.path)), skill.path, _KEYS)[1].strip()
     for name, folder in (("SKILL_DIR", skill.path.parent), ("PLUGIN_ROOT", skill.path.parent.parent.parent)):
         body = body.replace(f"${{CLAUDE_{name}}}", str(folder))
     if "$ARGUMENTS" in body:

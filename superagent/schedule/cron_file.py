@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from superagent.documents import DocumentError, as_object, parse_json, read_text
+from superagent.documents import DocumentError, as_object, parse_json, read_text, refuse_lossy_write
 from superagent.errors import ConfigError, did_you_mean
 from superagent.project import Project
 from superagent.schedule.clock import Clock
@@ -80,7 +80,8 @@ class CronFile:
         self._jobs: dict[str, Job] | str = {}  # Or what is wrong with the file.
 
     def read(self) -> dict[str, Job]:
-        if (current := stamp(self.path)) != self._stamp:
+        current = stamp(self.path)
+        if current != self._stamp or (current is None and (self._jobs or self.path.is_symlink())):
             self._stamp = current
             try:
                 self._jobs = self._parse(self._document(self._text()))
@@ -120,14 +121,7 @@ class CronFile:
     def _editable(self) -> JsonObject:
         text = self._text()
         document = self._document(text)
-        try:
-            json.loads(text)
-        except ValueError:
-            problem = (
-                "it has comments or trailing commas, which a write would lose. "
-                "Remove them, or make this change by hand."
-            )
-            raise DocumentError(self.path, problem) from None
+        refuse_lossy_write(text, self.path)
         return document
 
     def _parse(self, document: JsonObject) -> dict[str, Job]:

@@ -62,9 +62,17 @@ class Jobs:
 
     def add(self, job: Job) -> Due | None:
         with self._states.editing() as states:
-            self._file.add(job)
-            states[job.id] = JobState().approving(job, self._clock.now())
-        return states[job.id].due(job)
+            state = JobState().approving(job, self._clock.now())
+            # The approval goes first: without it, a crash or a full disk would leave a job that never runs.
+            self._states.save(states | {job.id: state})
+            try:
+                self._file.add(job)
+            except SuperagentError:
+                with suppress(SuperagentError):
+                    self._states.save(states)
+                raise
+            states[job.id] = state
+        return state.due(job)
 
     def approve(self, job: Job) -> None:
         """It takes the job as it was shown, so that an edit made meanwhile is not approved."""

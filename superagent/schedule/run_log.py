@@ -1,15 +1,14 @@
 """The log of a project's scheduled runs on this machine: one JSON object a line, oldest first."""
 
 import json
-import os
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from superagent.errors import SuperagentError, explain
 from superagent.schedule.records import Due, Ending
-from superagent.storage import check_version, locked
-from superagent.text import compact_json, one_line
+from superagent.storage import append_record, check_version, locked
+from superagent.text import one_line
 
 VERSION = 1
 ROTATE_BYTES = 2**20
@@ -38,16 +37,9 @@ class RunLog:
         )
         try:
             with locked(self._path.with_suffix(".lock")):
-                self._write(compact_json({"version": VERSION} | vars(run)).encode() + b"\n")
+                append_record(self._path, {"version": VERSION} | vars(run), self._older, ROTATE_BYTES)
         except OSError as error:
             raise SuperagentError(f"The run could not be logged ({explain(error)}).") from None
-
-    def _write(self, line: bytes) -> None:
-        if self._path.exists() and self._path.stat().st_size > ROTATE_BYTES:
-            os.replace(self._path, self._older)
-        with open(self._path, "ab+", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-            is_torn = file.tell() and os.pread(file.fileno(), 1, file.tell() - 1) != b"\n"
-            file.write(b"\n" + line if is_torn else line)
 
     def read(self) -> list[LoggedRun]:
         runs: dict[tuple[str, float], LoggedRun] = {}

@@ -15,6 +15,8 @@ from superagent.tool import Access, Tool, ToolError, ToolResult, object_schema
 
 MEMORY_FOLDER = ".agent/memory"
 MAX_PROMPT_CHARACTERS = 8000
+MAX_NOTE_CHARACTERS = 25_000
+MAX_NOTES = 1000
 
 
 def memory_tools(project: Project) -> list[Tool]:
@@ -78,8 +80,12 @@ async def _write(project: Project, args: JsonObject) -> ToolResult:
     path = project.root / MEMORY_FOLDER / f"{name}.md"
     if not _is_in_place(path):
         raise ToolError(f"{project.display(path)} leads through a symlink, which memory never follows.")
+    if len(content := args["content"].strip()) > MAX_NOTE_CHARACTERS:
+        raise ToolError(f"The note is over the limit of {MAX_NOTE_CHARACTERS:,} characters. Shorten it.")
+    if content and not path.exists() and len([*path.parent.glob("*.md")]) >= MAX_NOTES:
+        raise ToolError(f"Memory is at its limit of {MAX_NOTES:,} notes. Delete or replace one.")
     try:
-        if content := args["content"].strip():
+        if content:
             write_atomically(path, f"{clean(content)}\n".encode())
         else:
             path.unlink()

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from prompt_toolkit.history import History
 
-from superagent.storage import make_private_folder
-from superagent.text import compact_json
+from superagent.storage import append_record
 
 VERSION = 1
-RECALLED_BYTES = 500_000
+RECALLED_BYTES = 500_000  # A file of this size is set aside, and the one before it goes.
+MAX_ENTRY_CHARACTERS = 50_000  # One huge paste must not push out all else.
 
 
 class PromptHistory(History):
@@ -20,23 +20,26 @@ class PromptHistory(History):
 
     def __init__(self, path: Path) -> None:
         super().__init__()
-        self._path = path
+        self._path, self._older = path, path.with_suffix(".1.jsonl")
 
     def load_history_strings(self) -> Iterator[str]:
-        try:
-            with self._path.open("rb") as file:
-                file.seek(max(0, file.seek(0, os.SEEK_END) - RECALLED_BYTES))
-                lines = file.readlines()
-        except OSError:
-            return
-        for line in reversed(lines):
-            with suppress(ValueError):
+        newest = _tail(self._path, RECALLED_BYTES)
+        for line in reversed(
+            (_tail(self._older, RECALLED_BYTES - len(newest)) + b"\n" + newest).split(b"\n")
+        ):
+            with suppress(ValueError, RecursionError):
                 match json.loads(line):
                     case {"version": version, "text": str(text)} if version == VERSION:
                         yield text
 
     def store_string(self, string: str) -> None:
-        with suppress(OSError):
-            make_private_folder(self._path.parent)
-            with open(self._path, "ab", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-                file.write(f"{compact_json({'version': VERSION, 'text': string})}\n".encode())
+        if len(string) <= MAX_ENTRY_CHARACTERS:
+            with suppress(OSError):
+                append_record(self._path, {"version": VERSION, "text": string}, self._older, RECALLED_BYTES)
+
+
+def _tail(path: Path, size: int) -> bytes:
+    with suppress(OSError), path.open("rb") as file:
+        file.seek(max(0, file.seek(0, os.SEEK_END) - size))
+        return file.read(size)
+    return b""
