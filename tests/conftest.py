@@ -7,7 +7,7 @@ from superagent.project import find_project
 from tests.support.console import RecordingConsole
 from tests.support.files import git
 
-pytest_plugins = ["tests.support.model_server", "tests.support.session"]
+pytest_plugins = ["tests.support.model_server", "tests.support.modes", "tests.support.session"]
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)

@@ -19,7 +19,8 @@ _SCRIPTS = {
     "python": (
         "python3",
         "gate.py",
-        'import json, sys\njson.load(sys.stdin)\nwith open(sys.argv[1], "a") as tally:\n    tally.write("\\n")\n',
+        "import json, sys\njson.load(sys.stdin)\n"
+        'with open(sys.argv[1], "a") as tally:\n    tally.write("\\n")\n',
     ),
     "worker": (
         "node",

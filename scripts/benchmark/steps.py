@@ -116,7 +116,7 @@ def long_conversation(lab: Lab, agent: Peer) -> Trial:
 
 
 def memory(lab: Lab, agent: Peer) -> Trial:
-    """With five Node gates, while the model thinks. A peer may be several processes, so all of its own count."""
+    """With five Node gates, while the model thinks. All of a peer's processes count."""
     scratch = lab.scratch()
     files = _files(scratch, 3)
     hooks = [make_gate(scratch, "node", number) for number in range(5 if agent.read_matcher else 0)]

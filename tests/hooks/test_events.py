@@ -1,8 +1,12 @@
 import asyncio
 
+import pytest
+
 from superagent.hooks.events import Event
 from tests.support.model_server import call
 from tests.support.session import active_hook, enter, handler, recorded, says
+
+pytestmark = pytest.mark.usefixtures("every_mode")
 
 
 async def test_all_ten_events_carry_their_fields(project, start, console, model_server):

@@ -3,6 +3,8 @@ import pytest
 from tests.support.files import write
 from tests.support.session import active_hook, enter, handler, recorded, says
 
+pytestmark = pytest.mark.usefixtures("every_mode")
+
 
 async def touch(app):
     """A harmless call that shows whether it ran."""

@@ -6,6 +6,8 @@ from tests.support.files import write
 from tests.support.model_server import call
 from tests.support.session import active_hook, enter, handler, recorded, says
 
+pytestmark = pytest.mark.usefixtures("every_mode")
+
 APPEND = """import json, sys, time
 time.sleep(float(sys.argv[2]))
 args = json.load(sys.stdin)["args"]

@@ -12,6 +12,8 @@ from tests.support.files import is_running, wait_until, write
 from tests.support.model_server import call
 from tests.support.session import active_hook, enter, handler, recorded, says
 
+pytestmark = pytest.mark.usefixtures("every_mode")
+
 ARGV = "import json, sys; print(json.dumps([sys.argv[1:], sys.stdin.read()]))"
 
 
