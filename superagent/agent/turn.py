@@ -9,11 +9,9 @@ from superagent.agent.failures import ContextExceeded
 from superagent.agent.model import Model
 from superagent.agent.stream import Answer, Call
 from superagent.console import Note
-from superagent.hooks.events import Event
+from superagent.hooks.events import MAX_SENDS_BACK, Event
 from superagent.pipeline import Pipeline
 from superagent.text import JsonObject
-
-MAX_SENDS_BACK = 5
 
 Status = Literal["done", "failed", "blocked", "out_of_steps"]
 
@@ -84,9 +82,8 @@ async def _next_answer(agent: Agent, model: Model, system: JsonObject, tools: li
         )
 
     agent.inbox.deliver(conversation)
-    if (
-        conversation.messages[-1]["role"] == "assistant"
-    ):  # Some servers refuse to go on from their own message.
+    # Some servers refuse to go on from their own message.
+    if conversation.messages[-1]["role"] == "assistant":
         _say(agent, "Go on.")
     if is_near_limit(conversation, model.choice):
         await _compact(agent)

@@ -18,6 +18,13 @@ def main() -> NoReturn:
 
 def _run() -> int:
     try:
+        match sys.argv[1:]:
+            # Other agents run exactly this on every tool call, so it is spared the import of the parser.
+            case ["--cwd", folder, "ih", "fire", "--agent", agent]:
+                from superagent.cli.fire import run_fire
+
+                run_fire(folder, agent)
+                return 0
         return _run_root()
     except SuperagentError as error:
         _complain(str(error))

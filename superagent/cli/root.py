@@ -11,6 +11,7 @@ from superagent import __version__
 from superagent.cli.options import Options, global_options
 from superagent.commands.ih.exporting import FireCall
 from superagent.commands.lazy_group import LazyGroup
+from superagent.documents import MAX_BYTES, encoding_of
 from superagent.errors import ConfigError
 
 SUBCOMMANDS = {
@@ -71,7 +72,7 @@ def _run_parsed_action(options: Options, /, parsed: Any, **flags: Any) -> Any:
     if isinstance(parsed, FireCall):
         from superagent.cli.fire import run_fire
 
-        return run_fire(options, parsed.agent)
+        return run_fire(options.cwd, parsed.agent, no_hooks=options.no_hooks)
     if not callable(parsed):
         return parsed
     from superagent.cli.one_shot import run_action
@@ -82,11 +83,20 @@ def _run_parsed_action(options: Options, /, parsed: Any, **flags: Any) -> Any:
 
 def _input(prompt: str | None, words: list[str]) -> str | None:
     if prompt == "-":
-        return sys.stdin.buffer.read().decode("utf-8-sig", "replace").strip()
+        return _read_stdin()
     if not words:
         return prompt
     first, *rest = words
     return f"{first} {shlex.join(rest)}" if first.startswith("/") and rest else " ".join(words)
+
+
+def _read_stdin() -> str:
+    data = sys.stdin.buffer.read(MAX_BYTES + 1) if sys.stdin else b""
+    if len(data) > MAX_BYTES:
+        raise ConfigError(
+            f"The input is over the limit of {MAX_BYTES >> 20} MiB. Name a file in the prompt instead."
+        )
+    return data.decode(encoding_of(data), "replace").strip()
 
 
 def _run_agent(options: Options, text: str | None, output_format: str) -> int:

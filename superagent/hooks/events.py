@@ -25,6 +25,7 @@ class Event(StrEnum):
 
 GATED = frozenset({Event.PRE_TOOL, Event.PRE_COMMAND, Event.USER_PROMPT})
 REWRITABLE = {Event.PRE_TOOL: "args", Event.POST_TOOL: "result"}
+MAX_SENDS_BACK = 5  # By `stop` handlers, in one turn.
 
 Decision = Literal["deny", "ask", "allow"]
 

@@ -52,7 +52,7 @@ def direct_words(program: Program, env: Mapping[str, str]) -> list[str] | None:
         return words
     if os.path.basename(program.shell) not in ("sh", "bash", "dash") or env.get("BASH_ENV"):
         return None
-    words = _expand(str(program).strip(), env)
+    words = _expand(program.line.strip(), env)
     # Any other first word may be an assignment, or a built-in that differs from the program of its name.
     if words and "=" not in words[0] and ("/" in words[0] or re.fullmatch(r"node|python[\d.]*", words[0])):
         return words
@@ -82,14 +82,14 @@ def _expand(line: str, env: Mapping[str, str]) -> list[str] | None:
 
 def shell_words(program: Program, words: Sequence[str]) -> list[str]:
     """The shell gets the user's words as parameters, which it never parses."""
-    line = str(program).rstrip("; \t\n")
+    line = program.line.rstrip("; \t\n")
     if (
         words
         and not re.search(r"\$\{?[@*1-9]", re.sub(r"'[^']*'", "", line))
         and not _TAKES_NO_WORDS.search(line)
     ):
         return [program.shell, "-c", f'{line} "$@"', "hook", *words]
-    return [program.shell, "-c", str(program), "hook", *words]
+    return [program.shell, "-c", program.line, "hook", *words]
 
 
 def words_of(request: Request) -> list[str]:

@@ -1,5 +1,6 @@
 """What every format reads its files into."""
 
+import shlex
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -44,11 +45,14 @@ class Program:
     mode: RunMode | None = None
     shell: str = "/bin/sh"
     scripts: tuple[Path, ...] = ()  # The code files that the command names.
+    written: str = ""  # What the user wrote, where the command was made from that.
+
+    @property
+    def line(self) -> str:
+        return self.command if isinstance(self.command, str) else shlex.join(self.command)
 
     def __str__(self) -> str:
-        import shlex
-
-        return self.command if isinstance(self.command, str) else shlex.join(self.command)
+        return self.written or self.line
 
 
 class Callout(Protocol):

@@ -116,3 +116,12 @@ def test_twenty_processes_each_activate_a_hook(project):
         } == {0}
     stored = json.loads(path.read_text())
     assert (sorted(stored["activeHooks"][str(project.root)]), stored["theirs"]) == (sorted(names), [1])
+
+
+def test_a_piped_prompt_may_be_utf_16_but_not_endless(project, model_server):
+    command = [PROGRAM, *model_server.flags, "-p", "-"]
+    subprocess.run(command, input="héllo\r\n".encode("utf-16"), cwd=project.root, check=True)
+    assert model_server.requests[-1]["messages"][-1]["content"] == "héllo"
+    with open("/dev/zero") as endless:
+        run = subprocess.run(command, stdin=endless, cwd=project.root, capture_output=True, text=True)
+    assert run.returncode == 2 and "limit of 5 MiB" in run.stderr
