@@ -2,17 +2,20 @@
 # Build the hook if its source has changed, then run it.
 set -eu
 here=$(dirname "$0")
-binary=$here/target/hook
+# The binary is named after its source: a file's time misses one that is deleted or moved back.
+sum=$(cd "$here" && find src Cargo.toml -type f ! -name '.*' -exec cksum {} + | cksum)
+binary=$here/target/hook-${sum%% *}
 
-if [ ! -x "$binary" ] || [ -n "$(find "$here/src" "$here/Cargo.toml" -newer "$binary")" ]; then
+if [ ! -x "$binary" ]; then
     command -v cargo >/dev/null || {
         echo "This hook needs Rust to build: https://rustup.rs/" >&2
         exit 127
     }
     # Calls can arrive together. Cargo takes a lock, and each call renames its own copy into place.
-    (cd "$here" && cargo install --quiet --path . --target-dir target --root "target/new.$$") </dev/null >&2
-    touch "$here/target/new.$$/bin/hook"
+    # It goes by file times too, so a new value of SOURCE_SUM, which main.rs reads, makes it compile.
+    (cd "$here" && SOURCE_SUM=$sum cargo install -q --path . --target-dir target --root "target/new.$$") </dev/null >&2
     mv -f "$here/target/new.$$/bin/hook" "$binary"
     rm -r "$here/target/new.$$"
+    for old in "$here"/target/hook-*; do [ "$old" = "$binary" ] || rm -f "$old"; done
 fi
 exec "$binary" "$@"

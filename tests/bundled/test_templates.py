@@ -71,15 +71,20 @@ def test_a_template_greets_watches_and_denies_once_told_to(root, language):
     assert json.loads(run_event(folder, root, *EVENTS[0][:2]).stdout)["decision"] == "deny"
 
 
-@pytest.mark.parametrize(("language", "binary"), [("go", "build/hook"), ("rust", "target/hook")])
-def test_first_calls_may_arrive_together_and_later_ones_do_not_build(root, language, binary):
+@pytest.mark.parametrize(("language", "binary"), [("go", "build/hook-*"), ("rust", "target/hook-*")])
+def test_first_calls_may_arrive_together_and_only_another_source_builds_again(root, language, binary):
     folder = lay_out(root, language)
     with ThreadPoolExecutor() as pool:
         results = list(pool.map(lambda name: run_command(folder, root, name), "ab"))
     assert [(each.stdout, each.stderr) for each in results] == [("Hello, a!\n", ""), ("Hello, b!\n", "")]
-    built = os.stat(folder / binary).st_mtime_ns
+    (built,), source = [path.stat().st_mtime_ns for path in folder.glob(binary)], folder / SOURCES[language]
+    os.utime(source, ns=(2 * built, 2 * built))
     assert run_command(folder, root).returncode == 0
-    assert os.stat(folder / binary).st_mtime_ns == built
+    assert [path.stat().st_mtime_ns for path in folder.glob(binary)] == [built]
+    source.write_text(source.read_text().replace("Hello", "Howdy"))
+    os.utime(source, (0, 0))
+    assert run_command(folder, root).stdout == "Howdy, world!\n"
+    assert len(list(folder.glob(binary))) == 1
 
 
 @pytest.mark.parametrize("language", ["node", "python"])

@@ -5,6 +5,8 @@ mod json;
 use json::field;
 use std::{env, io};
 
+const _: Option<&str> = option_env!("SOURCE_SUM"); // See run.sh.
+
 fn greet(name: &str) -> String {
     format!("Hello, {}!", if name.is_empty() { "world" } else { name })
 }
