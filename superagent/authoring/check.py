@@ -7,11 +7,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from superagent.authoring.cases import case_files, read_case
-from superagent.authoring.check_code import code_problems, interpreted, missing_node_packages
+from superagent.authoring.check_code import class_problems, code_problems, interpreted, missing_node_packages
 from superagent.authoring.check_matchers import known_names, matcher_findings
 from superagent.authoring.check_programs import missing_toolchains, program_problems
 from superagent.authoring.dev import PAYLOAD
-from superagent.authoring.survey import Found, offers_in_brief, survey
+from superagent.authoring.repository import has_own_repository
+from superagent.authoring.staging import is_installed_as
+from superagent.authoring.survey import Found, locked_hooks, offers_in_brief, survey
 from superagent.authoring.trial import Bench
 from superagent.console import Output, activity
 from superagent.documents import read_json
@@ -19,6 +21,7 @@ from superagent.errors import ConfigError, SuperagentError
 from superagent.hooks.hub import HookHub
 from superagent.hooks.naming import name_offers
 from superagent.hooks.records import Hook, Program
+from superagent.hooks.runners.python import PythonClass
 from superagent.project import Project
 from superagent.schemas import schema_problem
 from superagent.text import count
@@ -64,13 +67,16 @@ async def check(bench: Bench, name: str | None) -> str:
 
 async def _examine(bench: Bench, found: Found, known: dict[str, set[str]]) -> _Findings:
     hub, findings = bench.hub, _Findings(found)
-    if not found.source and not found.problem:
+    if not found.source and not found.active and not found.problem:
+        findings.problems, findings.notes = [], list(found.warnings)  # Only a required hook has to be here.
+    elif not found.source and not found.problem:
         findings.problems.append(f"It is gone. Restore it, or run: superagent ih deactivate {found.name}")
     if (hook := found.hook) is None:
         return findings
     if not found.active:
         command = f"superagent ih activate {shlex.quote(found.name)}"
         findings.notes.append(f"It is not active, so none of it runs. Switch it on: {command}")
+    findings.notes += _lock_notes(hook, hub.catalog.project)
     findings.problems += _offer_problems(hub, hook)
     for handler in hook.handlers:
         for text, is_mistake in matcher_findings(bench, handler, known):
@@ -82,6 +88,12 @@ async def _examine(bench: Bench, found: Found, known: dict[str, set[str]]) -> _F
     await _examine_programs(hook, hub.catalog.project, findings)
     _examine_files(hook, hub.catalog.project, findings)
     return findings
+
+
+def _lock_notes(hook: Hook, project: Project) -> Iterator[str]:
+    entry, folder = locked_hooks(project).get(hook.name), project.hooks_folder / hook.name
+    if entry and has_own_repository(folder) and not is_installed_as(folder, entry):
+        yield "It differs from the version in hooks.lock. To get that one: superagent ih sync"
 
 
 def _offer_problems(hub: HookHub, hook: Hook) -> Iterator[str]:
@@ -97,6 +109,9 @@ def _offer_problems(hub: HookHub, hook: Hook) -> Iterator[str]:
 
 async def _examine_programs(hook: Hook, project: Project, findings: _Findings) -> None:
     parsed = set()
+    for script in (path for path in hook.code if path.suffix == ".py" and path.is_file()):
+        if any(isinstance(action, PythonClass) and action.file.path == script for action in hook.actions):
+            findings.problems += [each async for each in class_problems(script, project)]
     for program in (action for action in (*hook.actions, hook.dev) if isinstance(action, Program)):
         findings.problems += (problems := list(program_problems(program, project)))
         if not problems and (code := interpreted(program)) and code not in parsed:

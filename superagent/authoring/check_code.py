@@ -5,11 +5,13 @@ import os
 import re
 import shlex
 import shutil
+import sys
 from collections.abc import AsyncIterator, Iterator
 from pathlib import Path
 
 from superagent.authoring.check_programs import SHELLS, first_word, shebang_program, started_script
-from superagent.authoring.dependencies import VENV, install_steps, node_packages, python_requirements
+from superagent.authoring.dependencies import install_steps, node_packages, python_requirements
+from superagent.authoring.generated import VENV
 from superagent.documents import read_text
 from superagent.hooks.records import Program
 from superagent.processes import Completed, Watch, run_process
@@ -23,19 +25,18 @@ _NODE_IMPORT = re.compile(
     r"""^(?:import\s+(?:[\w\s{},*$]+\sfrom\s*)?|(?:const|let|var)\s[\w\s{},:$]+=\s*require\()["']([^"']+)["']""",
     re.MULTILINE,
 )
+# The hook's folders stay out of sys.path, where its files could stand in for a module that is imported late.
 _PYTHON_PROBE = """
-import ast, importlib.metadata, importlib.util, json, sys
+import ast, importlib.machinery, importlib.metadata, importlib.util, json, sys
 script, folders, declared = json.load(sys.stdin)
 try:
     tree = ast.parse(open(script, "rb").read())
 except (SyntaxError, ValueError) as error:
     sys.exit("line %s: %s" % (getattr(error, "lineno", 1), getattr(error, "msg", error)))
-sys.path[:0] = folders
 def is_installed(name):
-    try:
-        return importlib.metadata.distribution(name)
-    except importlib.metadata.PackageNotFoundError:
-        return False
+    return list(importlib.metadata.distributions(name=name, path=folders + sys.path))
+def is_found(name):
+    return importlib.machinery.PathFinder.find_spec(name, folders) or importlib.util.find_spec(name)
 names = []
 for node in tree.body:
     if isinstance(node, ast.Import):
@@ -45,7 +46,7 @@ for node in tree.body:
     elif "sys.path" in ast.unparse(node):
         break
 tops = sorted({name.split(".")[0] for name in names} - set(sys.modules))
-unknown = [name for name in tops if not importlib.util.find_spec(name)]
+unknown = [name for name in tops if not is_found(name)]
 print(json.dumps([[name for name in declared if not is_installed(name)], unknown]))
 """
 
@@ -87,6 +88,21 @@ async def code_problems(
             yield (
                 f"{shown} imports {', '.join(imported)}, which {interpreter} cannot find. "
                 "Mend the name, or list the package in requirements.txt and install it."
+            )
+
+
+async def class_problems(script: Path, project: Project) -> AsyncIterator[str]:
+    """A file of Python classes runs in Superagent's own interpreter."""
+    question = json.dumps([str(script), [str(script.parent)], []])
+    run, shown = await _ask(sys.executable, "-c", _PYTHON_PROBE, stdin=question), project.display(script)
+    if run.exit_code and (error := _syntax_error(run.stderr, script)):
+        yield f"{shown} has a syntax error: {error}. Mend that line."
+    elif run.exit_code == 0:
+        imported = json.loads(run.stdout.splitlines()[-1])[1]
+        if missing := [name for name in imported if name not in ("cecli", "superagent")]:
+            yield (
+                f"{shown} imports {', '.join(missing)}, which Superagent's own Python cannot find. "
+                f"Mend the name, or install the package for {sys.executable}."
             )
 
 

@@ -6,6 +6,7 @@ from difflib import get_close_matches
 
 from superagent.authoring.trial import DEFAULT_FIELDS, Bench
 from superagent.hooks import replies
+from superagent.hooks.formats.claude.tool_names import CLAUDE_NAMES
 from superagent.hooks.naming import api_name
 from superagent.hooks.records import Handler, Hook, Predicate
 
@@ -36,16 +37,27 @@ def matcher_findings(
             mistakes = list(_mistakes(predicate, known[key], hits, native=handler.dialect is replies))
             for word, near in mistakes:
                 advice = f"Did you mean {near}?" if near else f"Use one of {', '.join(sorted(known[key]))}."
-                yield f'{about} names "{word}", which is no {kind}. {advice}', True
+                yield f'{about} names "{word}", which matches no {kind}. {advice}', True
             if not hits and not mistakes:
                 yield f"{about} fits no {kind} here, so its handler never runs.", False
+
+
+def _meant_foreign_name(word: str, missed_tools: set[str]) -> str:
+    """The name in Claude Code's spelling that a word just misses, if the matcher leaves that tool out."""
+    missed = {theirs.lower(): theirs for ours, theirs in CLAUDE_NAMES.items() if ours in missed_tools}
+    near = get_close_matches(word.lower(), missed, 1, 0.75) if word.isalpha() else []
+    return missed[near[0]] if near and missed[near[0]] != word else ""
 
 
 def _mistakes(
     predicate: Predicate, known: set[str], hits: set[str], *, native: bool
 ) -> Iterator[tuple[str, str]]:
     for spelled in re.split(", " if native else r"[|,]\s*", predicate.label.partition(": ")[2]):
-        if (word := spelled.strip().removeprefix("/")) in known:
+        word = spelled.strip().removeprefix("/")
+        if not native and (theirs := _meant_foreign_name(word, known - hits)):
+            yield word, theirs
+            continue
+        if word in known:
             continue
         near = next(iter(get_close_matches(word.lower(), known, 1, 0.6 if native else 0.75)), "")
         if native and re.search(r"[|*,]", word):

@@ -7,6 +7,7 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
+from superagent.authoring.generated import TOOLCHAINS
 from superagent.errors import did_you_mean
 from superagent.hooks.records import Program
 from superagent.project import Project
@@ -19,7 +20,6 @@ _SHELL_WORD = re.compile(
     r"[.:[]|if|for|while|until|case|cd|command|echo|eval|exec|exit|export|printf|read|set|source|test|true"
     r"|false|trap|type|ulimit|umask|unset|kill|function|time"
 )
-_TOOLCHAINS = {"go.mod": ("go", "build"), "Cargo.toml": ("cargo", "target")}
 
 
 def first_word(program: Program) -> str:
@@ -105,6 +105,6 @@ def shebang_program(path: Path) -> str:
 
 
 def missing_toolchains(folder: Path) -> Iterator[str]:
-    for marker, (compiler, built) in _TOOLCHAINS.items():
+    for marker, (compiler, built) in TOOLCHAINS.items():
         if (folder / marker).exists() and not (folder / built).exists() and not shutil.which(compiler):
             yield f'It is built with "{compiler}", which is not installed. Install it.'

@@ -5,9 +5,11 @@ import re
 import shlex
 import shutil
 import tomllib
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from superagent.authoring.generated import VENV
 from superagent.console import Console, Note, Progress, activity
 from superagent.documents import DocumentError, read_json_object, read_text
 from superagent.errors import SuperagentError
@@ -16,9 +18,8 @@ from superagent.processes import Watch, run_process
 from superagent.text import JsonObject
 
 INSTALL_SECONDS = 1800
-VENV = ".venv"
-# Folders that an install, a build or a run makes, and can make again.
-GENERATED = ("node_modules", VENV, "__pycache__", "target")
+
+_NPM_SCRIPTS = ("preinstall", "install", "postinstall", "prepublish", "preprepare", "prepare", "postprepare")
 
 
 class Step(NamedTuple):
@@ -45,9 +46,31 @@ def install_steps(folder: Path) -> list[Step]:
     return steps
 
 
-def node_packages(folder: Path, key: str = "dependencies") -> list[str]:
+def describe_install(folder: Path) -> Iterator[str]:
+    """A package manager runs more code than its command line shows."""
+    for step in install_steps(folder):
+        yield f"to install, runs: {step}"
+        if step.makes == "node_modules":
+            yield from _describe_npm(folder)
+        elif step.makes == VENV:
+            yield f"    with the packages {', '.join(python_requirements(folder))}"
+
+
+def _describe_npm(folder: Path) -> Iterator[str]:
+    tables = (package_table(folder, key).values for key in ("dependencies", "devDependencies"))
+    packages = (f"{name}@{version}" for table in tables for name, version in table.items())
+    yield f"    with the packages {', '.join(packages)}"
+    scripts = package_table(folder, "scripts").values
+    yield from (f"    and its {name} script: {scripts[name]}" for name in _NPM_SCRIPTS if name in scripts)
+
+
+def package_table(folder: Path, key: str) -> Fields:
     path = folder / "package.json"
-    return list(Fields(read_json_object(path), path).child(key).values) if path.exists() else []
+    return Fields(read_json_object(path) if path.exists() else {}, path).child(key)
+
+
+def node_packages(folder: Path, key: str = "dependencies") -> list[str]:
+    return list(package_table(folder, key).values)
 
 
 def python_requirements(folder: Path) -> list[str]:

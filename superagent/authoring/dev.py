@@ -2,17 +2,19 @@
 
 import asyncio
 import os
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from superagent.authoring.dependencies import GENERATED
+from superagent.authoring.dependencies import package_table
+from superagent.authoring.generated import own_files
 from superagent.authoring.symptoms import fix_for
 from superagent.authoring.trial import Bench
 from superagent.console import Note, Output, Progress, activity
-from superagent.documents import read_json, read_json_object
+from superagent.documents import read_json
 from superagent.errors import ConfigError, SuperagentError
 from superagent.hooks.fields import Fields
 from superagent.hooks.formats.native import read_event
@@ -79,9 +81,7 @@ def _choose(bench: Bench, hook: Hook, payload: Any, source: Path | str) -> tuple
 
 
 def _dev_program(hook: Hook) -> Program | None:
-    if not hook.folder or not (package := hook.folder / "package.json").exists():
-        return hook.dev
-    if not (script := Fields(read_json_object(package), package).child("scripts").text("dev", "")):
+    if not hook.folder or not (script := package_table(hook.folder, "scripts").text("dev", "")):
         return hook.dev
     # What `npm run dev` would do, without its start-up time.
     programs = (action for action in (hook.dev, *hook.actions) if isinstance(action, Program))
@@ -115,6 +115,7 @@ async def watch_dev(bench: Bench, name: str, payload_file: Path | None) -> None:
         while current != known:  # An editor may save in several steps.
             await asyncio.sleep(POLL_SECONDS / 2)
             known, current = current, _stamps(source.path, inputs)
+        console.show(Note(f"── {time.strftime('%H:%M:%S')}"))
 
 
 def _stamps(folder: Path, inputs: list[Path]) -> dict[Path, Stamp]:
@@ -122,8 +123,7 @@ def _stamps(folder: Path, inputs: list[Path]) -> dict[Path, Stamp]:
 
 
 def _files(folder: Path) -> Iterator[Path]:
-    for parent, folders, names in os.walk(folder):
-        folders[:] = [name for name in folders if name not in GENERATED and name[0] != "."]
-        yield from (
-            Path(parent, name) for name in names if name[0] != "." and not name.endswith(("~", ".log"))
-        )
+    for path in own_files(folder):
+        is_hidden = any(part[0] == "." for part in path.relative_to(folder).parts)
+        if not is_hidden and not path.name.endswith(("~", ".log")):
+            yield path

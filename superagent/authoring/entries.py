@@ -39,6 +39,12 @@ class Entry(NamedTuple):
         return f"tool {self.name}" if self.kind == "tool" else f"{self.event} {self.subject}".strip()
 
     @property
+    def is_about_ih(self) -> bool:
+        """A handler saw a `/ih` line and let it be. Looking at the journal adds such entries."""
+        is_quiet = not (self.decision or self.failure or self.exit_code)
+        return self.event.endswith("_command") and self.subject == "ih" and is_quiet
+
+    @property
     def handler(self) -> str:
         return f"{self.hook} ({self.name})" if self.event and self.name != self.hook else self.hook
 

@@ -3,6 +3,8 @@
 import os
 from collections.abc import Sequence
 
+from superagent.authoring.export import export_hooks
+from superagent.authoring.export.agents import find_agents
 from superagent.authoring.origins import Fetched, Origin, local_folder, read_origin, repository_name
 from superagent.authoring.placing import place
 from superagent.authoring.repository import list_files
@@ -12,7 +14,7 @@ from superagent.console import Choice, Note, Output
 from superagent.errors import SuperagentError, did_you_mean
 from superagent.hooks.hub import HookHub
 from superagent.hooks.lock_file import Locked, lock_path, read_lock
-from superagent.project import HOOKS_FOLDER
+from superagent.project import HOOKS_FOLDER, git_root
 
 WARNING = "An active hook runs its code as you."
 
@@ -31,10 +33,17 @@ async def add_hooks(
     yes: bool,
     rename: str | None = None,
     required: bool = False,
+    agents: Sequence[str] = (),
 ) -> list[str]:
-    """The names installed. Where nobody agrees, the files are kept but stay inactive."""
+    """The names installed. Where nobody agrees, the files are kept but stay inactive and unexported."""
     project, console = hub.catalog.project, hub.console
-    origin = read_origin(source, project)
+    origin, exported = read_origin(source, project), []
+    if agents:
+        find_agents(agents)  # A mistyped agent stops it before anything is fetched.
+
+    def export(active: list[str]) -> None:
+        exported.append(export_hooks(hub, agents, active))
+
     with staging(project, console) as stage:
         fetched = await stage.fetch(origin)
         paths = _choose(hooks_in(fetched.folder, repository_name(origin, project)), names, rename, origin)
@@ -46,15 +55,17 @@ async def add_hooks(
             await stage.prepare(name, fetched, entry._replace(path=path)) for name, path in paths.items()
         ]
         answer = await _ask(hub, Output("\n\n".join(map(stage.describe, hooks))), yes)
-        if answer == "keep" and (listed := sorted(paths.keys() & hub.catalog.stored)):
+        if answer == "keep" and (
+            listed := sorted(paths.keys() & (hub.catalog.stored | hub.catalog.active_names()))
+        ):
             raise SuperagentError(
                 f'The name "{listed[0]}" is active already, so these files would run at once. Nothing was '
                 f"installed. Pass --yes, or first run: superagent ih deactivate {listed[0]}"
             )
-        await place(hub, stage, hooks, list(paths) if answer == "yes" else [])
+        await place(hub, stage, hooks, list(paths) if answer == "yes" else [], export if agents else None)
     hub.loader.trust.save(offered=paths)
     hub.catalog.rescan()
-    console.show(Output(_summary(hub, list(paths), answer == "yes")))
+    console.show(Output("\n".join([_summary(hub, list(paths), answer == "yes"), *exported])))
     return list(paths)
 
 
@@ -109,10 +120,11 @@ async def _ask(hub: HookHub, detail: Output, yes: bool) -> str:
 
 
 def _summary(hub: HookHub, names: list[str], active: bool) -> str:
-    lock = hub.catalog.project.display(lock_path(hub.catalog.project))
+    project = hub.catalog.project
     if active:
-        return f"Installed and activated {', '.join(names)}. Commit {lock} to share it."
+        share = f"\nTo share it, commit {project.display(lock_path(project))} and the .gitignore beside it."
+        return f"Installed and activated {', '.join(names)}.{share if git_root(project.root) else ''}"
     return (
-        f"Installed {', '.join(names)}, inactive. Read it with `superagent ih view {names[0]}`. "
+        f"Installed {', '.join(names)}, inactive. Read it with `superagent ih view {names[0]}`.\n"
         "Then `superagent ih sync` installs its dependencies and activates it (in a script, add --yes)."
     )

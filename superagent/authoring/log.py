@@ -29,9 +29,8 @@ async def show_log(
     hook = entries[0].hook if entries and name else name and hub.catalog.find(name).name
 
     def show(batch: Sequence[Entry], limit: int | None) -> None:
-        texts = _as_json(hub, batch, limit) if in_json else _as_text(hub, batch, limit)
-        if text := "\n".join(texts):
-            hub.console.show(Output(text))
+        for notice in _as_json(hub, batch, limit) if in_json else _as_text(hub, batch, limit):
+            hub.console.show(notice)
 
     limit = last or (None if in_json else DEFAULT_LAST)
     if not following:
@@ -69,24 +68,30 @@ def _remark(hub: HookHub, name: str | None, *, empty: bool) -> str:
     return ""
 
 
-def _as_json(hub: HookHub, entries: Sequence[Entry], limit: int | None) -> Iterator[str]:
+def _as_json(hub: HookHub, entries: Sequence[Entry], limit: int | None) -> Iterator[Output]:
     for entry in entries[-(limit or 0) :]:
-        yield json.dumps(entry.stored | {"hints": list(hints(hub, entry))}, separators=(",", ":"))
+        yield Output(json.dumps(entry.stored | {"hints": list(hints(hub, entry))}, separators=(",", ":")))
 
 
-def _as_text(hub: HookHub, entries: Sequence[Entry], limit: int | None) -> Iterator[str]:
+def _as_text(hub: HookHub, entries: Sequence[Entry], limit: int | None) -> Iterator[Output | Table]:
     """A skip that repeats is shown once, at its latest place, so that it crowds out no run."""
     latest: dict[object, tuple[Entry, int]] = {}
-    for index, entry in enumerate(entries):
+    for index, entry in enumerate(_without_ih(entries)):
         key = (entry.handler, entry.title, entry.reason) if entry.kind == "skipped" else index
         latest[key] = entry, latest.pop(key, (entry, 0))[1] + 1
     for entry, times in list(latest.values())[-(limit or 0) :]:
         start = f"{entry.id}  {_when(entry.time)}  {entry.handler}  {entry.title}"
         if entry.kind == "skipped":
-            yield f"{start}  skipped{f' {times:,} times' if times > 1 else ''}: {entry.reason}"
+            yield Output(f"{start}  skipped{f' {times:,} times' if times > 1 else ''}")
+            details = [("reason", entry.reason)]
         else:
-            yield f"{start}  {_outcome(entry)}  {entry.ms:,.0f} ms"
-            yield from (f"    {label:<6} {text}" for label, text in _details(hub, entry) if text)
+            yield Output(f"{start}  {_outcome(entry)}  {entry.ms:,.0f} ms")
+            details = list(_details(hub, entry))
+        yield Table((), [("  ", f"{label:<6}", text) for label, text in details if text])
+
+
+def _without_ih(entries: Sequence[Entry]) -> Sequence[Entry]:
+    return [entry for entry in entries if not entry.is_about_ih] or entries
 
 
 def _when(seconds: float) -> str:
@@ -103,7 +108,9 @@ def has_failed(entry: Entry) -> bool:
 def _outcome(entry: Entry) -> str:
     ending = "" if entry.exit_code is None else f" (exit {entry.exit_code})"
     if has_failed(entry):
-        return ("could not run, and so blocked" if entry.decision == "deny" else "failed") + ending
+        if entry.decision == "deny":
+            return f"could not run, and so blocked{ending}"
+        return f"failed, and did not block{ending}" if entry.event in GATED else f"failed{ending}"
     return (entry.decision or ("no decision" if entry.event else "done")) + ending
 
 
@@ -187,10 +194,12 @@ def _cell(value: object) -> str:
 
 
 def find_run(hub: HookHub, wanted: str) -> Entry:
-    """By its id or the start of it. `last` is the latest run."""
+    """By its id or the start of it. `last` is the latest run, and a hook's name the latest of that hook."""
     entries = list(read_entries(hub.journal.entries()))
     runs = [entry for entry in entries if entry.kind != "skipped"]
-    found = runs[-1:] if wanted == "last" else [entry for entry in runs if entry.id.startswith(wanted)]
+    if latest := [entry for entry in runs if wanted in ("last", entry.hook)]:
+        return _without_ih(latest)[-1]
+    found = [entry for entry in runs if entry.id.startswith(wanted)]
     if len(found) > 1:
         raise SuperagentError(f'{len(found):,} runs have an id that begins with "{wanted}". Give more of it.')
     if found:

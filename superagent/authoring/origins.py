@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from superagent.authoring.repository import GitFailure, git
+from superagent.authoring.repository import GitFailure, git, switch_filters_off
 from superagent.authoring.shipped import shipped
 from superagent.errors import ConfigError, SuperagentError, did_you_mean
 from superagent.hooks.lock_file import is_valid
@@ -94,18 +94,8 @@ async def fetch(origin: Origin, commit: str, project: Project, into: Path) -> Fe
         return Fetched(folder)
     address = str(folder) if folder else _address(origin.source)
     try:
-        await git(
-            into.parent,
-            "clone",
-            "-q",
-            "--no-checkout",
-            "--no-local",
-            "-o",
-            "origin",
-            "--",
-            address,
-            str(into),
-        )
+        options = ("--quiet", "--no-checkout", "--no-local", "--origin=origin")
+        await git(into.parent, "clone", *options, "--", address, str(into))
     except GitFailure as error:
         shutil.rmtree(into, ignore_errors=True)
         raise SuperagentError(
@@ -113,6 +103,7 @@ async def fetch(origin: Origin, commit: str, project: Project, into: Path) -> Fe
             f"password prompt.\n{_CREDENTIALS.sub('', str(error))}"
         ) from None
     commit = await _resolve(into, origin, commit)
+    switch_filters_off(into)
     await git(into, "checkout", "--quiet", "--detach", commit)
     return Fetched(into, commit)
 

@@ -2,14 +2,14 @@
 
 import os
 import shutil
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from superagent.authoring.dependencies import install_dependencies
 from superagent.authoring.repository import has_own_repository, untracked_files
 from superagent.authoring.staging import Stage, Staged
-from superagent.authoring.switching import activate
+from superagent.authoring.switching import activate, activation_restorer
 from superagent.documents import DocumentError
 from superagent.errors import SuperagentError
 from superagent.hooks.hub import HookHub
@@ -29,8 +29,14 @@ def all_or_nothing(project: Project) -> Iterator[ExitStack]:
         undo.pop_all()
 
 
-async def place(hub: HookHub, stage: Stage, hooks: Sequence[Staged], agreed: Collection[str]) -> None:
-    """Only the `agreed` hooks get their dependencies and are activated."""
+async def place(
+    hub: HookHub,
+    stage: Stage,
+    hooks: Sequence[Staged],
+    agreed: Collection[str],
+    then: Callable[[list[str]], None] | None = None,
+) -> None:
+    """Only the `agreed` hooks get their dependencies and are activated. If `then` fails, all is undone."""
     project = stage.project
     moved = [each for each in hooks if each.folder != project.hooks_folder / each.name]
     with all_or_nothing(project) as undo:
@@ -44,7 +50,10 @@ async def place(hub: HookHub, stage: Stage, hooks: Sequence[Staged], agreed: Col
         for name in agreed:
             await install_dependencies(project.hooks_folder / name, hub.console)
         if agreed:
+            undo.callback(activation_restorer(hub, agreed))
             activate(hub, agreed)
+            if then:
+                then(list(agreed))
 
 
 def move(old: Path, new: Path, undo: ExitStack) -> None:

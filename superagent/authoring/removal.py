@@ -6,11 +6,10 @@ from superagent.authoring.export import unexport_hooks
 from superagent.authoring.placing import all_or_nothing, move, record
 from superagent.authoring.repository import unsaved_work
 from superagent.authoring.staging import staging
-from superagent.authoring.switching import deactivate
+from superagent.authoring.switching import activation_restorer, deactivate
 from superagent.errors import SuperagentError
 from superagent.hooks.hub import HookHub
 from superagent.hooks.lock_file import read_lock
-from superagent.hooks.trust import Seen
 
 
 async def remove_hook(hub: HookHub, name: str, *, force: bool) -> str:
@@ -29,21 +28,16 @@ async def remove_hook(hub: HookHub, name: str, *, force: bool) -> str:
         and not force
         and (work := await unsaved_work(folder, untracked_too=True))
     ):
-        raise SuperagentError(f'Hook "{name}" has {work}. Commit and push that, or pass --force to lose it.')
+        raise SuperagentError(
+            f'Hook "{name}" has {work}. Keep a copy elsewhere, or pass --force to lose that.'
+        )
     with staging(project, hub.console) as stage, all_or_nothing(project) as undo:
         record(project, {name: None}, undo)
         if os.path.lexists(folder):
             move(folder, stage.folder / "removed", undo)
         if name in hub.catalog.stored:
-            seen = hub.loader.trust.get(name)
+            undo.callback(activation_restorer(hub, [name]))
             deactivate(hub, [name])
-            undo.callback(_reactivate, hub, name, seen)
         unexported = unexport_hooks(hub, [name])
     removed = f"Removed the link {name}, and left its files." if is_link else f"Removed {name}."
     return f"{unexported}\n{removed}".strip()
-
-
-def _reactivate(hub: HookHub, name: str, seen: Seen | None) -> None:
-    hub.catalog.store(add=[name])
-    hub.loader.trust.put(name, seen)
-    hub.loader.trust.save()

@@ -80,7 +80,7 @@ def _comparison(entry: Entry, today: Observed) -> Output:
 def _lines(entry: Entry, observed: Observed) -> list[str]:
     parts = {
         "decision": observed.decision if entry.event else "",
-        "reason": observed.reason,
+        "reason": "" if observed.failure else observed.reason,
         "could not run": observed.failure,
         "skipped": observed.skipped,
         "exit": "" if observed.exit_code is None else str(observed.exit_code),

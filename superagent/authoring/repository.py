@@ -1,5 +1,6 @@
 """Runs git for installing hooks, so that it asks nothing and starts no program that a repository names."""
 
+import glob
 import hashlib
 import os
 import shutil
@@ -7,7 +8,7 @@ import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
-from superagent.authoring.dependencies import GENERATED
+from superagent.authoring.generated import ignore_patterns, own_files
 from superagent.errors import SuperagentError
 from superagent.processes import GIT, Watch, run_process
 from superagent.project import git_root
@@ -25,7 +26,12 @@ _SETTINGS = (
     "user.name=Superagent",
     "user.email=superagent@localhost",
 )
-_VARIABLES = {"GIT_TERMINAL_PROMPT": "0", "GIT_ALLOW_PROTOCOL": "https:http:ssh:git:file", "LC_ALL": "C"}
+_VARIABLES = {
+    "GIT_TERMINAL_PROMPT": "0",
+    "GIT_ALLOW_PROTOCOL": "https:http:ssh:git:file",
+    "GIT_NO_LAZY_FETCH": "1",  # A partial clone would fetch with the program that its own config names.
+    "LC_ALL": "C",
+}
 # Inside one of git's own hooks, these name another repository.
 _FOREIGN_VARIABLES = ("GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR")
 
@@ -66,16 +72,35 @@ def has_own_repository(folder: Path) -> bool:
     return (folder / ".git").is_dir() and not folder.is_symlink()
 
 
+def switch_filters_off(repository: Path) -> None:
+    """Its .gitattributes could pick a filter of the user's, and that could start a script in the checkout."""
+    (repository / ".git/info").mkdir(exist_ok=True)
+    (repository / ".git/info/attributes").write_text("* -filter\n")
+
+
+def unfetched_files(folder: Path) -> list[str]:
+    """Submodules and files in Git LFS, of which a clone has only the address."""
+    listed = [entry.split("\t", 1) for entry in list_files(folder, "--stage")]
+    return [name for about, name in listed if about.startswith("160000") or _is_pointer(folder / name)]
+
+
+def _is_pointer(path: Path) -> bool:
+    is_small = not path.is_symlink() and path.is_file() and path.stat().st_size < 1024
+    return is_small and path.read_bytes().startswith(b"version https://git-lfs")
+
+
 def tracked_files(folder: Path) -> list[str]:
     """Where git tracks none, all that no install or run made."""
     if git_root(folder.resolve()) and (names := list_files(folder)):
         return names
-    paths = (path.relative_to(folder) for path in folder.rglob("*") if not path.is_dir())
-    return [str(path) for path in paths if {".git", *GENERATED}.isdisjoint(path.parts)]
+    return [str(path.relative_to(folder)) for path in own_files(folder)]
 
 
 def untracked_files(folder: Path, *, ignored_too: bool) -> list[str]:
-    generated = (f"--exclude={name}" for name in GENERATED)
+    # Git anchors a pattern at the top of the repository, which may be the project's.
+    inside = folder.resolve().relative_to(git_root(folder.resolve()) or folder.resolve())
+    anchor = "".join(f"/{glob.escape(part)}" for part in inside.parts)
+    generated = (f"--exclude={anchor * (each[0] == '/')}{each}" for each in ignore_patterns(folder))
     return list_files(folder, "--others", *generated, *([] if ignored_too else ["--exclude-standard"]))
 
 
@@ -97,11 +122,15 @@ async def unsaved_work(folder: Path, *, untracked_too: bool) -> str:
         return "a git filter of its own"  # `git status` would run it.
     status = await git(folder, "status", "--porcelain", "--untracked-files=no", "--", ".")
     changed = [line[3:] for line in status.splitlines()]
+    # `git status` does not look at a file that is marked skip-worktree or assume-unchanged.
+    changed += [entry[2:] for entry in list_files(folder, "-v") if entry[0] in "Ssh"]
     if untracked_too:
-        # Where the project ignores the whole folder, its rules say nothing of the files in it.
-        changed += untracked_files(folder, ignored_too=not own and not list_files(folder))
+        changed += untracked_files(folder, ignored_too=False)
     if changed:
         return f"uncommitted work ({one_line(', '.join(changed))})"
+    ignored = untracked_files(folder, ignored_too=True) if untracked_too else []
+    if ignored := [name for name in ignored if not name.endswith((".log", ".DS_Store"))]:
+        return f"files that git ignores ({one_line(', '.join(ignored))})"
     if own and await git(folder, "rev-list", "-1", "--all", "--not", "--remotes", "--glob=refs/superagent"):
         return "commits or stashes that are not pushed"
     return ""

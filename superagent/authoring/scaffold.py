@@ -2,37 +2,74 @@
 
 import os
 import shutil
+from contextlib import ExitStack
 from datetime import date
 from pathlib import Path
 
+from superagent.authoring.generated import NEVER_SHIPPED
 from superagent.authoring.shipped import SCHEMA, shipped
+from superagent.authoring.survey import locked_hooks
+from superagent.authoring.switching import activate, activation_restorer
+from superagent.console import Console, Note, Output, activity
 from superagent.errors import SuperagentError
 from superagent.hooks.formats.native import HOOK_NAME, MANIFEST
+from superagent.hooks.hub import HookHub
+from superagent.hooks.records import DEFAULT_TIMEOUT
+from superagent.processes import Watch, run_process
 from superagent.project import Project, git_root
 
-LANGUAGES = ("node", "python", "sh", "go", "rust")
+PROGRAMS = {"node": "node", "python": "python3", "sh": "sh", "go": "go", "rust": "cargo"}
+LANGUAGES = tuple(PROGRAMS)
+BUILDER = "run.sh"
 MAX_NAME = 64
 
 
-def scaffold(project: Project, name: str, language: str | None, *, git: bool, worker: bool = False) -> str:
-    """Says what it made. A failure leaves nothing behind."""
+async def init_hook(hub: HookHub, name: str, language: str | None, *, git: bool, worker: bool) -> bool:
+    """Whether the new hook is active. A failure leaves nothing behind."""
+    project = hub.catalog.project
     folder = project.hooks_folder / name
     check_name(name)
     if os.path.lexists(folder):
         raise SuperagentError(f"{project.display(folder)} exists already. Choose another name.")
+    if name in locked_hooks(project):
+        raise SuperagentError(f'hooks.lock has "{name}" already, for `ih sync`. Choose another name.')
     language = language or ("node" if shutil.which("node") else "python")
     layers = _layers(language, worker)
-    folder.mkdir(parents=True)
-    try:
+    with ExitStack() as undo:
+        if not project.hooks_folder.exists():
+            project.hooks_folder.mkdir()
+            undo.callback(project.hooks_folder.rmdir)
+        folder.mkdir()
+        undo.callback(shutil.rmtree, folder, ignore_errors=True)
         for template in layers:
             _copy(shipped("templates") / template, folder, {"name": name, "date": date.today().isoformat()})
         _link_schema(folder)
         if git:
             _commit(folder)
-    except BaseException:
-        shutil.rmtree(folder, ignore_errors=True)
-        raise
-    lines = [f"Created {project.display(folder)} ({layers[-1]}){', a git repository' if git else ''}."]
+        if not (obstacle := await _obstacle(folder, language, hub.console)):
+            undo.callback(activation_restorer(hub, [name]))
+            activate(hub, [name])
+        undo.pop_all()
+    hub.console.show(Output(_summary(project, folder, layers[-1], git=git)))
+    if obstacle:
+        advice = f"Its gates would block every call, so activate it only then: superagent ih activate {name}"
+        hub.console.show(Note(f"{obstacle}\n{advice}", "warning"))
+    return not obstacle
+
+
+async def _obstacle(folder: Path, language: str, console: Console) -> str:
+    """Why it cannot run here. A compiled hook is built now, so that no gate has to wait for that."""
+    if not shutil.which(program := PROGRAMS[language]):
+        return f"It needs {program}, which is not installed. Install it."
+    if not (folder / BUILDER).exists():
+        return ""
+    with activity(console, f"building {folder.name}"):
+        run = await run_process(("sh", BUILDER, "--cmd"), folder, Watch(DEFAULT_TIMEOUT))
+    return "" if run.exit_code == 0 else f"Its build {run.ending}. Mend this:\n{run.stderr.strip()}"
+
+
+def _summary(project: Project, folder: Path, template: str, *, git: bool) -> str:
+    lines = [f"Created {project.display(folder)} ({template}){', a git repository' if git else ''}."]
     if git and git_root(project.root):
         lines.append(
             "It is nested in the project's repository, so clones of the project will not hold its files. "
@@ -70,7 +107,7 @@ def _copy(template: Path, folder: Path, values: dict[str, str]) -> None:
 
     for source in template.rglob("*"):
         relative = source.relative_to(template)
-        if source.is_file() and "__pycache__" not in relative.parts:
+        if source.is_file() and set(NEVER_SHIPPED).isdisjoint(relative.parts):
             # Under its real name, a template's .gitignore would act on the template.
             target = folder / (".gitignore" if source.name == "gitignore" else fill(str(relative)))
             target.parent.mkdir(parents=True, exist_ok=True)

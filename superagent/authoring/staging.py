@@ -10,9 +10,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from superagent.authoring.dependencies import GENERATED, install_steps
-from superagent.authoring.origins import Fetched, Origin, fetch
-from superagent.authoring.repository import INSTALLED_REF, digest_of, git, tracked_files
+from superagent.authoring.dependencies import describe_install
+from superagent.authoring.generated import NEVER_SHIPPED, generated_in, ignore_patterns
+from superagent.authoring.origins import BUILTIN, Fetched, Origin, fetch
+from superagent.authoring.repository import (
+    INSTALLED_REF,
+    digest_of,
+    git,
+    switch_filters_off,
+    tracked_files,
+    unfetched_files,
+)
 from superagent.console import Console, activity
 from superagent.errors import ConfigError, SuperagentError
 from superagent.hooks.formats import FORMATS
@@ -51,18 +59,22 @@ class Stage:
         there, folder = (fetched.folder / locked.path).resolve(), self.folder / HOOKS_FOLDER / name
         if not there.is_relative_to(fetched.folder.resolve()) or not is_hook(there):
             raise SuperagentError(f'{locked.source} holds no hook at "{locked.path or "."}".')
-        await _copy(there, folder, fetched)
+        await _copy(there, folder, fetched, is_bundled=locked.source.startswith(BUILTIN))
         _refuse_links_out(folder, name)
         digest = digest_of(folder)
         locked = locked._replace(commit=fetched.commit, digest="" if fetched.commit else digest)
         (folder / _RECEIPT).write_text(_receipt(locked, digest))
-        return Staged(name, folder, self._load(folder, locked), locked, digest)
+        hook = self._load(folder, locked)
+        if fetched.commit and (absent := unfetched_files(there)):
+            warning = f"Submodules and Git LFS files are not fetched, so it lacks {', '.join(absent)}."
+            hook = replace(hook, warnings=(*hook.warnings, warning))
+        return Staged(name, folder, hook, locked, digest)
 
     def _load(self, folder: Path, locked: Locked) -> Hook:
         staged = replace(self.project, root=self.folder, start=self.folder)
         source = next(found for each in FORMATS for found in each.discover(staged) if found.path == folder)
         try:
-            install_steps(folder)
+            list(describe_install(folder))
             return source.format.load(source, staged)
         except ConfigError as error:
             problem = str(error).replace(f"{folder}/", "")
@@ -76,7 +88,7 @@ class Stage:
         at = f" at {locked.commit[:12]}" if locked.commit else ""
         lines = [
             hook.description,
-            *(f"to install, runs: {step}" for step in install_steps(staged.folder)),
+            *describe_install(staged.folder),
             *(f"tool {each.name} runs: {_in_full(each.action)}" for each in hook.tools),
             *(f"/{each.name} runs: {_in_full(each.action)}" for each in hook.commands),
             *(f"on {each.event} runs: {_in_full(each.action)}" for each in hook.handlers),
@@ -126,21 +138,24 @@ def hooks_in(folder: Path, own_name: str) -> dict[str, str]:
     )
 
 
-async def _copy(there: Path, folder: Path, fetched: Fetched) -> None:
+async def _copy(there: Path, folder: Path, fetched: Fetched, *, is_bundled: bool) -> None:
+    def left_out(parent: str, names: list[str]) -> list[str]:
+        generated = NEVER_SHIPPED if is_bundled else generated_in(Path(parent))
+        return [".git"] if fetched.commit else [".git", HOOKS_FOLDER, *generated]
+
     if fetched.commit and there == fetched.folder.resolve():
         shutil.copytree(there, folder, symlinks=True)
         # Kept by a ref of ours, the source's tags do not pass for unpushed work.
         await git(folder, "fetch", "--quiet", ".", "refs/tags/*:refs/superagent/tags/*")
     else:
-        left_out = () if fetched.commit else (*GENERATED, HOOKS_FOLDER)
-        shutil.copytree(there, folder, symlinks=True, ignore=shutil.ignore_patterns(".git", *left_out))
+        shutil.copytree(there, folder, symlinks=True, ignore=left_out)
         await git(folder, "init", "--quiet")
+        switch_filters_off(folder)
         forced = ["--force"] if fetched.commit else []
         await git(folder, "-c", f"core.excludesFile={os.devnull}", "add", "--all", *forced)
         await git(folder, "commit", "--quiet", "--allow-empty", "--message", "Install the hook")
     await git(folder, "update-ref", INSTALLED_REF, "HEAD")
-    (folder / ".git/info").mkdir(exist_ok=True)
-    (folder / ".git/info/exclude").write_text("".join(f"{name}/\n" for name in GENERATED))
+    (folder / ".git/info/exclude").write_text("".join(f"{each}\n" for each in ignore_patterns(folder)))
 
 
 def _refuse_links_out(folder: Path, name: str) -> None:

@@ -6,15 +6,16 @@ from dataclasses import dataclass
 from superagent.errors import ConfigError
 from superagent.hooks.formats import native
 from superagent.hooks.hub import HookHub
+from superagent.hooks.lock_file import Locked, read_lock
 from superagent.hooks.records import Hook, Source
-from superagent.project import git_root
+from superagent.project import Project, git_root
 from superagent.text import JsonObject, count, one_line
 
 
 @dataclass(frozen=True)
 class Found:
     name: str
-    source: Source | None  # None for an active hook that is gone.
+    source: Source | None  # None for a hook that is gone, or not installed yet.
     hook: Hook | None
     active: bool
     state: str
@@ -28,7 +29,18 @@ class Found:
 
 def survey(hub: HookHub) -> list[Found]:
     names = hub.catalog.sources.keys() | hub.catalog.stored | hub.loader.loaded.keys()
-    return [_found(hub, name) for name in sorted(names)]
+    found = [_found(hub, name) for name in names]
+    for name in locked_hooks(hub.catalog.project).keys() - names:
+        advice = f'Hook "{name}" is in hooks.lock, but it is not installed. Run: superagent ih sync'
+        found.append(Found(name, None, None, False, "not installed", "", (advice,)))
+    return sorted(found, key=lambda each: each.name)
+
+
+def locked_hooks(project: Project) -> dict[str, Locked]:
+    try:
+        return read_lock(project)
+    except ConfigError:  # The loader reports it.
+        return {}
 
 
 def _found(hub: HookHub, name: str) -> Found:

@@ -1,7 +1,7 @@
 """Switches hooks on and off, by name or from a checklist."""
 
 import shlex
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 from superagent.authoring.survey import Found, survey, would_run
 from superagent.console import Choice, Note
@@ -35,6 +35,21 @@ def deactivate(hub: HookHub, names: Collection[str], *, everywhere: bool = False
     hub.loader.forget(found)
     hub.refresh()
     return f"Deactivated {', '.join(found)}."
+
+
+def activation_restorer(hub: HookHub, names: Collection[str]) -> Callable[[], None]:
+    """Gives what switches these hooks back to how they are now."""
+    active = hub.catalog.stored & set(names)
+    seen = {name: hub.loader.trust.get(name) for name in names}
+
+    def restore() -> None:
+        if (now := hub.catalog.stored & set(names)) != active:
+            hub.catalog.store(add=active - now, remove=now - active)
+        for name in names:
+            hub.loader.trust.put(name, seen[name])
+        hub.loader.trust.save()
+
+    return restore
 
 
 async def choose_active(hub: HookHub) -> str:

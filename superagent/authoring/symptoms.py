@@ -12,12 +12,14 @@ from superagent.text import JsonObject
 REPLY_FORM = '{"decision": "deny", "reason": "…"}'
 MAX_OBJECTS = 20
 
+_NO_BUILD = r"^\S+\.go:\d+:\d+: |^error: could not compile"
 # How sh, bash, Python, argparse, Node, Go and Rust end when the code itself is at fault.
 _CRASH = re.compile(
     r"^\S+: (?:-c: )?(?:line )?\d+: "
     r"(?:[Ss]yntax error|.*(?:not found|Illegal \w+|cannot open|invalid option|Permission denied))"
     r"|^\S+: can't open file |^Traceback \(most recent|^(?:Syntax|Indentation)Error: "
-    r"|^Node\.js v\d|^goroutine \d+ \[|^thread '.*panicked at",
+    r"|^Node\.js v\d|^goroutine \d+ \[|^thread '.*panicked at"
+    rf"|{_NO_BUILD}",
     re.MULTILINE,
 )
 _INSTALL = "Declare it and install it; `superagent ih check` says how."
@@ -35,6 +37,7 @@ _FIXES = (
     (r"\r|\\r'|\^M", "The script has CRLF line ends. Save it with LF."),
     (r"Permission denied|EACCES", "A file may not be run or read. For a script: chmod +x FILE"),
     (r"([^\s:]+): (?:command )?not found", "{} was not found. Install it, or mend its name."),
+    (rf"(?m){_NO_BUILD}", "It does not compile. Mend the line that the compiler names."),
     (r"(?i)syntax ?error", "Mend that line. `superagent ih check` finds such errors without a run."),
     (r"is not valid JSON", f"Print the reply with a JSON library, as {REPLY_FORM}."),
     (r"is not deny, ask or allow", f"Use one of those three, as in {REPLY_FORM}."),

@@ -29,6 +29,9 @@ async def sync_hooks(hub: HookHub, *, yes: bool) -> str:
         hooks = [await _stage_locked(stage, name, entry) for name, entry in due.items()]
         parts = [await _preview(stage, each) for each in hooks]
         await _agree(hub, "Install and activate?", "\n\n".join(parts), yes)
+        for each in hooks:  # The question may have been open for long.
+            if each.folder != project.hooks_folder / each.name:
+                await _refuse_to_lose(project.hooks_folder / each.name)
         await place(hub, stage, hooks, list(due))
     return f"Installed and activated {', '.join(due)}."
 
@@ -77,6 +80,7 @@ async def update_hook(hub: HookHub, name: str, ref: str | None, *, yes: bool) ->
             return f"{name} is up to date."
         await _refuse_to_lose(folder)
         await _agree(hub, "Update it?", await _preview(stage, staged), yes)
+        await _refuse_to_lose(folder)  # The question may have been open for long.
         is_active = name in hub.catalog.stored
         await place(hub, stage, [staged], [name] if is_active else [])
     done = f"Updated {name}{f' to {staged.locked.commit[:12]}' if staged.locked.commit else ''}."

@@ -21,8 +21,8 @@ def view_hook(catalog: Catalog, name: str) -> Iterator[Output]:
         paths = [source.path / MANIFEST if source.path.is_dir() else source.path]
     else:
         lines = [
-            f"{source.name} {would_run(hook)}",
-            hook.description,
+            f"{source.name}: {hook.description}" if hook.description else source.name,
+            f"It {would_run(hook)}.",
             *(f"! {each}" for each in hook.warnings),
         ]
         yield Output("\n".join(filter(None, lines)))

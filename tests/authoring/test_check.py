@@ -18,7 +18,7 @@ BREAKS = [
     broken("matcher typo", ['"ecko"', "Did you mean echo?"], matches={"tool_name": ["bash", "ecko"]}),
     broken("another agent's tool", ['"Write"', "file_write?"], matches={"tool_name": "Write"}),
     broken("pattern as a name", ["a list of whole names"], matches={"tool_name": "bash|echo"}),
-    broken("predicate typo", ["toolname", "Did you mean tool_name?"], matches={"toolname": "echo"}),
+    broken("predicate typo", ["tool_nme", "Did you mean tool_name?"], matches={"tool_nme": "echo"}),
     broken("command typo", ["Did you mean help?"], event="pre_command", matches={"command_name": "/halp"}),
     broken("path typo", ["gaurd.sh does not exist", "Did you mean guard.sh?"], command="sh gaurd.sh"),
     broken("no ./", ["Write ./guard.sh"], command="guard.sh"),

@@ -4,6 +4,7 @@ import zipfile
 
 import pytest
 
+from superagent.authoring import origins
 from tests.support.files import commit_all, git, write, write_hook
 from tests.support.session import enter, switch_on
 from tests.support.workbench import GUARD, guard, guard_files, is_guarded, locked, publish
@@ -142,7 +143,12 @@ async def test_no_code_runs_before_the_user_agrees_and_then_dependencies_install
     write(home / ".gitconfig", "[core]\nhooksPath = .githooks\n")
     console.answers = ["no"]
     assert (await ih("add ~/r")).code == 1 and not project.hooks_folder.exists()
-    assert "to install, runs: npm install" in console.questions[0]
+    for shown in (
+        "to install, runs: npm install",
+        "greeting@file:greeting",
+        f"postinstall script: touch {mark}",
+    ):
+        assert shown in console.questions[0]
     console.answers = None
     assert "inactive" in (await ih("add ~/r")).text
     assert not mark.exists() and not app.hooks.active
@@ -251,3 +257,91 @@ async def test_remove_deletes_a_committed_hook_and_only_the_link_of_a_linked_one
     (project.hooks_folder / "linked").symlink_to(source)
     assert [(await ih(f"remove {name}")).code for name in ("sentry", "linked")] == [0, 0]
     assert list(project.hooks_folder.iterdir()) == [] and (source / "guard.sh").exists()
+
+
+@pytest.mark.parametrize("prefix", ["", "hooks/r/"])
+async def test_a_filter_that_the_source_picks_is_not_run(ih, home, prefix):
+    mark = home / "ran"
+    publish(home / "r", guard_files(prefix) | {f"{prefix}.gitattributes": "* filter=tidy\n"})
+    write(
+        home / ".gitconfig", f'[filter "tidy"]\nsmudge = touch {mark} && cat\nclean = touch {mark} && cat\n'
+    )
+    assert [(await ih(line)).code for line in ("add ~/r", "check r", "remove r")] == [0, 0, 0]
+    assert not mark.exists()
+
+
+async def test_submodules_and_large_files_are_named_and_not_fetched(project, ih, source, tmp_path):
+    publish(tmp_path / "library", {"code.sh": ""})
+    git(source, "-c", "protocol.file.allow=always", "submodule", "add", "-q", str(tmp_path / "library"))
+    publish(source, {"model.bin": "version https://git-lfs.github.com/spec/v1\n"})
+    assert "it lacks library, model.bin" in (await ih(f"add '{source}'")).text
+    assert not (project.hooks_folder / "sentry/library/code.sh").exists()
+
+
+async def test_what_a_build_made_is_not_copied_but_a_folder_of_that_name_is(
+    project, ih, tmp_path, monkeypatch
+):
+    made = dict.fromkeys(["build/a", "target/a", "node_modules/a", "lib/__pycache__/a"], "")
+    for name, content in (guard_files() | made).items():
+        write(tmp_path / "bundled/sentry" / name, content)
+    monkeypatch.setattr(origins, "shipped", lambda _: tmp_path / "bundled")
+    await ih("add builtin:sentry")
+    await ih("add ../bundled/sentry --as plain")
+    copied = sorted(str(path.relative_to(project.hooks_folder)) for path in project.hooks_folder.rglob("a"))
+    assert copied == ["plain/build/a", "plain/target/a"]
+
+
+async def test_an_export_that_fails_undoes_the_install(project, ih, app, source):
+    config = write(project.root / ".gemini/settings.json", "{")
+    ran = await ih(f"add '{source}' --agents gemini --yes")
+    assert ran.code and "settings.json:1" in ran.text
+    assert not project.hooks_folder.exists() and not app.hooks.catalog.stored
+    config.unlink()
+    assert (await ih(f"add '{source}' --agents gemini --yes")).code == 0 and "fire" in config.read_text()
+
+
+async def test_an_edit_made_while_the_question_is_open_is_not_lost(project, ih, console, source):
+    await ih(f"add '{source}' --yes")
+    publish(source, {"new.txt": ""})
+
+    async def edit_then_agree(*question):
+        edit(project.hooks_folder / "sentry")
+        return "yes"
+
+    console.answers, console.choose = [], edit_then_agree
+    assert "uncommitted work" in (await ih("update sentry")).text
+    assert "Mine" in (project.hooks_folder / "sentry/guard.sh").read_text()
+
+
+@pytest.mark.parametrize("own_repository", [True, False])
+@pytest.mark.parametrize(
+    ("name", "is_work"),
+    [(".env", True), ("src/build/notes", True), ("target", True), ("build/hook", False), ("a.log", False)],
+)
+async def test_remove_keeps_work_that_git_does_not_show(project, ih, source, own_repository, name, is_work):
+    files = {".gitignore": ".env\n*.log\n", "go.mod": "module hook\n"}
+    if own_repository:
+        publish(source, files)
+        await ih(f"add '{source}'")
+    else:
+        guard(project, files=files)
+        commit_all(project.root)
+    path = write(project.hooks_folder / "sentry" / name, "Mine.")
+    assert ((await ih("remove sentry")).code, path.exists()) == (int(is_work), is_work)
+
+
+async def test_remove_sees_an_edit_that_git_was_told_to_overlook(project, ih, source):
+    await ih(f"add '{source}'")
+    git(project.hooks_folder / "sentry", "update-index", "--skip-worktree", "guard.sh")
+    edit(project.hooks_folder / "sentry")
+    assert "uncommitted work (guard.sh)" in (await ih("remove sentry")).text
+
+
+async def test_list_and_check_say_when_a_sync_is_due(project, ih, source):
+    await ih(f"add '{source}'")
+    assert "hooks.lock" not in (await ih("check")).text
+    edit(project.hooks_folder / "sentry")
+    assert "differs from the version in hooks.lock" in (await ih("check")).text
+    shutil.rmtree(project.hooks_folder / "sentry")
+    for ran in (await ih("list"), await ih("check")):
+        assert ran.code == 0 and "not installed. Run: superagent ih sync" in ran.text

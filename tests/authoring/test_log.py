@@ -7,7 +7,7 @@ from superagent.authoring.entries import read_entries
 from superagent.authoring.log import statistics
 from superagent.hooks import journal
 from tests.support.files import write_hook
-from tests.support.session import handler, says
+from tests.support.session import active_hook, handler, says
 from tests.support.workbench import guard, is_guarded, until
 
 ECHO = 'call echo {"text": "a"}'
@@ -18,10 +18,10 @@ async def test_a_run_shows_its_input_output_and_decision_and_a_repeated_skip_sho
     await ih("call system_date")
     await is_guarded(ih)
     await ih("call system_date")
-    run, *details, skip = (await ih("log sentry")).text.splitlines()
+    run, *details, skip, why = (await ih("log sentry")).text.splitlines()
     assert "sentry  pre_tool echo  deny (exit 0)" in run
     assert '{"args":{"text":"forbidden"}}' in details[0] and "That word is forbidden." in details[1]
-    assert skip.endswith("pre_tool system_date  skipped 2 times: wants tool_name: echo")
+    assert skip.endswith("pre_tool system_date  skipped 2 times") and why.endswith("wants tool_name: echo")
     entries = [json.loads(line) for line in (await ih("log --json")).text.splitlines()]
     assert [each["kind"] for each in entries] == ["skipped", "event", "skipped"]
     assert (entries[1]["id"], entries[1]["decision"], entries[1]["exit"]) == (run.split()[0], "deny", 0)
@@ -41,6 +41,7 @@ async def test_a_run_shows_its_input_output_and_decision_and_a_repeated_skip_sho
         ({"command": says({"decision": "deny"}), "event": "post_tool"}, "cannot block"),
         ({"command": says({"decision": "block"})}, "Use one of those three"),
         ({"command": "echo \"{'decision': 'deny'}\""}, "with a JSON library"),
+        ({"command": "echo './main.go:3:1: undefined: a' >&2; exit 1"}, "does not compile"),
         ({"command": "exit 1"}, "or 2 to deny it"),
         ({"command": "sleep 30", "timeout": 0.05}, 'raise its "timeout"'),
         ({"command": "cat | not_a_program"}, "not_a_program was not found"),
@@ -100,3 +101,12 @@ async def test_following_shows_each_entry_once_across_a_rotation(project, ih, ap
     following.cancel()
     assert [console.text.count(f"call {number}") for number in range(4)] == [1] * 4
     assert app.hooks.journal.older_path.exists()
+
+
+async def test_looking_at_the_journal_does_not_crowd_it(project, ih):
+    guard(project)
+    active_hook(project, "watcher", handler("pre_command", "true"), handler("post_command", "true"))
+    assert "pre_command ih" in (await ih("log")).text
+    await is_guarded(ih)
+    assert "watcher" not in (await ih("log")).text and "watcher" in (await ih("log --json")).text
+    assert "sentry  pre_tool echo" in (await ih("replay last")).text

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from superagent.authoring import scaffold
 from tests.support.files import REPOSITORY, git, write
 from tests.support.session import enter
 
@@ -70,3 +71,32 @@ async def test_a_name_that_a_built_in_has_stays_reachable(ih, app):
     assert "collides with a built-in" in text and "`/help:help`" in text
     assert (await enter(app, "/help:help")).text == "Hello, world!"
     assert (await ih("test help")).code == 0
+
+
+@pytest.mark.parametrize(
+    ("compiler", "says"), [(None, "needs go"), ("echo no cache >&2; exit 1", "no cache")]
+)
+async def test_a_hook_that_cannot_run_here_is_left_inactive(
+    project, ih, app, tmp_path, monkeypatch, compiler, says
+):
+    if compiler:
+        write(tmp_path / "bin/go", f"#!/bin/sh\n{compiler}\n").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path / 'bin'}{os.pathsep + os.environ['PATH'] if compiler else ''}")
+    ran = await ih("init a --lang go --no-git")
+    assert ran.code == 0 and says in ran.text and "superagent ih activate a" in ran.text
+    assert (project.hooks_folder / "a/main.go").exists() and not app.hooks.catalog.stored
+
+
+async def test_settings_that_cannot_be_written_leave_no_hook(project, ih):
+    write(project.settings_folder / "model-config.json", "{")
+    assert (await ih("init a --lang sh")).code
+    assert not project.hooks_folder.exists()
+
+
+async def test_what_a_build_left_in_a_template_is_not_copied(project, ih, tmp_path, monkeypatch):
+    templates = shutil.copytree(REPOSITORY / "templates", tmp_path / "templates")
+    for folder in ("build", "target", "node_modules", "lib/__pycache__"):
+        write(templates / "sh" / folder / "made", b"\xff")
+    monkeypatch.setattr(scaffold, "shipped", lambda _: templates)
+    assert (await ih("init a --lang sh")).code == 0
+    assert not list(project.hooks_folder.rglob("made"))

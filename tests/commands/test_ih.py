@@ -34,6 +34,8 @@ async def test_list_gives_each_hooks_state_offers_and_problems(project, ih):
 async def test_view_shows_the_manifest_and_script_even_of_a_broken_hook(project, ih):
     guard(project)
     write_hook(project, "bad", '{"oops')
+    write_hook(project, "tool", TOOL)
+    assert (await ih("view tool")).text.startswith("tool: Mirror.\n")
     text = (await ih("view sentry")).text
     assert '"tool_name": "echo"' in text and GUARD.strip() in text
     text = (await ih("view bad")).text

@@ -61,7 +61,7 @@ async def log(
 async def replay(snapshot: Snapshot, run: str, save: bool) -> Result:
     """Run a journalled input against today's code.
 
-    ID is from `ih log`; its first characters are enough, and `last` is the latest run.
+    ID is from `ih log`; its first characters are enough. A hook's name, or `last`, takes the latest run.
     """
     await replay_run(bench_of(snapshot), run, save=save)
     return None

@@ -2,8 +2,6 @@
 
 import click
 
-from superagent.authoring.export import export_hooks
-from superagent.authoring.export.agents import find_agents
 from superagent.authoring.install import add_hooks
 from superagent.authoring.removal import remove_hook
 from superagent.authoring.syncing import sync_hooks, update_hook
@@ -34,12 +32,10 @@ async def add(
     SOURCE is gh:owner/repo, a git URL, a folder or builtin:NAME. @REF picks a branch, tag or commit.
     """
     hub = snapshot.hooks
-    if agents:
-        find_agents(_listed(agents))  # A mistyped agent stops it before anything is installed.
-    installed = await add_hooks(hub, source, _listed(names), yes=yes, rename=rename, required=required)
-    if agents and hub.active.keys() >= set(installed):
-        return Output(export_hooks(hub, _listed(agents), installed))
-    if agents:
+    installed = await add_hooks(
+        hub, source, _listed(names), yes=yes, rename=rename, required=required, agents=_listed(agents)
+    )
+    if agents and not hub.active.keys() >= set(installed):
         snapshot.console.show(
             Note(f"Once it is active, run: superagent ih export --agents {agents}", "warning")
         )

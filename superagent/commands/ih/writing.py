@@ -5,8 +5,7 @@ from pathlib import Path
 import click
 
 from superagent.authoring.dev import run_dev, watch_dev
-from superagent.authoring.scaffold import LANGUAGES, scaffold
-from superagent.authoring.switching import activate
+from superagent.authoring.scaffold import LANGUAGES, init_hook
 from superagent.commands.ih.bench import bench_of
 from superagent.commands.ih.parsing import action
 from superagent.commands.records import Result, Snapshot
@@ -24,8 +23,8 @@ from superagent.errors import SuperagentError
 async def init(snapshot: Snapshot, name: str, lang: str | None, no_git: bool, worker: bool) -> Result:
     """Make a hook from a template, and activate it."""
     hub, ih = snapshot.hooks, "/ih" if snapshot.in_repl else "superagent ih"
-    snapshot.console.show(Output(scaffold(snapshot.project, name, lang, git=not no_git, worker=worker)))
-    activate(hub, [name])
+    if not await init_hook(hub, name, lang, git=not no_git, worker=worker):
+        return None
     command = next((each.name for each in hub.offers.commands if each.hook == name), name)
     typed = f"/{command}" if snapshot.in_repl else f"superagent /{command}"
     return Output(f"It is active. Try `{typed}` or `{ih} dev {name}`.")
