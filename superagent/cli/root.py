@@ -93,9 +93,7 @@ def _input(prompt: str | None, words: list[str]) -> str | None:
 def _read_stdin() -> str:
     data = sys.stdin.buffer.read(MAX_BYTES + 1) if sys.stdin else b""
     if len(data) > MAX_BYTES:
-        raise ConfigError(
-            f"The input is over the limit of {MAX_BYTES >> 20} MiB. Name a file in the prompt instead."
-        )
+        raise ConfigError(f"The input is over the limit of {MAX_BYTES >> 20} MiB. Name a file instead.")
     return data.decode(encoding_of(data), "replace").strip()
 
 
