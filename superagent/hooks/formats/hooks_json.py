@@ -8,6 +8,7 @@ from superagent.hooks import replies
 from superagent.hooks.events import Event, Occurrence, Reply
 from superagent.hooks.fields import Fields
 from superagent.hooks.formats import hooks_json, named_events
+from superagent.hooks.formats.leniency import NOTE_PREFIXES, refuse_unknown, skipping
 from superagent.hooks.programs import find_scripts, hook_variables
 from superagent.hooks.records import DEFAULT_TIMEOUT, Handler, Hook, Program, Request, Source
 from superagent.processes import Completed
@@ -32,7 +33,7 @@ def load(source: Source, project: Project) -> Hook:
         handler
         for table, other_keys in tables
         for spelled in table.values
-        if spelled not in other_keys and not spelled.startswith(named_events.NOTE_PREFIXES)
+        if spelled.lower() not in other_keys and not spelled.startswith(NOTE_PREFIXES)
         for handler in _handlers(table, spelled, project)
     ]
     return Hook(NAME, handlers=tuple(handlers), warnings=tuple(document.warnings), configs=(source.path,))
@@ -40,12 +41,12 @@ def load(source: Source, project: Project) -> Hook:
 
 def _handlers(table: Fields, spelled: str, project: Project) -> Iterator[Handler]:
     vital = named_events.is_gate(spelled)
-    with named_events.skipping(table, vital=vital):
+    with skipping(table, vital=vital):
         named = named_events.read_event(spelled, table, spelled)
         for number, entry in enumerate(table.entries(spelled), 1):
-            with named_events.skipping(table, vital=vital):
+            with skipping(table, vital=vital):
                 line, root = entry.text("run"), project.root
-                named_events.refuse_unknown(entry, ("run", "matcher", "timeout", "name"))
+                refuse_unknown(entry, ("run", "matcher", "timeout", "name"))
                 scripts = find_scripts(line, root, hook_variables(root, project))
                 yield Handler(
                     NAME,

@@ -1,17 +1,16 @@
 """`PreToolUse` and its kin: the event names and matchers that three formats share."""
 
 import re
-from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Collection
 from typing import NamedTuple
 
-from superagent.documents import DocumentError
-from superagent.errors import did_you_mean
 from superagent.hooks.events import GATED, REWRITABLE, Event, Occurrence
-from superagent.hooks.fields import MAX_WARNINGS, Fields
+from superagent.hooks.fields import Fields
 from superagent.hooks.formats.claude.tool_names import claude_name
+from superagent.hooks.formats.leniency import is_near, typo_advice
 from superagent.hooks.matching import compile_pattern
 from superagent.hooks.records import Predicate
+from superagent.text import folded
 
 
 class NamedEvent(NamedTuple):
@@ -58,38 +57,21 @@ EVENTS = (
     NamedEvent("PreCompact", Event.PRE_COMPACT, (), lambda it: [it.fields["trigger"]]),
     NamedEvent("Notification", Event.NOTIFICATION, (), lambda it: [notification_type(it)]),
 )
-NOTE_PREFIXES = ("$", "_", "//", "x-")
 
 # Claude Code has these gates too.
 _OTHER_GATES = ("PermissionRequest", "UserPromptExpansion")
 _NAME_LIST = re.compile(r"[\w\s|,-]+")
-_TYPO_LIKENESS = 0.85
-
-
-def _folded(name: str) -> str:
-    return re.sub(r"[-_\s]", "", name.lower())
-
-
-def _near(spelled: str, names: Collection[str]) -> bool:
-    from difflib import get_close_matches
-
-    return bool(get_close_matches(_folded(spelled)[:100], map(_folded, names), cutoff=_TYPO_LIKENESS))
-
-
-def _typo(spelled: str, names: Collection[str]) -> str:
-    """SubagentStart is no slip for SubagentStop, nor asyncRewake for async."""
-    return did_you_mean(spelled, names) if _near(spelled, names) else ""
 
 
 def _known(spelled: str) -> NamedEvent | None:
     # The native names do too: `post_tool` finds the first event that is made of it.
-    return next((each for each in EVENTS if _folded(spelled) in map(_folded, each[:2])), None)
+    return next((each for each in EVENTS if folded(spelled) in map(folded, each[:2])), None)
 
 
 def read_event(spelled: str, fields: Fields, key: str = "") -> NamedEvent:
     if named := _known(spelled):
         return named
-    advice = _typo(spelled, [each.name for each in EVENTS])
+    advice = typo_advice(spelled, [each.name for each in EVENTS])
     raise fields.error(key, f'Superagent has no event "{spelled}".{advice}')
 
 
@@ -105,28 +87,7 @@ def is_gate(spelled: str) -> bool:
     """A misspelt gate counts, so that it cannot vanish."""
     if named := _known(spelled):
         return named.event in GATED
-    return _near(spelled, [*_OTHER_GATES, *(each.name for each in EVENTS if each.event in GATED)])
-
-
-@contextmanager
-def skipping(fields: Fields, *, vital: bool) -> Iterator[None]:
-    """What cannot be honoured is left out with a warning, unless it is a gate that fails closed."""
-    try:
-        yield
-    except DocumentError as error:
-        if vital:
-            raise
-        if len(fields.warnings) < MAX_WARNINGS:
-            fields.warnings.append(f"Skipped {error}")
-
-
-def refuse_unknown(entry: Fields, known: Collection[str]) -> None:
-    """An unknown option may narrow what a handler does, so the handler must not run without it."""
-    for key in map(str, entry.values):
-        is_note = key.startswith(NOTE_PREFIXES) or key in ("description", "comment")
-        if key not in known and not is_note and entry.values.get(key) not in (None, False):
-            advice = _typo(key, known) or " Remove it, if the handler is right without it."
-            raise entry.error(key, f"Superagent cannot honour this option.{advice}")
+    return is_near(spelled, [*_OTHER_GATES, *(each.name for each in EVENTS if each.event in GATED)])
 
 
 def read_matcher(entry: Fields, named: NamedEvent) -> tuple[Predicate, ...]:
@@ -135,10 +96,10 @@ def read_matcher(entry: Fields, named: NamedEvent) -> tuple[Predicate, ...]:
     if subjects is None or not text or "*" in re.split(r"\s*\|\s*", text):
         return ()
     if _NAME_LIST.fullmatch(text):
-        wanted = {name.strip() for name in re.split("[|,]", text)}
+        wanted = {name.strip().lower() for name in re.split("[|,]", text)}
 
         def test(it: Occurrence) -> bool | None:
-            return not wanted.isdisjoint((*subjects(it), *it.names))
+            return not wanted.isdisjoint(map(str.lower, (*subjects(it), *it.names)))
     else:
         search = compile_pattern(entry, "matcher")
         if re.fullmatch(r"[A-Z]\w+\(.*[ :*].*\)", text):

@@ -4,6 +4,8 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from superagent.documents import read_text
+from superagent.errors import ConfigError
 from superagent.hooks import activation
 from superagent.project import Project
 from superagent.settings import Settings
@@ -16,6 +18,15 @@ def home_and_project(project: Project, relative: str) -> Iterator[tuple[str, Pat
         yield f"~/{relative}", own
     if os.path.lexists(shared) and project.root != Path.home().resolve():
         yield relative, shared
+
+
+def may_mention(path: Path, *words: str) -> bool:
+    """A file that another tool keeps for other things is no hook. One that cannot be read may be."""
+    try:
+        text = read_text(path).lower()
+    except ConfigError:
+        return True
+    return any(word in text for word in words)
 
 
 def is_activated(name: str, project: Project) -> bool:

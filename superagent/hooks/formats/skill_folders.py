@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from superagent.hooks.formats import skill_folders
+from superagent.hooks.formats.claude import commands
 from superagent.hooks.formats.places import home_and_project
 from superagent.hooks.records import Hook, Source
 from superagent.hooks.skills import read_skills, skill_candidates
@@ -20,4 +21,6 @@ def discover(project: Project) -> Iterator[Source]:
 
 def load(source: Source, project: Project) -> Hook:
     shelf = read_skills(source.path)
+    if source.name.endswith(".claude/skills"):
+        return commands.read_hook(source, project, [], shelf)
     return Hook(source.name, skills=shelf.skills, warnings=shelf.warnings, watched=shelf.watched)

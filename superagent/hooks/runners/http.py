@@ -66,7 +66,10 @@ class Post:
                 answer += block
                 if len(answer) > KEPT_BYTES:
                     return Completed(failure=f"got more than the limit of {KEPT_BYTES >> 20} MiB")
-        return Completed(0, decode(answer))
+        text = decode(answer).removeprefix("\ufeff").strip()
+        if text and not text.startswith("{"):  # A login page must not pass for consent, or for context.
+            return Completed(failure=f"got an answer from {self.url} that is not a JSON object")
+        return Completed(0, text)
 
     def _value(self, reference: re.Match[str]) -> str:
         name = reference[1] or reference[2]

@@ -150,3 +150,23 @@ async def test_the_hooks_flag_needs_no_activation(project, start, form):
 async def test_a_hooks_flag_that_is_no_mapping_is_refused(start):
     with pytest.raises(ConfigError, match="neither a file nor a mapping"):
         await start(hooks="missing.yml")
+
+
+@pytest.mark.parametrize("fault", [{"matches": "bash"}, {"priority": "high"}])
+async def test_an_entry_that_cannot_be_honoured_is_skipped(project, start, console, fault):
+    configure(project, start=[{"command": "touch faulty"} | fault, {"command": "touch sound"}])
+    await start()
+    assert [(project.root / name).exists() for name in ("faulty", "sound")] == [False, True]
+    assert f"hooks.start[0].{next(iter(fault))}: " in console.text
+
+
+async def test_an_event_that_lost_its_indentation_is_an_error(project, start):
+    write(project.root / ".cecli.conf.yml", "hooks:\npre_tool:\n- command: exit 1\n")
+    with pytest.raises(ConfigError, match=r"yml:2: pre_tool: .* Indent it"):
+        await start(activate=["all"])
+
+
+async def test_a_command_is_shown_as_written(project, start, console):
+    configure(project, pre_tool=[{"command": "check '{tool_name}'"}])
+    await enter(await start(in_repl=True), "/hooks")
+    assert "check '{tool_name}'" in console.text

@@ -4,10 +4,8 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from superagent.documents import read_text
-from superagent.errors import ConfigError
 from superagent.hooks.formats import agents_yaml
-from superagent.hooks.formats.places import is_activated
+from superagent.hooks.formats.places import is_activated, may_mention
 from superagent.hooks.records import Hook, Source
 from superagent.project import Project
 
@@ -22,15 +20,8 @@ def layers() -> tuple[Path, Path]:
 
 def discover(project: Project) -> Iterator[Source]:
     present = [path for path in layers() if os.path.lexists(path)]
-    if present and (any(map(_may_hold_hooks, present)) or is_activated(HOOK, project)):
+    if present and (any(may_mention(path, "hooks") for path in present) or is_activated(HOOK, project)):
         yield Source(HOOK, present[0], agents_yaml)
-
-
-def _may_hold_hooks(path: Path) -> bool:
-    try:
-        return "hooks" in read_text(path)
-    except ConfigError:
-        return True
 
 
 def load(source: Source, project: Project) -> Hook:

@@ -12,6 +12,7 @@ from superagent.hooks.fields import Fields
 from superagent.hooks.formats import named_events
 from superagent.hooks.formats.claude.dialect import VARIABLES, ClaudeDialect
 from superagent.hooks.formats.claude.tool_names import claude_input, claude_name
+from superagent.hooks.formats.leniency import asks_to_block, refuse_unknown, skipping
 from superagent.hooks.matching import PREDICATES, read_matches
 from superagent.hooks.records import DEFAULT_TIMEOUT, Handler, Hook, Predicate, Program, Source
 from superagent.project import Project
@@ -40,9 +41,10 @@ def read_hook(source: Source, project: Project, layers: Sequence[Path]) -> Hook:
     handlers: list[Handler] = []
     sought: list[Path] = []
     for name, table in winners.items():
-        with named_events.skipping(table, vital=_is_vital(table.values[name], source)):
+        with skipping(table, vital=_is_vital(table.values[name], source)):
             entry = table.child(name)
             if entry.flag("enabled", default=True):
+                refuse_unknown(entry, KEYS)
                 places = [path.parent / "hooks" / os.path.expanduser(entry.text("script")) for path in layers]
                 sought += places
                 handlers += _handlers(str(name), entry, source, _program(entry, places, project))
@@ -62,19 +64,18 @@ def _is_vital(entry: object, source: Source) -> bool:
     is_gate = any(
         named_events.is_gate(str(each)) for each in (events if isinstance(events, list) else [events])
     )
-    return is_gate and (source.strict or entry.get("onFailure") == "block")
+    return is_gate and (source.strict or asks_to_block(entry))
 
 
 def _handlers(name: str, entry: Fields, source: Source, program: Program) -> Iterator[Handler]:
-    named_events.refuse_unknown(entry, KEYS)
     # `git_dirty: false` says something, so a misspelt predicate is refused whatever its value.
     matches = entry.child("matches")
-    named_events.refuse_unknown(replace(matches, values=dict.fromkeys(matches.values, True)), PREDICATES)
+    refuse_unknown(replace(matches, values=dict.fromkeys(matches.values, True)), PREDICATES)
     fails_closed = entry.choice("onFailure", ("block", "continue", "warn")) == "block" or source.strict
     if not (events := entry.texts("events")):
         raise entry.wrong("events", "a list such as [PreToolUse]")
     for spelled in dict.fromkeys(events):
-        with named_events.skipping(entry, vital=fails_closed and named_events.is_gate(spelled)):
+        with skipping(entry, vital=fails_closed and named_events.is_gate(spelled)):
             named = named_events.read_event(spelled, entry, "events")
             predicates = map(_in_either_terms, read_matches(entry, named.event))
             yield Handler(
@@ -121,5 +122,6 @@ def _interpreter(script: Path) -> list[str]:
     with script.open("rb") as file:
         start = file.read(256).removeprefix(b"\xef\xbb\xbf")
     if start.startswith(b"#!") and (words := os.fsdecode(start[2:].partition(b"\n")[0]).split()):
-        return words
+        # Only an interpreter that is named directly can be started ahead of time.
+        return words[1:] if words[0] == "/usr/bin/env" and len(words) == 2 else words
     return [] if b"\0" in start else [_INTERPRETERS.get(script.suffix, "bash")]

@@ -12,6 +12,7 @@ from superagent.hooks.events import GATED, Event
 from superagent.hooks.fields import Fields
 from superagent.hooks.formats.cecli.dialects import EVENTS, PLACEHOLDERS, Classes, Commands
 from superagent.hooks.formats.cecli.placeholders import UnsafePlace, bind
+from superagent.hooks.formats.leniency import refuse_unknown, skipping
 from superagent.hooks.programs import find_scripts, hook_variables
 from superagent.hooks.python.classes import HookFile, NotFound
 from superagent.hooks.records import (
@@ -69,32 +70,28 @@ class EntryReader:
                     raise mapping.error(key, f"unknown event, so a guard would be missing.{advice}")
                 mapping.warn(key, f"unknown event, skipped.{advice}")
                 continue
-            enabled = [entry for entry in mapping.entries(key) if entry.flag("enabled", default=True)]
-            handlers += [handler for entry in enabled if (handler := self._handler(entry, event))]
+            for entry in mapping.entries(key):
+                with skipping(entry, vital=event is Event.PRE_TOOL):
+                    if entry.flag("enabled", default=True) and (handler := self._handler(entry, event)):
+                        handlers.append(handler)
         return tuple(handlers)
 
     def _handler(self, entry: Fields, event: Event) -> Handler | None:
-        entry.warn_of_unknown(ENTRY_KEYS)
+        refuse_unknown(entry, ENTRY_KEYS)
         name, timeout = entry.text("name", "") or self.hook, entry.seconds("timeout", DEFAULT_TIMEOUT)
         action: Action | None
-        dialect: Dialect
+        dialect: Dialect = Classes(internal=False)
         if ("command" in entry) == ("file" in entry):
-            _skip(entry, "", 'give either "command" or "file".', event)
-            return None
-        if "file" in entry:
-            action, dialect = (
-                self.python_class(entry, event, self.project.root, timeout),
-                Classes(internal=False),
-            )
-        else:
+            raise entry.error("", 'give either "command" or "file".')
+        if "command" in entry:
             action, dialect = self._command(entry, event, timeout)
-        if action is None:
+        elif (action := self.python_class(entry, event, self.project.root, timeout)) is None:
             return None
         priority = int(entry.number("priority", DEFAULT_PRIORITY))
         is_guard = event is Event.PRE_TOOL
         return Handler(self.hook, name, event, action, dialect, priority=priority, fails_closed=is_guard)
 
-    def _command(self, entry: Fields, event: Event, timeout: float) -> tuple[Program | None, Commands]:
+    def _command(self, entry: Fields, event: Event, timeout: float) -> tuple[Program, Commands]:
         written, root = entry.text("command"), self.project.root
         known = {name for names in PLACEHOLDERS.values() for name in names}
         for name in known.intersection(re.findall(r"(?<!\$)\{(\w+)\}", written)) - set(PLACEHOLDERS[event]):
@@ -102,12 +99,12 @@ class EntryReader:
         try:
             line, used = bind(written, PLACEHOLDERS[event])
         except UnsafePlace as error:
-            _skip(entry, "command", str(error), event)
-            return None, Commands(())
+            raise entry.error("command", str(error)) from None
         scripts = find_scripts(written, root, hook_variables(root, self.project))
         # The `echo` of some other shells alters backslashes.
         shell = shutil.which("bash") or "/bin/sh"
-        return Program(line, root, root, {}, timeout, shell=shell, scripts=scripts), Commands(used)
+        program = Program(line, root, root, {}, timeout, shell=shell, scripts=scripts, written=written)
+        return program, Commands(used)
 
     def python_class(self, entry: Fields, event: Event, folder: Path, timeout: float) -> PythonClass | None:
         """A gate whose class is not in its file stays, so that it blocks."""
@@ -121,9 +118,3 @@ class EntryReader:
         file = self.files.setdefault(path, HookFile(path))
         caller = f"{self.hook}:{name or self.hook}"
         return PythonClass(file, name, Classes.kind_of(event), caller, self.project.root, timeout)
-
-
-def _skip(entry: Fields, key: str, problem: str, event: Event) -> None:
-    if event is Event.PRE_TOOL:
-        raise entry.error(key, problem)
-    entry.warn(key, f"skipped: {problem}")

@@ -1,10 +1,12 @@
 """`.claude/commands`, in the project and in the user's home."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 from superagent.hooks.formats.claude import commands
 from superagent.hooks.formats.places import home_and_project
 from superagent.hooks.records import Hook, Source
+from superagent.hooks.skills import SkillShelf
 from superagent.project import Project
 
 NAME = "claude commands"
@@ -17,15 +19,20 @@ def discover(project: Project) -> Iterator[Source]:
 
 
 def load(source: Source, project: Project) -> Hook:
+    return read_hook(source, project, [source.path], SkillShelf((), (), ()))
+
+
+def read_hook(source: Source, project: Project, places: Iterable[Path], shelf: SkillShelf) -> Hook:
     from superagent.hooks.formats.claude.markdown import read_commands
     from superagent.hooks.formats.claude.surroundings import read_surroundings
 
     around = read_surroundings(source, project)
-    found = read_commands([source.path], around)
+    found = read_commands(places, around, shelf.skills)
     return Hook(
         source.name,
         commands=found.commands,
-        warnings=found.warnings,
+        skills=shelf.skills,
+        warnings=(*shelf.warnings, *found.warnings),
         code=found.code,
-        watched=(*found.watched, *around.watched),
+        watched=(*shelf.watched, *found.watched, *around.watched),
     )

@@ -20,10 +20,12 @@ from superagent.text import JsonObject, clean_json, compact_json, one_line
 
 VARIABLES = {"CLAUDE_PROJECT_DIR": "${SUPERAGENT_CWD}", "CLAUDE_CODE_SESSION_ID": "${SUPERAGENT_SESSION_ID}"}
 
+# Strongest first. Nothing can resume a deferred call here, so the user is asked.
 _DECISIONS: dict[str, Decision] = {
     "deny": "deny",
     "block": "deny",
     "ask": "ask",
+    "defer": "ask",
     "allow": "allow",
     "approve": "allow",
 }
@@ -54,7 +56,11 @@ class ClaudeDialect:
         if answer.decision != "deny" and run.exit_code == DENY_EXIT_CODE:
             answer = Reply("deny", run.stderr.strip(), message=answer.message, halt=answer.halt)
         elif answer.decision != "deny" and run.exit_code:
-            return Reply(failure=f"it {run.ending}", reason=run.stderr.strip())
+            # Claude Code goes by a JSON reply whatever the exit code.
+            replied = answer != Reply() and not answer.failure and run.stdout.lstrip().startswith("{")
+            if not replied or (handler.is_gate and handler.fails_closed):
+                return Reply(failure=f"it {run.ending}", reason=run.stderr.strip())
+            answer = answer._replace(message=f"{answer.message}\nIt replied, but {run.ending}.".strip())
         return with_effect(answer._replace(reason=answer.reason or run.stderr.strip()), handler)
 
     def _read(self, stdout: str, it: Occurrence) -> Reply:
@@ -101,6 +107,8 @@ def _reply_in(said: JsonObject, it: Occurrence) -> Reply:
         raise BrokenReply('"hookSpecificOutput" must be an object')
     decisions = {_decision(specific, "permissionDecision"), _decision(said, "decision")}
     decision = next((each for each in _DECISIONS.values() if each in decisions), None)
+    if decision == "allow" and not _approves(said, specific):
+        decision = None
     reason = _text(specific, "permissionDecisionReason") or _text(said, "reason")
     context, message = _text(specific, "additionalContext"), _text(said, "systemMessage")
     if not reason and decision in ("deny", "ask"):
@@ -112,6 +120,12 @@ def _reply_in(said: JsonObject, it: Occurrence) -> Reply:
     elif it.event is Event.STOP and context and decision != "deny":
         decision, reason, context = "deny", context, ""
     return Reply(decision, reason, _rewrite(specific, it), context, message, halt=halt)
+
+
+def _approves(said: JsonObject, specific: JsonObject) -> bool:
+    """A loosely worded "no" is honoured, but only what Claude Code takes for "yes" may skip a question."""
+    exact = specific.get("permissionDecision") == "allow" and specific.get("hookEventName") == "PreToolUse"
+    return exact or said.get("decision") == "approve"
 
 
 def _decision(said: JsonObject, key: str) -> Decision | None:
@@ -157,7 +171,7 @@ class JudgeDialect(ClaudeDialect):
         said = _object(run.stdout[run.stdout.find("{") : run.stdout.rfind("}") + 1]) or {}
         if not isinstance(said.get("ok"), bool):
             return Reply(failure=f'the model answered "{one_line(run.stdout, 80)}", with no "ok" in JSON')
-        if said["ok"]:
+        if said["ok"] or (handler.event is Event.STOP and said.get("impossible") is True):
             return Reply()
-        halt = self.ends_turn and handler.event is not Event.STOP
+        halt = self.ends_turn and handler.event is not Event.STOP and not occurrence.fields.get("isError")
         return with_effect(Reply("deny", _text(said, "reason"), halt=halt), handler)

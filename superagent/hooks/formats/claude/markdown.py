@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from superagent.documents import DocumentError, read_text, split_front_matter
 from superagent.hooks.formats.claude.surroundings import Surroundings
-from superagent.hooks.records import DEFAULT_TIMEOUT, HookCommand, Program, Request
+from superagent.hooks.records import DEFAULT_TIMEOUT, HookCommand, Program, Request, Skill
 from superagent.hooks.runners.process import run_cold
 from superagent.processes import Completed
 from superagent.text import clean, one_line
@@ -29,7 +29,7 @@ class Commands(NamedTuple):
 @dataclass(frozen=True)
 class Template:
     parts: tuple[str | Program, ...]
-    takes_arguments: bool
+    body: str
     around: Surroundings
 
     @property
@@ -46,12 +46,15 @@ class Template:
                 pieces.append(_ARGUMENT.sub(lambda place: _argument(place, request), part))
                 continue
             given = request._replace(env={**self.around.literals, "ARGUMENTS": request.text}, input=[])
-            words = (part.shell, "-c", str(part), "hook", *request.input)
+            words = (part.shell, "-c", part.line, "hook", *request.input)
             done = await run_cold(replace(part, command=words), given, self.around.project)
             if done.exit_code != 0:
                 return done
             pieces.append(done.stdout.strip())
-        if request.text and not self.takes_arguments:
+        # A price such as $100 looks like a place, but takes nothing.
+        if request.text and all(
+            _argument(each, request) == each[0] for each in _ARGUMENT.finditer(self.body)
+        ):
             pieces.append(f"\n\nARGUMENTS: {request.text}")
         return Completed(0, "".join(pieces))
 
@@ -62,22 +65,29 @@ def _argument(place: re.Match[str], request: Request) -> str:
     return str(request.input[int(number)]) if int(number) < len(request.input) else place[0]
 
 
-def read_commands(places: Iterable[Path], around: Surroundings) -> Commands:
+def read_commands(places: Iterable[Path], around: Surroundings, skills: Iterable[Skill] = ()) -> Commands:
+    """A skill with shell lines is a command too, as only a command runs them."""
+    names: dict[Path, str] = {}
     commands, warnings, code, watched = [], [], [], []
     for place in places:
         below = sorted(place.rglob("*")) if place.is_dir() else []
         watched += [place, *(path for path in below if path.suffix == ".md" or path.is_dir())]
-        names = {path: path.relative_to(place) for path in below} or {place: Path(place.name)}
-        for path, relative in names.items():
-            if path.suffix != ".md" or relative.name.startswith(".") or not os.path.lexists(path):
+        for path in below or [place]:
+            if path.suffix == ".md" and not path.name.startswith(".") and os.path.lexists(path):
+                names[path] = ":".join(
+                    path.relative_to(place if below else place.parent).with_suffix("").parts
+                )
+    skill_names = {skill.path: skill.name for skill in skills}
+    for path, name in (names | skill_names).items():
+        try:
+            if path not in names and not _SHELL.search(read_text(path)):
                 continue
-            try:
-                command, template = _read_command(path, ":".join(relative.with_suffix("").parts), around)
-            except DocumentError as error:
-                warnings.append(f"Command not loaded: {error}")
-                continue
-            commands.append(command)
-            code += [each for program in template.programs for each in (path, *program.scripts)]
+            command, template = _read_command(path, name, around)
+        except DocumentError as error:
+            warnings.append(f"Command not loaded: {error}")
+            continue
+        commands.append(command)
+        code += [each for program in template.programs for each in (path, *program.scripts)]
     return Commands(tuple(commands), tuple(warnings), tuple(dict.fromkeys(code)), tuple(watched))
 
 
@@ -85,17 +95,16 @@ def _read_command(path: Path, name: str, around: Surroundings) -> tuple[HookComm
     front, body = split_front_matter(clean(read_text(path)), path)
     if front.get("hooks"):
         raise DocumentError(path, "hooks: Superagent runs no hooks of a command. Move them to the settings.")
+    around = replace(around, variables={**around.variables, "CLAUDE_SKILL_DIR": str(path.parent)})
     body, position = body.strip(), 0
     parts: list[str | Program] = []
     for shell in _SHELL.finditer(body):
         program = around.program(_with_parameters(shell[1] or shell[2] or ""), DEFAULT_TIMEOUT)
         parts += [around.expand_paths(body[position : shell.start()]), program]
         position = shell.end()
-    template = Template((*parts, around.expand_paths(body[position:])), bool(_ARGUMENT.search(body)), around)
-    description = str(front.get("description") or body.lstrip("# ").partition("\n")[0])
-    return HookCommand(
-        re.sub(r"\s+", "-", name), clean(one_line(description)), template, prompt=True
-    ), template
+    template = Template((*parts, around.expand_paths(body[position:])), body, around)
+    description = clean(one_line(str(front.get("description") or body.lstrip("# ").partition("\n")[0])))
+    return HookCommand(re.sub(r"\s+", "-", name), description, template, prompt=True), template
 
 
 def _with_parameters(script: str) -> str:

@@ -25,7 +25,7 @@ def read_plugin(source: Source, project: Project) -> Hook:
     files, tables = _hook_tables(manifest, folder)
     handlers = read_handlers(tables, around)
     shelf = read_skills(*_places(manifest, "skills", folder))
-    found = read_commands(_places(manifest, "commands", folder), around)
+    found = read_commands(_places(manifest, "commands", folder), around, shelf.skills)
     ignored = [each for each in _IGNORED_FILES if os.path.lexists(folder / each)]
     ignored += [key for key in _IGNORED_KEYS if key in manifest]
     return Hook(
@@ -71,7 +71,7 @@ def _hook_tables(manifest: Fields, folder: Path) -> tuple[list[Path], list[Field
 
 
 def _table(document: Fields) -> Fields:
-    is_wrapped = not document.values.keys().isdisjoint(("hooks", "modules", "description"))
+    is_wrapped = any(key.lower() in ("hooks", "modules", "description") for key in document.values)
     return document.child("hooks") if is_wrapped else document
 
 

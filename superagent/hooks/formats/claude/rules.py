@@ -7,7 +7,8 @@ from superagent.errors import ConfigError
 from superagent.hooks.events import REWRITABLE, Occurrence
 from superagent.hooks.fields import Fields
 from superagent.hooks.formats.claude.tool_names import CLAUDE_NAMES, native_name
-from superagent.hooks.formats.named_events import NamedEvent, skipping
+from superagent.hooks.formats.leniency import skipping
+from superagent.hooks.formats.named_events import NamedEvent
 from superagent.hooks.records import Predicate
 from superagent.permissions.command_patterns import line_touches, matches
 from superagent.permissions.path_patterns import path_touches
@@ -59,7 +60,17 @@ def _touches(pattern: str, it: Occurrence) -> bool:
     if not pattern:
         return True
     if tool == "bash":
-        return line_touches(pattern, args["command"])
+        return line_touches(pattern, args["command"]) or _may_hide_words(pattern, args["command"])
     if tool in _PATH_KEYS:
         return path_touches(pattern, args.get(_PATH_KEYS[tool]) or ".", it.project)
     return any(matches(pattern, text) for text in strings_in(args))
+
+
+def _may_hide_words(pattern: str, line: str) -> bool:
+    """A variable or a substitution could stand for the arguments that the pattern asks for."""
+    asks_for_arguments = " " in pattern.removesuffix(":*").removesuffix(" *")
+    return asks_for_arguments and bool(re.search(r"\$[\w({]|`", _without_literals(line)))
+
+
+def _without_literals(line: str) -> str:
+    return re.sub(r"""\\.|'[^']*'|("(?:\\.|[^"\\])*")""", lambda part: part[1] or "", line)

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from superagent.documents import read_json_object
@@ -11,11 +12,12 @@ from superagent.hooks.formats.claude import settings
 from superagent.hooks.formats.places import is_activated
 from superagent.hooks.records import Hook, Source
 from superagent.project import Project
-from superagent.text import JsonObject
 
 NAME = "claude"
 HOME_FILE = "~/.claude/settings.json"
 EXPORT_MARK = " ih fire --agent "
+
+_READ_KEYS = ("hooks", "env", "disableallhooks", "permissions")
 
 
 def settings_files(project: Project) -> dict[str, Path]:
@@ -39,21 +41,33 @@ def discover(project: Project) -> Iterator[Source]:
         if not os.path.lexists(path):
             continue
         try:
-            document = read_json_object(path)
-            concerns_us = _acts(document) or (has_hooks and bool(document.get("env")))
-        except (ConfigError, AttributeError, TypeError):
+            document = Fields(read_json_object(path), path)
+            concerns_us = _acts(document) or (has_hooks and "env" in document)
+        except ConfigError:
             concerns_us = True
         if concerns_us or is_activated(name, project):
             has_hooks = name != HOME_FILE
             yield Source(name, path, settings)
 
 
-def _acts(document: JsonObject) -> bool:
-    """Raises AttributeError or TypeError where the file has another shape than it should."""
-    if document.get("disableAllHooks") or (document.get("permissions") or {}).get("deny"):
+def _acts(document: Fields) -> bool:
+    if document.flag("disableAllHooks") or document.child("permissions").texts("deny"):
         return True
-    groups = (group for groups in (document.get("hooks") or {}).values() for group in groups or ())
-    return not all(is_exported(entry) for group in groups for entry in group.get("hooks"))
+    table = document.child("hooks")
+    groups = [group for event in table.values for group in table.entries(event)]
+    entries = (
+        entry for group in groups for entry in (group.entries("hooks") if "hooks" in group else [group])
+    )
+    return not all(is_exported(entry.values) for entry in entries)
+
+
+def _earlier_tables(source: Source, project: Project) -> Iterator[Fields]:
+    for name, path in settings_files(project).items():
+        if name == source.name:
+            return
+        with suppress(ConfigError):
+            if source.is_active(name):
+                yield Fields(read_json_object(path), path).child("hooks")
 
 
 def load(source: Source, project: Project) -> Hook:
@@ -63,12 +77,10 @@ def load(source: Source, project: Project) -> Hook:
 
     document = Fields(read_json_object(source.path), source.path)
     around = read_surroundings(source, project)
-    handlers = read_handlers([document.child("hooks")], around)
+    handlers = read_handlers([document.child("hooks")], around, _earlier_tables(source, project))
     deny_rules = read_deny_rules(document, strict=source.strict)
-    ignored = [
-        key for key in document.values if key not in ("hooks", "env", "disableAllHooks", "permissions")
-    ]
-    ignored += [f"permissions.{key}" for key in document.child("permissions").values if key != "deny"]
+    ignored = [key for key in document.values if key.lower() not in _READ_KEYS]
+    ignored += [f"permissions.{key}" for key in document.child("permissions").values if key.lower() != "deny"]
     return Hook(
         source.name,
         ignoring([key for key in ignored if not key.startswith("$")]),

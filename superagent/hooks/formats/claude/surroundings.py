@@ -15,6 +15,8 @@ from superagent.hooks.records import Program, Source
 from superagent.project import Project
 from superagent.settings import Settings
 
+_OWN_PATHS = ("CLAUDE_PLUGIN_ROOT", "CLAUDE_PLUGIN_DATA", "CLAUDE_SKILL_DIR")
+
 
 @dataclass(frozen=True)
 class Surroundings:
@@ -44,7 +46,7 @@ class Surroundings:
         return Program(command, root, self.folder, env, timeout, shell=shell, scripts=scripts)
 
     def _paths(self) -> dict[str, str]:
-        own = {name: value for name, value in self.variables.items() if name.startswith("CLAUDE_PLUGIN_")}
+        own = {name: self.variables[name] for name in _OWN_PATHS if name in self.variables}
         return own | {"CLAUDE_PROJECT_DIR": str(self.project.root)}
 
 

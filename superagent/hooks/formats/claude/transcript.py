@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 import uuid
 from collections.abc import Sequence
 from contextlib import suppress
@@ -13,6 +14,8 @@ from superagent.hooks.events import Occurrence
 from superagent.hooks.formats.claude.tool_names import claude_input, claude_name
 from superagent.storage import make_private_folder
 from superagent.text import JsonObject, compact_json
+
+KEPT_SECONDS = 30 * 24 * 3600
 
 
 def current_transcript(it: Occurrence) -> Path:
@@ -34,6 +37,7 @@ class _Copy:
         if not self._continues(messages):
             self._written, self._parent = 0, None
             make_private_folder(self._path.parent)
+            _remove_old_copies(self._path.parent)
         elif self._written == len(messages):
             return
         lines = "".join(self._line(message, it) for message in messages[self._written :])
@@ -65,6 +69,14 @@ class _Copy:
 
 
 _copy_at = lru_cache(maxsize=16)(_Copy)
+
+
+def _remove_old_copies(folder: Path) -> None:
+    """A conversation that is resumed later gets a new copy."""
+    for path in folder.glob("*.jsonl"):
+        with suppress(OSError):
+            if time.time() - path.stat().st_mtime > KEPT_SECONDS:
+                path.unlink()
 
 
 def _content(message: JsonObject, root: Path) -> str | list[JsonObject]:
