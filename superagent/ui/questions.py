@@ -44,9 +44,13 @@ class Questions:
 
     async def ask(self, question: str, default: str, secret: bool) -> str | None:
         make = questionary.password if secret else questionary.text
-        form = make(**self._title(question), default=default, **self._options)
-        answer: str | None = await self._run(form, question, lambda text: "(hidden)" if secret else text)
-        return answer
+        # A default that stood in the field would become the start of whatever is typed.
+        placeholder = [("italic fg:ansibrightblack", "" if secret else default)]
+        form = make(**self._title(question), placeholder=placeholder, **self._options)
+        answer: str | None = await self._run(
+            form, question, lambda text: "(hidden)" if secret else text or default
+        )
+        return default if answer == "" else answer
 
     async def choose(self, question: str, choices: Sequence[Choice], detail: Output | None) -> str | None:
         if not choices:

@@ -128,3 +128,11 @@ def test_a_dumb_terminal_gets_numbered_lists(project):
         terminal.type("2, 1\r")
         terminal.expect("got ('b', ['a', 'b'])")
         assert "\x1b" not in terminal.raw
+
+
+@pytest.mark.parametrize(("typed", "answer"), [("", "usual"), ("other", "other")])
+def test_typing_replaces_the_default_and_enter_takes_it(project, typed, answer):
+    with asking(project, "return await console.ask('Model?', default='usual')") as terminal:
+        terminal.expect("usual")
+        terminal.type(f"{typed}\r")
+        terminal.expect(f"got '{answer}'")
