@@ -1,5 +1,6 @@
 """Merges the handlers' replies, in their fixed order, into one verdict."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -12,6 +13,8 @@ from superagent.text import JsonObject, cut_middle
 MAX_REASON_CHARACTERS = 4_000
 
 _STRONGEST_FIRST: tuple[Decision, ...] = ("deny", "ask", "allow")
+# Blank lines, Node's own stack frames and its sign-off bury the one line that tells the cause.
+_CRASH_NOISE = re.compile(r"^(?:[ \t]*|[ \t]+at .*\bnode:.*|Node\.js v[\d.]+)(?:\n|\Z)", re.MULTILINE)
 
 
 class Answer(NamedTuple):
@@ -42,7 +45,7 @@ class Answer(NamedTuple):
         why = "" if handler.is_redactor else cut_middle(reply.reason, MAX_REASON_CHARACTERS)
         if reply.failure:
             failure = reply.failure.partition(":")[0] if handler.is_redactor else reply.failure
-            return f"{who} could not run on {handler.event}: {failure}." + (f"\n{why}" if why else "")
+            return f"{who} could not run on {handler.event}: {failure}.\n{_CRASH_NOISE.sub('', why)}".rstrip()
         verb = {"deny": "denied this", "ask": "wants your approval"}.get(reply.decision or "", "allowed this")
         if not handler.is_gate and not handler.is_redactor:
             verb = "sends the agent back to work" if self.decision else f"objects on {handler.event}"

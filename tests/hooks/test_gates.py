@@ -168,3 +168,10 @@ async def test_an_async_handler_has_no_say_but_finishes_at_exit(project, start):
     write(folder / "go", "")
     await app.close()
     assert recorded(folder / "seen")[0]["toolName"] == "bash"
+
+
+async def test_a_crash_is_told_without_nodes_own_stack_frames(project, start):
+    active_hook(project, "sentry", handler("pre_tool", "node main.js"), files={"main.js": "null.length"})
+    lines = (await touch(await start(permission_mode="bypass"))).text.splitlines()
+    assert any(line.startswith("TypeError") for line in lines) and "main.js:1" in lines[-1]
+    assert all(line.strip() and "node:" not in line for line in lines)
