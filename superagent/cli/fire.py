@@ -1,26 +1,46 @@
 """`superagent ih fire`: the payload comes on stdin, and the reply goes to stdout."""
 
 import json
+import os
+import signal
 import sys
 
 from superagent.authoring.export.agents import find_agent
-from superagent.cli.options import Options
+from superagent.authoring.export.entries import FIRE_SECONDS
 from superagent.cli.running import run_async
 from superagent.errors import ConfigError
+from superagent.project import find_project
 from superagent.serve.fire.firing import Firing
 
+LIMIT_VARIABLE = "SUPERAGENT_FIRE_TIMEOUT"
+GRACE_SECONDS = 3
+MAX_PAYLOAD_BYTES = 32 << 20
 
-def run_fire(options: Options, name: str) -> None:
-    agent = find_agent(name)
+
+def run_fire(folder: str | None, name: str, *, no_hooks: bool = False) -> None:
+    agent, seconds = find_agent(name), _time_limit()
     if sys.stdin is None or sys.stdin.isatty():
         raise ConfigError(f"fire reads a payload of {agent.title} on stdin. Pipe one in.")
-    firing = Firing(options.project(), agent, sys.stdin.buffer.read(), no_hooks=options.no_hooks)
-    run_async(_answer(firing))
+    # The agent lets a call through when its hook hangs. This ends a process that is stuck outside the loop.
+    signal.signal(signal.SIGALRM, signal.SIG_DFL)
+    signal.alarm(seconds + GRACE_SECONDS)
+    data = sys.stdin.buffer.read(MAX_PAYLOAD_BYTES + 1)
+    if len(data) > MAX_PAYLOAD_BYTES:
+        raise ConfigError(f"The payload is over the limit of {MAX_PAYLOAD_BYTES >> 20} MiB. Do it in parts.")
+    firing = Firing(find_project(folder), agent, data, no_hooks=no_hooks)
+    run_async(_answer(firing, seconds))
     firing.engine.run_deferred_detached()
 
 
-async def _answer(firing: Firing) -> None:
+def _time_limit() -> int:
+    given = os.environ.get(LIMIT_VARIABLE) or str(FIRE_SECONDS)
+    if not given.isdecimal() or not 0 < int(given) <= FIRE_SECONDS:
+        raise ConfigError(f'{LIMIT_VARIABLE} is "{given}". Set it to seconds from 1 to {FIRE_SECONDS}.')
+    return int(given)
+
+
+async def _answer(firing: Firing, seconds: int) -> None:
     try:
-        print(json.dumps(await firing.reply()), flush=True)
+        print(json.dumps(await firing.reply(seconds)), flush=True)
     finally:
-        await firing.engine.close()
+        await firing.close()

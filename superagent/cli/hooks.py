@@ -3,8 +3,9 @@
 import click
 
 from superagent.authoring.export import export_hooks, unexport_hooks
-from superagent.authoring.export.agents import AGENTS, find_agent, find_agents
+from superagent.authoring.export.agents import AGENTS, find_agent
 from superagent.authoring.export.inventory import inventory
+from superagent.authoring.export.record import yaml_entry
 from superagent.authoring.install import add_hooks
 from superagent.authoring.view import view_hook
 from superagent.commands.ih.parsing import action
@@ -76,15 +77,13 @@ async def add(
         raise ConfigError(
             f"Give a SOURCE to install from, or the agents to export to: --agents {','.join(AGENTS)}"
         )
-    targets = [agent.name for agent in find_agents(agents)] if agents else []
-    if source:
-        chosen = await add_hooks(hub, source, chosen, yes=yes)
-    if not targets:
-        return None
-    if source and not hub.catalog.stored >= set(chosen):
-        command = f"superagent hooks add --names {','.join(chosen)} --agents {','.join(targets)}"
+    if not source:
+        return Output(export_hooks(hub, agents, chosen or None))
+    installed = await add_hooks(hub, source, chosen, yes=yes, agents=agents)
+    if agents and not hub.catalog.stored >= set(installed):
+        command = f"superagent hooks add --names {','.join(installed)} --agents {','.join(agents)}"
         raise SuperagentError(f"Nothing was exported, as it is not active. Once it is, run: {command}")
-    return Output(export_hooks(hub, targets, chosen or None))
+    return None
 
 
 @hooks.command()
@@ -93,6 +92,8 @@ async def add(
 async def remove(snapshot: Snapshot, hook: str) -> Result:
     """Take a hook out of the agents that it was exported to. Its files stay."""
     hub = snapshot.hooks
-    known = {item.name for item in inventory(hub)}
-    name = hook if hook in known else hub.catalog.find(hook).name
-    return Output(unexport_hooks(hub, [name]) or f'Hook "{name}" is exported to no agent.')
+    if hook not in hub.catalog.sources and (item := {each.name: each for each in inventory(hub)}.get(hook)):
+        name = yaml_entry(hook) if item.script else hook
+    else:
+        name = hub.catalog.find(hook).name
+    return Output(unexport_hooks(hub, [name]) or f'Hook "{hook}" is exported to no agent.')

@@ -1,5 +1,6 @@
 """`superagent mcp`: the hooks' tools, for any MCP client."""
 
+import os
 from importlib.util import find_spec
 
 import click
@@ -14,9 +15,10 @@ from superagent.errors import ConfigError
 def mcp(options: Options, agent: str | None) -> None:
     """Serve the active hooks' tools over MCP on stdio."""
     from superagent.authoring.export.agents import find_agent
-    from superagent.authoring.export.record import ExportedCatalog
+    from superagent.authoring.export.record import ExportedCatalog, ExportedHub
     from superagent.authoring.switching import name_inactive
     from superagent.cli.running import run_async
+    from superagent.console import Note
     from superagent.hooks.catalog import Catalog
     from superagent.hooks.hub import HookHub
     from superagent.hooks.naming import Reserved
@@ -31,12 +33,14 @@ def mcp(options: Options, agent: str | None) -> None:
     refuse_deep_nesting()
     project = options.project()
     settings = Settings(project.settings_folder)
+    console = PlainConsole(ask=False)
     if agent:
-        catalog: Catalog = ExportedCatalog(project, find_agent(agent).name, disabled=options.no_hooks)
+        exported = ExportedCatalog(project, find_agent(agent).name, disabled=options.no_hooks)
+        hub: HookHub = ExportedHub(exported, console)
     else:
         catalog = Catalog(project, settings, disabled=options.no_hooks, strict=options.strict_hooks)
-    catalog.activate_for_this_run(options.activate)
-    hub = HookHub(catalog, PlainConsole(ask=False), Reserved())
+        hub = HookHub(catalog, console, Reserved())
+    hub.catalog.activate_for_this_run(options.activate)
     hub.refresh()
     hub.require_loaded()
     if not agent:
@@ -48,4 +52,7 @@ def mcp(options: Options, agent: str | None) -> None:
 
     from superagent.serve.mcp import serve_tools
 
+    if os.isatty(0):
+        names = ", ".join(tool.name for tool in hub.offers.tools) or "none"
+        console.show(Note(f"Tools: {names}. This command is for an MCP client to start. Ctrl+C ends it."))
     run_async(serve_tools(hub, permissions))

@@ -3,6 +3,7 @@
 import os
 from typing import Any
 
+import anyio
 from mcp import types
 from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
@@ -52,13 +53,21 @@ def make_server(hub: HookHub, permissions: Permissions) -> Server[Any]:
     return Server(SERVER, version=__version__, on_list_tools=list_tools, on_call_tool=call_tool)
 
 
+class _Requests(anyio.AsyncFile[str]):
+    """The SDK's own reader cannot be cancelled, so a signal would not end the server until a line came."""
+
+    async def readline(self, size: int = -1) -> str:
+        return await anyio.to_thread.run_sync(self.wrapped.readline, abandon_on_cancel=True)
+
+
 async def serve_tools(hub: HookHub, permissions: Permissions) -> None:
     server = make_server(hub, permissions)
+    requests = _Requests(os.fdopen(os.dup(0), encoding="utf-8", errors="replace"))
     try:
-        async with stdio_server() as (reading, writing):
+        async with stdio_server(requests) as (reading, writing):
             await server.run(reading, writing, server.create_initialization_options())
     finally:
-        await hub.engine.close()
+        await hub.close()
 
 
 def _listed(tool: Tool) -> types.Tool:

@@ -84,6 +84,32 @@ def test_each_agent_gets_events_tools_and_skills(project, hub):
         assert table["superagent"]["args"][-5:] == ["--cwd", str(project.root), "mcp", "--agent", agent]
 
 
+def test_codex_is_told_the_tools_variables_and_gemini_not_to_report_each_compaction_check(project, hub):
+    active_hook(project, "more", handler("pre_compact", "true"), env={"KEY": "${MY_KEY}"})
+
+    export_hooks(hub, ALL)
+
+    server = tomllib.loads((project.root / ".codex/config.toml").read_text())["mcp_servers"]["superagent"]
+    assert server["env_vars"] == ["MY_KEY", "SUPERAGENT_DEPTH"]
+    assert server["tool_timeout_sec"] > 600
+    assert read(project, ".gemini/settings.json")["hooks"]["PreCompress"][0]["matcher"] == "manual"
+
+
+@pytest.mark.parametrize(
+    ("agent", "name", "content"),
+    [
+        ("claude", ".claude/settings.json", {"disableAllHooks": True}),
+        ("codex", ".codex/config.toml", "[features]\nhooks = false"),
+        ("gemini", ".gemini/settings.json", {"hooksConfig": {"enabled": False}}),
+    ],
+)
+def test_the_user_hears_that_the_agents_hooks_are_switched_off(hub, home, agent, name, content):
+    assert "switches all hooks off" not in export_hooks(hub, [agent])
+    write(home / name, content)
+
+    assert f"~/{name} switches all hooks off" in export_hooks(hub, [agent])
+
+
 def test_a_second_export_changes_nothing(project, hub):
     export_hooks(hub, ALL)
     first, written = tree(project), (project.root / ".mcp.json").stat().st_mtime_ns

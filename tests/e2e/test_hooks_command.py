@@ -1,6 +1,6 @@
 from tests.support.files import write
 from tests.support.program import superagent
-from tests.support.session import active_hook, handler
+from tests.support.session import active_hook, handler, switch_on
 
 
 def rows(project, *words):
@@ -29,6 +29,16 @@ def test_a_wrong_agent_installs_nothing(project):
     assert not project.hooks_folder.exists()
 
 
+def test_a_config_that_does_not_parse_installs_nothing(project):
+    write(project.root / ".gemini/settings.json", "{")
+
+    done = superagent(project, "hooks", "add", "builtin:guard", "--agents", "claude,gemini", "--yes")
+
+    assert "settings.json:1" in done.stderr
+    assert not (project.hooks_folder / "guard").exists()
+    assert not (project.root / ".claude").exists()
+
+
 def test_entries_of_agents_yaml_are_listed_by_scope_and_viewed_by_name(project, home):
     for folder, name in ((".agents", "mine"), (".agents-system", "ours")):
         write(home / folder / "agents.yaml", f"hooks:\n  {name}: {{script: {name}.sh, events: [Stop]}}\n")
@@ -37,3 +47,8 @@ def test_entries_of_agents_yaml_are_listed_by_scope_and_viewed_by_name(project, 
     assert rows(project, "--scope", "user") == [["mine", "user", "inactive", "-"]]
     assert rows(project, "--scope", "system") == [["ours", "system", "inactive", "-"]]
     assert superagent(project, "hooks", "view", "ours").stdout == "echo ours\n"
+
+    switch_on(project, "~/.agents/agents.yaml")
+    assert superagent(project, "hooks", "add", "--names", "mine", "--agents", "claude").returncode == 0
+    assert rows(project, "claude") == [["mine", "user", "active", "claude"]]
+    assert "Took mine out of claude" in superagent(project, "hooks", "remove", "mine").stdout

@@ -70,6 +70,17 @@ async def test_an_agents_own_hooks_are_left_to_it(project, flags, refused):
         assert (await call(client, "risky"))[0] == refused
 
 
+def test_a_signal_ends_it_while_the_client_is_silent(project):
+    pipe = subprocess.PIPE
+    with subprocess.Popen([PROGRAM, "mcp"], cwd=project.root, stdin=pipe, stdout=pipe, bufsize=0) as server:
+        server.stdin.write(b'{"jsonrpc": "2.0", "id": 1, "method": "ping"}\n')
+        assert json.loads(server.stdout.readline())["id"] == 1
+
+        server.terminate()
+
+        assert server.wait(30) == 130
+
+
 def test_it_refuses_to_start_with_a_broken_hook(project):
     write(active_hook(project, "guard") / "hook.json", "{")
 

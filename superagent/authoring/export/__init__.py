@@ -1,17 +1,23 @@
-"""Makes a project's active internal hooks work inside other agents."""
+"""Makes a project's active hooks work inside other agents."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from superagent.authoring.export.agents import AGENTS, find_agents
 from superagent.authoring.export.record import (
+    PORTABLE_FILES,
     VERSION,
     Export,
     exported_names,
+    hook_of,
     is_internal,
     read_exports,
     record_path,
+    required_names,
+    yaml_entry,
 )
 from superagent.errors import ConfigError, SuperagentError
+from superagent.hooks.formats import agents_yaml
 from superagent.hooks.hub import HookHub
 from superagent.hooks.records import Hook
 from superagent.storage import locked, write_json
@@ -23,61 +29,98 @@ def export_hooks(hub: HookHub, agents: Sequence[str], names: Sequence[str] | Non
     """Add these hooks to the agents' own. With no names, the agents run every active internal hook."""
     chosen = [agent.name for agent in find_agents(agents)]
     hub.refresh()
-    added = [_exportable(hub, name) for name in names or ()]
-    if not exported_names(hub.catalog, Export()):
-        raise SuperagentError("No internal hook is active. Run `superagent ih activate NAME` first.")
+    added = {each for name in names or () for each in _exportable(hub, name)}
+    internal = set(filter(is_internal, added))
+    if names is None and not exported_names(hub.catalog, Export()):
+        raise SuperagentError(
+            "No internal hook is active. Run `superagent ih activate NAME` first. "
+            "For a hook of another format: superagent hooks add --names NAME --agents " + ",".join(chosen)
+        )
 
     def widened(old: Export | None) -> Export:
         if names is None:
             return (old or Export())._replace(only=None, without=())
         old = old or Export(only=())
-        only = None if old.only is None else sorted({*old.only, *added})
-        return old._replace(only=only, without=sorted({*old.without} - {*added}))
+        return old._replace(
+            only=None if old.only is None else sorted({*old.only, *internal}),
+            without=sorted({*old.without} - internal),
+            others=sorted({*old.others, *added - internal}),
+        )
 
     return _update(hub, lambda exports: {agent: widened(exports.get(agent)) for agent in chosen})
 
 
 def unexport_hooks(hub: HookHub, names: Sequence[str]) -> str:
     """Take these hooks out of every agent. The text is empty when none of them was exported."""
-    internal = [name for name in names if is_internal(hub.catalog, name)]
+    project = hub.catalog.project
 
     def narrowed(exports: dict[str, Export]) -> dict[str, Export]:
         return {
-            agent: export._replace(without=sorted({*export.without, *internal}))
+            agent: export._replace(
+                without=sorted({*export.without, *filter(is_internal, names)}),
+                others=[each for each in export.others if each not in names and hook_of(each) not in names],
+            )
             for agent, export in exports.items()
-            if agent in AGENTS and any(map(export.includes, internal))
+            if agent in AGENTS and any(map(export.includes, names))
         }
 
-    if not (agents := narrowed(read_exports(hub.catalog.project))):
+    exports = read_exports(project)
+    if exports and (required := required_names(project) & {*names}):
+        raise SuperagentError(
+            f'Hook "{min(required)}" is required by hooks.lock, so it goes wherever a hook does. '
+            f"To take all hooks out: superagent ih export --agents {','.join(exports)} --remove"
+        )
+    if not (agents := narrowed(exports)):
         return ""
     hub.refresh()
-    return f"Took {', '.join(internal)} out of {', '.join(agents)}.\n{_update(hub, narrowed)}"
+    shown = ", ".join(name.rpartition("#")[2] for name in names)
+    return f"Took {shown} out of {', '.join(agents)}.\n{_update(hub, narrowed)}"
 
 
 def remove_exports(hub: HookHub, agents: Sequence[str]) -> str:
     chosen = [agent.name for agent in find_agents(agents)]
     return _update(
-        hub, lambda exports: {each: exports.get(each, Export())._replace(only=()) for each in chosen}
+        hub,
+        lambda exports: {each: exports.get(each, Export())._replace(only=(), others=()) for each in chosen},
     )
 
 
-def _exportable(hub: HookHub, typed: str) -> str:
-    name = hub.catalog.find(typed).name
-    if not is_internal(hub.catalog, name):
-        raise SuperagentError(f'"{name}" is not under internal-hooks/, and only those hooks can be exported.')
-    if name not in hub.catalog.stored:
+def _exportable(hub: HookHub, typed: str) -> list[str]:
+    """The names to record. agents.yaml stands for each of its entries."""
+    catalog, entries = hub.catalog, []
+    if agents_yaml.HOOK in catalog.sources and (typed == agents_yaml.HOOK or typed not in catalog.sources):
+        entries = [handler.name for handler in catalog.load(agents_yaml.HOOK).handlers]
+    name = agents_yaml.HOOK if typed in entries else catalog.find(typed).name
+    if not is_internal(name) and name not in PORTABLE_FILES:
+        raise SuperagentError(
+            f"{name} cannot be exported. Internal hooks can, and those of {', '.join(PORTABLE_FILES)}."
+        )
+    if name not in catalog.stored:
         raise SuperagentError(f'Hook "{name}" is not active. Run `superagent ih activate {name}` first.')
-    return name
+    if name == agents_yaml.HOOK:
+        return [yaml_entry(each) for each in ([typed] if typed in entries else entries)]
+    return [name]
 
 
 def _hooks(hub: HookHub, export: Export) -> list[Hook]:
     """Entries that were made without a broken hook would leave its guards out."""
-    if hub.catalog.disabled and exported_names(hub.catalog, export):
+    names = exported_names(hub.catalog, export)
+    if hub.catalog.disabled and names:
         raise ConfigError("With --no-hooks there is nothing to export. Leave the flag out.")
-    states = [hub.loader.loaded[name] for name in exported_names(hub.catalog, export)]
+    states = [hub.loader.loaded[name] for name in names]
     if problems := [state.problem for state in states if state.problem]:
         raise ConfigError("\n".join(["No agent's config was changed.", *problems]))
-    return [state.hook for state in states if state.hook]
+    return [each for state in states if state.hook for each in _exported_parts(state.hook, export)]
+
+
+def _exported_parts(hook: Hook, export: Export) -> list[Hook]:
+    if hook.name != agents_yaml.HOOK:
+        return [hook]
+    return [
+        replace(hook, name=name, handlers=tuple(each for each in hook.handlers if each.name == name))
+        for name in dict.fromkeys(handler.name for handler in hook.handlers)
+        if export.includes(yaml_entry(name))
+    ]
 
 
 def _update(hub: HookHub, choose: Choose) -> str:

@@ -21,6 +21,8 @@ class Agent(NamedTuple):
     hides_user_only_skills: bool = False
     # Codex lets the call through on a hook's question, and Gemini CLI without a terminal waits for ever.
     can_ask: bool = False
+    # Its settings files, the strongest first, then the key and the value that switch every hook off.
+    off_switch: tuple[tuple[str, ...], str, bool] = ((), "", False)
 
 
 _SHARED_EVENTS = {
@@ -28,6 +30,7 @@ _SHARED_EVENTS = {
     "PostToolUse": Event.POST_TOOL,
     "UserPromptSubmit": Event.USER_PROMPT,
     "Stop": Event.STOP,
+    "SubagentStop": Event.STOP,
     "SessionStart": Event.SESSION_START,
     "SessionEnd": Event.SESSION_END,
     "PreCompact": Event.PRE_COMPACT,
@@ -46,6 +49,11 @@ AGENTS = {
             "Restart Claude Code.",
             hides_user_only_skills=True,
             can_ask=True,
+            off_switch=(
+                (".claude/settings.local.json", ".claude/settings.json", "~/.claude/settings.json"),
+                "disableAllHooks",
+                True,
+            ),
         ),
         Agent(
             "codex",
@@ -54,7 +62,8 @@ AGENTS = {
             ".codex/config.toml",
             ".codex/skills",
             _SHARED_EVENTS,
-            "Restart Codex, trust this folder, and trust the entries in /hooks. Until then it skips them.",
+            "Restart Codex, and trust this folder and the entries (/hooks).\nUntil then it skips them.",
+            off_switch=((".codex/config.toml", "~/.codex/config.toml"), "features.hooks", False),
         ),
         Agent(
             "gemini",
@@ -72,8 +81,9 @@ AGENTS = {
                 "PreCompress": Event.PRE_COMPACT,
                 "Notification": Event.NOTIFICATION,
             },
-            "Restart Gemini CLI and trust this folder. Until then it skips the entries.",
+            "Restart Gemini CLI, and trust this folder. Until then it skips the entries.",
             timeout_unit=1000,
+            off_switch=((".gemini/settings.json", "~/.gemini/settings.json"), "hooksConfig.enabled", False),
         ),
     )
 }

@@ -1,13 +1,16 @@
 """The entries that make another agent call Superagent."""
 
 import os
+import re
 import shlex
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
-from superagent.authoring.export.agents import Agent
-from superagent.hooks.events import Event
-from superagent.hooks.records import Hook
+from superagent.authoring.export.agents import SERVER, Agent
+from superagent.hooks.events import GATED, Event
+from superagent.hooks.formats.claude.settings import EXPORT_MARK
+from superagent.hooks.programs import DEPTH_VARIABLE
+from superagent.hooks.records import Hook, Program
 from superagent.project import Project
 from superagent.text import JsonObject
 
@@ -15,10 +18,11 @@ from superagent.text import JsonObject
 FIRE_SECONDS = 900
 ENTRY_SECONDS = 960
 
-_FIRE_MARK = " ih fire --agent "
+_SUBAGENT_STOP = "SubagentStop"
 _SERVER_MARK = " mcp --agent "
 # Exit 2 blocks in every agent, but in Codex and Gemini CLI only with some text on stderr.
-_OR_BLOCK = "|| /bin/sh -c 'echo Blocked, because the Superagent hooks could not run. >&2; exit 2'"
+# The payload is read first, because an agent that cannot write it may not look at the exit code.
+_OR_BLOCK = "|| /bin/sh -c 'cat >/dev/null; echo Blocked: the Superagent hooks could not run. >&2; exit 2'"
 _OR_WARN = "|| exit 1"
 
 
@@ -32,6 +36,8 @@ def needed_events(agent: Agent, hooks: Iterable[Hook]) -> dict[str, bool]:
             if handler.event in agent.events.values():
                 closes = handler.is_redactor or (handler.is_gate and handler.fails_closed)
                 events[handler.event.value] = closes or events.get(handler.event, False)
+            if handler.event is Event.STOP and handler.subagents and _SUBAGENT_STOP in agent.events:
+                events[_SUBAGENT_STOP] = False
     return events
 
 
@@ -39,28 +45,43 @@ def hook_entries(agent: Agent, project: Project, events: Mapping[str, bool]) -> 
     line = _shell_line(project, "ih", "fire", "--agent", agent.name)
     entries: dict[str, JsonObject] = {}
     for theirs, ours in agent.events.items():
-        if ours in events:
+        if (theirs if theirs == _SUBAGENT_STOP else ours) in events:
             entry: JsonObject = {
                 "type": "command",
                 "command": f"{line} {_OR_BLOCK if events[ours] else _OR_WARN}",
             }
             if ours is not Event.SESSION_END:  # The agents keep their exit short.
                 entry["timeout"] = ENTRY_SECONDS * agent.timeout_unit
-            entries[theirs] = {"hooks": [entry]}
+            if agent.name == "claude" and events[ours] and ours in GATED:
+                entry["onFailure"] = "block"  # Also when its own timeout ends the entry.
+            if agent.name == "gemini":
+                entry["name"] = SERVER  # Else it shows the whole command on every call.
+            # Gemini CLI sends "auto" before every request, whether it then compacts or not.
+            only = {"matcher": "manual"} if theirs == "PreCompress" else {}
+            entries[theirs] = only | {"hooks": [entry]}
     return entries
 
 
-def server_entry(agent: Agent, project: Project) -> JsonObject:
+def server_entry(agent: Agent, project: Project, hooks: Sequence[Hook]) -> JsonObject:
     words = ("mcp", "--agent", agent.name)
     program, *args = _words(project, *words)
     env = {"SUPERAGENT_HOME": str(project.settings_folder)}
+    entry: JsonObject = {"command": program, "args": args, "env": env}
     if any("$" in text for text in (program, *args, *env.values())):
-        return {"command": "/bin/sh", "args": ["-c", _shell_line(project, *words)]}
-    return {"command": program, "args": args, "env": env}
+        entry = {"command": "/bin/sh", "args": ["-c", _shell_line(project, *words)]}
+    if agent.name == "codex":  # It has a short time limit, and passes on only the variables that are named.
+        entry |= {"tool_timeout_sec": ENTRY_SECONDS, "env_vars": _inherited_variables(hooks)}
+    return entry
+
+
+def _inherited_variables(hooks: Sequence[Hook]) -> list[str]:
+    programs = (action for hook in hooks for action in hook.actions if isinstance(action, Program))
+    values = " ".join(value for program in programs for value in program.env.values())
+    return sorted({DEPTH_VARIABLE, *re.findall(r"\$\{(\w+)\}", values)})
 
 
 def is_our_hook(entry: object) -> bool:
-    return isinstance(entry, dict) and _FIRE_MARK in str(entry.get("command"))
+    return isinstance(entry, dict) and EXPORT_MARK in str(entry.get("command"))
 
 
 def is_our_server(entry: object) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from superagent.authoring.export.record import exported_names, read_exports
+from superagent.authoring.export.record import Export, exported_names, read_exports, yaml_entry
 from superagent.authoring.survey import Found, offers_in_brief, survey
 from superagent.documents import read_yaml
 from superagent.hooks import activation
@@ -26,27 +26,27 @@ class Item(NamedTuple):
 def inventory(hub: HookHub) -> list[Item]:
     exports = read_exports(hub.catalog.project)
     names = {agent: exported_names(hub.catalog, export) for agent, export in exports.items()}
-    return [
-        item
-        for found in survey(hub)
-        for item in _items(found, [agent for agent in sorted(names) if found.name in names[agent]])
-    ]
+    items: list[Item] = []
+    for found in survey(hub):
+        items += _items(found, {each: exports[each] for each in sorted(names) if found.name in names[each]})
+    return items
 
 
-def _items(found: Found, agents: list[str]) -> Iterator[Item]:
+def _items(found: Found, exports: dict[str, Export]) -> Iterator[Item]:
     if found.name == agents_yaml.HOOK and found.hook and found.hook.handlers and not found.problem:
-        yield from _entries(found, found.hook.handlers)
+        yield from _entries(found, found.hook.handlers, exports)
         return
     scope = "user" if activation.is_home_file(found.name) else "project"
     offers = offers_in_brief(found.hook) if found.hook else ""
-    yield Item(found.name, scope, found.state, agents, offers, remarks=found.remarks)
+    yield Item(found.name, scope, found.state, [*exports], offers, remarks=found.remarks)
 
 
-def _entries(found: Found, handlers: tuple[Handler, ...]) -> Iterator[Item]:
+def _entries(found: Found, handlers: tuple[Handler, ...], exports: dict[str, Export]) -> Iterator[Item]:
     users_file = agents_yaml.layers()[0]
     users = (read_yaml(users_file) or {}).get("hooks") or {} if users_file.exists() else {}
     for name, action in {handler.name: handler.action for handler in handlers}.items():
         events = dict.fromkeys(handler.event for handler in handlers if handler.name == name)
         scope = "user" if name in map(str, users) else "system"
         script = action.scripts[0] if isinstance(action, Program) else None
-        yield Item(name, scope, found.state, [], f"events: {', '.join(events)}", script, found.remarks)
+        agents = [agent for agent, export in exports.items() if export.includes(yaml_entry(name))]
+        yield Item(name, scope, found.state, agents, f"events: {', '.join(events)}", script, found.remarks)

@@ -27,7 +27,7 @@ def plan_export(project: Project, agent: Agent, hooks: Sequence[Hook], export: E
     """With no hooks, the plan is to take all of our part out."""
     events = needed_events(agent, hooks)
     entries = hook_entries(agent, project, events)
-    server = server_entry(agent, project) if any(hook.tools for hook in hooks) else None
+    server = server_entry(agent, project, hooks) if any(hook.tools for hook in hooks) else None
     changes: dict[Path, Content] = {}
     originals: dict[str, str] = {}
     for name in dict.fromkeys((agent.hooks_file, agent.servers_file)):

@@ -1,10 +1,16 @@
 """Tells the user what an export did, and what it could not carry over."""
 
+import os
+import tomllib
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from importlib.util import find_spec
+from typing import Any
 
-from superagent.authoring.export.agents import SERVER
+from superagent.authoring.export.agents import SERVER, Agent
 from superagent.authoring.export.plan import Plan, can_link
+from superagent.documents import read_json_object, read_text
+from superagent.errors import SuperagentError
 from superagent.hooks.events import Event
 from superagent.project import Project, main_checkout
 
@@ -23,10 +29,11 @@ def _lines(project: Project, plan: Plan) -> Iterator[str]:
         yield f"{agent.title}: removed from {files}." if files else f"{agent.title}: nothing is exported."
         return
     names = ", ".join(hook.name for hook in plan.hooks)
+    yield f"{agent.title} runs {names}." + ("" if plan.changes else " Its files are up to date.")
+    if place := _where_switched_off(project, agent):
+        yield f"  But {agent.off_switch[1]} in {place} switches all hooks off. Remove it."
     if not plan.changes:
-        yield f"{agent.title} runs {names}. Its files are up to date."
         return
-    yield f"{agent.title} runs {names}."
     handled = {handler.event for hook in plan.hooks for handler in hook.handlers}
     skills = [skill for hook in plan.hooks for skill in hook.skills]
     parts: dict[str, Sequence[str]] = {
@@ -45,7 +52,21 @@ def _lines(project: Project, plan: Plan) -> Iterator[str]:
     if any(hook.tools for hook in plan.hooks) and not find_spec("mcp"):
         yield "  The tools need the mcp extra. In the checkout: pip install '.[mcp]'"
     if agent.name == "claude" and plan.export.events.get(Event.POST_TOOL):
-        yield "  Claude Code lets no hook rewrite the output of a tool that failed, so that is not masked."
+        yield "  Claude Code lets no hook mask the output of a tool that failed."
     if agent.name == "codex" and (main := main_checkout(project.root)):
         yield f"  In a linked worktree, Codex reads the main checkout's hooks. Export in {main} too."
-    yield f"  {agent.next_step}"
+    if agent.name == "gemini" and Event.PRE_COMPACT in handled:
+        yield "  pre_compact fires only on /compress."
+    yield from (f"  {line}" for line in agent.next_step.splitlines())
+
+
+def _where_switched_off(project: Project, agent: Agent) -> str:
+    files, key, off = agent.off_switch
+    for name in files:
+        path = project.root / os.path.expanduser(name)
+        with suppress(SuperagentError, OSError, ValueError, LookupError, TypeError):
+            value: Any = tomllib.loads(read_text(path)) if path.suffix == ".toml" else read_json_object(path)
+            for part in key.split("."):
+                value = value[part]
+            return name if value is off else ""
+    return ""

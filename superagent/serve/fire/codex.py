@@ -12,7 +12,7 @@ from superagent.text import JsonObject, split_words
 __all__ = ["calls", "reply", "result", "served_tool"]
 
 _PATCH_IN_SHELL = re.compile(r"\s*(?:cd ([^\n&]+)&&\s*)?apply_?patch\b")
-_EXIT_CODE = re.compile(r"(?:Exit code:|Process exited with code) (-?\d+)")
+_PATCH_FAILED = re.compile(r"Exit code: (?!0)")
 
 
 def calls(payload: JsonObject) -> list[Call]:
@@ -35,8 +35,9 @@ def result(payload: JsonObject) -> tuple[str, bool]:
     response = payload.get("tool_response")
     if isinstance(response, dict):
         return as_text(response), response.get("isError") is True
-    code = _EXIT_CODE.match(text := as_text(response))
-    return text, bool(code and int(code[1]))
+    # Of a shell command, Codex sends the output and no exit code.
+    text = as_text(response)
+    return text, payload["tool_name"] == "apply_patch" and bool(_PATCH_FAILED.match(text))
 
 
 def reply(payload: JsonObject, outcome: Outcome) -> JsonObject:

@@ -36,4 +36,4 @@ class DeferringEngine(Engine):
         engine = Engine(Runners(self._deferred[0][1].project), self.journal, self.console)
         for asking in asyncio.as_completed([engine.ask(*each) for each in self._deferred]):
             engine.record(await asking)
-        await engine.close()
+        await engine.runners.close()

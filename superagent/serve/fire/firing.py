@@ -3,22 +3,23 @@
 import asyncio
 import json
 from collections.abc import Sequence
+from dataclasses import replace
 from importlib import import_module
+from itertools import filterfalse
 
 from superagent.authoring.export.agents import Agent
 from superagent.authoring.export.entries import FIRE_SECONDS, needed_events
-from superagent.authoring.export.record import ExportedCatalog
+from superagent.authoring.export.record import ExportedCatalog, ExportedHub
 from superagent.console import Choice, Note, Notice, Output
 from superagent.documents import encoding_of
 from superagent.errors import ConfigError, SuperagentError
 from superagent.hooks.events import GATED, Event
-from superagent.hooks.hub import HookHub
-from superagent.hooks.naming import Reserved
 from superagent.hooks.programs import refuse_deep_nesting
 from superagent.project import Project
 from superagent.serve.fire.deferring import DeferringEngine
 from superagent.serve.fire.judging import Judge
 from superagent.serve.fire.records import Adapter, Outcome
+from superagent.serve.fire.sending_back import SendsBack
 from superagent.text import JsonObject, clean_json
 
 
@@ -28,13 +29,15 @@ class Firing:
         self._adapter: Adapter = import_module(f"superagent.serve.fire.{agent.name}")
         self._event, self._payload = _read_payload(agent, data, project)
         self._catalog = ExportedCatalog(project, agent.name, disabled=no_hooks)
-        self._hub = HookHub(self._catalog, self._console, Reserved())
+        self._hub = ExportedHub(self._catalog, self._console)
         self.engine = DeferringEngine(self._hub.engine.runners, self._hub.journal, self._console)
         self._hub.engine = self.engine
 
     async def reply(self, seconds: float = FIRE_SECONDS) -> JsonObject:
         try:
             async with asyncio.timeout(seconds):
+                if self._is_false_alarm():
+                    return {}
                 self._load()
                 outcome = await Judge(self._hub, self._adapter, self._event, self._payload).outcome()
         except TimeoutError:
@@ -50,12 +53,27 @@ class Firing:
         messages = "\n".join(dict.fromkeys(filter(None, (reply.get("systemMessage"), *self._console.texts))))
         return reply | {"systemMessage": messages} if messages else reply
 
+    async def close(self) -> None:
+        await self._hub.close()
+
+    def _is_false_alarm(self) -> bool:
+        name = self._payload["hook_event_name"]
+        if name == "BeforeAgent":  # Gemini CLI submits a stop handler's reason as if the user had typed it.
+            sends_back = SendsBack(self._catalog.project, self._payload)
+            return sends_back.is_last_reason(str(self._payload.get("prompt")))
+        # Claude Code's own background agents have no type.
+        return name == "SubagentStop" and not self._payload.get("agent_type")
+
     def _load(self) -> None:
         refuse_deep_nesting()
         self._hub.refresh(typed=self._is_typed())
         self._hub.require_loaded()
         exported = self._catalog.export.events
-        needed = needed_events(self._agent, self._hub.active.values())
+        hooks = (
+            replace(hook, handlers=tuple(filterfalse(self._hub.is_switched_off, hook.handlers)))
+            for hook in self._hub.active.values()
+        )
+        needed = needed_events(self._agent, hooks)
         if exported and (stale := [each for each in needed if exported.get(each, -1) < needed[each]]):
             advice = f"Run: superagent ih export --agents {self._agent.name}"
             self._console.show(

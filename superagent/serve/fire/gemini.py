@@ -20,6 +20,7 @@ _TOOLS: dict[str, tuple[str, dict[str, str]]] = {
     "search_file_content": _GREP,
     "list_directory": ("list_files", {"dir_path": "path"}),
     "activate_skill": ("skill", {}),
+    "invoke_agent": ("subagent", {"agent_name": "name"}),
 }
 _FAILED = re.compile(r"^Exit Code: [1-9]", re.MULTILINE)
 

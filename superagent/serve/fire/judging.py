@@ -1,16 +1,13 @@
 """Turns an agent's payload into occurrences, and their verdicts into one outcome."""
 
 from superagent.console import Note
-from superagent.hooks.events import Decision, Event, Occurrence, Verdict
+from superagent.hooks.events import MAX_SENDS_BACK, Decision, Event, Occurrence, Verdict
 from superagent.hooks.hub import HookHub
+from superagent.hooks.selection import Selector
 from superagent.serve.fire.records import Adapter, Call, Outcome, anchored
+from superagent.serve.fire.sending_back import SendsBack
 from superagent.serve.outside import OutsideHost
-from superagent.storage import editing_state
 from superagent.text import JsonObject, compact_json, one_line
-
-MAX_SENDS_BACK = 5
-SENDS_BACK_VERSION = 1
-KEPT_SESSIONS = 50
 
 # Our name for each field of an event, then the agents' names, then the value where none is given.
 _FIELDS: dict[Event, tuple[tuple[str, tuple[str, ...], object], ...]] = {
@@ -35,8 +32,12 @@ class Judge:
             str(payload.get("session_id") or ""),
             str(payload.get("permission_mode") or "default"),
             str(payload.get("model") or ""),
-            str(payload.get("agent_type") or ""),
+            str(payload.get("agent_type") or "sub-agent") if payload.get("agent_id") else "",
         )
+        self._selector = hub.selector
+        if self._host.subagent:
+            following = [each for each in hub.selector.handlers if each.subagents]
+            self._selector = Selector(following, hub.journal, filter(hub.is_switched_off, following))
 
     async def outcome(self) -> Outcome:
         if self._event in _FIELDS:
@@ -91,31 +92,25 @@ class Judge:
             ours: next(filter(None, map(self._payload.get, theirs)), default)
             for ours, theirs, default in _FIELDS[self._event]
         }
-        outcome = self._merged(
-            [await self._hub.fire(Occurrence(self._event, fields, self._project, self._host))]
-        )
-        if self._event is Event.STOP and outcome.decision == "deny" and not self._may_send_back():
+        if fields.get("source") == "fork":
+            fields["source"] = "resume"
+        outcome = self._merged([await self._fire(fields)])
+        sends_back = self._event is Event.STOP and outcome.decision == "deny"
+        if sends_back and SendsBack(self._project, self._payload).add(outcome.explanation) > MAX_SENDS_BACK:
             notice = f"Stopping, as the agent was sent back {MAX_SENDS_BACK} times in a row. {outcome.reason}"
             self._hub.console.show(Note(notice, "warning"))
             return Outcome(self._event)
         return outcome
 
-    def _may_send_back(self) -> bool:
-        session = self._host.session_id
-        with editing_state(self._project.state_folder / "sent-back.json", SENDS_BACK_VERSION) as state:
-            counts = state.get("sessions", {})
-            earlier = counts.pop(session, 0)
-            times: int = 1 + (earlier if self._payload.get("stop_hook_active") else 0)
-            state["sessions"] = dict([*counts.items(), (session, times)][-KEPT_SESSIONS:])
-        return times <= MAX_SENDS_BACK
-
     async def _fire_for(self, call: Call, more: JsonObject) -> Verdict:
         fields = {"toolName": call.name, "args": call.args} | more
         names = tuple(dict.fromkeys((call.name, self._payload["tool_name"])))
         call_id = str(self._payload.get("tool_use_id") or "")
-        return await self._hub.fire(
-            Occurrence(self._event, fields, self._project, self._host, names, call_id)
-        )
+        return await self._fire(fields, names, call_id)
+
+    async def _fire(self, fields: JsonObject, names: tuple[str, ...] = (), call_id: str = "") -> Verdict:
+        occurrence = Occurrence(self._event, fields, self._project, self._host, names, call_id)
+        return await self._hub.fire(occurrence, selector=self._selector)
 
     def _merged(self, verdicts: list[Verdict]) -> Outcome:
         decision = min((verdict.decision for verdict in verdicts), key=_STRONGEST_FIRST.index)

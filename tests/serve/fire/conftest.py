@@ -17,6 +17,6 @@ def fire(project):
         try:
             return await firing.reply(seconds)
         finally:
-            await firing.engine.close()
+            await firing.close()
 
     return fire

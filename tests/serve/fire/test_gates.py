@@ -1,10 +1,12 @@
 import json
+import signal
 
 import pytest
 
 from superagent.authoring.export import export_hooks, unexport_hooks
-from superagent.errors import ConfigError
-from tests.support.files import wait_until, write
+from superagent.errors import ConfigError, SuperagentError
+from superagent.hooks.lock_file import Locked, change_lock
+from tests.support.files import REPOSITORY, wait_until, write
 from tests.support.program import superagent
 from tests.support.session import active_hook, handler, recorded, says, switch_on
 
@@ -102,6 +104,7 @@ async def test_allow_skips_only_an_ordinary_question(project, fire, agent, path,
         ("codex", "view_image", {"path": "/a.png"}, "read_file", {"file_path": "/a.png"}),
         ("gemini", "replace", {"allow_multiple": True}, "file_edit", {"replace_all": True}),
         ("gemini", "grep_search", {"dir_path": "/a", "path": "/decoy"}, "grep", {"path": "/a"}),
+        ("gemini", "invoke_agent", {"agent_name": "a"}, "subagent", {"name": "a"}),
         ("gemini", "read_many_files", {"include": ["/a"]}, "read_file", {"file_path": "/a"}),
     ],
 )
@@ -258,10 +261,72 @@ async def test_fire_gives_up_before_the_agent_does(project, fire):
         await fire("claude", "pre_tool", seconds=0.05, **shell("claude"))
 
 
+def test_a_process_that_is_stuck_outside_its_loop_is_ended(project, monkeypatch):
+    stuck = (REPOSITORY / "scripts/check_agents/probe/freeze.py").read_text()
+    active_hook(
+        project, "ice", {"event": "pre_tool", "name": "Freeze", "file": "f.py"}, files={"f.py": stuck}
+    )
+    payload = json.dumps({"hook_event_name": "PreToolUse"} | shell("claude"))
+    monkeypatch.setenv("SUPERAGENT_FIRE_TIMEOUT", "2")
+
+    done = superagent(project, "ih", "fire", "--agent", "claude", stdin=payload)
+
+    assert (done.returncode, done.stdout) == (-signal.SIGALRM, "")
+
+
+@pytest.mark.parametrize("seconds", ["0", "901", "soon"])
+def test_a_time_limit_that_the_agent_would_not_wait_for_is_refused(project, monkeypatch, seconds):
+    monkeypatch.setenv("SUPERAGENT_FIRE_TIMEOUT", seconds)
+
+    done = superagent(project, "ih", "fire", "--agent", "claude")
+
+    assert done.returncode == 2
+    assert "from 1 to 900" in done.stderr
+
+
+async def test_entries_of_agents_yaml_are_exported_one_by_one(project, home, fire, start):
+    entries = {name: {"script": f"{name}.sh", "events": ["PreToolUse"]} for name in ("one", "two")}
+    write(
+        home / ".agents/agents.yaml",
+        {"hooks": entries | {"sub": entries["one"] | {"events": ["SubagentStop"]}}},
+    )
+    for name in entries:
+        write(home / f".agents/hooks/{name}.sh", f"echo no from {name} >&2; exit 2")
+    switch_on(project, "~/.agents/agents.yaml")
+    hub, config = (await start()).hooks, project.root / ".codex/hooks.json"
+
+    assert "Codex runs two." in export_hooks(hub, ["codex"], ["two"])
+    reason = decided(await fire("codex", "pre_tool", **shell("codex")))[1]
+    assert ("from one" in reason, "from two" in reason) == (False, True)
+    assert await fire("codex", "user_prompt", prompt="Hi") == {}
+    assert "SubagentStop" not in config.read_text()
+
+    assert "runs one, two, sub." in export_hooks(hub, ["codex"], ["~/.agents/agents.yaml"])
+    assert "SubagentStop" in config.read_text()
+    assert (await fire("codex", "SubagentStop", agent_id="a", agent_type="b"))["decision"] == "block"
+    assert await fire("codex", "SubagentStop", agent_id="a") == {}
+
+    unexport_hooks(hub, ["~/.agents/agents.yaml"])
+    assert not config.exists()
+
+
+async def test_a_required_hook_goes_wherever_a_hook_does(project, fire, start):
+    active_hook(project, "guard", handler("pre_tool", DENY))
+    active_hook(project, "quiet", handler("stop", "true"))
+    change_lock(project, {"guard": Locked("builtin:guard", digest="0" * 64, required=True)})
+    hub = (await start()).hooks
+
+    assert "runs guard, quiet" in export_hooks(hub, ["claude"], ["quiet"])
+    assert "not today" in decided(await fire("claude", "pre_tool", **shell("claude")))[1]
+    with pytest.raises(SuperagentError, match="--remove"):
+        unexport_hooks(hub, ["guard"])
+
+
 @pytest.mark.parametrize(
     ("stdin", "said"),
     [
         ("", "not JSON"),
+        pytest.param(" " * (33 << 20), "limit of 32 MiB", id="huge"),
         ('{"hook_event_name": "BeforeTool"}', "one of PreToolUse"),
         ('{"hook_event_name": "PreToolUse"}', '"tool_name"'),
     ],

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from superagent.errors import ConfigError
 from tests.support.files import write
 from tests.support.session import active_hook, handler, recorded, says
 
@@ -82,6 +83,9 @@ async def test_the_user_hears_that_claude_cannot_mask_an_error(project, fire):
         ("gemini", "user_prompt", {"prompt": "Hi"}, {"prompt": "Hi", "source": "user", "sessionId": "s1"}),
         ("gemini", "pre_compact", {"trigger": "manual"}, {"trigger": "manual"}),
         ("codex", "session_start", {"source": "resume"}, {"source": "resume"}),
+        ("codex", "session_start", {"source": "fork"}, {"source": "resume"}),
+        ("codex", "post_tool", after("Exit code: 1") | {"tool_name": "Bash"}, {"isError": False}),
+        ("codex", "post_tool", after("Exit code: 1") | {"tool_name": "apply_patch"}, {"isError": True}),
         ("claude", "notification", {"message": "Waiting"}, {"message": "Waiting"}),
         ("claude", "post_tool", {"tool_name": "Bash", "tool_input": {}, "error": "No"}, {"isError": True}),
         (
@@ -128,3 +132,31 @@ async def test_a_broken_hook_does_not_keep_the_agent_from_stopping(project, fire
 
     assert list(reply) == ["systemMessage"]
     assert "cannot be loaded" in reply["systemMessage"]
+
+
+async def test_gemini_resubmitting_a_stop_reason_is_no_prompt_and_accepts_no_change(project, fire):
+    nag = handler("stop", says({"decision": "deny", "reason": "More."}))
+    spy = active_hook(project, "nag", nag, handler("user_prompt", "cat >> seen"))
+    guard = active_hook(project, "guard", handler("pre_tool", "sh guard.sh"), files={"guard.sh": "exit 2"})
+    await fire("gemini", "user_prompt", prompt="Hi")
+    reason = (await fire("gemini", "stop"))["reason"]
+    write(guard / "guard.sh", "true")
+
+    assert await fire("gemini", "user_prompt", prompt=reason) == {}
+
+    assert [each["prompt"] for each in recorded(spy / "seen")] == ["Hi"]
+    with pytest.raises(ConfigError, match="ih activate guard"):
+        await fire("gemini", "pre_tool", tool_name="glob", tool_input={})
+
+
+async def test_a_sub_agent_gets_only_the_handlers_that_follow_it(project, fire):
+    handlers = [handler(event, "cat >> seen") for event in ("pre_tool", "stop", "user_prompt")]
+    folder = active_hook(project, "spy", *handlers, handler("pre_tool", "exit 2", subagents=False))
+    inner = {"agent_id": "a1", "agent_type": "Explore"}
+
+    assert await fire("claude", "pre_tool", **after(""), **inner) == {}
+    assert await fire("claude", "SubagentStop", **inner) == {}
+    assert await fire("codex", "user_prompt", prompt="Look", **inner) == {}
+
+    assert [each["event"] for each in recorded(folder / "seen")] == ["pre_tool"]
+    assert await fire("claude", "pre_tool", **after("")) != {}
