@@ -1,6 +1,7 @@
 """The user's settings file, which other programs write too."""
 
 import os
+import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -45,8 +46,8 @@ class Settings:
     def checked(self, value: Any, kind: type[T], key: str) -> T | None:
         if kind is list and isinstance(value, str):
             value = [value]
-        elif kind is int and isinstance(value, str) and value.isdecimal():
-            value = int(value)
+        elif kind is int and (whole := re.fullmatch(r"([0-9]{1,18})(?:\.0+)?", str(value))):
+            value = int(whole[1])
         mixed = isinstance(value, list) and not all(isinstance(item, str) for item in value)
         if value is None or (type(value) is kind and not mixed):
             return value

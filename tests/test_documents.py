@@ -136,3 +136,13 @@ def test_front_matter_written_by_yaml_comes_back_unchanged(fields, body):
 def test_no_slip_in_one_key_loses_the_name_or_the_body(pieces):
     fields, body = split_front_matter(f"---\nname: kept\ndescription: {''.join(pieces)}\n---\nBody", "file")
     assert (fields["name"], body) == ("kept", "Body")
+
+
+def test_a_key_may_override_one_that_a_merge_brought_in():
+    text = "a: &a {x: 1}\nb: &b {<<: *a, x: 2}\nc: {<<: *b, y: 3}"
+    assert parse_yaml(text, "file") == {"a": {"x": 1}, "b": {"x": 2}, "c": {"x": 2, "y": 3}}
+
+
+def test_curly_quotes_are_kept_where_they_are_not_around_a_whole_plain_value():
+    text = "a: say “hi”\nb: '“hi”'\nc: “x” or “y”"
+    assert parse_yaml(text, "file") == {"a": "say “hi”", "b": "“hi”", "c": "“x” or “y”"}

@@ -69,3 +69,10 @@ def test_a_project_key_counts_through_a_symlink_or_with_a_slash(project, home, m
     monkeypatch.chdir(project.root)
     same = [str(project.root), f"{project.root}/", "~/link"]
     assert keys_for(dict.fromkeys([*same, ".", str(project.root.parent)]), project.root) == same
+
+
+@pytest.mark.parametrize("section", [{"denny": ["bash"]}, {"projects": {"/app": {"Deny": ["bash"]}}}])
+def test_a_misspelt_deny_is_named(settings, section):
+    write(settings.path, {"superagent": section})
+    with pytest.raises(ConfigError, match=r"Did you mean deny\?"):
+        settings.read()

@@ -70,3 +70,14 @@ def test_a_held_lock_is_named(tmp_path, monkeypatch):
 def test_a_lock_that_cannot_be_made_is_an_ordinary_error(tmp_path):
     with pytest.raises(SuperagentError, match=r"a\.lock"), locked(write(tmp_path / "file", "") / "a.lock"):
         pass
+
+
+@pytest.mark.parametrize("version", [1, 1.0, "1", "1.0"])
+def test_a_version_may_be_written_loosely(tmp_path, version):
+    assert read_state(write(tmp_path / "state.json", {"version": version, "a": 1}), 1)["a"] == 1
+
+
+@pytest.mark.parametrize("version", [0, 1.5, "one", True, [1], None])
+def test_what_is_no_version_is_not_blamed_on_the_release(tmp_path, version):
+    with pytest.raises(SuperagentError, match=r'is not a format version\. Write "version": 1'):
+        read_state(write(tmp_path / "state.json", {"version": version}), 1)

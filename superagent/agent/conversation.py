@@ -132,8 +132,10 @@ def list_conversations(project: Project) -> list[Summary]:
     summaries = []
     for path in _folder(project).glob("*.jsonl"):
         with suppress(OSError), path.open("rb") as file:
-            updated = datetime.fromtimestamp(os.fstat(file.fileno()).st_mtime).astimezone()
-            summaries.append(Summary(path.stem, updated, _title(islice(file, 10), path)))
+            # A full disk leaves an empty file, which `--continue` must not take for the latest.
+            if (status := os.fstat(file.fileno())).st_size:
+                updated = datetime.fromtimestamp(status.st_mtime).astimezone()
+                summaries.append(Summary(path.stem, updated, _title(islice(file, 10), path)))
     return sorted(summaries, key=lambda summary: summary.updated, reverse=True)
 
 

@@ -9,6 +9,7 @@ from superagent.text import JsonObject
 
 MAX_DEPTH = 64
 MAX_VALUES = 200_000
+CODE_FENCE = "``` is a Markdown code fence, which does not belong in the file"
 
 
 class DocumentError(ConfigError):

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from superagent.documents.checks import (
+    CODE_FENCE,
     MAX_DEPTH,
     MAX_VALUES,
     DocumentError,
@@ -50,11 +51,15 @@ def parse_json(text: str, source: Path | str) -> Any:
         raise too_deep(source) from None
     except ValueError:
         raise DocumentError(source, "a number has too many digits. Shorten it.") from None
+    _check_size(value, text, source)
+    return clean_json(value) if "\\" in text or "\0" in text else value
+
+
+def _check_size(value: object, text: str, source: Path | str) -> None:
     if len(text) > MAX_VALUES and sum(map(len, levels(value))) > MAX_VALUES:
         raise too_many(source)
     if is_too_deep(value):
         raise too_deep(source)
-    return clean_json(value) if "\\" in text or "\0" in text else value
 
 
 def refuse_lossy_write(text: str, source: Path | str) -> None:
@@ -103,11 +108,14 @@ def _parse_commented_json(text: str, source: Path | str, strict_error: json.JSON
     line, column = text.count("\n", 0, position) + 1, position - text.rfind("\n", 0, position)
     if (found := text[position : position + 1]) and found in _CURLY_QUOTES:
         problem = f'{found} is a curly quote, and JSON needs a straight one (")'
+    elif found == "`":
+        problem = CODE_FENCE
     raise DocumentError(source, f"invalid JSON. {problem}; mend that line.", line, column)
 
 
 def _with_all_keys(value: Any, text: str, source: Path | str) -> Any:
     """A key that is written more often than it was read stands twice somewhere."""
+    _check_size(value, text, source)
     tokens = [token[0] for token in re.finditer(_JSON5_TOKEN, text) if not token[0].startswith("/")]
     written = Counter(key.strip("\"'") for key, after in pairwise(tokens) if after == ":")
     read = Counter(key for level in levels(value) for item in level if isinstance(item, dict) for key in item)

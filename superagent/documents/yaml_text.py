@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from superagent.documents.checks import (
+    CODE_FENCE,
     MAX_DEPTH,
     MAX_VALUES,
     DocumentError,
@@ -59,6 +60,8 @@ def _yaml_slip(lines: list[str]) -> str:
     line = "".join(lines)
     if re.match(r" *\t", line):
         return "it is indented with a tab, and YAML needs spaces"
+    if line.startswith("```"):
+        return CODE_FENCE
     if line.rstrip() == "---":
         return "--- starts a second document, and the file may hold only one"
     return "it has curly quotes, and YAML needs straight ones" * any(map(line.count, "“”„"))

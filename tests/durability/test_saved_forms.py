@@ -62,7 +62,7 @@ UNDERSTOOD = {f"CRLF in {name}": (ANY, encoded(name)) for name in ENCODINGS} | {
     "single quotes": (JSON, swap('"', "'")),
     "bare keys": (JSON, swap(r'"(\w+)":', r"\1:")),
     "escapes": (JSON, swap("é", r"\\u00e9")),
-    "whole numbers with a point": (JSON, swap(r'("(?:version|timeout|exit)": \d+)', r"\1.0")),
+    "whole numbers with a point": (JSON, swap(r'("(?:version|timeout|exit|contextWindow)": \d+)', r"\1.0")),
     "comments": (YAML, swap(r"(.*:.*)", r"\1 # why")),
     "curly quotes around values": (YAML, swap(r": (?!true|30)(.+)", r": “\1”")),
     "yes for true": (YAML, swap("true", "Yes")),
@@ -83,6 +83,7 @@ NAMED = {
     ),
     "tabs": (("yaml",), swap("^  ", "\t"), r":2:1: .*tab"),
     "two documents": (("yaml",), lambda text: f"{text}---\n{text}", r":\d+:1: .*second document"),
+    "a code fence": (("json", "yaml"), lambda text: f"```\n{text}```\n", ":1:1: .*code fence"),
     "never closed": (MARKDOWN, swap("^---\nThe", "The"), ":1: .*never closed"),
 }
 

@@ -1,0 +1,209 @@
+"""CPU time at a usual size and at ten times that: python -m scripts.scaling
+
+A ratio near 10 is linear, and one near 100 is quadratic.
+"""
+
+import asyncio
+import json
+import math
+import os
+import platform
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+import yaml
+
+from superagent.agent.conversation import Conversation
+from superagent.agent.stream import AnswerBuilder
+from superagent.documents import parse_json
+from superagent.hooks.catalog import Catalog
+from superagent.hooks.journal import Journal
+from superagent.permissions.shell import simple_commands
+from superagent.project import Project
+from superagent.schedule.scheduler import Scheduler
+from superagent.schemas import argument_problem
+from superagent.settings import Settings, keys_for
+from superagent.text import compact_json, split_words
+from superagent.tools.builtin import builtin_tools
+from superagent.tools.memory import recall_memory
+from superagent.ui.plain import PlainConsole
+
+ROUNDS = 7
+ROUND_SECONDS = 0.05
+WORST_RATIO = 25
+
+Work = Callable[[], object]
+
+
+class Case(NamedTuple):
+    name: str
+    usual: int
+    prepare: Callable[[Project, int], Work]
+
+
+def write(path: Path, text: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)
+
+
+def loading(project: Project, name: str) -> Work:
+    catalog = Catalog(project, Settings(project.settings_folder))
+    catalog.rescan()
+    return lambda: catalog.load(name)
+
+
+def manifest(project: Project, size: int) -> Work:
+    handlers = [{"event": "pre_tool", "command": f"sh {number}.sh"} for number in range(size)]
+    write(project.hooks_folder / "many/hook.json", json.dumps({"event_hooks": handlers}, indent=2))
+    return loading(project, "many")
+
+
+def cecli_config(project: Project, size: int) -> Work:
+    handlers = [{"name": f"h{number}", "command": "echo {tool_name}"} for number in range(size)]
+    write(project.root / ".cecli.conf.yml", yaml.safe_dump({"hooks": {"pre_tool": handlers}}))
+    return loading(project, ".cecli.conf.yml")
+
+
+def claude_settings(project: Project, size: int) -> Work:
+    groups = [{"matcher": "Bash", "hooks": [{"command": f"sh {number}.sh"}]} for number in range(size)]
+    write(project.root / ".claude/settings.json", json.dumps({"hooks": {"PreToolUse": groups}}))
+    return loading(project, ".claude/settings.json")
+
+
+def commented_json(project: Project, size: int) -> Work:
+    text = "{\n" + "".join(f'  "key{number}": [1, "two",], // why\n' for number in range(size)) + "}"
+    return lambda: parse_json(text, "sample")
+
+
+def settings(project: Project, size: int) -> Work:
+    table = {f"/projects/{number}": ["guard"] for number in range(size)}
+    write(Settings(project.settings_folder).path, json.dumps({"activeHooks": table}))
+    return lambda: keys_for(Settings(project.settings_folder).read()["activeHooks"], project.root)
+
+
+def jobs(project: Project, size: int) -> Work:
+    entries = [{"prompt": f"task {number}", "cron": "0 9 * * 1"} for number in range(size)]
+    write(project.root / ".agent/cron.json", json.dumps({"jobs": entries}))
+    return lambda: Scheduler(project, PlainConsole(), lambda task: "").entries()
+
+
+def resuming(project: Project, size: int) -> Work:
+    conversation = Conversation.new(project)
+    for number in range(size):
+        conversation.append({"role": ("user", "assistant")[number % 2], "content": "word " * 200})
+    conversation.close()
+    return lambda: Conversation.open(project, conversation.id).close()
+
+
+def journal(project: Project, size: int) -> Work:
+    kept = Journal(project, PlainConsole())
+    write(kept.path, (compact_json({"journal": 1, "kind": "event", "stdout": "word " * 60}) + "\n") * size)
+    return lambda: list(kept.entries())
+
+
+def memory(project: Project, size: int) -> Work:
+    for number in range(size):
+        write(project.root / f".agent/memory/{number}.md", "word " * 50)
+    return lambda: recall_memory(project)
+
+
+def calling(project: Project, name: str, **args: str) -> Work:
+    (tool,) = (each for each in builtin_tools(project, lambda path: False) if each.name == name)
+
+    async def call() -> None:
+        await tool.run(args)
+
+    return lambda: asyncio.run(call())
+
+
+def searching(project: Project, size: int) -> Work:
+    for number in range(size):
+        write(project.root / f"{number // 20}/{number}.py", "value = 1\n" * 100)
+    return calling(project, "grep", pattern="absent")
+
+
+def editing(project: Project, size: int) -> Work:
+    write(project.root / "code.py", "".join(f"value = {number}\n" for number in range(size)) + "end\n")
+    return calling(project, "file_edit", file_path="code.py", old_string="end\n", new_string="end\n\n")
+
+
+def validating(project: Project, size: int) -> Work:
+    schema = {"properties": {"words": {"items": {"type": "string", "pattern": "^w"}}}}
+    return lambda: argument_problem(schema, {"words": ["word"] * size})
+
+
+def shell_line(project: Project, size: int) -> Work:
+    return lambda: simple_commands('git log "$(date)" | head; ' * size)
+
+
+def typed_line(project: Project, size: int) -> Work:
+    return lambda: split_words('it\'s "a b" word ' * (size // 3))
+
+
+def streaming(project: Project, size: int) -> Work:
+    def build() -> None:
+        builder = AnswerBuilder("endpoint")
+        for piece in ('{"content": "', *["word "] * size, '"}'):
+            call = {"index": 0, "function": {"name": "file_write", "arguments": piece}}
+            builder.add({"choices": [{"delta": {"tool_calls": [call]}}]})
+        builder.finish()
+
+    return build
+
+
+CASES = (
+    Case("Load hook.json: handlers", 50, manifest),
+    Case("Load .cecli.conf.yml: handlers", 50, cecli_config),
+    Case("Load Claude settings: handlers", 50, claude_settings),
+    Case("Parse JSON with comments: lines", 500, commented_json),
+    Case("Read the settings: projects", 100, settings),
+    Case("List jobs", 5, jobs),
+    Case("Resume a conversation: messages", 500, resuming),
+    Case("Read the journal: entries", 1000, journal),
+    Case("Recall memory: notes", 50, memory),
+    Case("`grep`: files", 500, searching),
+    Case("`file_edit`: lines", 5000, editing),
+    Case("Validate arguments: items", 200, validating),
+    Case("Split a shell line: pipelines", 50, shell_line),
+    Case("Split a typed line: words", 300, typed_line),
+    Case("Assemble a streamed call: chunks", 1000, streaming),
+)
+
+
+def cpu_seconds(work: Work, repeats: int) -> float:
+    started = time.process_time()
+    for _ in range(repeats):
+        work()
+    return (time.process_time() - started) / repeats
+
+
+def measure(case: Case, size: int) -> float:
+    with tempfile.TemporaryDirectory() as folder:
+        home = Path(folder).resolve()
+        os.environ["HOME"] = str(home)
+        (root := home / "project").mkdir()
+        work = case.prepare(Project(root, root, home / "settings"), size)
+        work()  # Imports happen here.
+        repeats = math.ceil(ROUND_SECONDS / max(cpu_seconds(work, 1), 1e-4))
+        return min(cpu_seconds(work, repeats) for _ in range(ROUNDS))
+
+
+def main() -> None:
+    print(f"Python {platform.python_version()}, {platform.system()} {platform.machine()}\n")
+    print("| Work | Usual size | ms | ms at 10× | Ratio |\n|---|--:|--:|--:|--:|")
+    steep = []
+    for case in CASES:
+        small, large = measure(case, case.usual), measure(case, 10 * case.usual)
+        print(
+            f"| {case.name} | {case.usual:,} | {small * 1e3:.2f} | {large * 1e3:.1f} | {large / small:.1f} |"
+        )
+        steep += [case.name] * (large / small > WORST_RATIO)
+    if steep:
+        raise SystemExit(f"Not linear: {'; '.join(steep)}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,87 @@
+"""Numbered writes to each store, and a check that a store holds every write up to a number."""
+
+import asyncio
+import json
+from itertools import count
+
+from superagent.agent.conversation import Conversation, list_conversations
+from superagent.hooks import activation
+from superagent.schedule.cron_file import Job
+from superagent.schedule.scheduler import Scheduler
+from superagent.schedule.timing import Every
+from superagent.settings import Settings
+from superagent.tools.memory import memory_tools
+from tests.support.console import RecordingConsole
+
+PADDING = "é" * 10_000  # Several pages, so that a write can be torn.
+KEPT = 5  # Jobs and notes. Older ones are cancelled or replaced.
+
+
+class SettingsStore:
+    def __init__(self, project):
+        self.root, self.settings = project.root, Settings(project.settings_folder)
+
+    def write(self, number):
+        activation.change(self.settings, self.root, add=[f"hook-{number}"])
+
+    def check(self, confirmed):
+        assert {f"hook-{number}" for number in confirmed} <= {
+            *activation.project_names(self.settings, self.root)
+        }
+        assert self.settings.read()["theirs"] == PADDING
+
+
+class JobStore:
+    def __init__(self, project):
+        self.scheduler = Scheduler(project, RecordingConsole(), lambda task: "")
+
+    def write(self, number):
+        for old in [*self.scheduler.jobs.all()][:-KEPT]:
+            self.scheduler.cancel(old)
+        self.scheduler.add_job(Job(f"job{number}", PADDING, Every(60)))
+
+    def check(self, confirmed):
+        entries = {entry.id: (entry.task, entry.state) for entry in self.scheduler.entries()}
+        assert {*entries.values()} == {(PADDING, "active")}
+        assert f"job{confirmed[-1]}" in entries and len(entries) >= min(len(confirmed), KEPT)
+
+
+class ConversationStore:
+    def __init__(self, project):
+        self.project, stored = project, list_conversations(project)
+        self.conversation = Conversation.open(project, stored[0].id) if stored else Conversation.new(project)
+
+    def write(self, number):
+        call = {"id": f"c{number}", "type": "function", "function": {"name": "echo", "arguments": "{}"}}
+        self.conversation.append({"role": "assistant", "content": "", "tool_calls": [call]})
+        self.conversation.append({"role": "tool", "tool_call_id": call["id"], "content": PADDING})
+
+    def check(self, confirmed):
+        messages = self.conversation.messages
+        self.conversation.close()
+        assert self.conversation.copied_from is None
+        results = {each["tool_call_id"]: each["content"] for each in messages if each["role"] == "tool"}
+        assert all(results[f"c{number}"] == PADDING for number in confirmed)
+        assert [call["id"] for each in messages for call in each.get("tool_calls", ())] == [*results]
+
+
+class MemoryStore:
+    def __init__(self, project):
+        self.remember, self.recall = (tool.run for tool in memory_tools(project))
+
+    def write(self, number):
+        note = {"name": f"note-{number % KEPT}", "content": json.dumps([number, PADDING], ensure_ascii=False)}
+        asyncio.run(self.remember(note))
+
+    def check(self, confirmed):
+        notes = [json.loads(note.split("\n")[1]) for note in asyncio.run(self.recall({})).text.split("\n\n")]
+        assert all(padding == PADDING for _, padding in notes)
+        newest = {number % KEPT: number for number, _ in notes}
+        assert all(newest[number % KEPT] >= number for number in confirmed)
+
+
+def write_until_killed(kind, project, first, confirmations):
+    store = kind(project)
+    for number in count(first):
+        store.write(number)
+        confirmations.send(number)
