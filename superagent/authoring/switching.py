@@ -21,8 +21,12 @@ def activate(hub: HookHub, names: Collection[str], *, pin: bool = False, everywh
     hub.catalog.store(add=found, everywhere=everywhere)
     hub.loader.accept(found, pin=pin)
     hub.refresh()
-    verb = "Activated and pinned" if pin else "Activated"
-    return "\n".join(f"{verb} {hook.name}: {would_run(hook)}" for hook in hooks)
+    return "\n".join(f"{_verb(hub, hook.name)} {hook.name}: {would_run(hook)}" for hook in hooks)
+
+
+def _verb(hub: HookHub, name: str) -> str:
+    """A pin outlasts the change that is accepted."""
+    return "Activated and pinned" if (seen := hub.loader.trust.get(name)) and seen.pinned else "Activated"
 
 
 def deactivate(hub: HookHub, names: Collection[str], *, everywhere: bool = False) -> str:

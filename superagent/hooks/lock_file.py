@@ -1,13 +1,12 @@
 """`internal-hooks/hooks.lock`: where each installed hook came from. A clone brings it, so it is checked."""
 
-import json
 import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from superagent.documents import DocumentError, read_text
+from superagent.documents import DocumentError, read_text, refuse_lossy_write
 from superagent.hooks.fields import Fields
 from superagent.hooks.formats.native import HOOK_NAME
 from superagent.project import Project
@@ -90,11 +89,7 @@ def change_lock(project: Project, changes: Mapping[str, Locked | None]) -> None:
 def _refuse_lossy_write(path: Path) -> None:
     if path.is_symlink():
         raise DocumentError(path, "it is a link, so a write would land elsewhere. Replace it with the file.")
-    try:
-        json.loads(read_text(path))
-    except ValueError:
-        problem = "it has comments or trailing commas, which a write would lose. Remove them."
-        raise DocumentError(path, problem) from None
+    refuse_lossy_write(read_text(path), path)
 
 
 class Requirements:

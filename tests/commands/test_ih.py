@@ -61,8 +61,18 @@ async def test_call_goes_through_validation_and_gates(project, ih, line, code, s
     assert ran.code == code and shown in ran.text
 
 
-@pytest.mark.parametrize("command", ["check", "test", "log", "dev", "update", "remove"])
+@pytest.mark.parametrize("command", ["check", "test", "log", "dev", "replay", "update", "remove"])
 async def test_the_prompt_completes_hook_names(project, app, command):
     guard(project)
     app.refresh()
     assert [choice.value for choice in IH.complete(app.snapshot(), [command])] == ["sentry"]
+
+
+async def test_a_pin_holds_back_each_change_until_the_hook_is_deactivated(project, ih):
+    script = guard(project) / "guard.sh"
+    await ih("activate --pin sentry")
+    script.write_text(f"{GUARD}# One.\n")
+    assert "active, pinned, changed" in (await ih("list")).text
+    assert "Activated and pinned" in (await ih("activate sentry")).text
+    await ih("deactivate sentry")
+    assert "pinned" not in (await ih("activate sentry")).text

@@ -55,13 +55,13 @@ async def log(
 
 
 @click.command()
-@click.argument("run", metavar="ID")
+@click.argument("hook", metavar="ID")
 @click.option("--save", is_flag=True, help="Keep it as a test case that expects today's result.")
 @action
-async def replay(snapshot: Snapshot, run: str, save: bool) -> Result:
+async def replay(snapshot: Snapshot, hook: str, save: bool) -> Result:
     """Run a journalled input against today's code.
 
     ID is from `ih log`; its first characters are enough. A hook's name, or `last`, takes the latest run.
     """
-    await replay_run(bench_of(snapshot), run, save=save)
+    await replay_run(bench_of(snapshot), hook, save=save)
     return None
