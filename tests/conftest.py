@@ -14,7 +14,16 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-INHERITED_SETTINGS = ("SUPERAGENT_", "OPENAI_", "COMMANDCODE_", "SYSTEM_ONE_", "CLAUDE_", "GIT_", "XDG_")
+INHERITED_SETTINGS = (
+    "SUPERAGENT_",
+    "OPENAI_",
+    "COMMANDCODE_",
+    "SYSTEM_ONE_",
+    "CLAUDE_",
+    "TEMPORAL_",
+    "GIT_",
+    "XDG_",
+)
 
 
 @pytest.fixture(autouse=True)

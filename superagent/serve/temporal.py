@@ -11,6 +11,7 @@ from typing import Any
 
 from temporalio import activity, client, workflow
 from temporalio.common import RetryPolicy
+from temporalio.envconfig import ClientConfig
 from temporalio.exceptions import ApplicationError, ApplicationErrorCategory
 from temporalio.service import RPCError, RPCStatusCode
 from temporalio.worker import Worker
@@ -128,11 +129,13 @@ async def _beat() -> None:
 @asynccontextmanager
 async def _connected(address: str) -> AsyncIterator[client.Client]:
     try:
-        server = await asyncio.wait_for(client.Client.connect(address), CONNECT_SECONDS)
+        # Not its profile file: the key in that belongs to the address beside it.
+        options = ClientConfig.load_client_connect_config(disable_file=True)
+        options["target_host"] = address
+        server = await asyncio.wait_for(client.Client.connect(**options), CONNECT_SECONDS)
     except (RuntimeError, ValueError, TimeoutError):
-        raise SuperagentError(
-            f"No Temporal server answers at {address}. Start it, or mend HOST:PORT."
-        ) from None
+        advice = "Start it, or mend HOST:PORT or the TEMPORAL_* variables."
+        raise SuperagentError(f"No Temporal server answers at {address}. {advice}") from None
     try:
         yield server
     except RPCError as error:

@@ -85,6 +85,11 @@ def test_cron_and_at_keep_their_times(project, temporal):
     assert times["once"].isoformat() == "2040-05-06T07:08:09+00:00"
 
 
+def test_temporals_own_variable_chooses_the_namespace(project, temporal):
+    run = superagent(project, "cron", "list", *temporal, env=os.environ | {"TEMPORAL_NAMESPACE": "elsewhere"})
+    assert run.returncode == 1 and "elsewhere" in run.stderr
+
+
 def test_a_missing_server_and_a_shell_check_are_refused(project):
     flags = ["cron", "add", "check", "--every", "1h", "--temporal", f"127.0.0.1:{free_port()}"]
     assert "No Temporal server answers" in superagent(project, *flags).stderr
