@@ -51,8 +51,11 @@ def failure_for(choice: ModelChoice, status: int, body: str, headers: Mapping[st
         return ModelError(f"{cause}\nAdd credit to the account, or choose another model with /model.")
     if status in (401, 403) or _BAD_KEY.search(body):
         return ModelError(f"{cause}\n{key_advice(choice)}")
-    if status in (408, 409, 429) or ((status >= 500 or status == 200) and not _LASTING.search(body)):
+    passing = status in (408, 409, 429) or ((status >= 500 or status == 200) and not _LASTING.search(body))
+    if {"true": True, "false": False}.get(headers.get("x-should-retry", ""), passing):
         return Transient(cause, _retry_after(headers))
+    if passing:
+        return ModelError(f"{cause}\nIt asks for no retry. Try later, or choose another model with /model.")
     if 300 <= status < 400:
         target = one_line(headers.get("location", "another address"), 200)
         return ModelError(

@@ -241,6 +241,11 @@ async def test_retry_after_is_honoured(model, model_server, waits, headers, wait
     assert waits == [wait]
 
 
+async def test_a_server_may_ask_for_a_retry_of_any_status(model, model_server):
+    model_server.script(error(400, headers={"X-Should-Retry": "true"}))
+    assert (await model.complete(HELLO, [])).text == "Done."
+
+
 @pytest.mark.parametrize(
     ("failure", "words"),
     [
@@ -249,6 +254,7 @@ async def test_retry_after_is_honoured(model, model_server, waits, headers, wait
         (error(404, "No such model"), "No such model.*model's name"),
         (error(429, "Over quota", code="insufficient_quota"), "Add credit"),
         (error(429, headers={"Retry-After": "3600"}), "3,600 s"),
+        (error(503, headers={"X-Should-Retry": "false"}), "no retry"),
         (error(500, "tools param requires --jinja flag"), "--jinja"),
         (chunks("Half", {"error": {"code": 400, "message": "Flagged"}}), "Flagged"),
         (plain("<html>Welcome</html>"), "end in /v1"),
