@@ -43,7 +43,7 @@ async def _model(snapshot: Snapshot, name: str) -> Result:
 async def _context(snapshot: Snapshot, text: str) -> Result:
     conversation, model = snapshot.conversation, snapshot.model
     used = conversation.context_tokens
-    share = f" of {model.context_window:,} ({used / model.context_window:.0%})" if model else ""
+    share = f" of {model.context_window:,} ({100 * used // model.context_window}%)" if model else ""
     lines = (
         f"cwd: {snapshot.project.root}",
         f"session: {conversation.id if conversation.stored else '(none)'}",

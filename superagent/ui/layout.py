@@ -47,11 +47,12 @@ def wrap(text: str, width: int, *, split_words: bool = True) -> list[str]:
     """Without `split_words`, a long path or address overflows, and so can still be copied."""
     lines = []
     for paragraph in text.expandtabs(4).split("\n"):
-        line = ""
+        line, depth = "", len(paragraph) - len(paragraph.lstrip(" "))
+        indent = " " * depth if depth < width // 2 else ""
         for space, word in re.findall(r"( *)([^ ]+)", paragraph.rstrip()):
             if line and cells(line + space + word) > width:
                 lines.append(line)
-                line = space = ""
+                line, space = "", indent
             *whole, line = _pieces(line + space + word, width) if split_words else [line + space + word]
             lines += whole
         lines.append(line)

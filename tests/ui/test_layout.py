@@ -47,3 +47,7 @@ def test_cropping_counts_wide_characters():
 def test_one_long_cell_does_not_make_the_other_rows_wrap(sized_stream):
     rows = [["a", "x" * 45], ["b", "x" * 45], ["long " * 12, "y"]]
     assert table_lines(Table([], rows), sized_stream(80))[0].split() == ["a", "x" * 45]
+
+
+def test_a_wrapped_line_keeps_its_indent():
+    assert wrap("  one two three", 10) == ["  one two", "  three"]
