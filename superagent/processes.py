@@ -121,6 +121,7 @@ class Child:
         try:
             descriptor = os.pidfd_open(self.process.pid)
         except (AttributeError, OSError):  # macOS, or an old kernel.
+            # TODO: on macOS, watch the exit with kqueue, so that no child costs a thread.
             threading.Thread(target=wait_in_thread, daemon=True).start()
         else:
             self._loop.add_reader(descriptor, reap)

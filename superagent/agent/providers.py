@@ -13,7 +13,7 @@ class Provider(NamedTuple):
     url: str
     key_variable: str  # Empty where no key is needed.
     model: str
-    context_window: int
+    context_window: int  # TODO: ask the server for the model's own window, where it tells.
 
 
 OPENAI = Provider("openai", "https://api.openai.com/v1", "OPENAI_API_KEY", "gpt-5.5", 272_000)

@@ -108,6 +108,7 @@ async def _compact(agent: Agent) -> None:
 async def _run_calls(agent: Agent, calls: Sequence[Call]) -> str:
     """Why a hook ended the turn, if one did. Every call gets a result, however this ends."""
     try:
+        # TODO: run an answer's read-only calls side by side.
         for call in calls:
             result = await agent.pipeline.call(call.name, call.args, call.id, problem=call.problem)
             text = f"Error: {result.text}" if result.is_error else result.text or "(no output)"

@@ -58,6 +58,7 @@ class Pool:
 
     async def run(self, program: Program, request: Request) -> Completed | None:
         """None when nothing has run, and the program must be started cold."""
+        # TODO: refill while a slow tool runs, so that the later calls of one answer get standbys too.
         self._last_used[program] = time.monotonic()
         if (standby := self.standbys.pop(program, None)) is None:
             return None
