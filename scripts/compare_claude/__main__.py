@@ -1,11 +1,14 @@
 """Plays every scenario in both agents, and fails on a difference that is not a known one."""
 
 import argparse
-import shutil
-import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+
+from peers.agents import CLAUDE
+from peers.failure import PeerError
+from peers.install import install, peers_folder, version
+from peers.isolation import isolate
 
 from compare_claude import trial
 from compare_claude.known import is_known
@@ -16,6 +19,8 @@ ABSENT = "(absent)"
 
 def differences(theirs: trial.Agent, name: str) -> dict[str, str]:
     reference, ours = (trial.observe(agent, SCENARIOS[name]) for agent in (theirs, trial.superagent()))
+    if not reference["requests"] and not name.startswith("prompt: "):  # Else two failures would agree.
+        return {"start": "Claude Code never asked the model"}
     return {
         key: f"Claude Code {reference.get(key, ABSENT)!r}, Superagent {ours.get(key, ABSENT)!r}"
         for key in reference | ours
@@ -26,15 +31,15 @@ def differences(theirs: trial.Agent, name: str) -> dict[str, str]:
 def main() -> int:
     parser = argparse.ArgumentParser(prog="scripts/compare-claude", description=__doc__)
     parser.add_argument("words", nargs="*", help="play only the scenarios whose name holds one of these")
-    parser.add_argument("--claude", default="claude", help="the Claude Code program (default: on PATH)")
     parser.add_argument("--verbose", action="store_true", help="show the known differences too")
     options = parser.parse_args()
-    if not (program := shutil.which(options.claude)):
-        parser.error(f"{options.claude} is not a program. Install Claude Code, or name it with --claude.")
     names = [name for name in SCENARIOS if any(word in name for word in options.words or [""])]
     if not names:
         parser.error(f"no scenario has such a name. They are: {'; '.join(SCENARIOS)}")
-    print(subprocess.run([program, "--version"], capture_output=True, text=True).stdout.strip())
+    program = str(install(CLAUDE, peers_folder()))
+    if not isolate():
+        print("This system has no network namespace for Claude Code, so it can reach the network.")
+    print(CLAUDE.title, version(CLAUDE, peers_folder()))
     tally = dict.fromkeys(("same", "known", "NEW"), 0)
     with ThreadPoolExecutor(2) as pool:
         compare = partial(differences, trial.claude(program))
@@ -49,4 +54,7 @@ def main() -> int:
     return 1 if tally["NEW"] else 0
 
 
-sys.exit(main())
+try:
+    sys.exit(main())
+except PeerError as error:
+    sys.exit(str(error))

@@ -6,14 +6,18 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
-from compare_claude.server import JUDGE, Call, Step
+from peers.wire import Answer, Call
+
+from compare_claude.server import JUDGE
 
 Json = dict[str, Any]
+
+PLUGIN = "internal-hooks/kit"
 
 
 class Scenario(NamedTuple):
     hooks: Mapping[str, list[Json]]
-    steps: Sequence[Step] = ()
+    steps: Sequence[Answer] = ()
     prompts: Sequence[str] = ("Go.",)  # Each after the first continues the conversation.
     settings: Mapping[str, Any] = {}
     files: Mapping[str, str] = {}
@@ -38,8 +42,10 @@ def once(command: str) -> list[Json]:
     return run(f"test -e .again && exit; touch .again; {command}")
 
 
-def post(status: int, reply: Json) -> list[Json]:
-    url = "$SERVER/hook?" + urlencode({"status": status, "body": json.dumps(reply)})
+def post(status: int, reply: Json | str) -> list[Json]:
+    url = "$SERVER/hook?" + urlencode(
+        {"status": status, "body": reply if isinstance(reply, str) else json.dumps(reply)}
+    )
     headers = {"X-Token": "$LISTED/${UNLISTED}"}
     return [{"hooks": [{"type": "http", "url": url, "headers": headers, "allowedEnvVars": ["LISTED"]}]}]
 
@@ -73,6 +79,8 @@ HELPER = "---\nname: helper\ndescription: Helps.\n---\nHelp.\n"
 COMMAND = (
     "---\nallowed-tools: Bash(echo:*)\n---\nMARK_all_$ARGUMENTS\nMARK_zero_$0 MARK_one_$1 !`echo MARK'_'ran`"
 )
+COUNTED = "mktemp -p . .XXXX; touch n$(ls -A | grep -c '^\\.....$')"
+SKILL = "---\nallowed-tools: Bash(ls:*)\n---\nFiles: !`ls ${CLAUDE_SKILL_DIR}`"
 TRANSCRIPT = (
     'jq -r .transcript_path | xargs grep \'"role":"assistant"\' '
     "| jq -r '.message.content[] | .text // .name' | sed 's/^/MARK_/' >&2; exit 2"
@@ -129,6 +137,13 @@ SCENARIOS = {
     "gate: deny with no event name": gate(say({"hookSpecificOutput": {"permissionDecision": "deny"}})),
     "gate: misspelt decision": gate(say(decide("denny"))),
     "gate: ask": gate(say(decide("ask"))),
+    "gate: ask, then exit 1": gate(say(decide("ask"), "exit 1")),
+    "gate: context, then exit 1": gate(say(specific("PreToolUse", additionalContext="MARK_c"), "exit 1")),
+    "gate: defer": gate(say(decide("defer"))),
+    "gate: allow with no event name": gate(
+        say({"hookSpecificOutput": {"permissionDecision": "allow"}}), allowed=False
+    ),
+    "gate: allow at the top": gate(say({"decision": "allow"}), allowed=False),
     "gate: allow": gate(say(decide("allow")), allowed=False),
     "gate: approve": gate(say({"decision": "approve"}), allowed=False),
     "gate: block": gate(say(BLOCK)),
@@ -156,6 +171,10 @@ SCENARIOS = {
             *(Call("Write", {"file_path": name, "content": "x"}) for name in (".env.x", "plain")),
         ],
     ),
+    "if: substitution": Scenario(
+        {"PreToolUse": run("exit 2", **{"if": "Bash(git push *)"}) + run("exit 2", **{"if": "Bash(rm *)"})},
+        [*map(bash, ("touch a; echo $(date)", "touch b; echo $NAME", "touch c; echo '$NAME'"))],
+    ),
     "if: Edit": Scenario(
         {"PreToolUse": run("exit 2", **{"if": "Edit(*.txt)"})},
         [Call("Write", {"file_path": "a.txt", "content": ""})],
@@ -164,7 +183,11 @@ SCENARIOS = {
     "once": Scenario(
         {"PreToolUse": run("test -e one && touch two; touch one", once=True)}, [bash("true")] * 2
     ),
-    "the same command twice": gate(run("mktemp -p . .XXXX; touch n$(ls -A | grep -c '^\\.....$')") * 2),
+    "the same command twice": gate(run(COUNTED) + run(COUNTED, "Bash")),
+    "the same command in two files": gate(run(COUNTED))._replace(
+        files={".claude/settings.local.json": json.dumps({"hooks": {"PreToolUse": run(COUNTED, "Bash")}})}
+    ),
+    "shell": gate(run("[[ a == a ]] && touch bash")),
     "after: exit 2": after(run(EXIT_2)),
     "after: block": after(say(BLOCK)),
     "after: context": after(say(specific("PostToolUse", additionalContext="MARK_context"))),
@@ -185,14 +208,21 @@ SCENARIOS = {
         },
         [bash("sleep 1"), bash("true")],
     ),
+    "after: prompt": after(JUDGED),
+    "failure: prompt": Scenario({"PostToolUseFailure": JUDGED}, [bash("exit 3")]),
     "failure: exit 2": Scenario({"PostToolUseFailure": run(EXIT_2)}, [bash("exit 3")]),
     "prompt: plain output": Scenario({"UserPromptSubmit": run("echo MARK_out")}),
+    "prompt: http plain text": Scenario({"UserPromptSubmit": post(200, "MARK_out")}),
     "prompt: exit 2": Scenario({"UserPromptSubmit": run(EXIT_2)}),
     "prompt: block": Scenario({"UserPromptSubmit": say(BLOCK)}),
     "prompt: continue false": Scenario({"UserPromptSubmit": say(HALT)}),
     "start: plain output": Scenario({"SessionStart": run("echo MARK_out") + run("echo MARK_no", "resume")}),
     "start: other JSON": Scenario({"SessionStart": say({"note": "MARK_out"})}),
     "start: exit 2": Scenario({"SessionStart": run(EXIT_2)}),
+    "start: CLAUDE_ENV_FILE": Scenario(
+        {"SessionStart": run('echo export NAME=kept >> "$CLAUDE_ENV_FILE"')},
+        [bash("printenv NAME && touch kept")],
+    ),
     "stop: exit 2": Scenario({"Stop": LOG + once(EXIT_2)}),
     "stop: block": Scenario({"Stop": once(f"echo '{json.dumps(BLOCK)}'")}),
     "stop: context": Scenario(
@@ -228,4 +258,26 @@ SCENARIOS = {
         files={".claude/settings.local.json": '{"disableAllHooks": true}'}
     ),
     "command": Scenario({}, prompts=["/greet x y"], files={".claude/commands/greet.md": COMMAND}),
+    "command with no place": Scenario(
+        {}, prompts=["/greet MARK_typed"], files={".claude/commands/greet.md": "It costs $100."}
+    ),
+    "skill with a shell line": Scenario(
+        {},
+        prompts=["/card"],
+        files={".claude/skills/card/SKILL.md": SKILL, ".claude/skills/card/MARK_file": ""},
+    ),
+    "plugin": Scenario(
+        {},
+        [bash("touch ran")],
+        files={
+            f"{PLUGIN}/hooks/hooks.json": json.dumps(
+                {
+                    "hooks": {
+                        "PreToolUse": run('test -d "$CLAUDE_PLUGIN_DATA" && sh "${CLAUDE_PLUGIN_ROOT}/no.sh"')
+                    }
+                }
+            ),
+            f"{PLUGIN}/no.sh": EXIT_2,
+        },
+    ),
 }

@@ -12,8 +12,10 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from compare_claude.scenarios import Scenario
-from compare_claude.server import Call, Server, Step
+from peers.wire import Answer, Call
+
+from compare_claude.scenarios import PLUGIN, Scenario
+from compare_claude.server import Server
 from superagent.hooks.formats.claude.tool_names import native_args, native_name
 
 TOOLS = ("Bash", "Read", "Write", "Edit", "Glob", "Grep", "Agent")
@@ -25,20 +27,22 @@ _VARYING = (
     "agent_id",
     "agent_transcript_path",
     "model",
+    "tool_use_id",
     "durationMs",
 )
 
 
 class Agent(NamedTuple):
     words: Callable[[str, bool], list[str]]  # From the server's address, and whether tools are allowed.
-    translate: Callable[[Step], Step]
+    translate: Callable[[Answer], Answer]
     before_first_prompt: tuple[str, ...] = ()  # On a terminal.
 
 
 def claude(program: str) -> Agent:
     def words(url: str, allowed: bool) -> list[str]:
         allowing = ["--allowedTools", ",".join(TOOLS)] * allowed
-        return [program, "--tools", ",".join(TOOLS), *allowing, "--permission-mode", "default"]
+        tools = ["--tools", ",".join(TOOLS), *allowing]
+        return [program, *tools, "--plugin-dir", PLUGIN, "--permission-mode", "default"]
 
     return Agent(words, lambda step: step)
 
@@ -49,10 +53,10 @@ def superagent() -> Agent:
         allowing = [f"--allow={native_name(tool)}" for tool in TOOLS] * allowed
         return [sys.executable, "-m", "superagent", "--activate", "all", *model, *allowing]
 
-    def translate(step: Step) -> Step:
+    def translate(step: Answer) -> Answer:
         if isinstance(step, str):
             return step
-        return Call(native_name(step.tool), native_args(native_name(step.tool), step.args))
+        return Call(native_name(step.name), native_args(native_name(step.name), step.args))
 
     return Agent(words, translate, ("-p",))
 
@@ -62,7 +66,8 @@ def observe(agent: Agent, scenario: Scenario) -> dict[str, Any]:
         home, project = Path(scratch).resolve() / "home", Path(scratch).resolve() / "project"
         settings = json.dumps({"hooks": scenario.hooks, **scenario.settings}).replace("$SERVER", server.url)
         home.mkdir()
-        for name, text in {".claude/settings.json": settings, **scenario.files}.items():
+        files = {".claude/settings.json": settings, f"{PLUGIN}/.claude-plugin/plugin.json": '{"name": "kit"}'}
+        for name, text in {**files, **scenario.files}.items():
             (project / name).parent.mkdir(parents=True, exist_ok=True)
             (project / name).write_text(text)
         server.steps = [*map(agent.translate, scenario.steps)]
