@@ -32,12 +32,12 @@ def read_condition(entry: Fields, named: NamedEvent) -> tuple[Predicate, ...]:
         return ()
     if named.event not in REWRITABLE:
         raise entry.error("if", f"a rule is about a tool call, so it never holds on {named.name}. Remove it.")
-    rules, label = _translate(text, entry, "if"), f"if: {text}"
-    tools = {rule.tool for rule in rules}
-    return (
-        Predicate(label, lambda it: not tools.isdisjoint(it.names), by_name=True),
-        Predicate(label, lambda it: _touches(rules[0].pattern, it)),
-    )
+    rules = _translate(text, entry, "if")
+
+    def test(it: Occurrence) -> bool:
+        return any(rule.tool in it.names and _touches(rule.pattern, it) for rule in rules)
+
+    return (Predicate(f"if: {text}", test),)
 
 
 def _translate(text: str, fields: Fields, key: str) -> list[Rule]:
