@@ -80,3 +80,10 @@ async def test_a_pattern_past_a_limit_is_refused(project, start, pattern, cause)
     active_hook(project, "sentry", handler("user_prompt", "true", matches={"prompt_matches": pattern}))
     with pytest.raises(ConfigError, match=cause):
         await start()
+
+
+@pytest.mark.parametrize(("names", "warns"), [("Bash", True), (["Bash", "bash"], False), ("my_tool", False)])
+async def test_another_agents_name_for_a_tool_warns_at_load(project, start, console, names, warns):
+    active_hook(project, "sentry", handler("pre_tool", "exit 2", matches={"tool_name": names}))
+    await start()
+    assert ('Write "bash"' in console.text) == warns

@@ -13,6 +13,7 @@ from superagent.hooks import replies
 from superagent.hooks.events import REWRITABLE, Event
 from superagent.hooks.fields import Fields
 from superagent.hooks.formats import native
+from superagent.hooks.formats.claude.tool_names import native_name
 from superagent.hooks.matching import read_matches
 from superagent.hooks.programs import find_scripts, hook_variables
 from superagent.hooks.records import (
@@ -180,6 +181,7 @@ class _Reader:
         )
         if action is None:
             return None
+        _warn_of_foreign_names(entry.child("matches"))
         return Handler(
             self.source.name,
             entry.text("name", "") or self.source.name,
@@ -229,6 +231,14 @@ class _Reader:
         line = command if isinstance(command, str) else " ".join(command)
         in_project = place == "project" or f"{HOOKS_FOLDER}/{self.source.name}/" in line
         return self.project.root if in_project else self.source.path
+
+
+def _warn_of_foreign_names(matches: Fields) -> None:
+    """A guard for `Bash` would never run, and nothing else would say so."""
+    names = matches.texts("tool_name")
+    for name in names:
+        if native_name(name) not in names:
+            matches.warn("tool_name", f'"{name}" matches no built-in tool. Write "{native_name(name)}".')
 
 
 def _own_python(folder: Path) -> dict[str, str]:
