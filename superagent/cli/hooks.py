@@ -14,6 +14,8 @@ from superagent.console import Note, Output, Table
 from superagent.documents import read_text
 from superagent.errors import ConfigError, SuperagentError, did_you_mean
 
+_START = " To install one: superagent hooks add builtin:guard"
+
 
 @click.group()
 def hooks() -> None:
@@ -34,7 +36,7 @@ async def list_hooks(snapshot: Snapshot, agent: str | None, scope: str | None) -
     ]
     if not items:
         kind = f"{scope} hook" if scope else "hook"
-        return Output(f"No {kind} is exported to {exported_to}." if agent else f"There is no {kind}.")
+        return Output(f"No {kind} is exported to {exported_to}." if agent else f"There is no {kind}.{_START}")
     rows = [(item.name, item.scope, item.state, ", ".join(item.agents) or "-", item.offers) for item in items]
     snapshot.console.show(Table(("HOOK", "SCOPE", "STATE", "AGENTS", "OFFERS"), rows))
     remarks = dict.fromkeys(f"! {remark}" for item in items for remark in item.remarks)

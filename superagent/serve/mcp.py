@@ -1,6 +1,9 @@
 """Serves the hooks' tools over MCP on stdio. Each call takes the same pipeline as the model's."""
 
+import asyncio
 import os
+from concurrent.futures import Future
+from threading import Thread
 from typing import Any
 
 import anyio
@@ -57,7 +60,16 @@ class _Requests(anyio.AsyncFile[str]):
     """The SDK's own reader cannot be cancelled, so a signal would not end the server until a line came."""
 
     async def readline(self, size: int = -1) -> str:
-        return await anyio.to_thread.run_sync(self.wrapped.readline, abandon_on_cancel=True)
+        line: Future[str] = Future()
+        line.set_running_or_notify_cancel()
+        Thread(target=self._read, args=(line,), daemon=True).start()
+        return await asyncio.wrap_future(line)
+
+    def _read(self, line: Future[str]) -> None:
+        try:
+            line.set_result(self.wrapped.readline())
+        except OSError:
+            line.set_result("")
 
 
 async def serve_tools(hub: HookHub, permissions: Permissions) -> None:

@@ -1,3 +1,4 @@
+from superagent.hooks.lock_file import Locked, change_lock
 from tests.support.files import write
 from tests.support.program import superagent
 from tests.support.session import active_hook, handler, switch_on
@@ -52,3 +53,9 @@ def test_entries_of_agents_yaml_are_listed_by_scope_and_viewed_by_name(project, 
     assert superagent(project, "hooks", "add", "--names", "mine", "--agents", "claude").returncode == 0
     assert rows(project, "claude") == [["mine", "user", "active", "claude"]]
     assert "Took mine out of claude" in superagent(project, "hooks", "remove", "mine").stdout
+
+
+def test_a_hook_that_only_the_lock_file_names_is_listed(project):
+    change_lock(project, {"guard": Locked("builtin:guard", digest="0" * 64)})
+
+    assert rows(project) == [["guard", "project", "not", "installed"]]

@@ -33,8 +33,8 @@ def export_hooks(hub: HookHub, agents: Sequence[str], names: Sequence[str] | Non
     internal = set(filter(is_internal, added))
     if names is None and not exported_names(hub.catalog, Export()):
         raise SuperagentError(
-            "No internal hook is active. Run `superagent ih activate NAME` first. "
-            "For a hook of another format: superagent hooks add --names NAME --agents " + ",".join(chosen)
+            "No internal hook is active. Run `superagent ih activate NAME` first.\n"
+            "For another format: superagent hooks add --names NAME --agents " + ",".join(chosen)
         )
 
     def widened(old: Export | None) -> Export:
@@ -67,7 +67,7 @@ def unexport_hooks(hub: HookHub, names: Sequence[str]) -> str:
     exports = read_exports(project)
     if exports and (required := required_names(project) & {*names}):
         raise SuperagentError(
-            f'Hook "{min(required)}" is required by hooks.lock, so it goes wherever a hook does. '
+            f'Hook "{min(required)}" is required by hooks.lock, so it goes wherever a hook does.\n'
             f"To take all hooks out: superagent ih export --agents {','.join(exports)} --remove"
         )
     if not (agents := narrowed(exports)):

@@ -92,9 +92,8 @@ AGENTS = {
 def find_agent(name: str) -> Agent:
     if agent := AGENTS.get(name.strip().lower()):
         return agent
-    raise ConfigError(
-        f'There is no agent "{name}".{did_you_mean(name, AGENTS)} The agents are {", ".join(AGENTS)}.'
-    )
+    advice = did_you_mean(name, AGENTS) or f" The agents are {', '.join(AGENTS)}."
+    raise ConfigError(f'There is no agent "{name}".{advice}')
 
 
 def find_agents(names: Iterable[str]) -> list[Agent]:

@@ -25,8 +25,8 @@ def describe(project: Project, plans: Sequence[Plan]) -> str:
 def _lines(project: Project, plan: Plan) -> Iterator[str]:
     agent = plan.agent
     if not plan.hooks:
-        files = ", ".join(project.display(path) for path in plan.changes)
-        yield f"{agent.title}: removed from {files}." if files else f"{agent.title}: nothing is exported."
+        yield f"{agent.title} runs no exported hook."
+        yield from (f"  taken out of {project.display(path)}" for path in plan.changes)
         return
     names = ", ".join(hook.name for hook in plan.hooks)
     yield f"{agent.title} runs {names}." + ("" if plan.changes else " Its files are up to date.")
@@ -37,7 +37,7 @@ def _lines(project: Project, plan: Plan) -> Iterator[str]:
     handled = {handler.event for hook in plan.hooks for handler in hook.handlers}
     skills = [skill for hook in plan.hooks for skill in hook.skills]
     parts: dict[str, Sequence[str]] = {
-        f"events in {agent.hooks_file}": sorted(handled & plan.export.events.keys()),
+        f"events in {agent.hooks_file}": sorted(plan.export.events),
         f'tools in {agent.servers_file}, as MCP server "{SERVER}"': [
             tool.name for hook in plan.hooks for tool in hook.tools
         ],
@@ -51,6 +51,8 @@ def _lines(project: Project, plan: Plan) -> Iterator[str]:
     yield from (f"  {label}: {', '.join(items)}" for label, items in parts.items() if items)
     if any(hook.tools for hook in plan.hooks) and not find_spec("mcp"):
         yield "  The tools need the mcp extra. In the checkout: pip install '.[mcp]'"
+    if agent.name == "claude" and any(hook.tools for hook in plan.hooks):
+        yield "  Approve the MCP server when Claude Code asks."
     if agent.name == "claude" and plan.export.events.get(Event.POST_TOOL):
         yield "  Claude Code lets no hook mask the output of a tool that failed."
     if agent.name == "codex" and (main := main_checkout(project.root)):

@@ -6,7 +6,7 @@ import pytest
 from superagent.authoring.export import export_hooks, unexport_hooks
 from superagent.errors import ConfigError, SuperagentError
 from superagent.hooks.lock_file import Locked, change_lock
-from tests.support.files import REPOSITORY, wait_until, write
+from tests.support.files import REPOSITORY, is_running, wait_until, write
 from tests.support.program import superagent
 from tests.support.session import active_hook, handler, recorded, says, switch_on
 
@@ -348,3 +348,33 @@ def test_the_agent_does_not_wait_for_an_async_handler(project):
 
     assert (done.returncode, done.stdout) == (0, "{}\n")
     wait_until((folder / "finished").exists)
+
+
+async def test_hooks_json_is_exported_by_name_and_claudes_own_file_is_not(project, fire, start):
+    write(project.root / "hooks.json", {"PreToolUse": [{"matcher": "bash", "run": "exit 1"}]})
+    write(project.root / ".claude/settings.json", {"permissions": {"deny": ["Bash"]}})
+    switch_on(project, "hooks.json", ".claude/settings.json")
+    hub = (await start()).hooks
+    assert await fire("gemini", "pre_tool", **shell("gemini")) == {}
+
+    export_hooks(hub, ["gemini"], ["hooks.json"])
+
+    assert decided(await fire("gemini", "pre_tool", **shell("gemini")))[0] == "deny"
+    with pytest.raises(SuperagentError, match="cannot be exported"):
+        export_hooks(hub, ["gemini"], [".claude/settings.json"])
+
+
+def test_a_worker_answers_and_does_not_outlive_the_call(project):
+    worker = """import json, os, sys, time
+open("pid", "w").write(str(os.getpid()))
+print(json.dumps({"id": json.loads(input())["id"], "exit": 2, "stdout": "", "stderr": "not now"}), flush=True)
+time.sleep(300)
+"""
+    gate = handler("pre_tool", "python3 w.py", mode="worker")
+    folder = active_hook(project, "guard", gate, files={"w.py": worker})
+    payload = json.dumps({"hook_event_name": "PreToolUse"} | shell("claude"))
+
+    done = superagent(project, "--cwd", str(project.root), "ih", "fire", "--agent", "claude", stdin=payload)
+
+    assert "not now" in decided(json.loads(done.stdout))[1]
+    wait_until(lambda: not is_running(int((folder / "pid").read_text())))
