@@ -1,0 +1,1 @@
+"""Runs the real agents against a scripted model, with an exported hook."""
