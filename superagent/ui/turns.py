@@ -86,7 +86,8 @@ class Turns:
 
     async def _run(self, work: Coroutine[Any, Any, Result]) -> Result | None:
         """None when the user interrupts it."""
-        turn = self._turn = asyncio.create_task(work)
+        turn = asyncio.create_task(work)
+        self._turn = turn
         with self._busy():
             try:
                 await asyncio.wait([turn])
