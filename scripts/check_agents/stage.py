@@ -78,5 +78,7 @@ class Stage:
             "workspace-write",
             "--config",
             trusted,
+            "--config",
+            "sandbox_workspace_write.exclude_slash_tmp=true",  # Else it makes mount points such as /tmp/.git.
             *model,
         ]
