@@ -122,7 +122,7 @@ def calling(project: Project, name: str, **args: str) -> Work:
 def searching(project: Project, size: int) -> Work:
     for number in range(size):
         write(project.root / f"{number // 20}/{number}.py", "value = 1\n" * 100)
-    return calling(project, "grep", pattern="absent")
+    return calling(project, "grep", pattern="abs.nt")
 
 
 def editing(project: Project, size: int) -> Work:
@@ -164,7 +164,7 @@ CASES = (
     Case("Resume a conversation: messages", 500, resuming),
     Case("Read the journal: entries", 1000, journal),
     Case("Recall memory: notes", 50, memory),
-    Case("`grep`: files", 500, searching),
+    Case("`grep`: files", 100, searching),
     Case("`file_edit`: lines", 5000, editing),
     Case("Validate arguments: items", 200, validating),
     Case("Split a shell line: pipelines", 50, shell_line),

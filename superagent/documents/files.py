@@ -5,9 +5,7 @@ import os
 import stat
 from pathlib import Path
 
-from superagent.documents.checks import (
-    DocumentError,
-)
+from superagent.documents.checks import DocumentError
 
 MAX_BYTES = 5 * 2**20
 
@@ -22,6 +20,8 @@ _MARKS = (
 
 
 def encoding_of(data: bytes) -> str:
+    if data[:2].isascii() and 0 not in data[:2]:
+        return "utf-8"
     for mark, encoding in _MARKS:
         if data.startswith(mark):
             return encoding
@@ -48,12 +48,19 @@ def read_text(path: Path, *, strict: bool = False) -> str:
 def _read_bytes(path: Path) -> bytes:
     try:
         # Opening a named pipe would otherwise wait for a writer.
-        with open(path, "rb", opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK)) as file:
-            status = os.fstat(file.fileno())
+        descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+        try:
+            status = os.fstat(descriptor)
             if not stat.S_ISREG(status.st_mode):
                 raise DocumentError(path, "this is not a regular file. Replace it with one.")
             if status.st_size > MAX_BYTES:
                 raise DocumentError(path, f"the file is over the limit of {MAX_BYTES >> 20} MiB. Shorten it.")
-            return file.read()
+            data = os.read(descriptor, status.st_size)
+            # A network file system may give less than was asked for.
+            while len(data) < status.st_size and (more := os.read(descriptor, status.st_size - len(data))):
+                data += more
+            return data
+        finally:
+            os.close(descriptor)
     except OSError as error:
         raise DocumentError(path, f"cannot be read ({error.strerror}).") from None

@@ -11,12 +11,16 @@ from superagent.text import JsonObject
 
 MAX_FRONT_MATTER = 64_000
 
+# YAML that was pasted in may bring a --- of its own.
+_OPENING = re.compile(r"\s*+---+[ \t]*\n(?:---\n(?=[a-z-]+:))?")
+_PLAIN_PAIR = re.compile(r"""([A-Za-z][\w-]{0,99}): +(?:"([^"\\]*)"|'([^']*)'|([A-Za-z].*))""")
+_YAML_WORDS = frozenset({"true", "false", "yes", "no", "on", "off", "null"})
 _CLOSING = re.compile(r"^(?:---+|\.\.\.)[ \t]*$\n?", re.MULTILINE)
 
 
 def split_front_matter(text: str, source: Path | str, used: Collection[str] = ()) -> tuple[JsonObject, str]:
     """The front matter and the body of a Markdown file. Where `used` is given, other keys may repeat."""
-    if not (opening := re.match(r"\s*+---+[ \t]*\n", text)):
+    if not (opening := _OPENING.match(text)):
         return {}, text
     if not (closing := _CLOSING.search(text, opening.end())):
         if re.match(r"\s*+[\w-]+:", text[opening.end() :]):
@@ -27,12 +31,30 @@ def split_front_matter(text: str, source: Path | str, used: Collection[str] = ()
     if len(block) > MAX_FRONT_MATTER:
         problem = f"the front matter is over the limit of {MAX_FRONT_MATTER:,} characters. Shorten it."
         raise DocumentError(source, problem)
-    fields = None
-    with suppress(YamlSyntaxError, *[RepeatedKey] * bool(used)):
-        fields = parse_yaml(block, source)
+    if (fields := plain_pairs(block)) is None:
+        with suppress(YamlSyntaxError, *[RepeatedKey] * bool(used)):
+            fields = parse_yaml(block, source)
     if not isinstance(fields, dict):
         fields = _front_matter_by_key(block, source, used)
     return fields, text[closing.end() :]
+
+
+def plain_pairs(block: str) -> JsonObject | None:
+    """What YAML makes of one-line pairs, without its slow import. None where it might see more in them."""
+    fields: JsonObject = {}
+    for line in filter(None, block.split("\n")):
+        if not (pair := _PLAIN_PAIR.fullmatch(line.rstrip(" "))) or not line.isprintable():
+            return None
+        key, double, single, plain = pair.groups()
+        if key in fields or key.lower() in _YAML_WORDS:
+            return None
+        if plain in ("true", "false"):
+            fields[key] = plain == "true"
+        elif plain and (": " in plain or " #" in plain or plain[-1] == ":" or plain.lower() in _YAML_WORDS):
+            return None
+        else:
+            fields[key] = plain or double or single or ""
+    return fields
 
 
 def _front_matter_by_key(block: str, source: Path | str, used: Collection[str]) -> JsonObject:

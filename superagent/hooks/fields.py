@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -46,8 +46,11 @@ class Fields:
     def _get(self, key: str) -> Any:
         if key in self.values:
             return self.values[key]
-        wanted = str(key).lower()
-        return next((value for name, value in self.values.items() if str(name).lower() == wanted), None)
+        return self.values.get(self._by_lower_case.get(str(key).lower(), key))
+
+    @cached_property
+    def _by_lower_case(self) -> dict[str, str]:
+        return {str(key).lower(): key for key in self.values}
 
     def error(self, key: str, problem: str) -> DocumentError:
         place = (*self.place, key) if key else self.place

@@ -23,36 +23,52 @@ class SkillShelf(NamedTuple):
 
 def read_skills(*folders: Path) -> SkillShelf:
     """The skills directly under each folder. One that cannot be read is a warning."""
-    skills, warnings, watched = [], [], list(folders)
+    skills, warnings, watched = list[Skill](), list[str](), list(folders)
     for folder in folders:
-        for child in skill_candidates(folder):
-            path = child / "SKILL.md"
+        for name in _candidate_names(folder):
+            path = folder.joinpath(name, "SKILL.md")
             watched.append(path)
             try:
-                if problem := link_problem(child):
-                    raise ConfigError(problem)
-                if os.path.lexists(path) or os.path.lexists(path := child / "skill.md"):
-                    skills.append(read_skill(path))
+                skills.append(_read_skill(path, name, warnings))
             except ConfigError as error:
-                warnings.append(f"Skill not loaded: {error}")
+                skills += _second_try(path, str(error), warnings)
     return SkillShelf(tuple(skills), tuple(warnings), tuple(watched))
 
 
+def _second_try(path: Path, problem: str, warnings: list[str]) -> list[Skill]:
+    """The file may be named in lower case. A folder without one is no skill, and no fault."""
+    if not os.path.lexists(path):
+        problem = link_problem(path.parent)
+        if os.path.lexists(lower := path.with_name("skill.md")):
+            try:
+                return [_read_skill(lower, path.parent.name, warnings)]
+            except ConfigError as error:
+                problem = str(error)
+    warnings += [f"Skill not loaded: {problem}"] * bool(problem)
+    return []
+
+
 def skill_candidates(folder: Path) -> list[Path]:
+    return [folder / name for name in _candidate_names(folder)]
+
+
+def _candidate_names(folder: Path) -> list[str]:
     """Outside the hooks, a link into one was exported for another agent. That hook offers the skill here."""
-    if HOOKS_FOLDER in folder.parts[-4:]:
-        return subfolders(folder)
     return [
-        child
-        for child in subfolders(folder)
-        if not (child.is_symlink() and HOOKS_FOLDER in child.readlink().parts)
+        entry.name
+        for entry in _subfolders(folder)
+        if not entry.is_symlink()
+        or HOOKS_FOLDER in folder.parts[-4:]
+        or HOOKS_FOLDER not in os.readlink(entry).split("/")
     ]
 
 
-def read_skill(path: Path) -> Skill:
+def _read_skill(path: Path, folder_name: str, warnings: list[str]) -> Skill:
     written, body = split_front_matter(clean(read_text(path)), path, _KEYS)
     fields = {folded(key): value for key, value in written.items()}
-    name = re.sub(r"\s+", "-", str(fields.get("name") or path.parent.name).strip())
+    if fields.get("hooks"):
+        warnings.append(f"{path}: hooks: Superagent runs no hooks of a skill. Move them to the settings.")
+    name = "-".join(str(fields.get("name") or folder_name).split())
     description = str(fields.get("description") or _first_paragraph(body))
     # Whatever is not plainly a no hides the skill.
     user_only = str(fields.get("disablemodelinvocation") or "no").strip().lower() not in (
@@ -82,17 +98,21 @@ def _first_paragraph(body: str) -> str:
 
 def subfolders(folder: Path) -> list[Path]:
     """Folders and links that should lead to one, by name. Hidden ones are left out."""
+    return [folder / entry.name for entry in _subfolders(folder)]
+
+
+def _subfolders(folder: Path) -> list[os.DirEntry[str]]:
     try:
         with os.scandir(folder) as entries:
-            names = [
-                entry.name
+            found = [
+                entry
                 for entry in entries
                 if not entry.name.startswith(".")
                 and (not os.path.isfile(entry) if entry.is_symlink() else entry.is_dir())
             ]
     except OSError:
         return []
-    return [folder / name for name in sorted(names)]
+    return sorted(found, key=lambda entry: entry.name)
 
 
 def link_problem(path: Path) -> str:

@@ -41,9 +41,12 @@ def git_tools(project: Project, hidden: Callable[[Path], bool]) -> list[Tool]:
 
 
 async def _git(folder: Path, *arguments: str, max_stdout: int = 64 * KEPT_BYTES) -> str:
+    no_repository = ToolError(f"{folder} is not in a git repository.")
     if git_root(folder) is None:
-        raise ToolError(f"{folder} is not in a git repository.")
+        raise no_repository
     done = await run_process([*GIT, *arguments], folder, Watch(GIT_SECONDS, max_stdout))
+    if done.exit_code != 0 and "not a git repository" in done.stderr.lower():  # A stray `.git` above it.
+        raise no_repository
     if done.exit_code != 0:
         raise ToolError(f"git {done.ending}. {one_line(done.stderr, 500)}".strip())
     return done.stdout

@@ -143,7 +143,11 @@ def _grep(search: _Search) -> Iterator[str]:
         raise ToolError(
             f"The pattern is not valid: {error}. Escape literal ( [ {{ with a backslash."
         ) from None
+    # A timed search of each line is slow, so a file that lacks a plain word is passed over.
+    is_plain = not search.args.get("ignore_case") and pattern.pattern.replace(" ", "_").isidentifier()
     for path, text in _texts(search):
+        if is_plain and pattern.pattern not in text:
+            continue
         for number, line in enumerate(lines_of(text), 1):
             seconds = min(search.deadline.remaining(), MATCH_SECONDS)
             if match := pattern.search(line, timeout=seconds, concurrent=True):

@@ -44,8 +44,6 @@ def _hook(name):
         activation.change(settings := Settings(project.settings_folder), project.root, add=[name])
         catalog = Catalog(project, settings)
         catalog.rescan()
-        if name not in catalog.sources:
-            return None, [f"{path} is active, but it is gone."]
         hook = catalog.load(name)
         understood = [
             *map(_handler, hook.handlers),

@@ -4,11 +4,12 @@ import json
 from contextlib import suppress
 
 import yaml
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from superagent.agent.stream import AnswerBuilder
 from superagent.documents import DocumentError, parse_json, parse_yaml, split_front_matter
+from superagent.documents.front_matter import plain_pairs
 from superagent.errors import ConfigError
 from superagent.hooks.journal import parse_line
 from superagent.permissions.rules import Rule, parse_rule
@@ -71,6 +72,25 @@ def test_any_text_is_yaml_and_front_matter_or_a_named_error(text):
             parse(whole, "file")
         except DocumentError as error:
             assert str(error).startswith("file")
+
+
+WORDS = st.sampled_from(["name", "a-b", "é", "true", "No", "null", "y", "1", "2026-01-31", "a b"])
+TAILS = st.lists(st.sampled_from([*" :#'\"\\,[{&*!|>%@`~=é“”\t\xa0\u2028", ": ", " #", "a"]), max_size=3).map(
+    "".join
+)
+PAIRS = st.builds("{0}: {1}{2}{3}{1}\n".format, WORDS, st.sampled_from(["", "", "'", '"']), WORDS, TAILS)
+
+
+@settings(max_examples=500)
+@given(st.lists(PAIRS, min_size=1, max_size=2).map("".join))
+def test_the_short_cut_for_front_matter_agrees_with_yaml(block):
+    if (fields := plain_pairs(block)) is not None:
+        assert fields == yaml.safe_load(block)
+
+
+def test_usual_front_matter_takes_the_short_cut():
+    block = '\nname: ship\ndescription: "Use for: C#, it\'s é"\nhidden: true\n'
+    assert plain_pairs(block) == {"name": "ship", "description": "Use for: C#, it's é", "hidden": True}
 
 
 @given(soup("bash", "file_edit", *"()* \t\n\\\0:.-é", "git *"))

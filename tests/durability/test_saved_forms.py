@@ -67,6 +67,7 @@ UNDERSTOOD = {f"CRLF in {name}": (ANY, encoded(name)) for name in ENCODINGS} | {
     "curly quotes around values": (YAML, swap(r": (?!true|30)(.+)", r": “\1”")),
     "yes for true": (YAML, swap("true", "Yes")),
     "document marks": (("yaml",), lambda text: f"%YAML 1.1\n---\n{text}...\n"),
+    "a second opening": (MARKDOWN, lambda text: f"---\n{text}"),
     "longer rules": (MARKDOWN, swap("^---", "-----")),
 }
 
@@ -151,7 +152,7 @@ def test_a_key_in_another_style_is_understood_or_named(project, format, style):
     for key in dict.fromkeys(keys_in(format.sample)):
         text = swap(rf'(?<![\w-]){key}(?="?:)', style(key))(render(format))
         understood, messages = outcome(project, format, text)
-        assert understood == clean or re.search(f"{key}|it is gone", messages, re.IGNORECASE), key
+        assert understood == clean or key.lower() in messages.lower(), key
 
 
 @pytest.mark.parametrize("name", ["manifest", "payload", "case", "hooks.json", "claude", "lock"])

@@ -1,5 +1,6 @@
 import pytest
 
+from superagent.hooks.skills import read_skills
 from tests.support.files import write
 from tests.support.model_server import call
 from tests.support.session import active_hook, enter
@@ -42,3 +43,12 @@ async def test_a_new_or_changed_skill_applies_at_the_next_input(project, start):
     write(folder / "skills/ship/SKILL.md", "Reworded.")
     listing = (await enter(app, "/skills")).text
     assert "Brand new." in listing and "Reworded." in listing
+
+
+def test_the_hooks_of_a_skill_are_not_dropped_in_silence(tmp_path):
+    write(tmp_path / "guarded/SKILL.md", "---\nhooks:\n  PreToolUse: []\n---\nBody")
+    write(tmp_path / "lower/skill.md", "Body")
+    write(tmp_path / "other/notes.md", "No skill.")
+    shelf = read_skills(tmp_path)
+    assert [skill.name for skill in shelf.skills] == ["guarded", "lower"]
+    assert ["runs no hooks of a skill" in warning for warning in shelf.warnings] == [True]

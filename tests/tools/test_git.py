@@ -62,7 +62,10 @@ async def test_configured_diff_programs_and_monitors_do_not_run(project, call):
 
 
 @pytest.mark.parametrize("name", ["git_status", "git_diff"])
-async def test_a_project_without_git_is_told_so(project, call, name):
+@pytest.mark.parametrize("stray", [False, True])
+async def test_a_project_without_git_is_told_so(project, call, name, stray):
     shutil.rmtree(project.root / ".git")
+    if stray:
+        (project.root.parent / ".git").mkdir()
     with pytest.raises(ToolError, match="not in a git repository"):
         await call(name)
