@@ -120,7 +120,7 @@ async def _route(session: Session, entered: Input) -> Outcome:
 
 
 async def _run_command(session: Session, invocation: Invocation, entered: Input) -> Outcome:
-    agent, (command, text) = session.agent, invocation
+    agent, snapshot, (command, text) = session.agent, session.snapshot(), invocation
     fields = {"command": entered.text.strip(), "name": command.name, "args": text}
 
     async def fire(event: Event) -> None:
@@ -132,14 +132,16 @@ async def _run_command(session: Session, invocation: Invocation, entered: Input)
 
     await fire(Event.PRE_COMMAND)
     try:
-        result = await command.run(session.snapshot(), text)
+        result = await command.run(snapshot, text)
         outcome = await _apply(session, result)
     except SuperagentError:
         await fire(Event.POST_COMMAND)
         raise
     await fire(Event.POST_COMMAND)
-    with suppress(ConfigError):  # So that completion knows at once of a hook that the command activated.
-        session.refresh(typed=entered.source == "user")
+    # Completion must know at once of a hook that the command activated, and its own edits are accepted.
+    if snapshot.in_repl or not command.unblockable:
+        with suppress(ConfigError):
+            session.refresh(typed=entered.source == "user")
     return await _run_prompt(session, result.text, entered) if isinstance(result, Prompt) else outcome
 
 

@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Callable, Iterator
-from copy import deepcopy
 from functools import lru_cache
 from typing import Any
 
@@ -57,7 +56,7 @@ def repair_schema(schema: object) -> tuple[JsonObject, list[str]]:
     """A copy that model APIs accept, and a sentence for each repair."""
     if not isinstance(schema, dict):
         raise ConfigError('parameters must be a JSON Schema, such as {"type": "object", "properties": {}}.')
-    repaired, repairs = deepcopy(schema), []
+    repaired, repairs = json.loads(json.dumps(schema)), []
     if repaired.setdefault("type", "object") != "object":
         repairs.append(f'parameters had the type {json.dumps(repaired["type"])}; it is taken as "object".')
         repaired["type"] = "object"

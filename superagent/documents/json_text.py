@@ -58,7 +58,7 @@ def parse_json(text: str, source: Path | str) -> Any:
 def _check_size(value: object, text: str, source: Path | str) -> None:
     if len(text) > MAX_VALUES and sum(map(len, levels(value))) > MAX_VALUES:
         raise too_many(source)
-    if is_too_deep(value):
+    if text.count("{") + text.count("[") >= MAX_DEPTH and is_too_deep(value):
         raise too_deep(source)
 
 

@@ -44,8 +44,8 @@ class Fields:
         return self._get(key) is not None
 
     def _get(self, key: str) -> Any:
-        if key in self.values:
-            return self.values[key]
+        if key in self.values or not self.values:
+            return self.values.get(key)
         return self.values.get(self._by_lower_case.get(str(key).lower(), key))
 
     @cached_property
@@ -120,12 +120,15 @@ class Fields:
         return value
 
     def choice(self, key: str, options: Collection[str], default: str = "") -> str:
-        value = self.text(key, default).strip().lower()
-        if key in self and value not in options:
+        if key not in self:
+            return default
+        if (value := self.text(key, "").strip().lower()) not in options:
             raise self.wrong(key, f"one of {', '.join(options)}")
         return value
 
     def variables(self, key: str) -> dict[str, str]:
+        if key not in self:
+            return {}
         table = self.child(key)
         for name, value in table.values.items():
             if not isinstance(value, str | int | float) or not re.fullmatch(r"[^=\s]+", str(name)):

@@ -118,8 +118,9 @@ class Loader:
 
     def _admit(self, source: Source, hook: Hook, old: Loaded | None, typed: bool) -> Loaded:
         name, content, seen = source.name, self._reader.read(hook), self._seen(source.name)
+        digest = content.digest
         same = old and old.content and not old.problem and not self._reader.changes(old.content, content)
-        if seen and seen.digest != content.digest and not same:
+        if seen and seen.digest != digest and not same:
             if seen.pinned or seen.held or not typed:
                 self._remember(name, seen._replace(held=not seen.pinned))
                 when = (
@@ -130,7 +131,7 @@ class Loader:
                 problem = f'Hook "{name}" {when}. Review it, then accept it: superagent ih activate {name}'
                 return replace(self._last_good(old, trusted=False), problem=problem, held=True)
             self._console.show(Note(f'Hook "{name}" changed since its last run.'))
-        self._remember(name, Seen(content.digest, hook.guards, bool(seen and seen.pinned)))
+        self._remember(name, Seen(digest, hook.guards, bool(seen and seen.pinned)))
         watched = [(path, stamp(path)) for path in hook.watched]
         if same and old and old.hook and watched == old.watched:
             return Loaded(old.hook, content, watched)

@@ -27,9 +27,11 @@ def read_matches(entry: Fields, event: Event) -> tuple[Predicate, ...]:
     matches.warn_of_unknown(PREDICATES)
     predicates = []
     for key, (read, events) in PREDICATES.items():
-        if key in matches and event in events:
+        if matches.values.get(key) is None:
+            continue
+        if event in events:
             predicates.append(read(matches, key))
-        elif key in matches:
+        else:
             matches.warn(key, f"cannot be decided on {event}. Remove it, or use {' or '.join(events)}.")
             predicates.append(Predicate(f"{key} on {event}", lambda _: None))
     return tuple(predicates)

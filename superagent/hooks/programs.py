@@ -153,14 +153,12 @@ def find_scripts(command: str | tuple[str, ...], cwd: Path, variables: Mapping[s
         value = _ANY_REFERENCE.sub(lambda ref: variables.get(ref[1] or ref[2], ref[0]), word)
         return os.path.expanduser(value.replace("$HOME", "~", 1).replace("${HOME}", "~", 1))
 
-    tokens = plain_words(command) or _tokens(str(command))
-    known = {*variables, "HOME"}
-    words = (
-        word
-        for word in _code_words(tokens)
-        if all((braced or bare) in known for braced, bare in _ANY_REFERENCE.findall(word))
-    )
-    return tuple(dict.fromkeys(cwd / expand(word) for word in words))
+    def is_known(word: str) -> bool:
+        return all((braced or bare) in (*variables, "HOME") for braced, bare in _ANY_REFERENCE.findall(word))
+
+    words = _code_words(plain_words(command) or _tokens(str(command)))
+    paths = dict.fromkeys(expand(word) for word in words if is_known(word))
+    return tuple(cwd / path for path in paths)
 
 
 def _tokens(line: str) -> list[str]:

@@ -162,7 +162,7 @@ class Hook:
     @property
     def scripts(self) -> list[Path]:
         named = (path for action in self.actions if isinstance(action, Program) for path in action.scripts)
-        return list(dict.fromkeys((*named, *self.code)))
+        return list({str(path): path for path in (*named, *self.code)}.values())  # A path is slow to hash.
 
     @property
     def guards(self) -> bool:

@@ -71,12 +71,8 @@ def _read_skill(path: Path, folder_name: str, warnings: list[str]) -> Skill:
     name = "-".join(str(fields.get("name") or folder_name).split())
     description = str(fields.get("description") or _first_paragraph(body))
     # Whatever is not plainly a no hides the skill.
-    user_only = str(fields.get("disablemodelinvocation") or "no").strip().lower() not in (
-        "false",
-        "no",
-        "off",
-        "0",
-    )
+    hiding = str(fields.get("disablemodelinvocation") or "no").strip().lower()
+    user_only = hiding not in ("false", "no", "off", "0")
     return Skill(clean(name), clean(one_line(description, MAX_DESCRIPTION)), path, user_only)
 
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, cast, get_args
+from typing import TYPE_CHECKING, NamedTuple, cast, get_args
 
 from superagent.documents import DocumentError, read_json_object
 from superagent.errors import ConfigError, did_you_mean
@@ -40,6 +40,7 @@ NAME = "internal"
 MANIFEST = "hook.json"
 HOOK_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]*")
 DEFAULT_TOOL_COMMAND = "node index.js"
+MODES = get_args(RunMode)
 
 RUN_KEYS = ("command", "timeout", "cwd", "env", "mode")
 TOOL_KEYS = (*RUN_KEYS, "name", "description", "parameters", "read_only", "confirm")
@@ -86,7 +87,7 @@ def load(source: Source, project: Project) -> Hook:
     _check_folder(source)
     manifest = Fields(read_json_object(path), path)
     manifest.warn_of_unknown(MANIFEST_KEYS)
-    reader = _Reader(source, project, manifest)
+    reader = _Reader(source, project, manifest, _RunOptions(_own_python(folder)).under(manifest))
     has_own_tool = "command" in manifest or "parameters" in manifest
     tools = [manifest] * has_own_tool + reader.entries(TOOL_KEYS, "tools")
     handlers = tuple(filter(None, map(reader.handler, reader.entries(HANDLER_KEYS, "event_hooks", "hooks"))))
@@ -129,11 +130,29 @@ def read_event(entry: Fields, key: str = "event") -> Event:
     raise entry.error(key, f'unknown event "{spelled}".{advice}')
 
 
+class _RunOptions(NamedTuple):
+    """What the hook sets for all its entries, and each entry may set again."""
+
+    env: dict[str, str]
+    timeout: float = DEFAULT_TIMEOUT
+    cwd: str = "hook"
+    mode: str = ""
+
+    def under(self, entry: Fields) -> "_RunOptions":
+        return _RunOptions(
+            self.env | entry.variables("env"),
+            entry.seconds("timeout", self.timeout),
+            entry.choice("cwd", ("hook", "project"), self.cwd),
+            entry.choice("mode", MODES, self.mode),
+        )
+
+
 @dataclass(frozen=True)
 class _Reader:
     source: Source
     project: Project
     manifest: Fields
+    options: _RunOptions
     python_files: dict[Path, "HookFile"] = field(default_factory=dict)
 
     def entries(self, known: tuple[str, ...], *spellings: str) -> list[Fields]:
@@ -203,34 +222,21 @@ class _Reader:
         if "command" in entry:
             raise entry.error("file", 'give either "command" or "file".')
         reader = EntryReader(self.source.name, self.project, self.python_files)
-        return reader.python_class(entry, event, self.source.path, self._timeout(entry)), Classes(
-            internal=True
-        )
+        timeout = self._options(entry).timeout
+        return reader.python_class(entry, event, self.source.path, timeout), Classes(internal=True)
 
-    def _timeout(self, entry: Fields) -> float:
-        return entry.seconds("timeout", self.manifest.seconds("timeout", DEFAULT_TIMEOUT))
+    def _options(self, entry: Fields) -> _RunOptions:
+        return self.options if entry is self.manifest else self.options.under(entry)
 
     def program(self, entry: Fields, key: str = "command", default: str | None = None) -> Program:
         command = default if default and key not in entry else _command(entry, key)
-        folder, manifest = self.source.path, self.manifest
-        cwd = self._cwd(entry, command)
-        mode = entry.choice("mode", get_args(RunMode), manifest.choice("mode", get_args(RunMode)))
-        return Program(
-            command,
-            cwd,
-            folder,
-            _own_python(folder) | manifest.variables("env") | entry.variables("env"),
-            self._timeout(entry),
-            cast(RunMode, mode) or None,
-            scripts=find_scripts(command, cwd, hook_variables(folder, self.project)),
-        )
-
-    def _cwd(self, entry: Fields, command: str | tuple[str, ...]) -> Path:
-        places = ("hook", "project")
-        place = entry.choice("cwd", places, self.manifest.choice("cwd", places))
+        folder, options = self.source.path, self._options(entry)
         line = command if isinstance(command, str) else " ".join(command)
-        in_project = place == "project" or f"{HOOKS_FOLDER}/{self.source.name}/" in line
-        return self.project.root if in_project else self.source.path
+        in_project = options.cwd == "project" or f"{HOOKS_FOLDER}/{self.source.name}/" in line
+        cwd = self.project.root if in_project else folder
+        scripts = find_scripts(command, cwd, hook_variables(folder, self.project))
+        mode = cast(RunMode, options.mode) or None
+        return Program(command, cwd, folder, options.env, options.timeout, mode, scripts=scripts)
 
 
 def _warn_of_foreign_names(matches: Fields) -> None:
