@@ -60,6 +60,8 @@ class Approver:
         if not self._console.interactive:
             self.unanswered += 1
             return None
+        if self.give_up:  # It comes unasked, so an Enter that was meant for the prompt must be a no.
+            choices = [_NO, *(choice for choice in choices if choice is not _NO)]
         asking = asyncio.ensure_future(self._console.choose(question, choices, detail))
         waits = [asking, *([asyncio.ensure_future(self.give_up())] if self.give_up else [])]
         try:

@@ -67,6 +67,11 @@ class Keyboard:
                 characters += press.data
         return "".join(characters)
 
+    def keep(self, press: KeyPress) -> None:
+        """For the next prompt."""
+        self._kept.append(press)
+        self.note_typing()
+
     def note_typing(self) -> None:
         self._typed_at = time.monotonic()
 

@@ -6,7 +6,9 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import questionary
+from prompt_toolkit.filters import Condition
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent, merge_key_bindings
+from prompt_toolkit.keys import Keys
 
 from superagent.console import Choice, Output
 from superagent.ui.keyboard import Keyboard, inline_output
@@ -56,7 +58,9 @@ class Questions:
         if not choices:
             return None
         title = self._title(question, "↑↓ move · Enter choose · Esc cancel")
-        form = questionary.select(choices=self._rows(choices, _SELECT_MARGIN), **title, **self._options)
+        rows = self._rows(choices, _SELECT_MARGIN)
+        form = questionary.select(choices=rows, use_jk_keys=False, **title, **self._options)
+        _add_keys(form, _stray_typing(self._keyboard))
         chosen: Choice | None = await self._run(form, question, lambda choice: choice.label, detail)
         return chosen.value if chosen else None
 
@@ -104,9 +108,7 @@ class Questions:
         detail: Output | None = None,
     ) -> Any:
         application, answer = form.application, None
-        application.key_bindings = merge_key_bindings(
-            [application.key_bindings or KeyBindings(), _ways_out()]
-        )
+        _add_keys(form, _ways_out())
         async with self._one_at_a_time:
             with self._keyboard.listening():
                 await self._keyboard.wait_for_pause()
@@ -131,6 +133,31 @@ class Questions:
 
 def _labels(choices: Sequence[Choice]) -> str:
     return ", ".join(choice.label for choice in choices) or "none"
+
+
+def _add_keys(form: questionary.Question, keys: KeyBindings) -> None:
+    form.application.key_bindings = merge_key_bindings([form.application.key_bindings or KeyBindings(), keys])
+
+
+def _stray_typing(keyboard: Keyboard) -> KeyBindings:
+    """Whoever types on has not seen the question. The text joins the draft, and its Enter is no answer."""
+    keys, is_typing = KeyBindings(), False
+
+    @keys.add(Keys.Any)
+    @keys.add(Keys.BracketedPaste)
+    def keep(event: KeyPressEvent) -> None:
+        nonlocal is_typing
+        press = event.key_sequence[0]
+        if press.key in (Keys.BracketedPaste, Keys.Backspace) or not isinstance(press.key, Keys):
+            is_typing = True
+            keyboard.keep(press)
+
+    @keys.add("enter", filter=Condition(lambda: is_typing), eager=True)
+    def end_of_line(event: KeyPressEvent) -> None:
+        nonlocal is_typing
+        is_typing = False
+
+    return keys
 
 
 def _ways_out() -> KeyBindings:

@@ -284,3 +284,15 @@ def test_piped_lines_run_in_turn_and_a_failure_sets_the_exit_code(project, model
 def test_exit_ends_piped_input(project, model_server):
     assert superagent(project, *model_server.flags, stdin="/help\n/exit\nhello\n").returncode == 0
     assert not model_server.requests
+
+
+def test_typing_on_into_a_jobs_question_approves_nothing_and_loses_no_word(repl, model_server, project):
+    model_server.script(call("bash", command="touch made"))
+    with repl() as terminal:
+        terminal.enter("/loop add tidy up --every 1 --max-runs 1")
+        terminal.expect("Esc cancel")
+        terminal.type("fix the json job\r")
+        terminal.press("enter")
+        terminal.expect("Allow bash? No")
+        terminal.expect("❯ fix the json job")
+    assert not (project.root / "made").exists()
