@@ -7,6 +7,7 @@ from typing import Any
 from superagent.agent.providers import choose_model
 from superagent.cli.options import Options
 from superagent.console import Note
+from superagent.permissions.rules import parse_rule
 from superagent.serve.service import Service, launchd_plist, model_flags, systemd_unit
 from superagent.settings import Settings
 from superagent.ui.plain import PlainConsole
@@ -16,6 +17,8 @@ _NOT_PASSED_ON = ("cwd", "provider", "model", "base_url", "resume", "resume_late
 
 def service_file(options: Options, run_options: dict[str, Any], *, is_launchd: bool) -> str:
     project = options.project()
+    for rule in (*options.allow, *options.deny):
+        parse_rule(rule)  # The service would fail at every start, and out of sight.
     argv = [
         *_program(),
         f"--cwd={project.root}",

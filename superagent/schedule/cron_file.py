@@ -14,7 +14,7 @@ from superagent.schedule.clock import Clock
 from superagent.schedule.records import LIMIT, check_task
 from superagent.schedule.timing import At, Timing, parse_iso, parse_timing
 from superagent.storage import Stamp, check_version, stamp, write_json
-from superagent.text import JsonObject, one_line
+from superagent.text import JsonObject, clean_json, one_line
 
 VERSION = 1
 
@@ -70,6 +70,11 @@ def parse_max_runs(text: str | None) -> int | None:
     if not (whole := re.fullmatch(r"\s*0*([1-9][0-9]{0,8})(?:\.0+)?\s*", text)):
         raise ConfigError(f'"{one_line(text)}" is not a number of runs. Write a whole number from 1, like 3.')
     return int(whole[1])
+
+
+def as_stored(job: Job, now: float) -> Job:
+    """The job as it will be read back, which is what an approval must cover."""
+    return _parse_job(_job_values(clean_json(job.to_json())), now)
 
 
 class CronFile:

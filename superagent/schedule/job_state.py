@@ -18,6 +18,7 @@ class JobState:
     served: float = 0  # Occurrences up to here are claimed or passed over.
     triggered: float | None = None  # When an extra run was asked for.
     running: float | None = None  # The due time of the run that is under way.
+    is_extra: bool = False  # That run was only triggered, so it uses up nothing.
     title: str = ""
     paused: bool = False
     runs: int = 0
@@ -58,17 +59,21 @@ class JobState:
     def claiming(self, job: Job, due: float, now: float) -> Self:
         """One run serves every occurrence so far. An interval keeps its phase."""
         phase = (now - self.served) % job.timing.seconds if isinstance(job.timing, Every) else 0
-        served = max(self.served, now - phase)
-        return replace(self, served=served, triggered=None, running=due, last_run=now, title=job.title)
+        regular = replace(self, triggered=None).due(job)
+        is_extra = regular is None or regular.time > now
+        served = self.served if is_extra else max(self.served, now - phase)
+        return replace(
+            self, served=served, triggered=None, running=due, is_extra=is_extra, last_run=now, title=job.title
+        )
 
     def ended(self, ending: Ending) -> Self:
         state = replace(self, running=None, last_outcome=ending.outcome)
         if ending.outcome == "skipped":
             return replace(state, failures=0)
-        state = replace(state, runs=self.runs + 1)
+        state = replace(state, runs=self.runs + (not self.is_extra))
         if ending.outcome == "interrupted":
             return state
-        if ending.outcome == "failed":
+        if ending.outcome == "failed" or ending.failed:
             failures = self.failures + 1
             return replace(state, failures=failures, paused=self.paused or failures >= MAX_FAILURES)
         answer = cut_middle(ending.text, KEPT_ANSWER_CHARACTERS)

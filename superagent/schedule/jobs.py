@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from superagent.errors import ConfigError, SuperagentError, did_you_mean, explain
 from superagent.project import Project
 from superagent.schedule.clock import Clock
-from superagent.schedule.cron_file import CronFile, Job
+from superagent.schedule.cron_file import CronFile, Job, as_stored
 from superagent.schedule.job_state import MAX_FAILURES, JobState
 from superagent.schedule.records import Due, Ending, Entry, Run
 from superagent.schedule.run_log import RunLog
@@ -61,6 +61,8 @@ class Jobs:
         return [states.get(job.id, JobState()).entry(job) for job in self.all().values()]
 
     def add(self, job: Job) -> Due | None:
+        job = as_stored(job, self._clock.now())
+        self.all()  # Nothing is written for a file that cannot be read.
         with self._states.editing() as states:
             state = JobState().approving(job, self._clock.now())
             # The approval goes first: without it, a crash or a full disk would leave a job that never runs.

@@ -18,7 +18,8 @@ _WRONG_UNIT = r"(?:ms|wks?|weeks?|mos?|months?|yrs?|years?|milliseconds?)"
 _SPAN = rf"(?:(?:{_NUMBER} ?{UNIT} ?){{0,3}}{_NUMBER} ?(?:{UNIT}|{_WRONG_UNIT})|{_NUMBER}[a-z][0-9]*)"
 _EVERY = rf"every\s+({_SPAN}|second|minute|hour|day|week|month)"
 _LEADING = re.compile(
-    rf"(?:every\s+(?=[-+0-9]|minute|hour))?({_SPAN}|(?<=\s)(?:minute|hour)|{_NUMBER}$)[,:]?(?:\s+|$)", re.I
+    rf"(?:every\s+(?=[-+0-9]|minute|hour))?({_SPAN}|(?<=\s)(?:minute|hour)|{_NUMBER}$)[,:]?(?:\s++(?!ago\b)|$)",
+    re.I,
 )
 _TRAILING = re.compile(rf"(?<!\S){_EVERY}[.!]?$", re.I)
 

@@ -40,6 +40,7 @@ class Ending:
     text: str = ""  # The answer, or why there is none.
     tokens: int = 0
     conversation: str = ""
+    failed: bool = False  # Also beside "needs approval".
 
 
 @dataclass(frozen=True)

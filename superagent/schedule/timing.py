@@ -57,7 +57,9 @@ class Cron:
 
         times = CronSim(self.fields, datetime.fromtimestamp(moment, find_zone(self.zone)))
         # From inside a repeated hour, cronsim can answer with that hour's first pass.
-        return next((time.timestamp() for time in times if time.timestamp() > moment), None)
+        with suppress(OverflowError, ValueError):  # The calendar ends with the year 9999.
+            return next((time.timestamp() for time in times if time.timestamp() > moment), None)
+        return None
 
     def to_json(self) -> JsonObject:
         return {"cron": self.expression} | ({"tz": self.zone} if self.zone else {})

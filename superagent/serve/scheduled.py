@@ -25,14 +25,14 @@ async def run_due(app: App, due: Due) -> Outcome | None:
     scheduler = app.scheduler
     if not scheduler or not (run := scheduler.claim(due)):
         return None
-    outcome, ending = None, Ending("skipped", "The --if check was interrupted.")
+    outcome, ending = None, Ending("interrupted")
+    spent = app.agent.conversation.total_tokens
     try:
         if skip := await _check(app, run.condition):
             ending = Ending("skipped", skip)
         elif run.condition and due.id not in scheduler.jobs.all():
             ending = Ending("skipped", "The job was cancelled during its --if check.")
         else:
-            ending = Ending("interrupted")
             outcome = await dispatch_run(app, run, scheduler.clock)
             ending = ending_of(app, outcome)
     except SuperagentError as error:
@@ -40,7 +40,8 @@ async def run_due(app: App, due: Due) -> Outcome | None:
         ending = Ending("failed", str(error))
         outcome = Outcome("failed", exit_code=1, text=str(error))
     except CancelledError:
-        ending = replace(ending, conversation=_conversation(app))
+        tokens = app.agent.conversation.total_tokens - spent
+        ending = replace(ending, tokens=tokens, conversation=_conversation(app))
         raise
     finally:
         news = _finish(scheduler, run, ending)
@@ -64,7 +65,7 @@ async def dispatch_run(app: App, run: Run, clock: Clock) -> Outcome:
 def ending_of(app: App, outcome: Outcome) -> Ending:
     ended: RunOutcome = "done" if outcome.status == "done" else "failed"
     word: RunOutcome = "needs approval" if outcome.needed_approval else ended
-    return Ending(word, outcome.text, outcome.tokens, _conversation(app))
+    return Ending(word, outcome.text, outcome.tokens, _conversation(app), ended == "failed")
 
 
 async def _check(app: App, condition: str) -> str:

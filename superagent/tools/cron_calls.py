@@ -15,12 +15,17 @@ from superagent.text import JsonObject, compact_json, one_line
 from superagent.tool import ToolError, ToolResult
 
 _TIMINGS = ("every_seconds", "cron", "at")
+_ARGUMENTS = ("prompt", *_TIMINGS, "label", "scope")
 
 
 async def create(scheduler: Scheduler, in_repl: bool, args: JsonObject) -> ToolResult:
     if "if" in args:
         raise ToolError("Only the user can set a shell check, with /loop add TASK --every 5m --if COMMAND.")
     # Some models fill every optional argument with an empty value.
+    if unknown := [key for key, value in args.items() if value and key not in _ARGUMENTS]:
+        raise ToolError(
+            f'There is no argument "{unknown[0]}", so nothing was scheduled. Use {", ".join(_ARGUMENTS)}.'
+        )
     given = [str(args[key]) if args.get(key) else None for key in _TIMINGS]
     if given.count(None) != 2:
         raise ToolError(

@@ -1,12 +1,14 @@
 import asyncio
 import json
+from dataclasses import replace
 
 import pytest
 
 from superagent.errors import ConfigError, SuperagentError
 from superagent.schedule import run_log
+from superagent.schedule.cron_file import Job
 from superagent.schedule.records import Ending
-from superagent.schedule.timing import HOUR
+from superagent.schedule.timing import HOUR, At, Every
 from tests.schedule.clock import START
 from tests.schedule.driving import add_job, due_now, outcomes, serve
 from tests.support.files import write
@@ -248,3 +250,19 @@ def test_the_log_drops_its_oldest_runs(scheduler, clock, monkeypatch):
     runs = scheduler.log.read()
     assert 3 < len(runs) < 10
     assert runs[-1].started == clock.now()
+
+
+@pytest.mark.parametrize("timing", ["--at +1h", "--every 1h --max-runs 1"])
+def test_a_trigger_does_not_use_up_a_jobs_only_run(scheduler, clock, timing):
+    scheduler.jobs.trigger(add_job(scheduler, f"ship {timing}"))
+    assert len(serve(scheduler)) == 1
+    clock.advance(HOUR)
+    assert (len(serve(scheduler)), scheduler.entries()) == (1, [])
+
+
+@pytest.mark.parametrize(
+    "change", [{"condition": "true \n"}, {"task": "caf\udce9"}, {"timing": At(START + 60.7)}]
+)
+def test_a_job_made_here_is_approved_in_the_form_that_is_stored(scheduler, change):
+    scheduler.add_job(replace(Job("a", "check", Every(60)), **change))
+    assert [entry.state for entry in scheduler.entries()] == ["active"]

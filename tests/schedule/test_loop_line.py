@@ -32,6 +32,7 @@ def parse(line):
         ("5m line one\nline two", "line one\nline two", 300),
         ("15m", "", 900),
         ("every 2 days", "", 172800),
+        ("2 days ago the build broke", "2 days ago the build broke", None),
         ("", "", None),
     ],
 )

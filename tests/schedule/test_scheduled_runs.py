@@ -13,7 +13,7 @@ from superagent.schedule.scheduler import Scheduler
 from superagent.serve.scheduled import run_due
 from tests.schedule.driving import due_now, outcomes
 from tests.support.files import write, write_hook
-from tests.support.model_server import call, stall
+from tests.support.model_server import call, error, stall
 from tests.support.schedules import write_tick_hook
 
 
@@ -261,3 +261,21 @@ async def test_the_user_is_asked_before_the_model_schedules_a_hook_command(
     await enter(app, "schedule it")
     assert "/tick a" in console.questions[0]
     assert app.scheduler.entries() == []
+
+
+async def test_runs_that_fail_after_a_denial_still_pause_the_job(start, model_server):
+    app = await start()
+    await enter(app, "/loop add check --every 1m")
+    for _ in range(5):
+        model_server.script(call("bash", command="true"), error(400))
+        await fire(app, 60)
+    assert outcomes(app.scheduler) == ["needs approval"] * 5
+    assert app.scheduler.entries()[0].state == "paused"
+
+
+async def test_an_argument_that_cron_create_would_drop_is_refused(start):
+    app = await start()
+    result = await app.agent.pipeline.call(
+        "cron_create", {"prompt": "x", "cron": "@daily", "tz": "Asia/Tokyo"}
+    )
+    assert '"tz"' in result.text and app.scheduler.entries() == []
