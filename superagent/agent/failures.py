@@ -51,7 +51,8 @@ def failure_for(choice: ModelChoice, status: int, body: str, headers: Mapping[st
         return ModelError(f"{cause}\nAdd credit to the account, or choose another model with /model.")
     if status in (401, 403) or _BAD_KEY.search(body):
         return ModelError(f"{cause}\n{key_advice(choice)}")
-    passing = status in (408, 409, 429) or ((status >= 500 or status == 200) and not _LASTING.search(body))
+    lasting = status in (200, 500) and not body.lstrip().startswith("<") and _LASTING.search(body)
+    passing = (status in (200, 408, 409, 429) or status >= 500) and not lasting
     if {"true": True, "false": False}.get(headers.get("x-should-retry", ""), passing):
         return Transient(cause, _retry_after(headers))
     if passing:

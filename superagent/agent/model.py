@@ -14,7 +14,7 @@ from superagent.agent.sdk import import_client
 from superagent.agent.stream import Answer, AnswerBuilder, Call
 from superagent.agent.wire import RequestEncoder
 from superagent.console import AnswerEnded, AnswerText, Console, Note, activity
-from superagent.text import JsonObject
+from superagent.text import JsonObject, one_line
 
 if TYPE_CHECKING:
     from superagent.agent.transport import Transport
@@ -102,16 +102,21 @@ class Model:
                 self.console.show(AnswerText(text))
 
         try:
-            if not await transport.exchange(body, on_chunk) or builder.finish_reason == "error":
-                raise Transient(f"The answer from {self.choice} ended early.")
+            if not await transport.exchange(body, on_chunk) or builder.is_aborted:
+                why = f" ({one_line(builder.finish_reason)})" if builder.finish_reason else ""
+                raise Transient(f"The answer from {self.choice} ended early{why}.")
         except Transient:
             # After the finish reason only the token count is still to come.
-            if builder.finish_reason in ("", "error"):
+            if not builder.finish_reason or builder.is_aborted:
                 discarded = True
                 raise
         finally:
             if not quiet:
                 self.console.show(AnswerEnded(discarded))
+        if builder.finish_reason.startswith("content_filter"):
+            raise ModelError(
+                f"The content filter of {self.choice} stopped the answer. Reword the prompt, or use /model."
+            )
         return builder.finish()
 
     async def _back_off(self, failure: Transient, failures: int) -> None:

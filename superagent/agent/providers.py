@@ -132,7 +132,9 @@ def _key_for(settings: Settings, provider: Provider, url: str, stored: _Source) 
     """A key goes to its provider's own address, or to one that was given together with that provider."""
     preset = _preset_at(url)
     own = (find_key(settings, preset) if preset else "") or _stored_key(settings, url)
-    if preset and provider != OPENAI:
+    # By convention OPENAI_API_KEY holds the key for OPENAI_BASE_URL, whoever's address that is.
+    is_anothers = preset and preset.key_variable and url != _from_environment().url
+    if preset and (provider != OPENAI or is_anothers):
         return own
     if (stored.provider, stored.url) == (provider, url):
         return own or find_key(settings, provider)

@@ -12,6 +12,7 @@ from superagent.text import JsonObject, clean, clean_json, compact_json, one_lin
 _CUT_OFF = (
     "The arguments were cut off at the output limit, so the call was not run. Send it in smaller parts."
 )
+_ABORTED = re.compile("error|abort|insufficient_system_resource|malformed", re.IGNORECASE)
 _TOO_DEEP = f"The arguments nest over {MAX_DEPTH} levels deep, so the call was not run. Flatten them."
 
 
@@ -68,6 +69,12 @@ class AnswerBuilder:
             self._add_detail(detail)
         self._extra |= _extra_content(delta)
         return self._add_text(_text_of(delta.get("content")) or _string(delta.get("refusal")))
+
+    @property
+    def is_aborted(self) -> bool:
+        if not self.finish_reason:
+            return not (any(self._text) or self._drafts)
+        return bool(_ABORTED.search(self.finish_reason))
 
     def finish(self) -> Answer:
         truncated = self.finish_reason == "length"

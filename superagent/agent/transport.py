@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 import ssl
+import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
 from urllib.parse import urlsplit
@@ -17,6 +18,7 @@ from superagent.text import JsonObject, decode, one_line
 
 CONNECT_SECONDS = 10
 KEEP_ALIVE_SECONDS = 120
+KEPT_ALIVE_STALLS = 2  # A server that sends comments meanwhile gets this many times as long.
 DRAIN_SECONDS = 0.25
 MAX_RESPONSE_BYTES = 128 * 2**20
 
@@ -67,17 +69,21 @@ class Transport:
         lines = _lines(response)
         other: list[bytes] = []
         is_stream = "event-stream" in response.headers.get("content-type", "")
+        heard, is_error = time.monotonic(), False
         async for line in lines:
             name, _, data = line.partition(b":")
-            if name == b"error":  # Older llama.cpp.
+            if name == b"error" or (is_error and name == b"data"):  # The first is older llama.cpp's.
                 raise failure_for(self._choice, 200, decode(data), {})
             if name != b"data":
                 other.append(line)
+                is_error = data.strip() == b"error" if name == b"event" else is_error
+                if (quiet := time.monotonic() - heard) > KEPT_ALIVE_STALLS * self._stall_seconds:
+                    raise Transient(f"{self._choice} sent nothing but signs of life for {quiet:.0f} s.")
             elif data.strip() == b"[DONE]":
                 await _drain(lines)
                 return True
             elif data.strip():
-                is_stream = True
+                is_stream, heard = True, time.monotonic()
                 if (chunk := self._parse(data)) is None:
                     raise Transient(f"{self._choice} sent a broken chunk: {one_line(decode(data), 80)}.")
                 on_chunk(chunk)
@@ -102,6 +108,9 @@ class Transport:
             return None
         if chunk.get("error") or chunk.get("object") == "error":
             raise failure_for(self._choice, 200, text, {})
+        match chunk:
+            case {"choices": [{"error": error}, *_]} if error:  # OpenRouter.
+                raise failure_for(self._choice, 200, json.dumps({"error": error}), {})
         return chunk
 
     def _network_failure(self, error: BaseException) -> Exception:

@@ -344,3 +344,40 @@ async def test_cancelling_ends_the_answer_and_leaves_the_model_usable(model, mod
         await task
     assert console.notices[-2:] == [AnswerEnded(), Activity("Thinking", False)]
     assert (await model.complete(HELLO, [])).text == "Done."
+
+
+@pytest.mark.parametrize(
+    "failure",
+    [
+        chunks("Half", delta("insufficient_system_resource")),
+        chunks(delta("function_call_filter: MALFORMED_FUNCTION_CALL")),
+        chunks(),
+        chunks("Half", b'event: error\ndata: {"message": "overloaded"}\n\n'),
+        plain("<style>a { grid-template-columns: 1fr }</style>", 500),
+        error(503, "Too busy", code="invalid_request_error"),
+    ],
+)
+async def test_an_aborted_answer_is_no_answer(model, model_server, failure):
+    model_server.script(failure)
+    assert (await model.complete(HELLO, [])).text == "Done."
+
+
+@pytest.mark.parametrize(
+    ("failure", "words"),
+    [
+        (chunks("Half", delta("content_filter")), "content filter"),
+        (chunks({"choices": [{"error": {"code": 402, "message": "Out of funds"}}]}), "Out of funds"),
+    ],
+)
+async def test_a_refusal_inside_a_stream_is_reported(model, model_server, failure, words):
+    model_server.script(failure)
+    with pytest.raises(ModelError, match=words):
+        await model.complete(HELLO, [])
+
+
+async def test_signs_of_life_do_not_keep_a_stream_open_for_ever(model, model_server, console, monkeypatch):
+    monkeypatch.setattr("superagent.agent.transport.KEPT_ALIVE_STALLS", 0)
+    model_server.script(stall(b": PROCESSING\n\n"), error(400))
+    with pytest.raises(ModelError, match="400"):
+        await model.complete(HELLO, [])
+    assert "signs of life" in console.text

@@ -115,3 +115,8 @@ def test_mistakes_name_their_fix(given):
         switch_model(given(), None, "x")
     with pytest.raises(ConfigError, match=r"apiKeys\.openai"):
         choose_model(given(apiKeys={"openai": 5}))
+
+
+def test_openais_key_goes_to_another_provider_only_with_its_own_address_variable(given):
+    assert choose_model(given(OPENAI_API_KEY="o"), None, "m", ADDRESS["deepseek"]).api_key == ""
+    assert choose_model(given(OPENAI_BASE_URL=ADDRESS["deepseek"]), None, "m").api_key == "o"
