@@ -111,7 +111,11 @@ def memory(project: Project, size: int) -> Work:
 
 
 def calling(project: Project, name: str, **args: str) -> Work:
-    (tool,) = (each for each in builtin_tools(project, lambda path: False) if each.name == name)
+    (tool,) = (
+        each
+        for each in builtin_tools(project, lambda: Conversation.new(project), lambda path: False)
+        if each.name == name
+    )
 
     async def call() -> None:
         await tool.run(args)

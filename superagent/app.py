@@ -78,7 +78,9 @@ class App:
         )
         self.commands = self._builtin_commands = builtin_commands(schedules=self.scheduler is not None)
         self._builtin_tools = builtin_tools(
-            self.project, lambda path: self.agent.permissions.hides_file(path)
+            self.project,
+            lambda: self.agent.conversation,
+            lambda path: self.agent.permissions.hides_file(path),
         )
         self.hooks = self._make_hub()
         choice = choose_model(self.settings, config.provider, config.model, config.base_url)
@@ -139,7 +141,8 @@ class App:
     def _conversation(self) -> Conversation:
         if not self.config.resume_latest:
             return self._open(self.config.resume)
-        if stored := list_conversations(self.project):
+        # A daemon's runs would nearly always be the latest, so they come last.
+        if stored := sorted(list_conversations(self.project), key=lambda each: each.unattended):
             return self._open(stored[0].id)
         raise ConfigError(
             f"{self.project.root} has no conversation to continue. Start one without --continue."
@@ -208,6 +211,7 @@ class App:
     def refresh(self, *, typed: bool = True) -> None:
         """Read the hooks again, and offer what they now hold. No hook's code runs."""
         self.hooks.refresh(typed=typed)
+        self.agent.permissions.take_new_deny_rules()
         if (offers := self.hooks.offers) is not self._offers:
             self._offers, self.commands = offers, [*self._builtin_commands, *offered_commands(offers)]
             self._offered_tools = [hook_tool(self.hooks, named, self.agent) for named in offers.tools]

@@ -53,7 +53,7 @@ def _subschemas(schema: object, place: str = "parameters") -> Iterator[tuple[str
 
 
 def repair_schema(schema: object) -> tuple[JsonObject, list[str]]:
-    """A copy that model APIs accept, and a sentence for each repair."""
+    """A copy that model APIs accept, and a sentence for each repair and each oddity that is left."""
     if not isinstance(schema, dict):
         raise ConfigError('parameters must be a JSON Schema, such as {"type": "object", "properties": {}}.')
     repaired, repairs = json.loads(json.dumps(schema)), []
@@ -72,7 +72,27 @@ def repair_schema(schema: object) -> tuple[JsonObject, list[str]]:
         if "items" not in part and "array" in (kind if isinstance(kind, list) else [kind]):
             part["items"] = {}
             repairs.append(f'{place} is an array without "items"; it is taken to hold anything.')
+        repairs += (
+            f"{place} {oddity}, which some model servers refuse. Mend it." for oddity in _oddities(part)
+        )
     return repaired, repairs
+
+
+def _oddities(schema: JsonObject) -> Iterator[str]:
+    kind, required, properties = schema.get("type", []), schema.get("required"), schema.get("properties")
+    for name in kind if isinstance(kind, list) else [kind]:
+        if name not in (*_TYPES, "object", "array", "null"):
+            yield f"has the unknown type {json.dumps(name)}"
+    if schema.get("enum") == []:
+        yield 'has an empty "enum"'
+    if isinstance(schema.get("items"), bool):
+        yield 'has true or false for "items"'
+    if isinstance(required, list) and isinstance(properties, dict):
+        yield from (
+            f'requires "{name}" but has no such property'
+            for name in map(str, required)
+            if name not in properties
+        )
 
 
 def schema_problem(schema: object) -> str:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any, Literal, NamedTuple
 
 from superagent.agent.compaction import compact
-from superagent.agent.conversation import Conversation
+from superagent.agent.conversation import BYTES_PER_TOKEN, Conversation
 from superagent.agent.inbox import Inbox
 from superagent.agent.model import Model
 from superagent.agent.providers import NO_MODEL_ADVICE, ModelChoice
@@ -21,7 +21,7 @@ from superagent.host import SystemOne
 from superagent.permissions.approval import Approver
 from superagent.permissions.policy import Permissions
 from superagent.pipeline import Pipeline
-from superagent.text import JsonObject
+from superagent.text import JsonObject, compact_json
 from superagent.tools.memory import recall_memory
 
 
@@ -54,6 +54,7 @@ class Agent:
         )
         self.inbox = Inbox()
         self.turn_start = len(conversation.messages)
+        self.fixed_tokens = 0  # About those of the system prompt and the tools.
         self._role = delegation.definition.prompt if delegation else ROLE
         self._models: dict[tuple[ModelChoice, str], Model] = {}
         self._background = Background(console, "sub-agent")
@@ -141,12 +142,22 @@ class Agent:
             "content": system_prompt(self._role, self.project, skills, self._memory, self.console),
         }
 
+    def note_fixed_part(self, system: JsonObject, tools: Sequence[JsonObject]) -> None:
+        before, self.fixed_tokens = self.fixed_tokens, len(compact_json([system, tools])) // BYTES_PER_TOKEN
+        window = self.model().choice.context_window
+        if before <= window // 2 < self.fixed_tokens:
+            warning = (
+                f"The system prompt and the tools take about {self.fixed_tokens:,} of {window:,} tokens. "
+                'Shorten AGENT.md or its kin, switch hooks off, or raise "contextWindow" in the settings.'
+            )
+            self.console.show(Note(warning, "warning"))
+
     async def compact(self, trigger: Literal["manual", "auto"], focus: str = "") -> None:
         before = self.conversation.context_tokens
         await self.fire(Event.PRE_COMPACT, {"trigger": trigger})
         await compact(self.conversation, self.model(), focus)
         self._memory, self.turn_start = None, 0
-        after = self.conversation.context_tokens
+        after = self.conversation.context_tokens + self.fixed_tokens
         self.console.show(Note(f"Summarised the conversation: about {before:,} tokens became {after:,}."))
         await self.fire(Event.SESSION_START, {"source": "compact"})
 

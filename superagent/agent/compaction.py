@@ -10,6 +10,7 @@ from superagent.errors import SuperagentError
 from superagent.text import JsonObject, compact_json, cut_middle
 
 NEAR_LIMIT = 0.8
+WORTH_SUMMARISING = 0.4
 MAX_KEPT_TOKENS = 20_000
 MAX_QUOTED_CHARACTERS = 4_000
 MIN_PIECE_CHARACTERS = 1_000
@@ -22,48 +23,73 @@ _INSTRUCTIONS = (
 )
 
 
-def is_near_limit(conversation: Conversation, choice: ModelChoice) -> bool:
-    return (
-        len(conversation.messages) > 1 and conversation.context_tokens >= choice.context_window * NEAR_LIMIT
-    )
+def is_near_limit(conversation: Conversation, choice: ModelChoice, fixed_tokens: int = 0) -> bool:
+    """`fixed_tokens` are those of the system prompt and the tools, which no summary frees."""
+    window = choice.context_window
+    limit = max(window * NEAR_LIMIT, fixed_tokens + window * WORTH_SUMMARISING)
+    return len(conversation.messages) > 1 and conversation.context_tokens >= limit
 
 
 async def compact(conversation: Conversation, model: Model, focus: str = "") -> None:
     messages = list(conversation.messages)
-    start = _start_of_kept(messages, model.choice.context_window)
-    older, kept = messages[:start], messages[start:]
+    room = _room_for_kept(messages, model.choice.context_window)
+    start = _start_of_kept(messages, room)
+    older, kept = messages[:start], _fitted(messages[start:], room)
     if not older:
         raise SuperagentError(
             "There is no history to summarise. If a prompt is too long, send a shorter one."
         )
     with activity(model.console, "Summarising the conversation"):
         answers = await _summarise("\n\n".join(map(_quote, older)), model, focus)
-    summary = {
+    summary: JsonObject = {
         "role": "user",
         "content": f"A summary of our conversation so far:\n\n{answers[-1].text.strip()}",
     }
     if request := _request_in_progress(messages, start):
         summary["content"] += f"\n\nCarry on with my latest request, which was:\n\n{request}"
         summary["_request"] = request
+    else:
+        summary["_needs_no_answer"] = True
     for answer in answers:
         conversation.record_usage(answer.input_tokens, answer.output_tokens)
     conversation.replace_history([summary, *kept])
 
 
-def _start_of_kept(messages: Sequence[JsonObject], window: int) -> int:
-    """The newest messages stay as they are, from a point that is not between a call and its result."""
-    sizes = [len(compact_json(message)) for message in messages]
+def _room_for_kept(messages: Sequence[JsonObject], window: int) -> int:
     # The real window may be smaller than we believe, so the history must shrink in any case.
-    room = min(min(window // 5, MAX_KEPT_TOKENS) * BYTES_PER_TOKEN, sum(sizes) // 4)
-    must_keep = bool(messages) and (messages[-1]["role"] == "user" or bool(open_call_ids(messages)))
+    return min(min(window // 5, MAX_KEPT_TOKENS) * BYTES_PER_TOKEN, len(compact_json(messages)) // 4)
+
+
+def _start_of_kept(messages: Sequence[JsonObject], room: int) -> int:
+    """The newest messages stay, from a point that is not between a call and its result."""
+    must_keep = _ends_unread(messages, room)
     start = len(messages)
     for position in reversed(range(len(messages))):
-        room -= sizes[position]
+        room -= len(compact_json(messages[position]))
         if room < 0 and not must_keep:
             break
         if messages[position]["role"] != "tool":
             start, must_keep = position, False
     return start
+
+
+def _ends_unread(messages: Sequence[JsonObject], room: int) -> bool:
+    """Whether the model has yet to see the end. It would only call again for results that were dropped."""
+    if not messages or messages[-1]["role"] != "tool" or open_call_ids(messages):
+        return bool(messages) and (messages[-1]["role"] == "user" or bool(open_call_ids(messages)))
+    caller = next(message for message in reversed(messages) if message["role"] != "tool")
+    return len(compact_json(caller)) <= max(room, MIN_PIECE_CHARACTERS)
+
+
+def _fitted(kept: list[JsonObject], room: int) -> list[JsonObject]:
+    results = [message for message in kept if message["role"] == "tool"]
+    if sum(len(message["content"]) for message in results) <= room:
+        return kept
+    share = max(room // len(results), MIN_PIECE_CHARACTERS)
+    return [
+        message | {"content": cut_middle(message["content"], share)} if message["role"] == "tool" else message
+        for message in kept
+    ]
 
 
 def _request_in_progress(messages: Sequence[JsonObject], start: int) -> str:

@@ -21,6 +21,7 @@ class Summary(NamedTuple):
     id: str
     updated: datetime
     title: str
+    unattended: bool = False  # A daemon's run.
 
 
 class Conversation:
@@ -31,6 +32,8 @@ class Conversation:
         self.messages: list[JsonObject] = []
         self.context_tokens = 0
         self.total_tokens = 0
+        self.seen_files: dict[str, str] = {}  # A digest of each, as it was last read or written.
+        self.unattended = False
         self._answer_is_counted = False
         self._transcript = Transcript(path)
 
@@ -60,9 +63,16 @@ class Conversation:
     def append(self, message: JsonObject) -> None:
         # A full disk can end a turn between a call and its result.
         unanswered = open_call_ids(self.messages) if message["role"] != "tool" else []
-        self._record(
-            *({"message": each} for each in (*(_result(id, INTERRUPTED) for id in unanswered), message))
-        )
+        messages = [*(_result(id, INTERRUPTED) for id in unanswered), message]
+        mark = [{"unattended": True}] if self.unattended and not self.messages else []
+        self._record(*mark, *({"message": each} for each in messages))
+
+    def note_file(self, path: str, digest: str) -> None:
+        if self.seen_files.get(path) != digest:
+            self.seen_files[path] = digest
+            if self.stored:  # A call with no model, as by `ih call`, starts no conversation.
+                with suppress(SuperagentError):
+                    self._record({"file": [path, digest]})
 
     def replace_history(self, messages: Sequence[JsonObject]) -> None:
         self._record({"history": list(messages)})
@@ -95,6 +105,8 @@ class Conversation:
             case {"history": list(messages)}:
                 self.messages[:] = filter(_is_message, messages)
                 self.context_tokens, self._answer_is_counted = tokens, False
+            case {"file": [str(path), str(digest)]}:
+                self.seen_files[path] = digest
             case {"usage": [int(input_tokens), int(output_tokens)]}:
                 self.total_tokens += input_tokens + output_tokens
                 if input_tokens:
@@ -135,19 +147,22 @@ def list_conversations(project: Project) -> list[Summary]:
             # A full disk leaves an empty file, which `--continue` must not take for the latest.
             if (status := os.fstat(file.fileno())).st_size:
                 updated = datetime.fromtimestamp(status.st_mtime).astimezone()
-                summaries.append(Summary(path.stem, updated, _title(islice(file, 10), path)))
+                summaries.append(Summary(path.stem, updated, *_opening(islice(file, 10), path)))
     return sorted(summaries, key=lambda summary: summary.updated, reverse=True)
 
 
-def _title(lines: Iterable[bytes], path: Path) -> str:
+def _opening(lines: Iterable[bytes], path: Path) -> tuple[str, bool]:
+    """The title, and whether nobody attended."""
+    unattended = False
     try:
-        for line in lines:
-            message: Any = parse_record(line, path).get("message")
+        for record in (parse_record(line, path) for line in lines):
+            unattended = unattended or bool(record.get("unattended"))
+            message: Any = record.get("message")
             if _is_message(message) and message["role"] == "user":
-                return one_line(str(message.get("_title") or message.get("content") or ""), 80)
+                return one_line(str(message.get("_title") or message.get("content") or ""), 80), unattended
     except ConfigError:
-        return "(stored by a newer release)"
-    return "(no prompt yet)"
+        return "(stored by a newer release)", False
+    return "(no prompt yet)", unattended
 
 
 def _folder(project: Project) -> Path:

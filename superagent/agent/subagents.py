@@ -9,6 +9,7 @@ from superagent.hooks.events import Event
 from superagent.hooks.records import AgentDefinition
 from superagent.hooks.selection import Selector
 from superagent.tool import Tool
+from superagent.tools.files import file_tools
 
 PARENT_ONLY_TOOLS = ("subagent", "cron_create", "cron_list", "cron_cancel", "schedule_wakeup")
 
@@ -55,7 +56,9 @@ def _make(parent: Agent, definition: AgentDefinition, caller: str) -> Agent:
         parent.max_steps,
         Delegation(definition, selector, parent.approver),
     )
-    child.pipeline.offer(_tools(parent, definition))
+    # What the child reads must not pass as read by its parent.
+    own = {tool.name: tool for tool in file_tools(parent.project, lambda: child.conversation)}
+    child.pipeline.offer(own.get(tool.name, tool) for tool in _tools(parent, definition))
     return child
 
 

@@ -13,6 +13,8 @@ from superagent.hooks.events import MAX_SENDS_BACK, Event
 from superagent.pipeline import Pipeline
 from superagent.text import JsonObject
 
+DROPPED = "(That request was interrupted or failed. I will not act on it unless you ask me to go on.)"
+
 Status = Literal["done", "failed", "blocked", "out_of_steps"]
 
 
@@ -25,6 +27,8 @@ async def run_turn(agent: Agent, prompt: str, title: str = "") -> TurnEnd:
     """`title` is what the user typed, where the prompt is more than that."""
     model = agent.model()  # With none set up, this raises before anything is stored.
     system, tools = agent.system_message(), _offered(agent.pipeline)
+    agent.note_fixed_part(system, tools)
+    _drop_unanswered(agent)
     agent.turn_start = len(agent.messages)
     _say(agent, prompt, title or prompt)
     sent_back = 0
@@ -36,6 +40,8 @@ async def run_turn(agent: Agent, prompt: str, title: str = "") -> TurnEnd:
             continue
         if answer.truncated:
             agent.console.show(Note("The answer was cut off at the model's output limit.", "warning"))
+        elif not answer.text.strip():
+            agent.console.show(Note("The model ended its turn without a word.", "warning"))
         verdict = await agent.fire(Event.STOP, {"response": answer.text, "stopHookActive": sent_back > 0})
         if verdict.decision != "deny" or verdict.halt:
             return TurnEnd("done", answer.text)
@@ -50,6 +56,13 @@ async def run_turn(agent: Agent, prompt: str, title: str = "") -> TurnEnd:
         "out_of_steps",
         f"Stopped at the limit of {agent.max_steps} model requests. Raise it with --max-steps.",
     )
+
+
+def _drop_unanswered(agent: Agent) -> None:
+    """Joined to the next prompt, a request that the user took back would be carried out after all."""
+    last = agent.messages[-1] if agent.messages else {}
+    if last.get("role") == "user" and not last.get("_needs_no_answer"):
+        agent.conversation.append({"role": "assistant", "content": DROPPED})
 
 
 def _say(agent: Agent, text: str, title: str = "") -> None:
@@ -85,7 +98,7 @@ async def _next_answer(agent: Agent, model: Model, system: JsonObject, tools: li
     # Some servers refuse to go on from their own message.
     if conversation.messages[-1]["role"] == "assistant":
         _say(agent, "Go on.")
-    if is_near_limit(conversation, model.choice):
+    if is_near_limit(conversation, model.choice, agent.fixed_tokens):
         await _compact(agent)
     try:
         answer = await ask()

@@ -14,10 +14,10 @@ from superagent.text import JsonObject
 from superagent.ui.plain import PlainConsole
 
 
-async def run_input(config: Config, text: str, output_format: str) -> int:
+async def run_input(config: Callable[[], Config], text: str, output_format: str) -> int:
     console, app = PlainConsole(output_format), None
     try:
-        app = App(config, console)
+        app = App(config(), console)
         if app.agent.choice and not command_word(text):
             preload()
         outcome = await _dispatch(app, text)

@@ -1,6 +1,6 @@
 """`superagent`: the REPL, one input, or a subcommand."""
 
-import shlex
+import re
 import sys
 from dataclasses import replace
 from typing import Any
@@ -11,6 +11,7 @@ from superagent import __version__
 from superagent.cli.options import Options, global_options
 from superagent.commands.ih.exporting import FireCall
 from superagent.commands.lazy_group import LazyGroup
+from superagent.commands.registry import command_word
 from superagent.documents import MAX_BYTES, encoding_of
 from superagent.errors import ConfigError
 
@@ -87,7 +88,14 @@ def _input(prompt: str | None, words: list[str]) -> str | None:
     if not words:
         return prompt
     first, *rest = words
-    return f"{first} {shlex.join(rest)}" if first.startswith("/") and rest else " ".join(words)
+    return " ".join([first, *map(_quoted, rest)] if command_word(first) else words)
+
+
+def _quoted(word: str) -> str:
+    """As one would type it at the prompt."""
+    if re.fullmatch(r"""[^\s'"\\]+""", word):
+        return word
+    return f"'{word}'" if "'" not in word else '"' + re.sub(r'(["\\])', r"\\\1", word) + '"'
 
 
 def _read_stdin() -> str:
@@ -103,7 +111,7 @@ def _run_agent(options: Options, text: str | None, output_format: str) -> int:
     if text is not None:
         from superagent.cli.one_shot import run_input
 
-        return run_async(run_input(options.config(), text, output_format))
+        return run_async(run_input(options.config, text, output_format))
     if output_format != "text":
         raise ConfigError('--output-format is for a one-shot run. Add -p "TEXT".')
     from superagent.ui.repl import run_repl

@@ -88,6 +88,8 @@ def _conversations(snapshot: Snapshot, words: list[str]) -> list[Choice]:
 
 
 async def _resume(snapshot: Snapshot, wanted: str) -> Result:
+    if wanted and snapshot.conversation.id.startswith(wanted):
+        return Output("This is that conversation.")
     if wanted:
         return SwitchConversation(wanted)
     if not (stored := _conversations(snapshot, [])):

@@ -50,6 +50,12 @@ class Permissions:
         self._for_conversation: list[Rule] = []
         self._key_file = os.path.realpath(settings.path)
 
+    def take_new_deny_rules(self) -> None:
+        """A daemon runs for weeks, and must heed a new deny rule. Nothing is loosened until a restart."""
+        self._deny += [
+            rule for rule in _stored_rules(self._settings, self._project, "deny") if rule not in self._deny
+        ]
+
     @property
     def allow(self) -> tuple[Rule, ...]:
         return (*self._allow, *self._for_conversation)

@@ -8,8 +8,9 @@ from pathlib import Path
 from superagent.permissions.path_patterns import is_within, spelled_path
 from superagent.project import HOOKS_FOLDER, Project, git_folder
 
-_AT_ANY_DEPTH = (".git", ".agent", ".agents", ".claude", ".cecli", ".commandcode")
-_AT_THE_TOP = (HOOKS_FOLDER, "hooks.json", ".cecli.conf.yml")
+# A nested hooks folder would make its parent a project of its own, out of reach of these guards.
+_AT_ANY_DEPTH = (".git", ".agent", ".agents", ".claude", ".cecli", ".commandcode", HOOKS_FOLDER)
+_AT_THE_TOP = ("hooks.json", ".cecli.conf.yml")
 
 
 def protected_place(path: str, project: Project, more: Iterable[Path]) -> str:

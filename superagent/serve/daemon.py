@@ -37,6 +37,7 @@ async def start_afresh(app: App) -> None:
     """A run that never reached the model leaves its conversation as good as new."""
     if app.agent.conversation.stored:
         await app.new_conversation()
+    app.agent.conversation.unattended = True
 
 
 async def _run_afresh(app: App, due: Due) -> bool:

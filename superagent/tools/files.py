@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Protocol
 
 from superagent.errors import SuperagentError, did_you_mean
 from superagent.project import Project
@@ -24,8 +25,16 @@ _PATH = {"type": "string", "description": "Relative to the project's folder, or 
 Rewrite = Callable[[TextFile | None, JsonObject], str]
 
 
-def file_tools(project: Project) -> list[Tool]:
-    files = _Files(project)
+class Reader(Protocol):
+    """Whoever reads and edits, with a digest of each file as they last saw it."""
+
+    seen_files: dict[str, str]
+
+    def note_file(self, path: str, digest: str) -> None: ...
+
+
+def file_tools(project: Project, reader: Callable[[], Reader]) -> list[Tool]:
+    files = _Files(project, reader)
 
     def edit_tool(name: str, description: str, parameters: JsonObject, rewrite: Rewrite) -> Tool:
         run, preview = partial(files.apply, rewrite), partial(files.preview, rewrite)
@@ -78,29 +87,26 @@ class _Change:
 
 
 class _Files:
-    def __init__(self, project: Project) -> None:
-        self._project = project
-        self._seen: dict[Path, int] = {}  # The hash of each file as it was last read, previewed or written.
+    def __init__(self, project: Project, reader: Callable[[], Reader]) -> None:
+        self._project, self._reader = project, reader
 
     async def read(self, args: JsonObject) -> ToolResult:
         path = resolve_path(self._project, args["file_path"])
         if os.path.isfile(path) and os.path.getsize(path) > _INLINE_BYTES:
-            return await asyncio.to_thread(self._read, path, args)
-        return self._read(path, args)
-
-    def _read(self, path: Path, args: JsonObject) -> ToolResult:
-        file = load(path, args["file_path"])
+            file = await asyncio.to_thread(load, path, args["file_path"])
+        else:
+            file = load(path, args["file_path"])
         if file is None:
             neighbours = os.listdir(path.parent) if os.access(path.parent, os.R_OK) else []
             hint = did_you_mean(path.name, neighbours) or " Use glob to find it."
             raise ToolError(f"{args['file_path']} does not exist.{hint}")
-        self._seen[path] = hash(file)
+        self._reader().note_file(str(path), file.digest)
         first, limit = int(args.get("offset") or 1), int(args.get("limit") or DEFAULT_LINES)
         return ToolResult(_page(lines_of(file.text), first, limit))
 
     def preview(self, rewrite: Rewrite, args: JsonObject) -> str:
         change = self._plan(rewrite, args)
-        self._seen[change.path] = hash(change.before)
+        self._reader().note_file(str(change.path), change.before.digest if change.before else "absent")
         return change.diff
 
     async def apply(self, rewrite: Rewrite, args: JsonObject) -> ToolResult:
@@ -113,7 +119,7 @@ class _Files:
             write_atomically(change.path, change.data)
         except SuperagentError as error:
             raise ToolError(str(error)) from None
-        self._seen[change.path] = hash(change.after)
+        self._reader().note_file(str(change.path), change.after.digest)
         verb, lines = "Updated" if change.before else "Created", len(lines_of(change.after.text))
         return ToolResult(f"{verb} {name} ({count(lines, 'line')}).", diff=change.diff)
 
@@ -123,7 +129,7 @@ class _Files:
         if name.endswith("/"):
             raise ToolError(f"{name} names a folder. Name a file.")
         before = load(path, name)
-        if before and self._seen.get(path, hash(before)) != hash(before):
+        if before and self._reader().seen_files.get(str(path)) not in (None, before.digest):
             raise ToolError(f"{name} has changed since it was read. Read it again, then redo the edit.")
         if before and not os.access(path, os.W_OK):
             raise ToolError(f"{name} is read-only. Ask the user before you change its mode.")

@@ -1,6 +1,7 @@
 """Reads a file as text in such a way that it can be written back as it was."""
 
 import codecs
+import hashlib
 import os
 import stat
 from contextlib import suppress
@@ -24,9 +25,13 @@ class TextFile:
     def newline(self) -> str:
         return "\r\n" if 2 * self.text.count("\r\n") > self.text.count("\n") else "\n"
 
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(self.text.encode(errors="surrogatepass")).hexdigest()[:16]
+
     def encode(self) -> bytes:
         try:
-            return (self.mark + self.text).encode(self.encoding)
+            return (self.mark + self.text).encode(self.encoding, "surrogateescape")
         except UnicodeEncodeError as error:
             raise ToolError(
                 f"The file's encoding, {self.encoding}, has no {error.object[error.start]!r}. "
@@ -67,9 +72,11 @@ def _decode(data: bytes) -> TextFile:
     encoding = encoding_of(data).removesuffix("-sig")
     if encoding in ("utf-16", "utf-32"):
         encoding += "-le" if data.startswith(codecs.BOM_UTF16_LE) else "-be"
+    # A stray byte among other UTF-8 is kept as it is, and does not make the file Windows-1252.
+    is_mostly_utf8 = encoding == "utf-8" and not data.decode("utf-8", "ignore").isascii()
     for candidate in (encoding, "cp1252"):
         with suppress(UnicodeDecodeError):
-            text = data.decode(candidate)
+            text = data.decode(candidate, "surrogateescape" if is_mostly_utf8 else "strict")
             mark = "\ufeff" if text.startswith("\ufeff") else ""
             return TextFile(text.removeprefix(mark), candidate, mark)
     return TextFile(data.decode("latin-1"), "latin-1")

@@ -8,7 +8,9 @@ from superagent.agent.conversation import Conversation
 from superagent.agent.model import Model
 from superagent.agent.providers import ModelChoice
 from superagent.errors import SuperagentError
-from tests.support.model_server import error
+from tests.support.files import write
+from tests.support.model_server import call, error
+from tests.support.session import enter
 
 
 @pytest.fixture
@@ -95,3 +97,20 @@ async def test_a_lone_prompt_is_never_summarised_away(conversation, model):
     assert not is_near_limit(conversation, replace(model.choice, context_window=1))
     with pytest.raises(SuperagentError, match="no history"):
         await compact(conversation, model)
+
+
+async def test_results_that_the_model_has_not_read_are_cut_but_kept(conversation, model):
+    work(conversation, 2, 25_000)
+    await compact(conversation, model)
+    assert [message["content"][:4] for message in conversation.messages[2:]] == ["<1a>", "<1b>"]
+    assert not is_near_limit(conversation, model.choice)
+
+
+async def test_a_long_system_prompt_warns_once_and_starts_no_summary(project, start, model_server, console):
+    write(project.settings_folder / "model-config.json", {"superagent": {"contextWindow": 30_000}})
+    write(project.root / "AGENTS.md", "Be brief. " * 10_000)
+    model_server.script(call("system_date"), call("system_date"))
+    app = await start(model_server)
+    for prompt in ("one", "two"):
+        await enter(app, prompt)
+    assert (console.text.count("of 30,000 tokens"), len(model_server.requests)) == (1, 4)

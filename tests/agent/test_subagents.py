@@ -85,3 +85,18 @@ async def test_its_own_handlers_are_its_alone_and_cecli_hooks_never_follow(proje
         "end",
         "main echo",
     ]
+
+
+async def test_what_a_sub_agent_reads_does_not_count_as_read_by_its_parent(project, start, model_server):
+    define(project)
+    path, read = write(project.root / "f", "one"), call("read_file", file_path="f")
+
+    def edit_then_delegate(_):
+        write(path, "the user's edit")
+        return DELEGATE
+
+    model_server.script(
+        read, edit_then_delegate, read, "Read.", call("file_write", file_path="f", content="x")
+    )
+    await enter(await start(model_server, permission_mode="acceptEdits"), "go")
+    assert "has changed since it was read" in model_server.tool_results[-1]

@@ -125,3 +125,8 @@ def test_a_piped_prompt_may_be_utf_16_but_not_endless(project, model_server):
     with open("/dev/zero") as endless:
         run = subprocess.run(command, stdin=endless, cwd=project.root, capture_output=True, text=True)
     assert run.returncode == 2 and "limit of 5 MiB" in run.stderr
+
+
+def test_json_output_holds_even_a_wrong_folder(project):
+    run = superagent(project, "--cwd", "nowhere", "--output-format", "json", "-p", "x")
+    assert json.loads(run.stdout)["exit_code"] == run.returncode == 2

@@ -146,3 +146,23 @@ def test_the_documented_file_loads(project):
     example = json.loads(re.search("```json\n(.*?)```", page, re.DOTALL)[1])
     write(project.root / ".agent" / "cron.json", example)
     assert [job["state"] for job in listed(project)] == ["not approved"]
+
+
+def test_continue_passes_over_the_daemons_conversations(project, model_server):
+    superagent(project, *model_server.flags, "my own work")
+    cron(project, "trigger", add(project, "poll", "--every", "1h"))
+    superagent(project, *model_server.flags, "cron", "run", "--once")
+    superagent(project, *model_server.flags, "--continue", "go on")
+    assert len(model_server.requests) == 3
+    assert model_server.requests[-1]["messages"][1]["content"] == "my own work"
+
+
+def test_a_shells_quotes_do_not_reach_a_task(project):
+    superagent(project, "/loop", "add", """check Bob's "big" PR""", "--every", "5m")
+    assert listed(project)[0]["task"] == """check Bob's "big" PR"""
+
+
+def test_a_service_is_refused_a_bad_rule_and_the_calendar_may_end(project):
+    assert superagent(project, "--allow", "bash(git *", "cron", "service").returncode == 2
+    run = superagent(project, "cron", "next", "@yearly", "--from", "8999-01-01", "-n", "2000")
+    assert run.returncode == 0 and run.stdout.splitlines()[-1].startswith("9999")

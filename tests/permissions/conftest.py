@@ -1,5 +1,6 @@
 import pytest
 
+from superagent.agent.conversation import Conversation
 from superagent.permissions.modes import Mode
 from superagent.permissions.policy import Permissions
 from superagent.settings import Settings
@@ -8,7 +9,10 @@ from superagent.tools.builtin import builtin_tools
 
 @pytest.fixture
 def tools(project):
-    return {tool.name: tool for tool in builtin_tools(project)}
+    return {
+        tool.name: tool
+        for tool in builtin_tools(project, lambda: Conversation.new(project), lambda path: False)
+    }
 
 
 @pytest.fixture

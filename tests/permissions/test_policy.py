@@ -71,6 +71,7 @@ def test_path_patterns_read_as_in_gitignore_for_both_edit_tools(judge, pattern, 
     [
         "internal-hooks/guard/main.py",
         "Internal-Hooks/new/hook.json",
+        "sub/internal-hooks/notes.md",
         "hooks.json",
         ".cecli.conf.yml",
         ".GIT/hooks/pre-commit",

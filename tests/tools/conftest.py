@@ -1,12 +1,17 @@
 import pytest
 
+from superagent.agent.conversation import Conversation
 from superagent.schemas import argument_problem
 from superagent.tools.builtin import builtin_tools
 
 
 @pytest.fixture
 def tools(project):
-    return {tool.name: tool for tool in builtin_tools(project, hidden=lambda path: path.suffix == ".secret")}
+    reader = Conversation.new(project)
+    return {
+        tool.name: tool
+        for tool in builtin_tools(project, lambda: reader, hidden=lambda path: path.suffix == ".secret")
+    }
 
 
 @pytest.fixture

@@ -157,3 +157,9 @@ def test_git_applies_the_shown_diff_to_the_same_result(project, before, after):
     if diff := unified_diff("a", before, after):
         git(project.root, "apply", str(write(project.root / "patch", diff)))
     assert path.read_text() == after
+
+
+async def test_one_stray_byte_does_not_turn_utf_8_into_another_encoding(project, call):
+    path = write(project.root / "f", "café ".encode() + b"\xff old")
+    await call("file_edit", file_path="f", old_string="old", new_string="é")
+    assert path.read_bytes() == "café ".encode() + b"\xff " + "é".encode()
