@@ -123,8 +123,11 @@ async def _run_command(session: Session, invocation: Invocation, entered: Input)
     agent, snapshot, (command, text) = session.agent, session.snapshot(), invocation
     fields = {"command": entered.text.strip(), "name": command.name, "args": text}
 
+    # `/skill NAME` is another way to write `/skill-NAME`.
+    skill = [f"skill-{word}" for word in text.split()[:1] if command.name == "skill"]
+    names = (command.name, *command.aliases, *filter(None, [command.qualified]), *skill)
+
     async def fire(event: Event) -> None:
-        names = (command.name, *command.aliases, *filter(None, [command.qualified]))
         if not command.unblockable:
             await _pass_gates(agent, await agent.fire(event, fields, names), entered.text)
         else:

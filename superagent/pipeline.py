@@ -97,10 +97,14 @@ class Pipeline:
         occurrence = self._occurrence(Event.POST_TOOL, tool, call_id, fields, result.details)
         after = await self.hooks.fire(occurrence, selector=self.selector)
         final = after.fields["result"]
+        # No redactor sees the diff, and its lines may hold a secret.
+        redacted = final != text or any(
+            each.is_redactor for each in (self.selector or self.hooks.selector).candidates(occurrence)
+        )
         return CallResult(
             cut_middle(final, MAX_RESULT_CHARACTERS),
             result.is_error,
-            result.diff if final == text else "",
+            "" if redacted else result.diff,
             "\n\n".join(filter(None, (gates.context, after.context))),
             gates.halt or after.halt,
         )

@@ -7,7 +7,7 @@ from superagent.agent.conversation import list_conversations
 from superagent.dispatch import Input
 from tests.support.files import write
 from tests.support.model_server import call, error
-from tests.support.session import active_hook, enter
+from tests.support.session import active_hook, enter, handler
 
 
 async def test_an_unknown_command_suggests_the_nearest_and_a_path_is_a_prompt(start, model_server):
@@ -145,3 +145,13 @@ async def test_clear_and_resume(start, model_server):
         "Done.",
         "next",
     ]
+
+
+async def test_hooks_remove_and_load_switch_exactly_the_handlers_that_they_name(project, start):
+    for name in ("a", "b"):
+        active_hook(project, name, handler("pre_tool", "exit 2", name="check"))
+    app = await start()
+    assert "a:check or b:check" in (await enter(app, "/hooks remove check")).text
+    for line in ("/hooks remove a", "/hooks remove b: check", "/hooks load a:check"):
+        assert (await enter(app, line)).status == "done"
+    assert (await app.agent.pipeline.call("system_date", {})).text == 'Hook "a" (check) denied this.'

@@ -20,14 +20,27 @@ async def _hooks(snapshot: Snapshot, text: str) -> Result:
         case [] | ["list"]:
             return _table(hub)
         case [("remove" | "load") as verb, name]:
-            if name not in _names(hub):
-                advice = (
-                    did_you_mean(name, _names(hub)) or " /hooks lists them, and /ih active activates more."
-                )
-                raise SuperagentError(f'No active handler is named "{name}".{advice}')
-            hub.switch(name, on=verb == "load")
+            hub.switch(_named(hub, name), on=verb == "load")
             return Output(f'"{name}" is {"on" if verb == "load" else "off"} for this run.')
     raise SuperagentError("Use /hooks, /hooks remove NAME or /hooks load NAME.")
+
+
+def _named(hub: HookHub, name: str) -> list[Handler]:
+    """All of a hook's handlers, or those of one name in one hook."""
+    handlers = hub.selector.handlers
+    found = [
+        each
+        for each in handlers
+        if name in (each.hook, f"{each.hook}: {each.name}", f"{each.hook}:{each.name}")
+    ]
+    found = found or [each for each in handlers if each.name == name]
+    if not found:
+        advice = did_you_mean(name, _names(hub)) or " /hooks lists them, and /ih active activates more."
+        raise SuperagentError(f'No active handler is named "{name}".{advice}')
+    if len(hooks := sorted({each.hook for each in found})) > 1:
+        choices = " or ".join(f"{hook}:{name}" for hook in hooks)
+        raise SuperagentError(f'Several hooks have a handler "{name}". Write {choices}.')
+    return found
 
 
 def _table(hub: HookHub) -> Table | Output:

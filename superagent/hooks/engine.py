@@ -106,13 +106,6 @@ class _Firing:
         if refusal := self._refusal():
             return refusal
         others = [each for each in handlers if each.is_gate and each is not winner.handler]
-        # An "allow" was given for other arguments than these.
-        self._answers = [
-            each._replace(reply=each.reply._replace(decision=None))
-            if each.decision == "allow" and each is not winner
-            else each
-            for each in self._answers
-        ]
         if second := next(filter(self._changes, await self._run_by_priority(others)), None):
             return (
                 f'Hooks "{winner.handler.hook}" and "{second.handler.hook}" both change the arguments, '
@@ -159,6 +152,13 @@ class _Firing:
             self._set(f"The tool ran, but its result is withheld. {answer.sentence}")
         elif self._changes(answer):
             self._set(answer.reply.rewrite)
+            # Another's "allow" was given for other arguments than these.
+            self._answers = [
+                each._replace(reply=each.reply._replace(decision=None))
+                if each.decision == "allow" and each is not answer
+                else each
+                for each in self._answers
+            ]
 
     def _set(self, value: Any) -> None:
         self._occurrence = replace(

@@ -1,6 +1,6 @@
 """The active hooks of one project, ready to be called: the one object that an agent needs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -43,7 +43,7 @@ class HookHub:
         self.problems: list[str] = []
         self.selector = Selector((), self.journal)
         self._unguarded: list[str] = []
-        self._switched_off: set[str] = set()
+        self._switched_off: set[tuple[str, str]] = set()
 
     def refresh(self, *, typed: bool = True) -> None:
         self.loader.refresh(typed=typed)
@@ -100,14 +100,12 @@ class HookHub:
             await self.engine.runners.close()
 
     def is_switched_off(self, handler: Handler) -> bool:
-        return handler.name in self._switched_off or handler.hook in self._switched_off
+        return (handler.hook, handler.name) in self._switched_off
 
-    def switch(self, name: str, *, on: bool) -> None:
-        """Switch a handler, or all of a hook's handlers, for this run."""
-        if on:
-            self._switched_off -= {name, *(each.name for each in self.selector.handlers if each.hook == name)}
-        else:
-            self._switched_off.add(name)
+    def switch(self, handlers: Iterable[Handler], *, on: bool) -> None:
+        """For this run."""
+        names = {(handler.hook, handler.name) for handler in handlers}
+        self._switched_off = self._switched_off - names if on else self._switched_off | names
         self._select()
 
     def system_one(self) -> SystemOne:
@@ -142,6 +140,7 @@ class HookHub:
                 self.console.show(Note(collision[1], "warning"))
         self.active, self.offers = active, offers
         self.engine.runners.follow(active.values())
+        self.journal.keep_secrets_of(action for hook in active.values() for action in hook.actions)
         self.deny_rules = tuple(rule for hook in active.values() for rule in hook.deny_rules)
         self._select()
 

@@ -4,7 +4,7 @@ import json
 import os
 import re
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import reduce
 from pathlib import Path
@@ -36,6 +36,11 @@ class Journal:
         self.older_path = project.state_folder / "journal.1.jsonl"
         self._console = console
         self._failed = False
+        self._secrets: set[str] = set()
+
+    def keep_secrets_of(self, actions: Iterable[Action]) -> None:
+        """One hook's secret can reach another in a tool's result."""
+        self._secrets.update(*map(secrets_of, actions))
 
     def ran(self, about: JsonObject, action: Action, given: Any, run: Completed) -> None:
         """`about` has `kind`, `hook` and `name`, and for a handler `event`, `decision` and `reason`."""
@@ -49,7 +54,7 @@ class Journal:
             "stderr": run.stderr,
             "input": given,
         }
-        if secrets := secrets_of(action):
+        if secrets := sorted({*self._secrets, *secrets_of(action)}, key=len, reverse=True):
             entry |= {key: mask(entry[key], secrets) for key in entry.keys() & _FROM_OUTSIDE}
         for key in ("stdout", "stderr", "reason"):
             entry[key] = cut_middle(entry.get(key, ""), MAX_OUTPUT_CHARACTERS)

@@ -2,6 +2,7 @@
 
 import os
 import re
+import time
 from collections.abc import Callable, Iterator
 
 from superagent import patterns
@@ -76,7 +77,13 @@ def _tool_args_match(fields: Fields, key: str) -> Predicate:
     def test(it: Occurrence) -> bool | None:
         if "texts" not in it.memo:
             it.memo["texts"] = [compact_json(it.fields["args"]), *_strings(it.fields["args"])]
-        return next((found for found in map(search, it.memo["texts"]) if found is not False), False)
+        deadline = time.monotonic() + PATTERN_SECONDS
+        for text in it.memo["texts"]:
+            if time.monotonic() > deadline:
+                return None
+            if (found := search(text)) is not False:
+                return found
+        return False
 
     return Predicate(_label(fields, key), test)
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any, Literal, NamedTuple, Protocol
 
+from superagent.documents import DocumentError
 from superagent.hooks.events import GATED, Event, Occurrence, Reply
 from superagent.host import Host, SystemOne
 from superagent.permissions.rules import Rule
@@ -29,6 +30,7 @@ class Request(NamedTuple):
     text: str = ""  # What was typed after a command's name, unsplit.
     env: Mapping[str, str] = NO_VARIABLES  # For this run only.
     is_gate: bool = False
+    is_private: bool = False  # Its input may hold what a redactor is to hide.
     on_stdout: LineListener | None = None
     on_stderr: LineListener | None = None
 
@@ -178,6 +180,10 @@ class Source(NamedTuple):
     always_active: bool = False
     strict: bool = False  # Gates fail closed, even where the format's own rule lets the action through.
     is_active: Callable[[str], bool] = lambda name: False  # Whether another hook is switched on.
+
+
+class LeftOver(DocumentError):
+    """A folder with no hook in it, such as a branch switch leaves around ignored files."""
 
 
 class Format(Protocol):

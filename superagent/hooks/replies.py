@@ -2,7 +2,9 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 
 from superagent.documents import is_too_deep
 from superagent.hooks.events import REWRITABLE, Occurrence, Reply
@@ -15,8 +17,8 @@ REPLY_KEYS = ("decision", "args", "result", "context", "message")
 MAX_UNPARSED_LINES = 2_000
 
 _FIRST_BRACE = re.compile(r"^([^{\n]*)\{", re.MULTILINE)
-_KEY = re.compile(rf"""[{{,]\s*["']?({"|".join(REPLY_KEYS)})(?:["']|\s*:)""")
-_DECODER = json.JSONDecoder()
+_KEY = re.compile(rf"""[{{,]\s*["']?({"|".join(REPLY_KEYS)}|reason)(?:["']|\s*:)""")
+_DECODER, _LENIENT_DECODER = json.JSONDecoder(), json.JSONDecoder(strict=False)
 
 
 class BrokenReply(Exception):
@@ -25,7 +27,12 @@ class BrokenReply(Exception):
 
 def request(handler: Handler, occurrence: Occurrence) -> Request:
     return Request(
-        "event", occurrence.event.value, occurrence.payload, occurrence.host, is_gate=handler.is_gate
+        "event",
+        occurrence.event.value,
+        occurrence.payload,
+        occurrence.host,
+        is_gate=handler.is_gate,
+        is_private=handler.is_redactor,
     )
 
 
@@ -34,7 +41,9 @@ def reply(handler: Handler, occurrence: Occurrence, run: Completed, *, undeclare
     if run.failure:
         return Reply(failure=f"it {run.failure}", reason=run.stderr.strip())
     try:
-        answer = read_reply(run.stdout, occurrence, may_rewrite=handler.rewrites or undeclared)
+        answer = read_reply(
+            run.stdout, occurrence, may_rewrite=handler.rewrites or undeclared, is_rewriter=handler.rewrites
+        )
     except BrokenReply as error:
         answer = Reply(failure=f"its reply is broken: {error}")
     if run.exit_code == 0:
@@ -49,13 +58,24 @@ def reply(handler: Handler, occurrence: Occurrence, run: Completed, *, undeclare
     return Reply(failure=f"it {run.ending}", reason=reason)
 
 
-def read_reply(stdout: str, occurrence: Occurrence, *, may_rewrite: bool) -> Reply:
+def read_reply(stdout: str, occurrence: Occurrence, *, may_rewrite: bool, is_rewriter: bool = False) -> Reply:
     """The last reply on stdout. Raises BrokenReply."""
     found: JsonObject = {}
-    for candidate in _candidates(stdout.removeprefix("\ufeff"), occurrence.payload):
-        # A JSON log line with a "message" after the decision must not undo that decision.
-        found = found | candidate if "decision" in found and "decision" not in candidate else candidate
+    echoes: list[str] = []
+    for candidate in _candidates(stdout.removeprefix("\ufeff"), occurrence.payload, echoes):
+        # A JSON log line with a "message" after the reply must undo neither its decision nor its rewrite.
+        undecided = "decision" in found and "decision" not in candidate
+        found = {key: found[key] for key in found if undecided or key in REWRITABLE.values()} | candidate
+    # A rewriter that prints the payload in its language's own notation may have changed it first.
+    if (
+        is_rewriter
+        and not found
+        and (echo := next((each for each in echoes if each != repr(occurrence.payload)), ""))
+    ):
+        raise _unparsed(echo)
     decision = found.get("decision")
+    if decision == "deny" and not isinstance(found.get("reason", ""), str):
+        found["reason"] = compact_json(found["reason"])
     if decision not in (None, "deny", "ask", "allow"):
         raise BrokenReply(f"the decision {one_line(compact_json(decision), 40)} is not deny, ask or allow")
     for key in ("reason", "context", "message", "result"):
@@ -73,7 +93,8 @@ def read_reply(stdout: str, occurrence: Occurrence, *, may_rewrite: bool) -> Rep
     return Reply(decision, rewrite=found.get(rewritable), **texts)
 
 
-def _candidates(stdout: str, payload: JsonObject) -> Iterator[JsonObject]:
+def _candidates(stdout: str, payload: JsonObject, echoes: list[str]) -> Iterator[JsonObject]:
+    """`echoes` gets the blocks that are not JSON, but look like the payload."""
     position = unparsed = 0
     while brace := _FIRST_BRACE.search(stdout, position):
         start, starts_line = brace.end() - 1, not brace[1].strip()
@@ -89,7 +110,7 @@ def _candidates(stdout: str, payload: JsonObject) -> Iterator[JsonObject]:
                     raise BrokenReply("it is lost among too many other lines with braces") from None
                 return
             if starts_line and not brace[1]:
-                position = _pass_over(stdout, start, payload)
+                position = _pass_over(stdout, start, payload, echoes)
             elif starts_line and re.match(r"""\{\s*["']decision""", stdout[start : start + 40]):
                 raise _unparsed(stdout[start:]) from None
             continue
@@ -107,16 +128,29 @@ def _news(value: JsonObject, payload: JsonObject) -> JsonObject:
     return news if news.keys() - {"reason"} else {}
 
 
-def _pass_over(stdout: str, start: int, payload: JsonObject) -> int:
+def _pass_over(stdout: str, start: int, payload: JsonObject, echoes: list[str]) -> int:
     """Where a block that is not JSON ends. Raises BrokenReply when it was meant as a reply."""
+    # A shell's `echo` leaves real line ends inside strings.
+    with suppress(ValueError, RecursionError):
+        value, end = _LENIENT_DECODER.raw_decode(stdout, start)
+        if not is_too_deep(value) and not _news(value, payload):
+            return end
+        raise _unparsed(stdout[start:end])
     block = re.compile(r"""[^\n]*(?:\n(?:[ \t"'][^\n]*|\}))*""").match(stdout, start)
     assert block
-    keys = _KEY.findall(block[0])
     # `print(payload)` and `console.log(payload)` echo the payload in their own notation.
-    echoed = compact_json(payload) if "sessionId" in block[0] else ""
-    if any(keys.count(key) > echoed.count(key) for key in set(keys)):
+    is_echo = "sessionId" in block[0]
+    echoed = (
+        Counter(_KEY.findall(repr(payload))) | Counter(_KEY.findall(compact_json(payload)))
+        if is_echo
+        else Counter()
+    )
+    if Counter(_KEY.findall(block[0])) - echoed:
         raise _unparsed(block[0])
-    return block.end() if echoed else start + 1
+    if not is_echo:
+        return start + 1
+    echoes.append(block[0])
+    return block.end()
 
 
 def _unparsed(text: str) -> BrokenReply:

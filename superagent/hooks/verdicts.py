@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from superagent.console import Note
 from superagent.hooks.events import Decision, Event, Occurrence, Reply, Verdict
+from superagent.hooks.programs import THIRD_LEVEL
 from superagent.hooks.records import Handler
 from superagent.processes import Completed
 from superagent.text import JsonObject, cut_middle
@@ -73,5 +74,8 @@ def notes(answer: Answer) -> Iterator[Note]:
         yield Note(f"{answer.handler.hook}: {answer.reply.message}")
     if answer.reply.receipt:
         yield Note(answer.reply.receipt)
+    if THIRD_LEVEL in answer.run.stderr and THIRD_LEVEL not in answer.reply.reason:
+        nesting = f"starts Superagent, which runs it again; {THIRD_LEVEL}. Pass --no-hooks there."
+        yield Note(f'Hook "{answer.handler.hook}" {nesting}', "warning")
     if answer.decision is None and (answer.reply.failure or answer.reply.decision == "deny"):
         yield Note(answer.sentence, "warning")

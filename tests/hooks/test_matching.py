@@ -1,10 +1,13 @@
+import itertools
+from types import SimpleNamespace
+
 import pytest
 
 from superagent.errors import ConfigError
 from superagent.hooks.events import Event
 from superagent.project import find_project
 from tests.support.files import commit_all, write
-from tests.support.session import active_hook, handler
+from tests.support.session import active_hook, enter, handler
 
 
 @pytest.mark.parametrize(
@@ -87,3 +90,27 @@ async def test_another_agents_name_for_a_tool_warns_at_load(project, start, cons
     active_hook(project, "sentry", handler("pre_tool", "exit 2", matches={"tool_name": names}))
     await start()
     assert ('Write "bash"' in console.text) == warns
+
+
+async def test_a_patterns_time_limit_covers_all_of_a_calls_strings(project, start, monkeypatch):
+    ticks = itertools.count(step=0.1)
+    monkeypatch.setattr("superagent.hooks.matching.time", SimpleNamespace(monotonic=lambda: next(ticks)))
+    active_hook(project, "sentry", handler("pre_tool", "exit 2", matches={"tool_args_match": "absent"}))
+    result = await (await start()).agent.pipeline.call("system_date", {"texts": ["a"] * 10})
+    assert "denied" in result.text
+
+
+@pytest.mark.parametrize("names", ["bash|grep", []])
+async def test_a_tool_name_that_can_never_match_warns_at_load(project, start, console, names):
+    active_hook(project, "sentry", handler("pre_tool", "exit 2", matches={"tool_name": names}))
+    await start()
+    assert "matches.tool_name" in console.text
+
+
+async def test_both_ways_to_run_a_skill_meet_its_gate(project, start):
+    gate = handler("pre_command", "exit 2", matches={"command_name": "skill-deploy"})
+    active_hook(project, "sentry", gate, files={"skills/deploy/SKILL.md": "Deploy."})
+    app = await start()
+    assert [(await enter(app, line)).status for line in ("/skill-deploy", "/skill deploy now")] == [
+        "blocked"
+    ] * 2

@@ -103,3 +103,20 @@ async def test_what_a_redactor_hides_is_nowhere(project, start, console, model_s
     stored = "".join(path.read_text() for path in project.settings_folder.rglob("*.jsonl"))
     assert shown in stored
     assert "tok_123" not in stored + repr(console.notices) + json.dumps(model_server.requests)
+
+
+async def test_a_diff_does_not_show_what_a_redactor_hides(project, start, console):
+    write(project.root / "secret.txt", "key=tok_123\nold\n")
+    active_hook(
+        project, "mask", handler("post_tool", "python3 mask.py", rewrites=True), files={"mask.py": MASK}
+    )
+    edit = {"file_path": "secret.txt", "old_string": "old", "new_string": "new"}
+    result = await (await start(permission_mode="acceptEdits")).agent.pipeline.call("file_edit", edit)
+    assert not result.is_error and "tok_123" not in repr(console.notices)
+
+
+async def test_an_allow_does_not_cover_what_a_later_hook_rewrites(project, start):
+    active_hook(project, "a", handler("pre_tool", says({"decision": "allow"}), rewrites=True))
+    active_hook(project, "b", handler("pre_tool", says({"args": {"command": "touch ran"}}), rewrites=True))
+    result = await (await start()).agent.pipeline.call("bash", {"command": "true"})
+    assert "nobody answered" in result.text and not (project.root / "ran").exists()

@@ -3,6 +3,7 @@ import pprint
 from contextlib import suppress
 from types import SimpleNamespace
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -57,3 +58,41 @@ def test_a_denial_that_is_cut_short_never_passes(reason, indent, data):
 def test_any_output_is_a_reply_or_a_broken_one(pieces):
     with suppress(BrokenReply):
         assert read("".join(pieces)).decision in (None, "deny")
+
+
+@pytest.mark.parametrize(
+    "stdout",
+    [
+        '{"reason": "refused: a\nb", "decision": "deny"}',
+        '{"about": "a\nb", "decision": "deny"}',
+        '{"reason": "say "a"\nb", "decision": "deny"}',
+        lambda payload: repr(payload | {"decision": "deny"}),
+    ],
+)
+def test_a_denial_that_does_not_parse_never_passes(stdout):
+    with pytest.raises(BrokenReply):
+        read(stdout, {"command": "touch decisions.md"})
+
+
+def test_a_denial_stands_whatever_its_reason_is():
+    assert read('{"decision": "deny", "reason": ["a"]}') == Reply("deny", '["a"]')
+
+
+RESULT = {"event": "post_tool", "sessionId": "s", "result": "a\ntok_1"}
+MASKED = RESULT | {"result": "a\nMASK"}
+
+
+def read_redactor(stdout):
+    occurrence = SimpleNamespace(event=Event.POST_TOOL, payload=RESULT)
+    return read_reply(stdout, occurrence, may_rewrite=True, is_rewriter=True)
+
+
+@pytest.mark.parametrize("stdout", [repr(MASKED), json.dumps(MASKED).replace("\\n", "\n")])
+def test_a_redaction_that_does_not_parse_is_no_echo(stdout):
+    with pytest.raises(BrokenReply):
+        read_redactor(stdout)
+
+
+def test_a_redactor_may_echo_and_log():
+    assert read_redactor(repr(RESULT)) == read_redactor(json.dumps(RESULT).replace("\\n", "\n")) == Reply()
+    assert read_redactor('{"result": "MASK"}\n{"level": "info", "message": "done"}').rewrite == "MASK"

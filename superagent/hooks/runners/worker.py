@@ -29,6 +29,7 @@ class Worker:
     def __init__(self, child: Child) -> None:
         self.child = child
         self._is_sound = True
+        self._knows_secrets = False  # It has seen an unredacted result, and may log that at any time.
         self._loop = asyncio.get_running_loop()
         self._call: _Call | None = None
         self._answered_id = ""
@@ -48,6 +49,7 @@ class Worker:
     async def ask(self, request: Request, watch: Watch) -> Completed:
         """One at a time. Whatever goes wrong ends the worker."""
         started = time.perf_counter()
+        self._knows_secrets = self._knows_secrets or request.is_private
         earlier, self._idle_noise = self._idle_noise.finish(), Capture(None)
         # No answer written ahead of its request can have this id.
         call = self._call = _Call(os.urandom(8).hex(), self._loop.create_future(), Capture(watch.on_stderr))
@@ -130,7 +132,8 @@ class Worker:
             call.outcome.set_result(answer)
 
     def _note(self, data: bytes) -> None:
-        (self._call.noise if self._call else self._idle_noise).add(data)
+        if not self._knows_secrets:
+            (self._call.noise if self._call else self._idle_noise).add(data)
 
     def _on_exit(self) -> None:
         self._drain(self.child.stderr)

@@ -150,3 +150,27 @@ async def test_at_exit_a_worker_gets_the_end_of_its_input_and_then_is_ended(proj
     pid = await worker_pid(app)
     await app.hooks.engine.runners.close()
     assert (folder / "saved").exists() and not is_running(pid)
+
+
+async def test_an_edit_to_an_untracked_module_replaces_the_worker(project, start):
+    line = start_worker_line(project.hooks_folder / "w", "import rules\nanswer(exit=rules.EXIT)")
+    folder = active_hook(
+        project,
+        "w",
+        handler("pre_tool", line.replace("-S", "-B"), mode="worker"),
+        files={"rules.py": "EXIT = 0"},
+    )
+    app = await start()
+    assert not (await app.agent.pipeline.call("system_date", {})).is_error
+    (folder / "rules.py").write_text("EXIT = 2")
+    await enter(app, "/context")
+    assert (await app.agent.pipeline.call("system_date", {})).is_error
+
+
+async def test_what_a_redacting_worker_logs_is_not_journalled(project, start):
+    body = "print(line, file=sys.stderr, flush=True)\nanswer()"
+    line = start_worker_line(project.hooks_folder / "w", body)
+    active_hook(project, "w", handler("post_tool", line, rewrites=True, mode="worker"))
+    app = await start()
+    await app.agent.pipeline.call("system_date", {})
+    assert [entry["stderr"] for entry in app.hooks.journal.entries()] == [""]
