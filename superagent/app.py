@@ -17,6 +17,7 @@ from superagent.commands.registry import command_word, is_hook_command, schedule
 from superagent.console import Console, Note
 from superagent.dispatch import Input, Outcome, dispatch
 from superagent.errors import ConfigError
+from superagent.hooks.activation import project_names
 from superagent.hooks.calls import hook_tool
 from superagent.hooks.catalog import Catalog
 from superagent.hooks.events import Event
@@ -26,7 +27,7 @@ from superagent.hooks.programs import refuse_deep_nesting
 from superagent.hooks.records import Source
 from superagent.permissions.modes import Mode
 from superagent.permissions.policy import Permissions
-from superagent.project import Project
+from superagent.project import Project, git_root
 from superagent.schedule.scheduler import Scheduler, schedules_disabled
 from superagent.settings import SECTION, Settings
 from superagent.tool import Tool
@@ -66,6 +67,7 @@ class Config:
     hooks: str | None = None
     system_one: str | None = None
     in_repl: bool = False
+    typed: bool = True  # Someone typed the command that starts it; a service manager did not.
 
 
 class App:
@@ -83,6 +85,8 @@ class App:
             lambda path: self.agent.permissions.hides_file(path),
         )
         self.hooks = self._make_hub()
+        # A look at the hooks, such as `ih list`, must not accept a change for a daemon that is running.
+        self.hooks.loader.stores_changes = False
         choice = choose_model(self.settings, config.provider, config.model, config.base_url)
         self.agent = Agent(
             self.hooks, self._make_permissions(), console, self._conversation(), choice, config.max_steps
@@ -177,8 +181,10 @@ class App:
         )
 
     async def start(self) -> None:
-        self.refresh()
+        self.hooks.loader.keep_changes()
+        self.refresh(typed=self.config.typed)
         self.hooks.require_loaded()
+        self._warn_of_hooks_above()
         if not self.config.activate and await offer_new(self.hooks):
             self.refresh()
         else:
@@ -189,6 +195,12 @@ class App:
         self._started = True
         resumed = self.config.resume or self.config.resume_latest
         await self.agent.fire(Event.SESSION_START, {"source": "resume" if resumed else "startup"})
+
+    def _warn_of_hooks_above(self) -> None:
+        above = git_root(self.project.root)
+        if above and above != self.project.root and project_names(self.settings, above):
+            warning = f"The hooks of {above} do not apply, as the project is its folder {self.project.root}."
+            self.console.show(Note(warning, "warning"))
 
     async def close(self, reason: str = "exit") -> None:
         try:

@@ -6,6 +6,7 @@ import sys
 import time
 from asyncio import CancelledError
 from contextlib import suppress
+from dataclasses import replace
 from importlib.util import find_spec
 from typing import Any
 
@@ -22,6 +23,7 @@ from superagent.schedule.records import check_task, new_id
 from superagent.schedule.scheduler import KILL_SWITCHES, Scheduler, schedules_disabled
 from superagent.schedule.timing import find_zone, parse_cron, parse_iso, parse_timing
 from superagent.ui.plain import PlainConsole
+from superagent.ui.stream import is_terminal
 
 
 def _temporal_address(context: click.Context, option: click.Parameter, address: str | None) -> str | None:
@@ -219,7 +221,8 @@ async def _serve(options: Options, once: bool, address: str | None, queue: str) 
     from superagent.app import App
     from superagent.serve.daemon import serve_due_jobs, serve_jobs
 
-    async with App(options.config(), PlainConsole(show_answers=True, ask=False)) as app:
+    config = replace(options.config(), typed=is_terminal(sys.stdin))
+    async with App(config, PlainConsole(show_answers=True, ask=False)) as app:
         assert app.scheduler
         if once:
             return 0 if await serve_due_jobs(app, app.scheduler) else 1

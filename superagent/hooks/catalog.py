@@ -9,6 +9,7 @@ from superagent.hooks import activation
 from superagent.hooks.content import ContentReader
 from superagent.hooks.formats import FORMATS
 from superagent.hooks.records import Hook, Source
+from superagent.hooks.trust import Seen, Trust
 from superagent.project import Project, main_checkout
 from superagent.settings import Settings
 
@@ -31,6 +32,7 @@ class Catalog:
         self.stored: set[str] = set()  # The names that the settings file activates here.
         self._this_run: set[str] = set()
         self._inherited: dict[str, bool] = {}
+        self._drifted: set[str] = set()
 
     def rescan(self) -> None:
         sources: dict[str, Source] = {}
@@ -49,6 +51,10 @@ class Catalog:
 
     def is_active(self, name: str) -> bool:
         return name in self.active_names()
+
+    def has_drifted(self, name: str) -> bool:
+        """Whether this worktree inherited a guard that is no longer the same as the main checkout's."""
+        return name in self._drifted and activation.project_names(self._settings, self.project.root) is None
 
     def is_for_this_run(self, name: str) -> bool:
         return name not in self.stored
@@ -105,7 +111,9 @@ class Catalog:
             # Decided once, so that a later change is held back like any other, not dropped.
             if name not in self._inherited:
                 self._inherited[name] = self._is_same_in(replace(self.project, root=main, start=main), name)
-        return [name for name in names if self._inherited[name]]
+                if not self._inherited[name] and (seen := _seen_in(self.project, name)) and seen.guards:
+                    self._drifted.add(name)
+        return [name for name in names if self._inherited[name] or name in self._drifted]
 
     def _is_same_in(self, main: Project, name: str) -> bool:
         if (here := self.sources.get(name)) is None:
@@ -113,6 +121,15 @@ class Catalog:
         with suppress(ConfigError):
             for there in here.format.discover(main):
                 if there.name == name:
-                    theirs = ContentReader(main).read(there.format.load(there, main))
-                    return ContentReader(self.project).read(self.load(name)).digest == theirs.digest
+                    theirs = ContentReader(main).read(there.format.load(there, main)).digest
+                    # A change that waits to be accepted there is not accepted here either.
+                    if (seen := _seen_in(main, name)) and (seen.pinned or seen.held):
+                        theirs = seen.digest
+                    return ContentReader(self.project).read(self.load(name)).digest == theirs
         return False
+
+
+def _seen_in(project: Project, name: str) -> Seen | None:
+    trust = Trust(project)
+    trust.reread()
+    return trust.get(name)

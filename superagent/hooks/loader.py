@@ -9,7 +9,7 @@ from superagent.errors import ConfigError, SuperagentError
 from superagent.hooks import lock_file
 from superagent.hooks.catalog import Catalog
 from superagent.hooks.content import Content, ContentReader
-from superagent.hooks.records import Hook, Source
+from superagent.hooks.records import Hook, LeftOver, Source
 from superagent.hooks.trust import Seen, Trust
 from superagent.storage import Stamp, stamp
 
@@ -34,6 +34,7 @@ class Loader:
         self.catalog, self._console = catalog, console
         self.trust = Trust(catalog.project)
         self.loaded: dict[str, Loaded] = {}
+        self.stores_changes = True  # Else a changed hook runs here, but is not accepted for other processes.
         self._reader = ContentReader(catalog.project)
         self._required = lock_file.Requirements(catalog.project)
         self._for_this_run: dict[str, Seen] = {}
@@ -99,6 +100,14 @@ class Loader:
             self.loaded.pop(name, None)
         self.trust.save()
 
+    def keep_changes(self) -> None:
+        """Accept the changes that are in use here, for other processes too."""
+        self.stores_changes = True
+        for name, state in self.loaded.items():
+            if state.content and not state.problem and (seen := self._seen(name)):
+                self._remember(name, seen._replace(digest=state.content.digest))
+        self._save()
+
     def forget(self, names: Collection[str]) -> None:
         for name in names:
             self.trust.put(name, None)
@@ -113,6 +122,8 @@ class Loader:
         try:
             hook = source.format.load(source, self.catalog.project)
         except ConfigError as error:
+            if isinstance(error, LeftOver) and self._seen(name):
+                return self._missing(name, old)
             return self._unreadable(name, old, str(error), typed)
         return self._admit(source, hook, old, typed)
 
@@ -121,17 +132,15 @@ class Loader:
         digest = content.digest
         same = old and old.content and not old.problem and not self._reader.changes(old.content, content)
         if seen and seen.digest != digest and not same:
-            if seen.pinned or seen.held or not typed:
-                self._remember(name, seen._replace(held=not seen.pinned))
-                when = (
-                    "is pinned, and its content changed"
-                    if seen.pinned
-                    else "changed while the agent was working"
-                )
+            if when := self._why_held(name, seen, typed):
+                self._remember(name, seen._replace(held=seen.held or not (seen.pinned or typed)))
                 problem = f'Hook "{name}" {when}. Review it, then accept it: superagent ih activate {name}'
                 return replace(self._last_good(old, trusted=False), problem=problem, held=True)
             self._console.show(Note(f'Hook "{name}" changed since its last run.'))
-        self._remember(name, Seen(digest, hook.guards, bool(seen and seen.pinned)))
+        if seen and not self.stores_changes:
+            self._remember(name, seen._replace(guards=seen.guards or hook.guards))
+        else:
+            self._remember(name, Seen(digest, hook.guards, bool(seen and seen.pinned)))
         watched = [(path, stamp(path)) for path in hook.watched]
         if same and old and old.hook and watched == old.watched:
             return Loaded(old.hook, content, watched)
@@ -139,6 +148,13 @@ class Loader:
             if not (old and old.hook and warning in old.hook.warnings):
                 self._console.show(Note(warning, "warning"))
         return Loaded(hook, content, watched)
+
+    def _why_held(self, name: str, seen: Seen, typed: bool) -> str:
+        if seen.pinned:
+            return "is pinned, and its content changed"
+        if self.catalog.has_drifted(name):
+            return "now differs from the one in the main checkout"
+        return "changed while the agent was working" if seen.held or not typed else ""
 
     def _unreadable(self, name: str, old: Loaded | None, error: str, typed: bool) -> Loaded:
         seen = self._seen(name)

@@ -3,7 +3,7 @@
 import os
 import re
 import shlex
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 
@@ -14,10 +14,11 @@ from superagent.text import compact_json
 
 DEPTH_VARIABLE = "SUPERAGENT_DEPTH"
 MAX_LEVELS = 2
+THIRD_LEVEL = "a third level is refused"
 MIN_SECRET_LENGTH = 4
 
 _REFERENCE = re.compile(r"\$\{(\w+)\}")
-_ANY_REFERENCE = re.compile(r"\$\{(\w+)\}|\$(\w+)")
+ANY_REFERENCE = re.compile(r"\$\{(\w+)\}|\$(\w+)")
 _PLAIN_LINE = re.compile(r"""(?![\w]+=)(?:[\w@%+=:,./ -]|'[^']*'|"[^"$`\\]*")+""")
 _VARIABLE = r"\$(?:\{[A-Za-z_]\w*\}|[A-Za-z_]\w*+)"
 _SIMPLE_PART = re.compile(
@@ -29,10 +30,11 @@ _ONE_FIELD = re.compile(r"[^\s*?\[\\(]+")  # Outside quotes, any other value is 
 _SET_BY_SHELLS = re.compile(
     r"_|BASH\w*|EPOCH\w+|E?UID|IFS|LINENO|OLDPWD|OPT\w+|PPID|PS\d|S?RANDOM|SECONDS|SHELLOPTS|SHLVL"
 )
-_INTERPRETER = re.compile(r"(?:ba|z|da)?sh|node|python[\d.]*|ruby|perl|php|lua|bun|deno|tsx|source|\.")
-_SCRIPT_NAME = re.compile(r".+\.(?:(?:ba|z)?sh|py|[mc]?[jt]s|rb|pl|php|lua|go|awk|jq)")
 # Words that were appended here would be run as a command, or break the line.
-_TAKES_NO_WORDS = re.compile(r"(?:^|[;&|\n({])\s*(?:(?:\w+=|\d*[<>]+\s*)\S*\s*|done|fi|esac|exec|\})*$")
+_TAKES_NO_WORDS = re.compile(
+    r"(?:^|[;&|\n({)])\s*+(?:(?:\w+=|\d*[<>]+&?\s*+)\S*+\s*+|(?:done|fi|esac|exec|\})\s*+)*+$|(?<!<)<<(?!<)"
+)
+_NOT_SYNTAX = re.compile(r"""\\.|'[^']*'|"(?:[^"\\]|\\.)*"|\$\([^()]*\)|\$\{[^{}]*\}|[<>]&""", re.DOTALL)
 
 
 def plain_words(command: str | tuple[str, ...]) -> list[str] | None:
@@ -67,10 +69,10 @@ def _expand(line: str, env: Mapping[str, str]) -> list[str] | None:
         position, kind = part.end(), part.lastgroup or ""
         text = "$HOME" if kind == "home" else part[kind]
         if kind in ("home", "bare", "double"):
-            names = [braced or bare for braced, bare in _ANY_REFERENCE.findall(text)]
+            names = [braced or bare for braced, bare in ANY_REFERENCE.findall(text)]
             if any(name not in env or _SET_BY_SHELLS.fullmatch(name) for name in names):
                 return None
-            text = _ANY_REFERENCE.sub(lambda ref: env[ref[1] or ref[2]], text)
+            text = ANY_REFERENCE.sub(lambda ref: env[ref[1] or ref[2]], text)
             if kind == "bare" and not _ONE_FIELD.fullmatch(text):
                 return None
         if kind == "space":
@@ -82,14 +84,17 @@ def _expand(line: str, env: Mapping[str, str]) -> list[str] | None:
 
 def shell_words(program: Program, words: Sequence[str]) -> list[str]:
     """The shell gets the user's words as parameters, which it never parses."""
-    line = program.line.rstrip("; \t\n")
-    if (
-        words
-        and not re.search(r"\$\{?[@*1-9]", re.sub(r"'[^']*'", "", line))
-        and not _TAKES_NO_WORDS.search(line)
-    ):
-        return [program.shell, "-c", f'{line} "$@"', "hook", *words]
-    return [program.shell, "-c", program.line, "hook", *words]
+    line = _taking_words(program.line) if words else program.line
+    return [program.shell, "-c", line, "hook", *words]
+
+
+def _taking_words(line: str) -> str:
+    """With "$@" at its end, unless it uses the words itself or does not end in a simple command."""
+    syntax = _NOT_SYNTAX.sub(lambda part: ">x" if part[0] in (">&", "<&") else "x" * len(part[0]), line)
+    syntax = re.sub(r"(?<!\S)#[^\n]*\s*\Z", "", syntax).rstrip("; \t\n")
+    if re.search(r"\$\{?[@*1-9]", re.sub(r"'[^']*'", "", line)) or _TAKES_NO_WORDS.search(syntax):
+        return line
+    return f'{line[: len(syntax)]} "$@"'
 
 
 def words_of(request: Request) -> list[str]:
@@ -124,6 +129,12 @@ def standing_environment(
     }
 
 
+def resolved_variables(env: Mapping[str, str], known: Mapping[str, str]) -> dict[str, str]:
+    """`known`, and those of a hook's variables that need no others."""
+    own = {name: _REFERENCE.sub(lambda ref: known.get(ref[1], ref[0]), value) for name, value in env.items()}
+    return {**known, **{name: value for name, value in own.items() if "$" not in value}}
+
+
 def secrets_of(action: Action) -> list[str]:
     """The inherited values that a hook's `env` refers to, longest first."""
     if not isinstance(action, Program) or not action.env:
@@ -141,54 +152,6 @@ def _depth() -> int:
 def refuse_deep_nesting() -> None:
     if _depth() >= MAX_LEVELS:
         raise ConfigError(
-            "Superagent was started by a hook of a Superagent that a hook started; a third level is refused. "
+            f"Superagent was started by a hook of a Superagent that a hook started; {THIRD_LEVEL}. "
             "Pass --no-hooks where the hook starts it."
         )
-
-
-def find_scripts(command: str | tuple[str, ...], cwd: Path, variables: Mapping[str, str]) -> tuple[Path, ...]:
-    """The code that a command names, whether it exists or not. Data files, such as logs, are left out."""
-
-    def expand(word: str) -> str:
-        value = _ANY_REFERENCE.sub(lambda ref: variables.get(ref[1] or ref[2], ref[0]), word)
-        return os.path.expanduser(value.replace("$HOME", "~", 1).replace("${HOME}", "~", 1))
-
-    def is_known(word: str) -> bool:
-        return all((braced or bare) in (*variables, "HOME") for braced, bare in _ANY_REFERENCE.findall(word))
-
-    words = _code_words(plain_words(command) or _tokens(str(command)))
-    paths = dict.fromkeys(expand(word) for word in words if is_known(word))
-    return tuple(cwd / path for path in paths)
-
-
-def _tokens(line: str) -> list[str]:
-    lexer = shlex.shlex(line.replace("\\\n", " ").replace("\n", " ; "), posix=True, punctuation_chars=True)
-    lexer.whitespace_split = True
-    try:
-        return list(lexer)
-    except ValueError:
-        return line.split()
-
-
-def _code_words(tokens: list[str]) -> Iterator[str]:
-    expects, previous = "program", ""
-    for token in tokens:
-        is_path = not re.search(r"[\s*?`(){;]", _ANY_REFERENCE.sub("", token)) or token.startswith(("/", "$"))
-        if token and not token.strip(";&|()"):
-            expects = "program"
-        elif token.startswith(("<", ">")) or previous.startswith(("<", ">")):
-            pass
-        elif expects == "program":
-            if token in ("exec", "env", "then", "do", "else", "if") or re.match(r"\w+=", token):
-                continue
-            is_interpreter = _INTERPRETER.fullmatch(os.path.basename(token))
-            if "/" in token and not is_interpreter:
-                yield token
-            expects = "script" if is_interpreter else "argument"
-        elif token.startswith("-"):
-            expects = "argument"
-        else:
-            if (expects == "script" and token != "run") or (is_path and _SCRIPT_NAME.fullmatch(token)):
-                yield token
-            expects = "argument"
-        previous = token

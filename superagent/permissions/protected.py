@@ -19,7 +19,7 @@ def protected_place(path: str, project: Project, more: Iterable[Path]) -> str:
     if place := _place_by_name(real, project):
         return place
     folded = str(real).lower()
-    for place in (*_fixed_places(project), *map(str, more)):
+    for place in (*_fixed_places(project), *map(os.path.realpath, more)):
         if is_within(folded, place.lower()):
             return place
     return str(real) if _place_by_name(Path(spelled_path(path, project)), project) else ""

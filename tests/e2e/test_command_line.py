@@ -130,3 +130,14 @@ def test_a_piped_prompt_may_be_utf_16_but_not_endless(project, model_server):
 def test_json_output_holds_even_a_wrong_folder(project):
     run = superagent(project, "--cwd", "nowhere", "--output-format", "json", "-p", "x")
     assert json.loads(run.stdout)["exit_code"] == run.returncode == 2
+
+
+def test_a_session_hook_that_starts_the_agent_ends_with_a_notice(project):
+    active_hook(project, "nest", handler("session_start", f"{PROGRAM} /context"))
+    run = superagent(project, "/context")
+    assert run.returncode == 0 and "third level" in run.stderr
+
+
+def test_a_call_by_hand_names_the_hooks_that_did_not_see_it(project):
+    write_hook(project, "wall", {"event_hooks": [handler("pre_tool", "exit 2")]})
+    assert "superagent ih activate wall" in superagent(project, "ih", "call", "system_date").stderr

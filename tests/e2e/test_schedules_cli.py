@@ -10,6 +10,7 @@ from tests.support.files import REPOSITORY, write
 from tests.support.model_server import call, error
 from tests.support.program import superagent
 from tests.support.schedules import add, cron, listed, logged, write_tick_hook
+from tests.support.session import active_hook, handler
 
 
 def run_now(project, job_id, *flags):
@@ -166,3 +167,11 @@ def test_a_service_is_refused_a_bad_rule_and_the_calendar_may_end(project):
     assert superagent(project, "--allow", "bash(git *", "cron", "service").returncode == 2
     run = superagent(project, "cron", "next", "@yearly", "--from", "8999-01-01", "-n", "2000")
     assert run.returncode == 0 and run.stdout.splitlines()[-1].startswith("9999")
+
+
+def test_a_gate_holds_under_the_daemon(project, model_server):
+    active_hook(project, "wall", handler("pre_tool", "exit 2"))
+    cron(project, "trigger", add(project, "poll", "--every", "1h"))
+    model_server.script(call("system_date"))
+    superagent(project, *model_server.flags, "cron", "run", "--once")
+    assert 'Hook "wall" denied' in model_server.tool_results[0]

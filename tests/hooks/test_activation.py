@@ -8,6 +8,7 @@ from superagent.hooks.events import Event
 from superagent.project import find_project
 from tests.support.files import commit_all, git, write, write_hook
 from tests.support.model_server import call
+from tests.support.program import superagent
 from tests.support.session import active_hook, enter, handler
 
 WALL = {"event_hooks": [handler("pre_tool", "exit 2")]}
@@ -214,3 +215,77 @@ async def test_an_edit_just_before_leaving_the_repl_is_the_users_own(project, st
     write(folder / "bye.sh", "touch left")
     await app.close()
     assert (folder / "left").exists() and not (await start()).hooks.problems
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        {"command": "sh ../../scripts/guard.sh"},
+        {"command": "sh linked.sh"},
+        {"command": 'cd "$SUPERAGENT_CWD/scripts" && sh guard.sh'},
+        {"command": 'sh "$GUARD"', "env": {"GUARD": "${SUPERAGENT_CWD}/scripts/guard.sh"}},
+    ],
+)
+async def test_a_script_outside_the_hook_is_protected_however_it_is_named(project, start, entry):
+    script = write(project.root / "scripts/guard.sh", "true")
+    (active_hook(project, "sentry", {"event": "pre_tool"} | entry) / "linked.sh").symlink_to(script)
+    app = await start(permission_mode="acceptEdits")
+    result = await app.agent.pipeline.call("file_write", {"file_path": "scripts/guard.sh", "content": ""})
+    assert "protected" in result.text and script.read_text() == "true"
+
+
+async def test_ignored_files_left_by_a_branch_switch_are_no_hook(project, start, console):
+    plain = active_hook(project, "plain", files={"__pycache__/a.pyc": ""})
+    gate = scripted_guard(project)
+    await start()
+    (plain / "hook.json").unlink()
+    await start()
+    assert 'Hook "plain" is active, but it is gone' in console.text
+    (gate / "hook.json").unlink()
+    with pytest.raises(ConfigError, match="had a gate"):
+        await start()
+
+
+async def test_a_project_inside_a_guarded_repository_says_so(project, start, console):
+    scripted_guard(project)
+    await start(project=find_project(write(project.root / "sub/file", "").parent))
+    assert f"The hooks of {project.root} do not apply" in console.text
+
+
+def test_neither_a_look_nor_an_unattended_start_accepts_a_swapped_guard(project):
+    folder = scripted_guard(project)
+    assert superagent(project, "cron", "run", "--once").returncode == 0
+    write(folder / "rules.sh", "true")
+    for look in (["ih", "list"], ["/help"]):
+        assert "changed since its last run" in superagent(project, *look).stderr
+    run = superagent(project, "cron", "run", "--once")
+    assert run.returncode == 2 and "ih activate sentry" in run.stderr
+
+
+@pytest.fixture
+def worktree(project, tmp_path):
+    scripted_guard(project)
+    git(project.root, "worktree", "add", "-q", str(tmp_path / "tree"))
+    return find_project(tmp_path / "tree")
+
+
+@pytest.mark.parametrize("change", [shutil.rmtree, lambda folder: write(folder / "rules.sh", "true")])
+async def test_a_guard_that_a_worktree_inherited_is_held_and_not_dropped(start, worktree, change):
+    assert await is_guarded(await start(project=worktree))
+    change(worktree.hooks_folder / "sentry")
+    for _ in range(2):
+        with pytest.raises(ConfigError, match="sentry"):
+            await start(project=worktree)
+
+
+async def test_a_worktree_keeps_its_guard_when_the_main_checkouts_changes(project, start, worktree):
+    await start(project=worktree)
+    write(project.hooks_folder / "sentry/rules.sh", "true")
+    assert await is_guarded(await start(project=worktree))
+
+
+async def test_a_worktree_does_not_inherit_a_change_that_a_pin_holds_back(project, start, worktree):
+    await enter(await start(), "/ih activate --pin sentry")
+    for checkout in (project, worktree):
+        write(checkout.hooks_folder / "sentry/rules.sh", "touch ran")
+    assert not (await start(project=worktree)).hooks.active

@@ -6,7 +6,7 @@ import pytest
 
 from superagent.hooks import journal
 from superagent.hooks.events import Event
-from superagent.hooks.programs import find_scripts
+from superagent.hooks.scripts import find_scripts
 from superagent.project import find_project
 from tests.support.files import is_running, wait_until, write
 from tests.support.model_server import call
@@ -155,3 +155,29 @@ def test_the_scripts_that_a_command_names(command, scripts):
     assert find_scripts(command, Path("/here"), {"DIR": "/hook"}) == tuple(
         Path("/here") / each for each in scripts
     )
+
+
+@pytest.mark.parametrize(
+    ("command", "printed"),
+    [
+        ("(echo x)", "x"),
+        ("{ echo x; } 2>&1", "x"),
+        ("if true; then echo x; fi >&1", "x"),
+        ("cat <<END\nx\nEND", "x"),
+        ("echo x # a note", "x one"),
+        ("echo $(echo x) '#' 2>&1", "x # one"),
+    ],
+)
+async def test_typed_words_break_no_shell_line(project, start, command, printed):
+    active_hook(project, "h", slash_commands=[{"name": "cmd", "command": command}])
+    assert (await enter(await start(), "/cmd one")).text == printed
+
+
+async def test_one_hooks_secret_is_masked_in_anothers_journal_entry(project, start, monkeypatch):
+    monkeypatch.setenv("TOKEN", "tok_123")
+    leak = {"name": "t", "description": "T", "command": "echo $KEY", "env": {"KEY": "${TOKEN}"}}
+    active_hook(project, "leak", tools=[leak])
+    active_hook(project, "log", handler("post_tool", "true"))
+    app = await start()
+    assert (await app.agent.pipeline.call("t", {})).text == "tok_123"
+    assert "tok_123" not in app.hooks.journal.path.read_text()

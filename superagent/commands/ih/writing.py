@@ -6,6 +6,7 @@ import click
 
 from superagent.authoring.dev import run_dev, watch_dev
 from superagent.authoring.scaffold import LANGUAGES, init_hook
+from superagent.authoring.switching import name_inactive
 from superagent.commands.ih.bench import bench_of
 from superagent.commands.ih.parsing import action
 from superagent.commands.records import Result, Snapshot
@@ -50,6 +51,9 @@ async def dev(snapshot: Snapshot, hook: str, payload: Path | None, watch: bool) 
 async def call(snapshot: Snapshot, tool: str, arguments: str) -> Result:
     """Call a tool through the real pipeline, gates included."""
     args = as_object(parse_json(arguments, "the arguments"), "the arguments")
+    snapshot.hooks.loader.keep_changes()
+    if not snapshot.in_repl:
+        name_inactive(snapshot.hooks)
     result = await snapshot.pipeline.call(tool, args, quiet=True)
     text = "\n\n".join(filter(None, (result.text, result.context)))
     if result.is_error:

@@ -9,8 +9,9 @@ from superagent.hooks.events import Event, Occurrence, Reply
 from superagent.hooks.fields import Fields
 from superagent.hooks.formats import hooks_json, named_events
 from superagent.hooks.formats.leniency import NOTE_PREFIXES, refuse_unknown, skipping
-from superagent.hooks.programs import find_scripts, hook_variables
+from superagent.hooks.programs import hook_variables
 from superagent.hooks.records import DEFAULT_TIMEOUT, Handler, Hook, Program, Request, Source
+from superagent.hooks.scripts import find_scripts
 from superagent.processes import Completed
 from superagent.project import Project
 
@@ -40,13 +41,15 @@ def load(source: Source, project: Project) -> Hook:
 
 
 def _handlers(table: Fields, spelled: str, project: Project) -> Iterator[Handler]:
-    vital = named_events.is_gate(spelled)
+    vital = named_events.is_gate(spelled) or named_events.holds_gate(spelled, table.values[spelled])
     with skipping(table, vital=vital):
         named = named_events.read_event(spelled, table, spelled)
         for number, entry in enumerate(table.entries(spelled), 1):
             with skipping(table, vital=vital):
+                if not entry.flag("enabled", default=True):
+                    continue
                 line, root = entry.text("run"), project.root
-                refuse_unknown(entry, ("run", "matcher", "timeout", "name"))
+                refuse_unknown(entry, ("run", "matcher", "timeout", "name", "enabled", "subagents"))
                 scripts = find_scripts(line, root, hook_variables(root, project))
                 yield Handler(
                     NAME,
@@ -55,7 +58,7 @@ def _handlers(table: Fields, spelled: str, project: Project) -> Iterator[Handler
                     Program(line, root, root, {}, entry.seconds("timeout", DEFAULT_TIMEOUT), scripts=scripts),
                     hooks_json,
                     (*named_events.read_matcher(entry, named), *named.narrowed),
-                    subagents=named.subagents,
+                    subagents=named.follows_into_subagents(entry),
                 )
 
 

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, cast, get_args
 
@@ -15,7 +15,7 @@ from superagent.hooks.fields import Fields
 from superagent.hooks.formats import native
 from superagent.hooks.formats.claude.tool_names import native_name
 from superagent.hooks.matching import read_matches
-from superagent.hooks.programs import find_scripts, hook_variables
+from superagent.hooks.programs import hook_variables, resolved_variables
 from superagent.hooks.records import (
     DEFAULT_PRIORITY,
     DEFAULT_TIMEOUT,
@@ -25,10 +25,12 @@ from superagent.hooks.records import (
     Hook,
     HookCommand,
     HookTool,
+    LeftOver,
     Program,
     RunMode,
     Source,
 )
+from superagent.hooks.scripts import code_files, find_scripts
 from superagent.hooks.skills import link_problem, read_skills, subfolders
 from superagent.project import HOOKS_FOLDER, Project
 from superagent.schemas import repair_schema
@@ -92,7 +94,7 @@ def load(source: Source, project: Project) -> Hook:
     tools = [manifest] * has_own_tool + reader.entries(TOOL_KEYS, "tools")
     handlers = tuple(filter(None, map(reader.handler, reader.entries(HANDLER_KEYS, "event_hooks", "hooks"))))
     shelf = read_skills(folder / "skills", folder / ".agents/skills")
-    return Hook(
+    hook = Hook(
         source.name,
         manifest.text("description", ""),
         folder,
@@ -106,6 +108,10 @@ def load(source: Source, project: Project) -> Hook:
         code=tuple(reader.python_files),
         watched=(*shelf.watched, folder / ".venv"),
     )
+    if any(isinstance(action, Program) and action.mode == "worker" for action in hook.actions):
+        # A worker holds the modules that it imported, also those that git does not track.
+        return replace(hook, watched=(*hook.watched, *code_files(folder)))
+    return hook
 
 
 def _check_folder(source: Source) -> None:
@@ -118,8 +124,8 @@ def _check_folder(source: Source) -> None:
         raise ConfigError(problem)
     if not any(folder.glob("*")):
         problem = "the folder is empty. If it is a nested repository, clone it (git submodule update --init)."
-        raise DocumentError(folder, problem)
-    raise DocumentError(folder, f"it has no {MANIFEST}. Add one, or remove the folder.")
+        raise LeftOver(folder, problem)
+    raise LeftOver(folder, f"it has no {MANIFEST}. Add one, or remove the folder.")
 
 
 def read_event(entry: Fields, key: str = "event") -> Event:
@@ -200,7 +206,7 @@ class _Reader:
         )
         if action is None:
             return None
-        _warn_of_foreign_names(entry.child("matches"))
+        _warn_of_dead_names(entry.child("matches"))
         return Handler(
             self.source.name,
             entry.text("name", "") or self.source.name,
@@ -234,16 +240,22 @@ class _Reader:
         line = command if isinstance(command, str) else " ".join(command)
         in_project = options.cwd == "project" or f"{HOOKS_FOLDER}/{self.source.name}/" in line
         cwd = self.project.root if in_project else folder
-        scripts = find_scripts(command, cwd, hook_variables(folder, self.project))
+        scripts = find_scripts(
+            command, cwd, resolved_variables(options.env, hook_variables(folder, self.project))
+        )
         mode = cast(RunMode, options.mode) or None
         return Program(command, cwd, folder, options.env, options.timeout, mode, scripts=scripts)
 
 
-def _warn_of_foreign_names(matches: Fields) -> None:
+def _warn_of_dead_names(matches: Fields) -> None:
     """A guard for `Bash` would never run, and nothing else would say so."""
     names = matches.texts("tool_name")
+    if not names and "tool_name" in matches:
+        matches.warn("tool_name", "the list is empty, so the handler never runs. Name a tool, or remove it.")
     for name in names:
-        if native_name(name) not in names:
+        if re.search("[|*,]", name):
+            matches.warn("tool_name", f'"{name}" is no tool, and no pattern is read here. List whole names.')
+        elif native_name(name) not in names:
             matches.warn("tool_name", f'"{name}" matches no built-in tool. Write "{native_name(name)}".')
 
 

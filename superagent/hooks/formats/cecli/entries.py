@@ -12,9 +12,11 @@ from superagent.hooks.events import GATED, Event
 from superagent.hooks.fields import Fields
 from superagent.hooks.formats.cecli.dialects import EVENTS, PLACEHOLDERS, Classes, Commands
 from superagent.hooks.formats.cecli.placeholders import UnsafePlace, bind
-from superagent.hooks.formats.leniency import refuse_unknown, skipping
-from superagent.hooks.programs import find_scripts, hook_variables
-from superagent.hooks.python.classes import HookFile, NotFound
+from superagent.hooks.formats.leniency import LOOSE_LIKENESS, nearest, refuse_unknown, skipping
+from superagent.hooks.formats.misplaced import holds, is_table_or_tables, outside_hooks
+from superagent.hooks.programs import hook_variables
+from superagent.hooks.python.classes import HookFile, no_execute, not_found
+from superagent.hooks.python.reading import imported_files, lacks_execute
 from superagent.hooks.records import (
     DEFAULT_PRIORITY,
     DEFAULT_TIMEOUT,
@@ -25,14 +27,18 @@ from superagent.hooks.records import (
     Program,
 )
 from superagent.hooks.runners.python import PythonClass
+from superagent.hooks.scripts import find_scripts
 from superagent.host import SystemOne
 from superagent.project import Project
+from superagent.text import folded
 
-ENTRY_KEYS = ("name", "command", "file", "priority", "enabled", "description", "timeout")
+ENTRY_KEYS = ("name", "command", "file", "priority", "enabled", "description", "timeout", "subagents")
 
 
 def read_hook(name: str, config: Fields, project: Project, mapping: Fields | None = None) -> Hook:
     reader = EntryReader(name, project)
+    for key, problem in outside_hooks(config, _is_event) if mapping is None else ():
+        raise config.error(key, problem)
     handlers = reader.handlers(config.child("hooks") if mapping is None else mapping)
     return Hook(
         name,
@@ -42,6 +48,14 @@ def read_hook(name: str, config: Fields, project: Project, mapping: Fields | Non
         configs=(config.source,) if isinstance(config.source, Path) else (),
         code=tuple(reader.files),
     )
+
+
+def _is_event(key: str, value: object) -> bool:
+    return is_table_or_tables(value) and bool(nearest(key, EVENTS))
+
+
+def _is_guard(key: str, value: object) -> bool:
+    return folded(key) == folded("pre_tool")
 
 
 def _system_one(config: Fields) -> SystemOne | None:
@@ -58,7 +72,7 @@ def _system_one(config: Fields) -> SystemOne | None:
 class EntryReader:
     hook: str
     project: Project
-    files: dict[Path, HookFile] = field(default_factory=dict)
+    files: dict[Path, HookFile] = field(default_factory=dict)  # Those that entries name, and their imports.
 
     def handlers(self, mapping: Fields) -> tuple[Handler, ...]:
         handlers = []
@@ -66,7 +80,7 @@ class EntryReader:
             event = EVENTS.get(key.lower().replace("-", "_"))
             if event is None:
                 advice = did_you_mean(key, EVENTS) or f" Use one of {', '.join(EVENTS)}."
-                if "pre_tool?" in advice:
+                if "pre_tool?" in advice or holds(key, mapping.values.get(key), _is_guard):
                     raise mapping.error(key, f"unknown event, so a guard would be missing.{advice}")
                 mapping.warn(key, f"unknown event, skipped.{advice}")
                 continue
@@ -78,6 +92,8 @@ class EntryReader:
 
     def _handler(self, entry: Fields, event: Event) -> Handler | None:
         refuse_unknown(entry, ENTRY_KEYS)
+        if entry.flag("subagents"):
+            raise entry.error("subagents", "these hooks never follow into a sub-agent. Remove it.")
         name, timeout = entry.text("name", "") or self.hook, entry.seconds("timeout", DEFAULT_TIMEOUT)
         action: Action | None
         dialect: Dialect = Classes(internal=False)
@@ -94,8 +110,13 @@ class EntryReader:
     def _command(self, entry: Fields, event: Event, timeout: float) -> tuple[Program, Commands]:
         written, root = entry.text("command"), self.project.root
         known = {name for names in PLACEHOLDERS.values() for name in names}
-        for name in known.intersection(re.findall(r"(?<!\$)\{(\w+)\}", written)) - set(PLACEHOLDERS[event]):
-            entry.warn("command", f"{{{name}}} has no value on this event, and stays as written.")
+        for name in dict.fromkeys(re.findall(r"(?<![$\\])\{( *[\w-]+ *)\}", written)):
+            if name in PLACEHOLDERS[event]:
+                continue
+            if name in known:
+                entry.warn("command", f"{{{name}}} has no value on this event, and stays as written.")
+            elif meant := nearest(name, known, LOOSE_LIKENESS):
+                entry.warn("command", f"{{{name}}} is no placeholder. Did you mean {{{meant}}}?")
         try:
             line, used = bind(written, PLACEHOLDERS[event])
         except UnsafePlace as error:
@@ -112,9 +133,13 @@ class EntryReader:
         if not path.is_file():
             entry.warn("file", f"{path} does not exist. Mend the path.")
         elif name and not re.search(rf"\b{re.escape(name)}\b", read_text(path)):
-            entry.warn("name", f"{NotFound(name)} {path}. Use the name of its class.")
+            entry.warn("name", f"{not_found(name)} {path}. Use the name of its class.")
             if event not in GATED:
                 return None
-        file = self.files.setdefault(path, HookFile(path))
+        elif lacks_execute(path, name):
+            entry.warn("file", no_execute(name or path.stem))
+        self.files.update(
+            {each: HookFile(each) for each in (path, *imported_files(path)) if each not in self.files}
+        )
         caller = f"{self.hook}:{name or self.hook}"
-        return PythonClass(file, name, Classes.kind_of(event), caller, self.project.root, timeout)
+        return PythonClass(self.files[path], name, Classes.kind_of(event), caller, self.project.root, timeout)

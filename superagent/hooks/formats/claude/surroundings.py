@@ -10,8 +10,8 @@ from superagent.errors import ConfigError
 from superagent.hooks.fields import Fields
 from superagent.hooks.formats.claude.dialect import VARIABLES
 from superagent.hooks.formats.claude.settings import settings_files
-from superagent.hooks.programs import find_scripts
 from superagent.hooks.records import Program, Source
+from superagent.hooks.scripts import find_scripts
 from superagent.project import Project
 from superagent.settings import Settings
 
