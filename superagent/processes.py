@@ -134,8 +134,9 @@ class Child:
 
         def stop(reason: str) -> None:
             nonlocal failure
-            failure = failure or reason
-            self.kill()
+            if not failure:
+                failure = reason
+                self._end_session()
 
         def read(stream: IO[bytes], capture: Capture, limit: int) -> bool:
             data = stream.read(CHUNK_BYTES)
@@ -160,7 +161,7 @@ class Child:
                     if not read(*reader):
                         break
         except asyncio.CancelledError:
-            self.kill()
+            self._end_session()
             raise
         finally:
             timer.cancel()
@@ -188,6 +189,14 @@ class Child:
         """Signal the whole process group."""
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(self.process.pid, number)
+
+    def _end_session(self) -> None:
+        """`timeout` and shells with job control start groups of their own. Only Linux lists those cheaply."""
+        self.kill()
+        for name in filter(str.isdecimal, os.listdir("/proc") if os.path.isdir("/proc") else ()):
+            with suppress(OSError):
+                if os.getsid(int(name)) == self.process.pid:
+                    os.kill(int(name), signal.SIGKILL)
 
     def close(self) -> None:
         for stream in (self.stdin, self.stdout, self.stderr):

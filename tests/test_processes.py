@@ -1,6 +1,7 @@
 import asyncio
 import os
 import signal
+import sys
 
 import pytest
 
@@ -79,3 +80,10 @@ async def test_awkward_folders_and_words_are_never_expanded(tmp_path):
     folder.mkdir(parents=True)
     done = await run_process(["echo", "$(touch x); it's"], folder, Watch(60))
     assert (done.stdout, os.listdir(folder)) == ("$(touch x); it's\n", [])
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux lists a session's processes")
+async def test_a_timeout_also_ends_a_group_that_the_process_started(tmp_path):
+    line = "timeout 300 sh -c 'echo $$; exec sleep 300'; true"
+    done = await run_process(["sh", "-c", line], tmp_path, Watch(timeout=2))
+    wait_until(lambda: not is_running(int(done.stdout)))

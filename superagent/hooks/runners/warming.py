@@ -10,6 +10,8 @@ from superagent.storage import Stamp, stamp
 
 MAX_FILES = 40
 MAX_CHARACTERS = 200_000
+# With the preload: a script that changes its import path may mean other modules than the standard ones.
+FORGET = "-"
 
 # Only modules whose import does nothing that a script could notice.
 _PYTHON = """argparse ast base64 collections contextlib csv dataclasses datetime difflib enum fnmatch
@@ -32,6 +34,8 @@ def modules_to_warm(launch: Launch) -> list[str]:
         for beside in _own_files(os.path.dirname(path), found, is_python):
             if beside not in files and len(files) < MAX_FILES and os.path.isfile(beside):
                 files.append(beside)
+    if FORGET in names:
+        return [FORGET]
     return sorted(names.intersection((_PYTHON if is_python else _NODE).split()))
 
 
@@ -51,6 +55,7 @@ def _imports(path: str, status: Stamp, is_python: bool) -> frozenset[str]:
     except OSError:
         return frozenset()
     if is_python:
-        return frozenset(re.findall(r"[\w.]+", " ".join(map("".join, _PYTHON_IMPORT.findall(text)))))
+        names = re.findall(r"[\w.]+", " ".join(map("".join, _PYTHON_IMPORT.findall(text))))
+        return frozenset(names + [FORGET] * ("sys.path" in text))
     # On pipes, the standard streams are sockets.
     return frozenset(_NODE_IMPORT.findall(text) + (["net"] if _NODE_STREAMS.search(text) else []))

@@ -135,3 +135,8 @@ async def test_a_large_payload_and_a_timeout(rig):
     )
     assert printed(done) == 2_000_003
     assert "timed out" in (await rig.same_both_ways(rig.program(f"{PYTHON} hang.py", timeout=0.2))).failure
+
+
+async def test_a_module_on_a_path_that_the_script_adds_beats_a_warmed_one(rig):
+    files = {"main.py": "import sys\nsys.path.insert(0, 'lib')\nimport json", "lib/json.py": "print('mine')"}
+    assert (await rig.same_both_ways(rig.program(f"{PYTHON} main.py", files))).stdout == "mine\n"

@@ -8,6 +8,7 @@ import os
 import sys
 
 VARIABLE = "SUPERAGENT_STANDBY"
+FORGET = "-"
 
 
 def _wait_for_release() -> None:
@@ -16,7 +17,7 @@ def _wait_for_release() -> None:
     sys.path.remove(here)
     sys.path_importer_cache.pop(here, None)
     library = os.path.dirname(os.__file__)
-    warmed, folders = _warm(["json", *names], library), _folder_times()
+    warmed, folders = _warm(["json", *set(names) - {FORGET}], library), _folder_times()
     import json
 
     with open(int(descriptor), "r+b", buffering=0) as control:
@@ -31,7 +32,7 @@ def _wait_for_release() -> None:
             else:
                 os.environ[name] = value
         script_folder = os.path.dirname(os.path.realpath(sys.argv[0]))
-        if _has_module([script_folder, *sys.path[: sys.path.index(library)]], warmed):
+        if FORGET in names or _has_module([script_folder, *sys.path[: sys.path.index(library)]], warmed):
             for name in warmed:
                 del sys.modules[name]
         control.write(b"r")
