@@ -6,13 +6,15 @@ import os
 import threading
 import time
 import traceback
-from concurrent.futures import Future
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import ParamSpec, TypeVar
 
 from superagent.hooks.python.api import HookType
-from superagent.hooks.python.classes import HookFile, NotFound
+from superagent.hooks.python.classes import HookFile, NoSuchHook
 from superagent.hooks.python.coder import Coder
 from superagent.hooks.python.printing import Printed, divert
 from superagent.hooks.records import Request
@@ -21,6 +23,8 @@ from superagent.text import JsonObject, clean
 
 RETURNED_FALSE = 2
 
+P = ParamSpec("P")
+T = TypeVar("T")
 _Ending = tuple[int | None, str]  # An exit code, or why there is none.
 
 
@@ -40,6 +44,7 @@ class PythonClass:
         os.chdir(self.root)  # Such hooks open files by paths from the project.
         started, stdout, stderr = time.perf_counter(), Printed(), Printed()
         loop = asyncio.new_event_loop()
+        loop.set_default_executor(_DaemonThreads())
         task = loop.create_task(
             self._execute(Coder(request.host, self.root, self.caller), request.input, stdout, stderr)
         )
@@ -61,14 +66,33 @@ class PythonClass:
         try:
             answer = self.file.find(self.name, self.kind).execute(coder, metadata)
             returned = await answer if inspect.isawaitable(answer) else answer
-        except NotFound as error:
+        except NoSuchHook as error:
             return None, f"did not start ({error})"
         except BaseException as error:  # SystemExit too: a hook must not end the host.
             frames = traceback.extract_tb(error.__traceback__)
-            own = [frame for frame in frames if frame.filename == str(self.file.path)]
-            stderr.write("".join(traceback.format_list(own) + traceback.format_exception_only(error)))
+            files = self.file.package.files
+            own = [frame for frame in frames if frame.filename in files]
+            told = "".join(traceback.format_list(own) + traceback.format_exception_only(error))
+            stderr.write(told.replace(f"{self.file.package.name}.", ""))
             return 1, ""
         return RETURNED_FALSE if returned is False else 0, ""
+
+
+class _DaemonThreads(ThreadPoolExecutor):
+    """For `asyncio.to_thread`. Python waits at exit for a pool's threads, even those of an abandoned hook."""
+
+    def submit(self, function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> Future[T]:
+        outcome: Future[T] = Future()
+
+        def work() -> None:
+            if outcome.set_running_or_notify_cancel():
+                try:
+                    outcome.set_result(function(*args, **kwargs))
+                except BaseException as error:
+                    outcome.set_exception(error)
+
+        threading.Thread(target=work, daemon=True).start()
+        return outcome
 
 
 def _work(loop: asyncio.AbstractEventLoop, task: asyncio.Task[_Ending], ended: Future[_Ending]) -> None:

@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.files import write
 from tests.support.model_server import call
+from tests.support.program import superagent
 from tests.support.python_hooks import python_hook, python_source
 from tests.support.session import active_hook, enter, switch_on
 
@@ -135,3 +136,32 @@ async def test_a_subagent_that_is_not_waited_for_finishes_at_exit(project, start
     await (await start(model_server)).close()
     assert console.text.endswith("None")
     assert model_server.requests[0]["messages"][-1]["content"] == "Look."
+
+
+def test_a_thread_of_an_abandoned_hook_does_not_hold_the_exit(project):
+    body = "import asyncio, threading; await asyncio.to_thread(threading.Event().wait)"
+    python_hook(project, "pre_tool", body, timeout=1)
+    run = superagent(project, "ih", "call", "system_date", "{}")
+    assert "timed out" in run.stdout + run.stderr
+
+
+async def test_a_thread_gives_its_result_or_its_error(project, start):
+    body = "import asyncio; await asyncio.to_thread(int, await asyncio.to_thread(str.upper, 'a'))"
+    python_hook(project, "pre_tool", body)
+    assert "ValueError: invalid literal for int() with base 10: 'A'" in (await echo(await start())).text
+
+
+@pytest.mark.parametrize("name", ["Check", "by-attribute", None])
+async def test_a_class_without_execute_is_told_so(project, start, console, name):
+    python_hook(project, "pre_tool", "pass", name=name)
+    write(project.root / "check.py", python_source("pre_tool", "pass").replace("execute", "exec"))
+    app = await start()
+    assert ("lacks `execute`" in console.text) == (name != "by-attribute")
+    assert "Hook 'Check' lacks `execute`" in (await echo(app)).text
+
+
+async def test_an_inherited_execute_is_enough(project, start, console):
+    python_hook(project, "pre_tool", "pass", name="Child")
+    write(project.root / "check.py", python_source("pre_tool", "pass") + "class Child(Check): pass")
+    assert not (await echo(await start())).is_error
+    assert "lacks" not in console.text
