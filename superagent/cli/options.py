@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from superagent.errors import ConfigError
 from superagent.project import Project, find_project
 
 if TYPE_CHECKING:
@@ -39,6 +40,13 @@ class Options:
 
         flags = {field.name: getattr(self, field.name) for field in fields(self) if field.name != "cwd"}
         return Config(self.project(), **flags)
+
+
+def _only_mapping(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> str | None:
+    """Click would keep the last one, and the guards of the first would be gone."""
+    if len(given) > 1:
+        raise ConfigError("--hooks is given more than once. Put all the events in one mapping or file.")
+    return given[0] if given else None
 
 
 def global_options() -> list[click.Parameter]:
@@ -79,6 +87,12 @@ def global_options() -> list[click.Parameter]:
         ),
         option(["--no-hooks"], is_flag=True, help="Start without any hook."),
         option(["--strict-hooks"], is_flag=True, help="Gates of other agents' formats fail closed too."),
-        option(["--hooks"], metavar="MAPPING", help="More hooks in cecli's format, as JSON, YAML or a path."),
+        option(
+            ["--hooks"],
+            metavar="MAPPING",
+            multiple=True,
+            callback=_only_mapping,
+            help="More hooks in cecli's format, as JSON, YAML or a path.",
+        ),
         option(["--system-one"], metavar="URL", help="The System One endpoint for Python hooks."),
     ]

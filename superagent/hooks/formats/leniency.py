@@ -5,13 +5,16 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
 from superagent.documents import DocumentError
-from superagent.errors import did_you_mean
 from superagent.hooks.fields import MAX_WARNINGS, Fields
 from superagent.text import folded
 
 NOTE_PREFIXES = ("$", "_", "//", "x-")
 
+LOOSE_LIKENESS = 0.75  # One wrong letter in four.
+
 _TYPO_LIKENESS = 0.85
+# Options of other formats that ask for nothing while they are false.
+_OFF_BY_DEFAULT = ("async", "asyncrewake", "continueonblock", "disabled", "once", "rewrites")
 
 
 @contextmanager
@@ -31,7 +34,8 @@ def refuse_unknown(entry: Fields, known: Collection[str]) -> None:
     others = {key: value for key, value in entry.values.items() if folded(key) not in map(folded, known)}
     for key, value in others.items():
         is_note = str(key).startswith(NOTE_PREFIXES) or folded(key) in ("description", "comment")
-        if not is_note and value not in (None, False):
+        asks_nothing = value is None or (value is False and folded(key) in _OFF_BY_DEFAULT)
+        if not is_note and not asks_nothing:
             advice = typo_advice(str(key), known) or " Remove it, if the handler is right without it."
             raise entry.error(key, f"Superagent cannot honour this option.{advice}")
     entry.warn_of_unknown((*known, *map(str, others)))  # It respells `on_failure` as `onFailure`.
@@ -42,12 +46,15 @@ def asks_to_block(unread: object) -> bool:
     return bool(re.search(r"'on[-_]?failure': 'block'", repr(unread), re.IGNORECASE))
 
 
-def is_near(spelled: str, names: Collection[str]) -> bool:
+def nearest(spelled: str, names: Collection[str], likeness: float = _TYPO_LIKENESS) -> str:
+    """The name that this may be a slip for, if any. SubagentStart is none for SubagentStop."""
     from difflib import get_close_matches
 
-    return bool(get_close_matches(folded(spelled)[:100], map(folded, names), cutoff=_TYPO_LIKENESS))
+    word, by_folded = folded(spelled)[:100], {folded(name): name for name in names}
+    shuffled = [each for each in by_folded if sorted(each) == sorted(word)]
+    found = get_close_matches(word, by_folded, n=1, cutoff=likeness) or shuffled
+    return by_folded[found[0]] if found else ""
 
 
 def typo_advice(spelled: str, names: Collection[str]) -> str:
-    """SubagentStart is no slip for SubagentStop, nor asyncRewake for async."""
-    return did_you_mean(spelled, names) if is_near(spelled, names) else ""
+    return f" Did you mean {name}?" if (name := nearest(spelled, names)) else ""

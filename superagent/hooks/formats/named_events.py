@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Callable, Collection
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from superagent.hooks.events import GATED, REWRITABLE, Event, Occurrence
 from superagent.hooks.fields import Fields
 from superagent.hooks.formats.claude.tool_names import claude_name
-from superagent.hooks.formats.leniency import is_near, typo_advice
+from superagent.hooks.formats.leniency import nearest, typo_advice
+from superagent.hooks.formats.misplaced import holds, is_table_or_tables
 from superagent.hooks.matching import compile_pattern
 from superagent.hooks.records import Predicate
 from superagent.text import folded
@@ -19,9 +20,9 @@ class NamedEvent(NamedTuple):
     narrowed: tuple[Predicate, ...] = ()
     subjects: Callable[[Occurrence], Collection[str]] | None = None  # What a matcher is tried on.
 
-    @property
-    def subagents(self) -> bool:
-        return self.event in REWRITABLE or self.name == "SubagentStop"
+    def follows_into_subagents(self, *entries: Fields) -> bool:
+        wanted = all(entry.flag("subagents", default=True) for entry in entries)
+        return wanted and (self.event in REWRITABLE or self.name == "SubagentStop")
 
 
 def _tool_names(it: Occurrence) -> list[str]:
@@ -87,7 +88,18 @@ def is_gate(spelled: str) -> bool:
     """A misspelt gate counts, so that it cannot vanish."""
     if named := _known(spelled):
         return named.event in GATED
-    return is_near(spelled, [*_OTHER_GATES, *(each.name for each in EVENTS if each.event in GATED)])
+    return bool(nearest(spelled, [*_OTHER_GATES, *(each.name for each in EVENTS if each.event in GATED)]))
+
+
+def holds_gate(key: str, value: Any) -> bool:
+    return holds(key, value, lambda key, value: is_table_or_tables(value) and is_gate(key))
+
+
+def is_event_table(key: str, value: Any) -> bool:
+    """A known event with its handlers, or any key with handlers in Claude Code's shape."""
+    if isinstance(value, list) and any(isinstance(each, dict) and "hooks" in each for each in value):
+        return True
+    return is_table_or_tables(value) and _known(key) is not None
 
 
 def read_matcher(entry: Fields, named: NamedEvent) -> tuple[Predicate, ...]:

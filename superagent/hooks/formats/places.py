@@ -1,6 +1,7 @@
 """Where the files of other tools stand, and the names that activate them."""
 
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -20,13 +21,13 @@ def home_and_project(project: Project, relative: str) -> Iterator[tuple[str, Pat
         yield relative, shared
 
 
-def may_mention(path: Path, *words: str) -> bool:
+def may_mention(path: Path, pattern: str) -> bool:
     """A file that another tool keeps for other things is no hook. One that cannot be read may be."""
     try:
         text = read_text(path).lower()
     except ConfigError:
         return True
-    return any(word in text for word in words)
+    return bool(re.search(pattern, text, re.MULTILINE))
 
 
 def is_activated(name: str, project: Project) -> bool:

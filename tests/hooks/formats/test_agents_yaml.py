@@ -1,3 +1,5 @@
+import re
+
 import pytest
 import yaml
 
@@ -128,3 +130,18 @@ async def test_a_syntax_error_names_its_line(project, home, start):
     switch_on(project, NAME)
     with pytest.raises(ConfigError, match=r"agents\.yaml:3"):
         await start()
+
+
+@pytest.mark.parametrize(
+    ("document", "cause"),
+    [
+        ({"hooks": None, "wall": entry("deny")}, "wall: .* Indent it"),
+        ({"hook": {"wall": entry("deny")}}, "hook: .* Rename it"),
+    ],
+)
+async def test_a_misplaced_entry_is_reported(project, home, start, console, document, cause):
+    write(home / ".agents/agents.yaml", yaml.safe_dump(document | {"agents": {"claude": "1.0"}}))
+    await start(activate=[NAME])
+    assert re.search(cause, console.text) and console.text.count("Skipped") == 1
+    with pytest.raises(ConfigError, match=cause):
+        await start(activate=[NAME], strict_hooks=True)

@@ -8,9 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from superagent.errors import ConfigError
-from superagent.hooks.formats.cecli.placeholders import bind, variable
+from superagent.hooks.formats.cecli.placeholders import UnsafePlace, bind, variable
 from tests.support.files import write
 from tests.support.model_server import call
+from tests.support.program import superagent
 from tests.support.session import enter, switch_on
 
 # Where a placeholder may stand, and what stands around its value in the output.
@@ -38,8 +39,67 @@ POSITIONS = [
     ("cat <<END\nit's \"{message}\nEND\nprintf %s '.'", "it's \"", "\n."),
     ("cat <<< {message}", "", "\n"),
     ("case a in a) printf %s '{message}';; esac", "", ""),
+    *(
+        (f"printf %s \"$({code})\"'{{message}}'", "", "")
+        for code in ("echo case a in b >/dev/null", "x=(case a in b)")
+    ),
+    *(
+        (f"printf %s \"$({code})\"'{{message}}'".replace("SAY", "printf %s '{message}.'"), "", ".{message}")
+        for code in (
+            "case a in a) SAY;; esac",
+            "case a in (b) ;; (a) SAY; esac",
+            "case a\nin\n# it's\nb|case) echo esac;;\na) SAY\nesac",
+            "if true; then case $(echo a) in a) case b in b) SAY;; esac;; esac; fi",
+            " (case a in a) true;; esac); SAY",
+            "f() { case a in a) SAY;; esac; }; f",
+            "function f { case a in a) SAY;; esac; }; f",
+            "case a in esac; SAY",
+        )
+    ),
+    ("printf %s \"`case a in a) printf %s '{message}.';; esac`\"'.'", "", ".."),
+    ("[ {message} -gt 5 ] 2>&-; [[ {message} == 5 && 1 -gt 0 ]]; printf %s {message}", "", ""),
+    ("[[ $(printf %s {message} | wc -c) -ge 0 ]] && printf %s {message}", "", ""),
+    ('declare -i n=1; declare x={message}; printf %s "$x"', "", ""),
+    ('a=(x {message}); a[2]={message}; printf %s "${a[1]}${a[3]:-.}"', "", "."),
+    ('printf %s "${a[0]:-{message}}"', "", ""),
+    ('printf -v x %s {message}; read -r y <<< {message}; printf %s "$x"', "", ""),
+    ("printf %s let a[{message}]=1", "leta[", "]=1"),
+]
+# Where bash takes a value for arithmetic or for a name, and so runs what it holds.
+EVALUATING = [
+    "[[ {message} -gt 5 ]]",
+    'if [[ a == b ||\n( 5 -eq "{message}" ) ]]; then :; fi',
+    "x=$([[ 1+'{message}' -le 5 ]])",
+    "[[ -v {message} ]]",
+    "test -v {message}",
+    "let n={message}",
+    "true && 2>&1 A=1 builtin let \\\n'n = {message}'",
+    "case a in a) let {message};; esac",
+    "echo `let {message}`",
+    "declare -i n={message}",
+    "f() { n+={message}; }; typeset -gi n; f",
+    "declare -i n; read n <<< {message}",
+    "declare -ai n=(1 {message})",
+    "declare -n r={message}; echo $r",
+    "declare {message}=1",
+    "OPTIND={message}",
+    "a[{message}]=1",
+    "a[1 + {message}]=1",
+    "a=(x [{message}]=1)",
+    "echo ${a[{message}]}",
+    'a=(1); echo "${#a[a[0]+{message}]}"',
+    "x=abc; echo ${x:{message}}",
+    'a=(abc); echo "${a[0]:0:{message}}"',
+    "cat <<END\n${PATH: -{message}}\nEND",
+    "echo $[ a[1] + {message} ]",
+    "for ((n = {message}; 0; )); do :; done",
+    "printf -v {message} x",
+    "read -r {message} <<< x",
+    "a=(1); unset {message}",
+    "echo >&{message}",
 ]
 HOSTILE = [
+    "a[$(touch ran)]",
     "$(touch ran)",
     "`touch ran`",
     "; touch ran;",
@@ -64,8 +124,27 @@ def test_any_text_arrives_unaltered_and_runs_nothing(tmp_path, line, before, aft
     bound, used = bind(line, ["message"])
     env = os.environ | {variable(name): text for name in used}
     run = subprocess.run(["bash", "-c", bound], cwd=tmp_path, env=env, capture_output=True, check=True)
-    assert run.stdout.decode() == before + text + after
+    assert run.stdout.decode() == before + text + after.replace("{message}", text)
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("line", EVALUATING)
+def test_a_place_where_bash_would_run_the_value_is_refused(tmp_path, line):
+    with pytest.raises(UnsafePlace, match=r"would evaluate \{message\}"):
+        bind(line, ["message"])
+    bind(line.replace("{message}", "{message_length}"), ["message_length"])
+    unguarded = line.replace("'{message}'", "{message}").replace("'n = {message}'", "{message}")
+    command = ["bash", "-c", unguarded.replace('"{message}"', "{message}").replace("{message}", '"$V"')]
+    subprocess.run(
+        command, cwd=tmp_path, env=os.environ | {"V": "a[$(touch ran)]"}, capture_output=True, check=False
+    )
+    assert (tmp_path / "ran").exists() or ">&" in line  # Only some versions expand that twice.
+
+
+def test_the_length_may_stand_in_arithmetic():
+    line = "x=abcd; [[ {message_length} -eq 2 ]] && echo ${x:{message_length}} $(({message_length} + 1))"
+    command = ["bash", "-c", bind(line, ["message_length"])[0]]
+    assert subprocess.check_output(command, env=os.environ | {variable("message_length"): "2"}) == b"cd 3\n"
 
 
 @pytest.mark.parametrize(
@@ -152,7 +231,9 @@ async def test_a_hooks_flag_that_is_no_mapping_is_refused(start):
         await start(hooks="missing.yml")
 
 
-@pytest.mark.parametrize("fault", [{"matches": "bash"}, {"priority": "high"}])
+@pytest.mark.parametrize(
+    "fault", [{"matches": "bash"}, {"priority": "high"}, {"active": False}, {"subagents": True}]
+)
 async def test_an_entry_that_cannot_be_honoured_is_skipped(project, start, console, fault):
     configure(project, start=[{"command": "touch faulty"} | fault, {"command": "touch sound"}])
     await start()
@@ -160,10 +241,46 @@ async def test_an_entry_that_cannot_be_honoured_is_skipped(project, start, conso
     assert f"hooks.start[0].{next(iter(fault))}: " in console.text
 
 
-async def test_an_event_that_lost_its_indentation_is_an_error(project, start):
-    write(project.root / ".cecli.conf.yml", "hooks:\npre_tool:\n- command: exit 1\n")
-    with pytest.raises(ConfigError, match=r"yml:2: pre_tool: .* Indent it"):
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("hooks:\npre_tool:\n- command: exit 1", "yml:2: pre_tool: .* Indent it"),
+        ("hooks:\npre_tool: {command: exit 1}", "yml:2: pre_tool: .* Indent it"),
+        ("Pre-Tool: {command: exit 1}", "yml:1: Pre-Tool: .* Indent it"),
+        ("hook:\n  pre_tool:\n  - command: exit 1", "yml:1: hook: .* Rename it"),
+        ("hoks:\n  start:\n  - command: exit 1", "yml:1: hoks: .* Rename it"),
+        ("hooks:\n  hooks:\n    pre_tool:\n    - command: exit 1", "a guard would be missing"),
+    ],
+)
+async def test_misplaced_hooks_are_an_error(project, start, text, cause):
+    write(project.root / ".cecli.conf.yml", text)
+    with pytest.raises(ConfigError, match=cause):
         await start(activate=["all"])
+
+
+@pytest.mark.parametrize(
+    "text", ["{hook: {pre_tool: [{command: x}]}}", "{hooks: {}, pre_tool: [{command: x}]}"]
+)
+async def test_so_are_those_of_the_flag(start, text):
+    with pytest.raises(ConfigError, match="--hooks"):
+        await start(hooks=text)
+
+
+def test_a_second_hooks_flag_is_refused(project):
+    run = superagent(project, "--hooks", "{pre_tool: [{command: exit 1}]}", "--hooks", "{}", "ih", "list")
+    assert run.returncode == 2 and "in one mapping" in run.stderr
+    run = superagent(project, "--hooks", "{pre_tool: [{command: exit 1}]}", "ih", "call", "system_date", "{}")
+    assert "denied" in run.stdout + run.stderr
+
+
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [("{args_string}", "arg_string"), ("{ toolName }", "tool_name"), ("'{print}' {name} ${OUTPUTS}", None)],
+)
+async def test_a_misspelt_placeholder_warns(project, start, console, written, meant):
+    configure(project, pre_tool=[{"command": f"echo {written}", "subagents": False}])
+    await start()
+    assert f"Did you mean {{{meant}}}?" in console.text if meant else not console.text
 
 
 async def test_a_command_is_shown_as_written(project, start, console):

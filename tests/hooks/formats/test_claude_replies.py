@@ -223,3 +223,41 @@ async def test_a_prompt_handler_after_a_failure_lets_the_turn_go_on(project, tur
     claude_hooks(project, PostToolUseFailure=group(type="prompt", prompt="Was it bad?"))
     await turn(call("bash", command="exit 3"), NO)
     assert "why" in model_server.tool_results[0]
+
+
+@pytest.mark.parametrize(
+    ("command", "meant"),
+    [
+        (says(specific("PreToolUse", permissionDecison="deny")), "permissionDecision"),
+        (says({"permissionDecision": "deny"}), "permissionDecision"),
+        ("echo hello; " + says({"permission_decision": "deny"}), "permissionDecision"),
+        (says({"hookSpecificOuput": DENY["hookSpecificOutput"]}), "hookSpecificOutput"),
+        (says({"desicion": "block"}), "decision"),
+        (says(specific("PreToolUse", decision="block")), "decision"),
+        (says({"updatedInput": {"command": "true"}}), "updatedInput"),
+    ],
+)
+@pytest.mark.parametrize("on_failure", ["warn", "block"])
+async def test_a_stray_key_is_a_failure(project, touch, console, model_server, command, meant, on_failure):
+    claude_hooks(project, PreToolUse=group(command, onFailure=on_failure))
+    assert await touch() == (on_failure == "warn")
+    assert f'Write "{meant}"' in (console.text if on_failure == "warn" else model_server.tool_results[0])
+
+
+async def test_a_stray_key_does_not_undo_a_deny(project, touch):
+    claude_hooks(project, PreToolUse=group(says(DENY | {"updatedInput": {}})))
+    assert not await touch()
+
+
+@pytest.mark.parametrize(
+    ("command", "told"),
+    [
+        ("cat", False),
+        (says(decide("allow") | {"permissionDecision": "allow", "suppressOutput": True}), False),
+        (says({"additionalContext": "note"}), True),
+    ],
+)
+async def test_a_key_that_loses_no_verdict_is_no_failure(project, touch, console, command, told):
+    claude_hooks(project, PreToolUse=group(command, onFailure="block"))
+    assert await touch()
+    assert ("does nothing there" in console.text) == told

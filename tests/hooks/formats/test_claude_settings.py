@@ -113,6 +113,7 @@ async def test_view_names_what_is_ignored(project, start, console):
         ("PermissionRequest", group(LOG), "PermissionRequest"),
         ("PreToolUse", group(type="agent", prompt="Check."), "type"),
         ("PreToolUse", group(LOG, asyncRewake=True), "asyncRewake"),
+        ("PreToolUse", group(LOG, blocking=False), "blocking"),
         ("PreToolUse", group(LOG, shell="powershell"), "shell"),
         ("PreToolUse", group(LOG, timeout=-1), "timeout"),
         ("PreToolUse", group(LOG, "Bash("), "matcher"),
@@ -159,3 +160,58 @@ async def test_exported_entries_are_skipped(project, start, touch):
     activated(project, str(exported.relative_to(project.root)), exported.read_text())
     assert await touch()
     assert len(recorded(project.root / "log")) == 1
+
+
+@pytest.mark.parametrize(
+    ("document", "key"),
+    [
+        (WALL["hooks"], "PreToolUse"),
+        (WALL["hooks"] | {"permissions": {"deny": ["WebFetch"]}}, "PreToolUse"),
+        ({"hook": WALL["hooks"]}, "hook"),
+        ({"permissions": WALL}, "permissions"),
+        ({"deny": ["Bash"]}, "deny"),
+        ({"permission": {"deny": ["Bash"]}}, "permission"),
+        ({"permissions": {"denny": ["Bash"]}}, "permissions.denny"),
+    ],
+)
+async def test_a_misplaced_guard_is_reported(project, touch, start, console, document, key):
+    write(project.root / FILES[1], document)
+    assert await touch(activate=["all"])
+    assert re.search(rf"Skipped .*json:\d+: {key}: ", console.text)
+    with pytest.raises(ConfigError, match=key):
+        await start(activate=["all"], strict_hooks=True)
+
+
+async def test_so_is_one_in_a_plugin(project, start, console):
+    write(project.hooks_folder / "kit/hooks/hooks.json", WALL["hooks"] | {"description": "Guards."})
+    await start(activate=["kit"])
+    assert 'PreToolUse: this belongs under "hooks"' in console.text
+
+
+@pytest.mark.parametrize("enabled", [True, False])
+@pytest.mark.parametrize("on_group", [True, False])
+async def test_enabled_has_no_effect_as_in_claude_code(project, touch, console, enabled, on_group):
+    [one] = group("exit 2", asyncRewake=False)
+    (one if on_group else one["hooks"][0])["enabled"] = enabled
+    claude_hooks(project, PreToolUse=[one])
+    assert not await touch()
+    assert ("enabled: Claude Code ignores it" in console.text) != enabled
+
+
+@pytest.mark.parametrize(
+    ("rule", "told"),
+    [
+        ("Bsah(echo *)", "Did you mean Bash?"),
+        ("Wirte", "Did you mean Write?"),
+        ("READ(.env)", "Did you mean Read?"),
+        ("Bash(echo *)|Bash(rm *)", "its own entry"),
+        ("Edit(a), Write(a)", "its own entry"),
+        *((each, "") for each in ("bash", "LSP", "TodoWrite", "WebFetch", "mcp__a__read", "Bash(f() *)")),
+    ],
+)
+@pytest.mark.parametrize("is_condition", [True, False])
+async def test_a_misspelt_rule_warns(project, start, console, rule, told, is_condition):
+    condition = {"hooks": {"PreToolUse": group("exit 2", **{"if": rule})}}
+    activated(project, FILES[1], condition if is_condition else {"permissions": {"deny": [rule]}})
+    await start()
+    assert told in console.text if told else not console.text

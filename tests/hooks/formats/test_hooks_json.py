@@ -68,6 +68,8 @@ async def test_a_native_reply_may_rewrite(project, touch):
         ('{\n"PreToolUse": [\n{"matcher": "bash"}]}', r"hooks.json:3: PreToolUse\[0\].run: missing"),
         ('{\n"PreToolUs": []}', "hooks.json:2: PreToolUs: .* Did you mean PreToolUse"),
         ('{"PreToolUse": [{"run": "true",\n"when": "x"}]}', r"hooks.json:2: PreToolUse\[0\].when: "),
+        ('{"PreToolUse": [{"run": "true", "blocking": false}]}', r"PreToolUse\[0\].blocking: "),
+        ('{"hook": {"PreToolUse": [{"run": "true"}]}}', "hooks.json:1: hook: "),
         ('{\n"PreToolUse": [}', "hooks.json:2"),
     ],
 )
@@ -89,3 +91,11 @@ async def test_commands_run_in_the_project_from_a_folder_inside_it(project, touc
     write(project.root / "sub/file", "")
     monkeypatch.chdir(project.root / "sub")
     assert await touch(project=find_project())
+
+
+@pytest.mark.parametrize(
+    ("option", "runs"), [({"enabled": False}, True), ({"enabled": True, "async": False}, False)]
+)
+async def test_an_entry_may_be_switched_off(project, touch, option, runs):
+    configure(project, PreToolUse=[{"run": "exit 1"} | option])
+    assert await touch() == runs

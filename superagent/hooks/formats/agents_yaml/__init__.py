@@ -20,7 +20,9 @@ def layers() -> tuple[Path, Path]:
 
 def discover(project: Project) -> Iterator[Source]:
     present = [path for path in layers() if os.path.lexists(path)]
-    if present and (any(may_mention(path, "hooks") for path in present) or is_activated(HOOK, project)):
+    if present and (
+        any(may_mention(path, r"hooks|\bscript\b") for path in present) or is_activated(HOOK, project)
+    ):
         yield Source(HOOK, present[0], agents_yaml)
 
 

@@ -1,7 +1,7 @@
 """Turns the named entries of the two layers into handlers."""
 
 import os
-from collections.abc import Awaitable, Iterator, Sequence
+from collections.abc import Awaitable, Collection, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,11 +13,12 @@ from superagent.hooks.formats import named_events
 from superagent.hooks.formats.claude.dialect import VARIABLES, ClaudeDialect
 from superagent.hooks.formats.claude.tool_names import claude_input, claude_name
 from superagent.hooks.formats.leniency import asks_to_block, refuse_unknown, skipping
+from superagent.hooks.formats.misplaced import holds, outside_hooks
 from superagent.hooks.matching import PREDICATES, read_matches
 from superagent.hooks.records import DEFAULT_TIMEOUT, Handler, Hook, Predicate, Program, Source
 from superagent.project import Project
 
-KEYS = ("script", "events", "timeout", "matches", "matcher", "enabled", "override", "onFailure")
+KEYS = ("script", "events", "timeout", "matches", "matcher", "enabled", "override", "onFailure", "subagents")
 
 _INTERPRETERS = {
     ".py": "python3",
@@ -32,12 +33,15 @@ _DIALECT = ClaudeDialect(reads_context=True)
 
 def read_hook(source: Source, project: Project, layers: Sequence[Path]) -> Hook:
     warnings: list[str] = []
-    tables = [
-        Fields(as_object(read_yaml(path) or {}, path), path, warnings=warnings).child("hooks")
+    documents = [
+        Fields(as_object(read_yaml(path) or {}, path), path, warnings=warnings)
         for path in reversed(layers)
         if os.path.lexists(path)
     ]
+    tables = [document.child("hooks") for document in documents]
     winners = {name: table for table in tables for name in table.values}
+    for document in documents:
+        _report_misplaced(document, winners, source)
     handlers: list[Handler] = []
     sought: list[Path] = []
     for name, table in winners.items():
@@ -57,6 +61,19 @@ def read_hook(source: Source, project: Project, layers: Sequence[Path]) -> Hook:
     )
 
 
+def _report_misplaced(document: Fields, names: Collection[str], source: Source) -> None:
+    def is_entry(key: str, value: object) -> bool:
+        keys = {str(each).lower() for each in value} if isinstance(value, dict) else set()
+        return keys >= {"script", "events"} or (key in names and keys == {"enabled"})
+
+    for key, problem in outside_hooks(document, is_entry):
+        vital = holds(
+            key, document.values[key], lambda key, value: is_entry(key, value) and _is_vital(value, source)
+        )
+        with skipping(document, vital=vital):
+            raise document.error(key, problem)
+
+
 def _is_vital(entry: object, source: Source) -> bool:
     if not isinstance(entry, dict):
         return source.strict
@@ -68,9 +85,7 @@ def _is_vital(entry: object, source: Source) -> bool:
 
 
 def _handlers(name: str, entry: Fields, source: Source, program: Program) -> Iterator[Handler]:
-    # `git_dirty: false` says something, so a misspelt predicate is refused whatever its value.
-    matches = entry.child("matches")
-    refuse_unknown(replace(matches, values=dict.fromkeys(matches.values, True)), PREDICATES)
+    refuse_unknown(entry.child("matches"), PREDICATES)
     fails_closed = entry.choice("onFailure", ("block", "continue", "warn")) == "block" or source.strict
     if not (events := entry.texts("events")):
         raise entry.wrong("events", "a list such as [PreToolUse]")
@@ -86,7 +101,7 @@ def _handlers(name: str, entry: Fields, source: Source, program: Program) -> Ite
                 _DIALECT,
                 (*named.narrowed, *named_events.read_matcher(entry, named), *predicates),
                 fails_closed=fails_closed,
-                subagents=named.subagents,
+                subagents=named.follows_into_subagents(entry),
             )
 
 

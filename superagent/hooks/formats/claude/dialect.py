@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,6 +11,7 @@ from typing import Any
 from superagent.documents import is_too_deep
 from superagent.hooks.events import Decision, Event, Occurrence, Reply
 from superagent.hooks.formats.claude.payloads import payload_of
+from superagent.hooks.formats.claude.reply_keys import TEXT_KEYS, stray_keys
 from superagent.hooks.formats.claude.tool_names import native_args
 from superagent.hooks.records import Handler, Request
 from superagent.hooks.replies import DENY_EXIT_CODE, MAX_UNPARSED_LINES, BrokenReply
@@ -29,7 +30,7 @@ _DECISIONS: dict[str, Decision] = {
     "allow": "allow",
     "approve": "allow",
 }
-_REPLY_KEY = re.compile(r"""["'](?:decision|hookSpecificOutput|continue)["']\s*:""")
+_REPLY_KEY = re.compile(r"""["'](?:decision|permissionDecision|hookSpecificOutput|continue)["']\s*:""")
 _STDOUT_IS_CONTEXT = (Event.SESSION_START, Event.USER_PROMPT)
 
 
@@ -93,11 +94,19 @@ def _object(text: str) -> JsonObject | None:
 
 def _objection_among(stdout: str, it: Occurrence) -> Reply | None:
     """Claude Code drops a reply that has other output around it. A guard's "no" should survive that."""
+    broken = None
     for start in [*re.finditer(r"^\{", stdout, re.MULTILINE)][:MAX_UNPARSED_LINES]:
-        with suppress(ValueError, RecursionError, BrokenReply):
+        try:
             answer = _reply_in(clean_json(json.JSONDecoder().raw_decode(stdout, start.start())[0]), it)
+        except BrokenReply as error:
+            broken = error
+        except (ValueError, RecursionError):
+            continue
+        else:
             if answer.decision in ("deny", "ask"):
                 return answer
+    if broken and it.event is Event.PRE_TOOL:
+        raise broken
     return None
 
 
@@ -119,7 +128,19 @@ def _reply_in(said: JsonObject, it: Occurrence) -> Reply:
             decision, message = None, "\n".join(filter(None, (message, reason)))
     elif it.event is Event.STOP and context and decision != "deny":
         decision, reason, context = "deny", context, ""
-    return Reply(decision, reason, _rewrite(specific, it), context, message, halt=halt)
+    answer = Reply(decision, reason, _rewrite(specific, it), context, message, halt=halt)
+    return _with_stray_keys(answer, stray_keys(said, specific), it)
+
+
+def _with_stray_keys(answer: Reply, strays: Iterable[tuple[str, str]], it: Occurrence) -> Reply:
+    """A failure would undo an objection or a redaction, so beside those a stray key is only told."""
+    is_redaction = it.event is Event.POST_TOOL and answer.rewrite is not None
+    protects = answer.decision in ("deny", "ask") or answer.halt or is_redaction
+    for meant, problem in strays:
+        if not protects and meant not in TEXT_KEYS:
+            raise BrokenReply(problem)
+        answer = answer._replace(message=f"{answer.message}\nIn its reply, {problem}.".strip())
+    return answer
 
 
 def _approves(said: JsonObject, specific: JsonObject) -> bool:

@@ -14,6 +14,7 @@ from superagent.hooks.formats.claude.rules import read_condition
 from superagent.hooks.formats.claude.settings import is_exported
 from superagent.hooks.formats.claude.surroundings import Surroundings
 from superagent.hooks.formats.leniency import NOTE_PREFIXES, asks_to_block, refuse_unknown, skipping
+from superagent.hooks.formats.misplaced import outside_hooks
 from superagent.hooks.formats.named_events import NamedEvent
 from superagent.hooks.records import DEFAULT_TIMEOUT, Action, Handler, Predicate, Program
 from superagent.hooks.runners.http import Post
@@ -23,6 +24,8 @@ from superagent.hooks.runners.prompt import Question
 _TIMEOUTS = {"prompt": 30.0, "UserPromptSubmit": 30.0, "SessionEnd": 60.0}
 # Outside a skill, Claude Code ignores `once` too.
 _COMMON_KEYS = ("type", "timeout", "if", "onFailure", "name", "statusMessage", "once")
+_GROUP_KEYS = ("matcher", "hooks", "name", "id")
+_SWITCHES = ("enabled", "subagents")
 _KEYS = {
     "command": ("command", "args", "async", "shell"),
     "http": ("url", "headers", "allowedEnvVars"),
@@ -52,6 +55,17 @@ def read_handlers(
     return tuple(handlers)
 
 
+def hooks_table(document: Fields, *, strict: bool) -> Fields:
+    """Claude Code runs no event that stands outside it. Neither does Superagent, but it says so."""
+    for key, problem in outside_hooks(document, named_events.is_event_table):
+        value = document.values[key]
+        with skipping(
+            document, vital=named_events.holds_gate(key, value) and (strict or asks_to_block(value))
+        ):
+            raise document.error(key, problem)
+    return document.child("hooks")
+
+
 def _of_event(table: Fields, spelled: str, around: Surroundings) -> Iterator[Handler]:
     if spelled.startswith(NOTE_PREFIXES):
         return
@@ -75,8 +89,11 @@ def _handler(named: NamedEvent, group: Fields, entry: Fields, around: Surroundin
     kind = entry.text("type", "command")
     if kind not in _KEYS:
         raise entry.error("type", f'Superagent runs no "{kind}" handlers, only {", ".join(_KEYS)}.')
-    refuse_unknown(group, ("matcher", "hooks", "name", "id"))
-    refuse_unknown(entry, (*_COMMON_KEYS, *_KEYS[kind]))
+    refuse_unknown(group, (*_GROUP_KEYS, *_SWITCHES))
+    refuse_unknown(entry, (*_COMMON_KEYS, *_KEYS[kind], *_SWITCHES))
+    for each in (group, entry):
+        if not each.flag("enabled", default=True):
+            each.warn("enabled", "Claude Code ignores it, so this still runs. To stop it, remove it all.")
     timeout = entry.seconds("timeout", _TIMEOUTS.get(kind) or _TIMEOUTS.get(named.name, DEFAULT_TIMEOUT))
     action = {"command": _program, "http": _post, "prompt": _question}[kind](entry, around, timeout)
     dialect = ClaudeDialect(around.literals, around.data_folder)
@@ -92,7 +109,7 @@ def _handler(named: NamedEvent, group: Fields, entry: Fields, around: Surroundin
         or around.source.strict,
         is_async=entry.flag("async"),
         lane=f"{named.name} {sorted(entry.values.items())}",
-        subagents=named.subagents,
+        subagents=named.follows_into_subagents(group, entry),
     )
 
 

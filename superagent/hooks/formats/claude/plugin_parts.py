@@ -5,7 +5,7 @@ from pathlib import Path
 
 from superagent.documents import read_json_object
 from superagent.hooks.fields import Fields
-from superagent.hooks.formats.claude.handlers import read_handlers
+from superagent.hooks.formats.claude.handlers import hooks_table, read_handlers
 from superagent.hooks.formats.claude.markdown import read_commands
 from superagent.hooks.formats.claude.plugins import HOOKS_FILE, INSTALLED, MANIFEST
 from superagent.hooks.formats.claude.settings import ignoring
@@ -22,7 +22,7 @@ def read_plugin(source: Source, project: Project) -> Hook:
     folder, path, name = source.path, source.path / MANIFEST, source.name.rpartition("/")[2]
     manifest = Fields(read_json_object(path) if os.path.lexists(path) else {}, path)
     around = read_surroundings(source, project, name)
-    files, tables = _hook_tables(manifest, folder)
+    files, tables = _hook_tables(manifest, folder, strict=source.strict)
     handlers = read_handlers(tables, around)
     shelf = read_skills(*_places(manifest, "skills", folder))
     found = read_commands(_places(manifest, "commands", folder), around, shelf.skills)
@@ -50,7 +50,7 @@ def _places(manifest: Fields, key: str, folder: Path) -> list[Path]:
     return list(dict.fromkeys(folder / each for each in (key, *manifest.texts(key))))
 
 
-def _hook_tables(manifest: Fields, folder: Path) -> tuple[list[Path], list[Fields]]:
+def _hook_tables(manifest: Fields, folder: Path, *, strict: bool) -> tuple[list[Path], list[Fields]]:
     """`hooks` in the manifest is a path or a table, or a list of those."""
     said = manifest.values.get("hooks") or []
     items = said if isinstance(said, list) else [said]
@@ -67,12 +67,12 @@ def _hook_tables(manifest: Fields, folder: Path) -> tuple[list[Path], list[Field
     for document in documents:
         if "modules" in document:
             document.warn("modules", "Superagent runs no hook modules, so these are left out.")
-    return files, [_table(document) for document in documents]
+    return files, [_table(document, strict=strict) for document in documents]
 
 
-def _table(document: Fields) -> Fields:
+def _table(document: Fields, *, strict: bool) -> Fields:
     is_wrapped = any(key.lower() in ("hooks", "modules", "description") for key in document.values)
-    return document.child("hooks") if is_wrapped else document
+    return hooks_table(document, strict=strict) if is_wrapped else document
 
 
 def _in_plugin(command: HookCommand, plugin: str, source: Source) -> HookCommand:

@@ -6,8 +6,8 @@ from fnmatch import fnmatchcase
 from superagent.errors import ConfigError
 from superagent.hooks.events import REWRITABLE, Occurrence
 from superagent.hooks.fields import Fields
-from superagent.hooks.formats.claude.tool_names import CLAUDE_NAMES, native_name
-from superagent.hooks.formats.leniency import skipping
+from superagent.hooks.formats.claude.tool_names import CLAUDE_NAMES, claude_name, native_name
+from superagent.hooks.formats.leniency import LOOSE_LIKENESS, nearest, skipping
 from superagent.hooks.formats.named_events import NamedEvent
 from superagent.hooks.records import Predicate
 from superagent.permissions.command_patterns import line_touches, matches
@@ -17,6 +17,9 @@ from superagent.permissions.rules import Rule, parse_rule, strings_in
 _PATH_KEYS = dict.fromkeys(("read_file", "file_write", "file_edit"), "file_path") | dict.fromkeys(
     ("glob", "grep", "list_files"), "path"
 )
+
+_TOOLS = (*CLAUDE_NAMES.values(), *CLAUDE_NAMES, "Task", "MultiEdit", "LSP")  # LSP is no slip for LS.
+_SECOND_RULE = re.compile(r"\)(?:[\s|,]+|\s+or\s+)\w+\(")
 
 
 def read_deny_rules(settings: Fields, *, strict: bool) -> tuple[Rule, ...]:
@@ -42,6 +45,10 @@ def read_condition(entry: Fields, named: NamedEvent) -> tuple[Predicate, ...]:
 
 def _translate(text: str, fields: Fields, key: str) -> list[Rule]:
     name, bracket, rest = text.strip().removesuffix("()").partition("(")
+    if _SECOND_RULE.search(rest):
+        fields.warn(key, f'"{text}" is read as one rule with one pattern. Give each rule its own entry.')
+    if "*" not in name and name not in _TOOLS and (meant := nearest(name, _TOOLS, LOOSE_LIKENESS)):
+        fields.warn(key, f'"{text}" names no built-in tool. Did you mean {claude_name(meant)}?')
     if "*" in name:
         tools = [ours for ours, theirs in CLAUDE_NAMES.items() if fnmatchcase(theirs, name)]
     else:

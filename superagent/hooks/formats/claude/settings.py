@@ -9,6 +9,9 @@ from superagent.documents import read_json_object
 from superagent.errors import ConfigError
 from superagent.hooks.fields import Fields
 from superagent.hooks.formats.claude import settings
+from superagent.hooks.formats.leniency import LOOSE_LIKENESS, nearest, skipping
+from superagent.hooks.formats.misplaced import outside_hooks
+from superagent.hooks.formats.named_events import is_event_table
 from superagent.hooks.formats.places import is_activated
 from superagent.hooks.records import Hook, Source
 from superagent.project import Project
@@ -18,6 +21,7 @@ HOME_FILE = "~/.claude/settings.json"
 EXPORT_MARK = " ih fire --agent "
 
 _READ_KEYS = ("hooks", "env", "disableallhooks", "permissions")
+_PERMISSION_KEYS = ("deny", "allow", "ask", "defaultmode", "additionaldirectories")
 
 
 def settings_files(project: Project) -> dict[str, Path]:
@@ -53,12 +57,25 @@ def discover(project: Project) -> Iterator[Source]:
 def _acts(document: Fields) -> bool:
     if document.flag("disableAllHooks") or document.child("permissions").texts("deny"):
         return True
+    if any(outside_hooks(document, is_event_table)) or any(_misplaced_deny_lists(document)):
+        return True
     table = document.child("hooks")
     groups = [group for event in table.values for group in table.entries(event)]
     entries = (
         entry for group in groups for entry in (group.entries("hooks") if "hooks" in group else [group])
     )
     return not all(is_exported(entry.values) for entry in entries)
+
+
+def _misplaced_deny_lists(document: Fields) -> Iterator[tuple[Fields, str]]:
+    permissions = document.child("permissions")
+    for key in permissions.values:
+        if key.lower() not in _PERMISSION_KEYS and nearest(key, ["deny"], LOOSE_LIKENESS):
+            yield permissions, key
+    for key, value in document.values.items():
+        holds_list = isinstance(value, dict) and "deny" in value and key.lower() != "permissions"
+        if key.lower() == "deny" or (holds_list and nearest(key, ["permissions"])):
+            yield document, key
 
 
 def _earlier_tables(source: Source, project: Project) -> Iterator[Fields]:
@@ -71,14 +88,18 @@ def _earlier_tables(source: Source, project: Project) -> Iterator[Fields]:
 
 
 def load(source: Source, project: Project) -> Hook:
-    from superagent.hooks.formats.claude.handlers import read_handlers
+    from superagent.hooks.formats.claude.handlers import hooks_table, read_handlers
     from superagent.hooks.formats.claude.rules import read_deny_rules
     from superagent.hooks.formats.claude.surroundings import read_surroundings
 
     document = Fields(read_json_object(source.path), source.path)
     around = read_surroundings(source, project)
-    handlers = read_handlers([document.child("hooks")], around, _earlier_tables(source, project))
+    table = hooks_table(document, strict=source.strict)
+    handlers = read_handlers([table], around, _earlier_tables(source, project))
     deny_rules = read_deny_rules(document, strict=source.strict)
+    for fields, key in _misplaced_deny_lists(document):
+        with skipping(fields, vital=source.strict):
+            raise fields.error(key, 'deny rules are read only from "deny" under "permissions". Move them.')
     ignored = [key for key in document.values if key.lower() not in _READ_KEYS]
     ignored += [f"permissions.{key}" for key in document.child("permissions").values if key.lower() != "deny"]
     return Hook(
