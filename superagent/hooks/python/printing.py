@@ -2,6 +2,7 @@
 
 import io
 import sys
+import threading
 from contextvars import ContextVar
 from typing import Any, TextIO
 
@@ -21,7 +22,11 @@ class _Router:
         self._name, self._fallback = name, fallback
 
     def __getattr__(self, attribute: str) -> Any:
-        return getattr(_own.get({}).get(self._name, self._fallback), attribute)
+        if (own := _own.get({}).get(self._name)) is not None:
+            return getattr(own, attribute)
+        # A thread that a hook starts has no streams of its own, and must not write into our output.
+        is_stray = self._name == "stdout" and threading.current_thread() is not threading.main_thread()
+        return getattr(sys.stderr if is_stray else self._fallback, attribute)
 
 
 def divert(stdout: Printed, stderr: Printed) -> None:

@@ -145,6 +145,13 @@ def test_a_thread_of_an_abandoned_hook_does_not_hold_the_exit(project):
     assert "timed out" in run.stdout + run.stderr
 
 
+async def test_a_thread_of_its_own_prints_to_stderr(project, start, capsys):
+    body = "import threading; own = threading.Thread(target=print, args=['stray']); own.start(); own.join()"
+    python_hook(project, "pre_tool", body)
+    await echo(await start())
+    assert capsys.readouterr() == ("", "stray\n")
+
+
 async def test_a_thread_gives_its_result_or_its_error(project, start):
     body = "import asyncio; await asyncio.to_thread(int, await asyncio.to_thread(str.upper, 'a'))"
     python_hook(project, "pre_tool", body)
