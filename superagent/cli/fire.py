@@ -4,20 +4,23 @@ import json
 import os
 import signal
 import sys
+from typing import TextIO
 
 from superagent.authoring.export.agents import find_agent
 from superagent.authoring.export.entries import FIRE_SECONDS
 from superagent.cli.running import run_async
+from superagent.cli.streams import point_nowhere, take_stdout
 from superagent.errors import ConfigError
 from superagent.project import find_project
 from superagent.serve.fire.firing import Firing
+from superagent.serve.outside import NO_FLAGS, HookFlags
 
 LIMIT_VARIABLE = "SUPERAGENT_FIRE_TIMEOUT"
 GRACE_SECONDS = 3
 MAX_PAYLOAD_BYTES = 32 << 20
 
 
-def run_fire(folder: str | None, name: str, *, no_hooks: bool = False) -> None:
+def run_fire(folder: str | None, name: str, flags: HookFlags = NO_FLAGS) -> None:
     agent, seconds = find_agent(name), _time_limit()
     if sys.stdin is None or sys.stdin.isatty():
         raise ConfigError(f"fire reads a payload of {agent.title} on stdin. Pipe one in.")
@@ -27,8 +30,12 @@ def run_fire(folder: str | None, name: str, *, no_hooks: bool = False) -> None:
     data = sys.stdin.buffer.read(MAX_PAYLOAD_BYTES + 1)
     if len(data) > MAX_PAYLOAD_BYTES:
         raise ConfigError(f"The payload is over the limit of {MAX_PAYLOAD_BYTES >> 20} MiB. Do it in parts.")
-    firing = Firing(find_project(folder), agent, data, no_hooks=no_hooks)
-    run_async(_answer(firing, seconds))
+    if sys.stdout is None:
+        raise ConfigError("fire prints its reply on stdout, which is closed. Leave it open.")
+    point_nowhere(0)
+    with take_stdout() as out:
+        firing = Firing(find_project(folder), agent, data, flags)
+        run_async(_answer(firing, seconds, out))
     firing.engine.run_deferred_detached()
 
 
@@ -39,8 +46,8 @@ def _time_limit() -> int:
     return int(given)
 
 
-async def _answer(firing: Firing, seconds: int) -> None:
+async def _answer(firing: Firing, seconds: int, out: TextIO) -> None:
     try:
-        print(json.dumps(await firing.reply(seconds)), flush=True)
+        print(json.dumps(await firing.reply(seconds)), file=out, flush=True)
     finally:
         await firing.close()

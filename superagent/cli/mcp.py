@@ -1,6 +1,6 @@
 """`superagent mcp`: the hooks' tools, for any MCP client."""
 
-import os
+import sys
 from importlib.util import find_spec
 
 import click
@@ -15,16 +15,14 @@ from superagent.errors import ConfigError
 def mcp(options: Options, agent: str | None) -> None:
     """Serve the active hooks' tools over MCP on stdio."""
     from superagent.authoring.export.agents import find_agent
-    from superagent.authoring.export.record import ExportedCatalog, ExportedHub
     from superagent.authoring.switching import name_inactive
     from superagent.cli.running import run_async
+    from superagent.cli.streams import hide_stdin
     from superagent.console import Note
-    from superagent.hooks.catalog import Catalog
-    from superagent.hooks.hub import HookHub
-    from superagent.hooks.naming import Reserved
     from superagent.hooks.programs import refuse_deep_nesting
     from superagent.permissions.modes import Mode
     from superagent.permissions.policy import Permissions
+    from superagent.serve.outside import HookFlags, open_hub
     from superagent.settings import Settings
     from superagent.ui.plain import PlainConsole
 
@@ -34,13 +32,7 @@ def mcp(options: Options, agent: str | None) -> None:
     project = options.project()
     settings = Settings(project.settings_folder)
     console = PlainConsole(ask=False)
-    if agent:
-        exported = ExportedCatalog(project, find_agent(agent).name, disabled=options.no_hooks)
-        hub: HookHub = ExportedHub(exported, console)
-    else:
-        catalog = Catalog(project, settings, disabled=options.no_hooks, strict=options.strict_hooks)
-        hub = HookHub(catalog, console, Reserved())
-    hub.catalog.activate_for_this_run(options.activate)
+    hub = open_hub(project, find_agent(agent).name if agent else None, HookFlags.of(options), console)
     hub.refresh()
     hub.require_loaded()
     if not agent:
@@ -52,7 +44,10 @@ def mcp(options: Options, agent: str | None) -> None:
 
     from superagent.serve.mcp import serve_tools
 
-    if os.isatty(0):
+    if sys.stdin is None:
+        raise ConfigError("mcp reads requests on stdin, which is closed. Leave it open.")
+    hide_stdin()  # The SDK does the same for stdout.
+    if sys.stdin.isatty():
         names = ", ".join(tool.name for tool in hub.offers.tools) or "none"
         console.show(Note(f"Tools: {names}. This command is for an MCP client to start. Ctrl+C ends it."))
     run_async(serve_tools(hub, permissions))

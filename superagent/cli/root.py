@@ -9,6 +9,7 @@ import click
 
 from superagent import __version__
 from superagent.cli.options import Options, global_options
+from superagent.cli.streams import hide_streams
 from superagent.commands.ih.exporting import FireCall
 from superagent.commands.lazy_group import LazyGroup
 from superagent.commands.registry import command_word
@@ -72,13 +73,19 @@ def root(context: click.Context, /, prompt: str | None, output_format: str, **fl
 def _run_parsed_action(options: Options, /, parsed: Any, **flags: Any) -> Any:
     if isinstance(parsed, FireCall):
         from superagent.cli.fire import run_fire
+        from superagent.serve.outside import HookFlags
 
-        return run_fire(options.cwd, parsed.agent, no_hooks=options.no_hooks)
+        if options.allow or options.deny or options.permission_mode:
+            raise ConfigError(
+                "fire takes no --allow, --deny or --permission-mode, as the agent's own permissions apply."
+            )
+        return run_fire(options.cwd, parsed.agent, HookFlags.of(options))
     if not callable(parsed):
         return parsed
     from superagent.cli.one_shot import run_action
     from superagent.cli.running import run_async
 
+    hide_streams()
     return run_async(run_action(options.config(), parsed))
 
 
@@ -111,6 +118,7 @@ def _run_agent(options: Options, text: str | None, output_format: str) -> int:
     if text is not None:
         from superagent.cli.one_shot import run_input
 
+        hide_streams()
         return run_async(run_input(options.config, text, output_format))
     if output_format != "text":
         raise ConfigError('--output-format is for a one-shot run. Add -p "TEXT".')

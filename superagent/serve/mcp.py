@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import sys
 from concurrent.futures import Future
 from threading import Thread
 from typing import Any
@@ -25,7 +26,7 @@ from superagent.tool import Access, Tool
 
 
 def make_server(hub: HookHub, permissions: Permissions) -> Server[Any]:
-    host = OutsideHost(f"mcp-{os.urandom(4).hex()}", permissions.mode.value)
+    host = OutsideHost(hub.system_one, f"mcp-{os.urandom(4).hex()}", permissions.mode.value)
     pipeline = Pipeline(hub, permissions, Approver(permissions, hub.console, _tell_nobody), host, hub.console)
 
     def refresh() -> None:
@@ -74,7 +75,7 @@ class _Requests(anyio.AsyncFile[str]):
 
 async def serve_tools(hub: HookHub, permissions: Permissions) -> None:
     server = make_server(hub, permissions)
-    requests = _Requests(os.fdopen(os.dup(0), encoding="utf-8", errors="replace"))
+    requests = _Requests(os.fdopen(os.dup(sys.stdin.fileno()), encoding="utf-8", errors="replace"))
     try:
         async with stdio_server(requests) as (reading, writing):
             await server.run(reading, writing, server.create_initialization_options())

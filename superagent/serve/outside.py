@@ -1,21 +1,59 @@
-"""The host that hooks get when the agent above them is another program."""
+"""The hooks, and the host that they get, when the agent above them is another program."""
 
-from collections.abc import Coroutine, Sequence
+from collections.abc import Callable, Coroutine, Sequence
 from typing import Any, NamedTuple
 
+from superagent.authoring.export.record import ExportedCatalog, ExportedHub
+from superagent.console import Console
 from superagent.errors import SuperagentError
+from superagent.hooks.records import Source
 from superagent.host import SystemOne
+from superagent.project import Project
 from superagent.text import JsonObject
 
 
+class HookFlags(NamedTuple):
+    """The flags of the command line that say which hooks run, and how."""
+
+    activate: Sequence[str] = ()
+    no_hooks: bool = False
+    strict_hooks: bool = False
+    hooks: str | None = None
+    system_one: str | None = None
+
+    @classmethod
+    def of(cls, options: object) -> "HookFlags":
+        return cls(*(getattr(options, name) for name in cls._fields))
+
+
+NO_FLAGS = HookFlags()
+
+
+def open_hub(project: Project, agent: str | None, flags: HookFlags, console: Console) -> ExportedHub:
+    """With an agent, only the hooks that were exported to it, and those that the flags name."""
+    extra: list[Source] = []
+    if flags.hooks is not None:
+        from superagent.hooks.formats.cecli.flag import HooksFlag
+
+        extra = HooksFlag(flags.hooks).discover(project)
+    catalog = ExportedCatalog(project, agent, extra, disabled=flags.no_hooks, strict=flags.strict_hooks)
+    if flags.activate:
+        catalog.activate_for_this_run(flags.activate)
+    return ExportedHub(catalog, console, flags.system_one or "")
+
+
 class OutsideHost(NamedTuple):
+    find_system_one: Callable[[], SystemOne]
     session_id: str
     permission_mode: str = "default"
     model_name: str = ""
     subagent: str = ""
     messages: Sequence[JsonObject] = ()
     turn_start: int = 0
-    system_one: SystemOne = SystemOne()
+
+    @property
+    def system_one(self) -> SystemOne:
+        return self.find_system_one()
 
     def add_message(self, role: str, content: str, key: str = "", *, once: bool = False) -> None:
         raise _out_of_reach("conversation")

@@ -7,6 +7,7 @@ import pytest
 
 from tests.support.files import write
 from tests.support.program import PROGRAM, superagent
+from tests.support.python_hooks import python_source
 from tests.support.session import active_hook, handler, recorded, says, switch_on
 
 mcp = pytest.importorskip("mcp")
@@ -99,3 +100,14 @@ def test_without_the_extra_it_says_how_to_install_it(project):
 
     assert done.returncode == 2
     assert "pip install '.[mcp]'" in done.stderr
+
+
+async def test_the_hooks_flag_applies_and_a_python_hooks_child_gets_no_requests(project):
+    active_hook(project, "tools", tools=TOOLS)
+    body = "import subprocess\nsubprocess.run('echo noise; cat', shell=True, timeout=20)\nreturn False"
+    write(project.root / "check.py", python_source("pre_tool", body))
+
+    async with connect(project, "--hooks", "{pre_tool: [{file: check.py}]}", "mcp") as client:
+        failed, text = await call(client, "echo", word="x")
+
+    assert failed and 'Hook "--hooks" denied this' in text and "Timeout" not in text

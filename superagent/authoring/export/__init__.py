@@ -1,7 +1,7 @@
 """Makes a project's active hooks work inside other agents."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from contextlib import ExitStack
 
 from superagent.authoring.export.agents import AGENTS, find_agents
 from superagent.authoring.export.record import (
@@ -9,6 +9,7 @@ from superagent.authoring.export.record import (
     VERSION,
     Export,
     exported_names,
+    exported_parts,
     hook_of,
     is_internal,
     read_exports,
@@ -110,17 +111,7 @@ def _hooks(hub: HookHub, export: Export) -> list[Hook]:
     states = [hub.loader.loaded[name] for name in names]
     if problems := [state.problem for state in states if state.problem]:
         raise ConfigError("\n".join(["No agent's config was changed.", *problems]))
-    return [each for state in states if state.hook for each in _exported_parts(state.hook, export)]
-
-
-def _exported_parts(hook: Hook, export: Export) -> list[Hook]:
-    if hook.name != agents_yaml.HOOK:
-        return [hook]
-    return [
-        replace(hook, name=name, handlers=tuple(each for each in hook.handlers if each.name == name))
-        for name in dict.fromkeys(handler.name for handler in hook.handlers)
-        if export.includes(yaml_entry(name))
-    ]
+    return [each for state in states if state.hook for each in exported_parts(state.hook, export)]
 
 
 def _update(hub: HookHub, choose: Choose) -> str:
@@ -138,6 +129,11 @@ def _update(hub: HookHub, choose: Choose) -> str:
         ]
         exports |= {plan.agent.name: plan.export for plan in plans}
         kept = {agent: export._asdict() for agent, export in exports.items() if export.events}
-        with applied({path: new for plan in plans for path, new in plan.changes.items()}, project.root):
-            write_json(record_path(project), {"version": VERSION, "agents": kept}, new_mode=0o600)
+        changes = {path: new for plan in plans for path, new in plan.changes.items()}
+        with ExitStack() as edits:
+            # An agent's config may be one of our hooks too, and our own entries must not break its pin.
+            for path in changes:
+                edits.enter_context(hub.accepting_edit(str(path)))
+            with applied(changes, project.root):
+                write_json(record_path(project), {"version": VERSION, "agents": kept}, new_mode=0o600)
     return describe(project, plans)

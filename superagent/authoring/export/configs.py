@@ -3,18 +3,23 @@
 import json
 import os
 import re
-from collections.abc import Mapping
+import tomllib
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from superagent.authoring.export.agents import SERVER
 from superagent.authoring.export.entries import is_our_hook, is_our_server
 from superagent.documents import DocumentError, as_object, encoding_of, parse_json, read_text
+from superagent.errors import ConfigError
 from superagent.text import JsonObject
 
 _BEGIN = "# BEGIN superagent: `superagent ih export` rewrites this block.\n"
 _END = "# END superagent\n"
-_BLOCK = re.compile(r"(?:^\r?\n)?^# BEGIN superagent\b.*?^# END superagent\r?$\n?", re.DOTALL | re.MULTILINE)
+_BLOCK = re.compile(
+    r"(^\r?\n)?^# BEGIN superagent\b[^\n]*\n(.*?)^# END superagent\r?$\n?", re.DOTALL | re.MULTILINE
+)
 
 
 class Wanted(NamedTuple):
@@ -133,11 +138,14 @@ def _merge_toml(
     block = _BLOCK.search(text)
     if not block and not server:
         return Merged(current, None)
-    rest = _BLOCK.sub("", text)
     if _toml_server(text, path) == server:
         return Merged(current, original)
+    rest = _BLOCK.sub(_without_our_table, text)
     if _toml_server(rest, path) is not None:
         raise _name_taken(path)
+    if _others_in(rest, path) != _others_in(text, path):
+        problem = f'the keys below "{_END.strip()}" belong to our table. Move them above that line.'
+        raise DocumentError(path, problem)
     if not server:
         before = (original or b"").decode(encoding_of(original or b""))
         return Merged(original if rest.rstrip() == before.rstrip() else rest.encode(), None)
@@ -152,11 +160,55 @@ def _merge_toml(
     return Merged(merged.encode(), original if block else current)
 
 
-def _toml_server(text: str, path: Path) -> Any:
-    import tomllib
+def _without_our_table(block: re.Match[str]) -> str:
+    """The user, or Codex itself, may have put tables and comments between our marks."""
+    kept, is_ours = "", False
+    for statement, value in _statements(block[2]):
+        if statement.lstrip().startswith("["):
+            is_ours = SERVER in value.get("mcp_servers", ())
+        if not (is_ours and value):
+            kept += statement
+    return (block[1] or "") + kept if kept.strip() else ""
 
+
+def _statements(text: str) -> Iterator[tuple[str, JsonObject]]:
+    """Each header, key and comment with its value. A line inside a long string may look like any of them."""
+    pending = ""
+    for line in re.findall(r"[^\n]*\n", text):
+        pending += line
+        try:
+            value = tomllib.loads(pending)
+        except tomllib.TOMLDecodeError:
+            continue
+        yield pending, value
+        pending = ""
+    yield pending, {}
+
+
+def has_our_server(path: Path) -> bool:
+    with suppress(ConfigError):
+        text = read_text(path)
+        document = _toml(text, path) if path.suffix == ".toml" else _document(text, path)
+        key = "mcp_servers" if path.suffix == ".toml" else "mcpServers"
+        return is_our_server(_table(document, key, path).get(SERVER))
+    return False
+
+
+def _toml_server(text: str, path: Path) -> Any:
+    return _table(_toml(text, path), "mcp_servers", path).get(SERVER)
+
+
+def _others_in(text: str, path: Path) -> str:
+    """As text, because a `nan` never equals itself."""
+    document = _toml(text, path)
+    servers = {name: each for name, each in _table(document, "mcp_servers", path).items() if name != SERVER}
+    document.pop("mcp_servers", None)
+    return repr((document, servers))
+
+
+def _toml(text: str, path: Path) -> JsonObject:
     try:
-        return _table(tomllib.loads(text), "mcp_servers", path).get(SERVER)
+        return tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise DocumentError(path, f"invalid TOML: {error}; mend that line.") from None
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from superagent.authoring.export.outdated import Gap
 from superagent.authoring.export.record import Export, exported_names, read_exports, yaml_entry
 from superagent.authoring.survey import Found, offers_in_brief, survey
 from superagent.documents import read_yaml
@@ -21,6 +22,7 @@ class Item(NamedTuple):
     offers: str
     script: Path | None = None  # Of an entry in agents.yaml, where each entry is a hook to its user.
     remarks: tuple[str, ...] = ()
+    gaps: tuple[Gap, ...] = ()
 
 
 def inventory(hub: HookHub) -> list[Item]:
@@ -38,7 +40,7 @@ def _items(found: Found, exports: dict[str, Export]) -> Iterator[Item]:
         return
     scope = "user" if activation.is_home_file(found.name) else "project"
     offers = offers_in_brief(found.hook) if found.hook else ""
-    yield Item(found.name, scope, found.state, [*exports], offers, remarks=found.remarks)
+    yield Item(found.name, scope, found.state, [*exports], offers, None, found.remarks, found.gaps)
 
 
 def _entries(found: Found, handlers: tuple[Handler, ...], exports: dict[str, Export]) -> Iterator[Item]:
@@ -49,4 +51,5 @@ def _entries(found: Found, handlers: tuple[Handler, ...], exports: dict[str, Exp
         scope = "user" if name in map(str, users) else "system"
         script = action.scripts[0] if isinstance(action, Program) else None
         agents = [agent for agent, export in exports.items() if export.includes(yaml_entry(name))]
-        yield Item(name, scope, found.state, agents, f"events: {', '.join(events)}", script, found.remarks)
+        offers, gaps = f"events: {', '.join(events)}", tuple(gap for gap in found.gaps if gap.part == name)
+        yield Item(name, scope, found.state, agents, offers, script, found.remarks, gaps)

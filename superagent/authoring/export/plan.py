@@ -37,6 +37,11 @@ def plan_export(project: Project, agent: Agent, hooks: Sequence[Hook], export: E
         path, kept = project.root / name, export.originals.get(name)
         data, original = merge_config(path, wanted, None if kept is None else b64decode(kept))
         if data != (path.read_bytes() if path.exists() else None):
+            if any(wanted) and not project.contains(path):
+                raise SuperagentError(
+                    f"{name} leads outside the project, to {project.resolve(path)}, where entries would "
+                    "act on other projects too. Put a copy in the link's place, and try again."
+                )
             changes[path] = data
         if original is not None and any(wanted):
             originals[name] = b64encode(original).decode()
@@ -47,6 +52,16 @@ def plan_export(project: Project, agent: Agent, hooks: Sequence[Hook], export: E
 
 def can_link(agent: Agent, skill: Skill) -> bool:
     return agent.hides_user_only_skills or not skill.user_only
+
+
+def unlinked_skills(project: Project, agent: Agent, hook: Hook) -> list[Skill]:
+    folder = project.root / agent.skills_folder
+
+    def is_linked(source: Path) -> bool:
+        names = (source.name, f"{hook.name}-{source.name}")
+        return os.path.realpath(source) in (os.path.realpath(folder / name) for name in names)
+
+    return [each for each in hook.skills if can_link(agent, each) and not is_linked(each.path.parent)]
 
 
 def _plan_links(

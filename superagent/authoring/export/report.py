@@ -16,7 +16,7 @@ from superagent.project import Project, main_checkout
 
 
 def describe(project: Project, plans: Sequence[Plan]) -> str:
-    lines = [line for plan in plans for line in _lines(project, plan)]
+    lines = [line for plan in plans for line in (*_lines(project, plan), *_outside(project, plan))]
     if any(plan.hooks and plan.changes for plan in plans):
         lines.append("These files now hold this machine's paths, so do not commit the entries.")
     return "\n".join(lines)
@@ -60,6 +60,14 @@ def _lines(project: Project, plan: Plan) -> Iterator[str]:
     if agent.name == "gemini" and Event.PRE_COMPACT in handled:
         yield "  pre_compact fires only on /compress."
     yield from (f"  {line}" for line in agent.next_step.splitlines())
+
+
+def _outside(project: Project, plan: Plan) -> Iterator[str]:
+    """A skill's link is changed itself, and a config through its link."""
+    places = (path if isinstance(new, bytes) else path.parent for path, new in plan.changes.items())
+    for path in dict.fromkeys(places):
+        if not project.contains(path):
+            yield f"  {project.display(path)} leads outside the project, so {project.resolve(path)} changed."
 
 
 def _where_switched_off(project: Project, agent: Agent) -> str:

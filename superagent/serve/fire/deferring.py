@@ -21,13 +21,21 @@ class DeferringEngine(Engine):
 
     def run_deferred_detached(self) -> None:
         """Call it when the reply is written and the event loop has ended."""
-        if not self._deferred or os.fork():
+        if not self._deferred:
+            return
+        waiting, detached = os.pipe()
+        if os.fork():
+            # An agent may end our process group once we exit, so the child must have left it by then.
+            os.close(detached)
+            os.read(waiting, 1)
+            os.close(waiting)
             return
         try:
             os.setsid()
             nowhere = os.open(os.devnull, os.O_RDWR)
             for stream in range(3):
                 os.dup2(nowhere, stream)
+            os.close(detached)
             asyncio.run(self._run_deferred())
         finally:
             os._exit(0)

@@ -3,13 +3,11 @@
 import asyncio
 import json
 from collections.abc import Sequence
-from dataclasses import replace
 from importlib import import_module
-from itertools import filterfalse
 
 from superagent.authoring.export.agents import Agent
-from superagent.authoring.export.entries import FIRE_SECONDS, needed_events
-from superagent.authoring.export.record import ExportedCatalog, ExportedHub
+from superagent.authoring.export.entries import FIRE_SECONDS
+from superagent.authoring.export.outdated import agent_gaps
 from superagent.console import Choice, Note, Notice, Output
 from superagent.documents import encoding_of
 from superagent.errors import ConfigError, SuperagentError
@@ -20,16 +18,17 @@ from superagent.serve.fire.deferring import DeferringEngine
 from superagent.serve.fire.judging import Judge
 from superagent.serve.fire.records import Adapter, Outcome
 from superagent.serve.fire.sending_back import SendsBack
+from superagent.serve.outside import NO_FLAGS, HookFlags, open_hub
 from superagent.text import JsonObject, clean_json
 
 
 class Firing:
-    def __init__(self, project: Project, agent: Agent, data: bytes, *, no_hooks: bool = False) -> None:
+    def __init__(self, project: Project, agent: Agent, data: bytes, flags: HookFlags = NO_FLAGS) -> None:
         self._agent, self._console = agent, _Messages()
         self._adapter: Adapter = import_module(f"superagent.serve.fire.{agent.name}")
         self._event, self._payload = _read_payload(agent, data, project)
-        self._catalog = ExportedCatalog(project, agent.name, disabled=no_hooks)
-        self._hub = ExportedHub(self._catalog, self._console)
+        self._hub = open_hub(project, agent.name, flags, self._console)
+        self._catalog = self._hub.catalog
         self.engine = DeferringEngine(self._hub.engine.runners, self._hub.journal, self._console)
         self._hub.engine = self.engine
 
@@ -68,17 +67,10 @@ class Firing:
         refuse_deep_nesting()
         self._hub.refresh(typed=self._is_typed())
         self._hub.require_loaded()
-        exported = self._catalog.export.events
-        hooks = (
-            replace(hook, handlers=tuple(filterfalse(self._hub.is_switched_off, hook.handlers)))
-            for hook in self._hub.active.values()
-        )
-        needed = needed_events(self._agent, hooks)
-        if exported and (stale := [each for each in needed if exported.get(each, -1) < needed[each]]):
-            advice = f"Run: superagent ih export --agents {self._agent.name}"
-            self._console.show(
-                Note(f"The entries for {', '.join(stale)} are missing or out of date. {advice}")
-            )
+        for gap in agent_gaps(self._hub, self._agent, self._catalog.export, events_only=True):
+            self._console.show(Note(gap.text))
+        if names := [name for name, hook in self._hub.active.items() if hook.deny_rules]:
+            self._console.show(Note(f"The deny rules of {', '.join(names)} hold only in Superagent."))
 
     def _is_typed(self) -> bool:
         """Whether the user was just there, and so may have changed a hook. A sub-agent has an id."""

@@ -1,5 +1,7 @@
 """Turns an agent's payload into occurrences, and their verdicts into one outcome."""
 
+from dataclasses import replace
+
 from superagent.console import Note
 from superagent.hooks.events import MAX_SENDS_BACK, Decision, Event, Occurrence, Verdict
 from superagent.hooks.hub import HookHub
@@ -27,8 +29,10 @@ _STRONGEST_FIRST: tuple[Decision | None, ...] = ("deny", "ask", None, "allow")
 class Judge:
     def __init__(self, hub: HookHub, adapter: Adapter, event: Event, payload: JsonObject) -> None:
         self._hub, self._adapter, self._event, self._payload = hub, adapter, event, payload
-        self._project = hub.catalog.project
+        # An entry's `--cwd` is always the project's root. Only the payload says where the agent works.
+        self._project = replace(hub.catalog.project, start=hub.catalog.project.resolve(payload["cwd"]))
         self._host = OutsideHost(
+            hub.system_one,
             str(payload.get("session_id") or ""),
             str(payload.get("permission_mode") or "default"),
             str(payload.get("model") or ""),

@@ -1,5 +1,7 @@
 import json
+import os
 import signal
+import subprocess
 
 import pytest
 
@@ -7,7 +9,7 @@ from superagent.authoring.export import export_hooks, unexport_hooks
 from superagent.errors import ConfigError, SuperagentError
 from superagent.hooks.lock_file import Locked, change_lock
 from tests.support.files import REPOSITORY, is_running, wait_until, write
-from tests.support.program import superagent
+from tests.support.program import PROGRAM, superagent
 from tests.support.session import active_hook, handler, recorded, says, switch_on
 
 SHELLS = {"claude": "Bash", "codex": "Bash", "gemini": "run_shell_command"}
@@ -339,15 +341,24 @@ def test_a_bad_payload_exits_2(project, stdin, said):
 
 
 def test_the_agent_does_not_wait_for_an_async_handler(project):
-    waiting = "until [ -e go ]; do sleep 0.02; done; touch finished"
-    folder = active_hook(project, "late", handler("pre_tool", waiting, timeout=60, **{"async": True}))
+    waiting = "until [ -e go ]; do sleep 0.02; done"
+    folder = active_hook(project, "late", handler("pre_tool", waiting, **{"async": True}))
     payload = json.dumps({"hook_event_name": "PreToolUse"} | shell("claude"))
+    words, pipe = [PROGRAM, "ih", "fire", "--agent", "claude"], subprocess.PIPE
 
-    done = superagent(project, "ih", "fire", "--agent", "claude", stdin=payload)
+    with subprocess.Popen(words, cwd=project.root, stdin=pipe, stdout=pipe, start_new_session=True) as firing:
+        firing.stdin.write(payload.encode())
+        firing.stdin.close()
+        assert firing.wait(120) == 0
+        with pytest.raises(ProcessLookupError):  # So an agent that ends the group leaves the handler be.
+            os.killpg(firing.pid, 0)
+        assert firing.stdout.read() == b"{}\n"
     write(folder / "go", "")
 
-    assert (done.returncode, done.stdout) == (0, "{}\n")
-    wait_until((folder / "finished").exists)
+    # The journal's entry is the last thing that the detached process writes.
+    journal = project.state_folder / "journal.jsonl"
+    wait_until(lambda: journal.exists() and journal.read_text().endswith("\n"), seconds=120)
+    assert [(each["hook"], each["exit"]) for each in recorded(journal)] == [("late", 0)]
 
 
 async def test_hooks_json_is_exported_by_name_and_claudes_own_file_is_not(project, fire, start):
