@@ -20,7 +20,7 @@ VERSION = 1
 PROJECT_MARK = "{{project}}"  # Stands for the project's folder, so that a case holds in any checkout.
 
 _KINDS = ("tool", "command", "event")
-_KEYS = ("version", "description", *_KINDS, "args", "payload", "expect")
+_KEYS = ("version", "description", *_KINDS, "args", "payload", "subagent", "expect")
 _EXPECT_KEYS = ("decision", "reason", "output", "exit")
 _TYPE_NAMES = {str: "a string", dict: "an object", bool: "true or false"}
 
@@ -68,6 +68,8 @@ def _refuse_unknown(fields: Fields, known: tuple[str, ...]) -> None:
 
 
 def _given(case: Fields) -> Given:
+    if "subagent" in case and "event" not in case:
+        raise case.error("subagent", 'it goes only with "event". Remove it.')
     match [kind for kind in _KINDS if kind in case]:
         case ["tool"] if "payload" not in case:
             return Given("tool", case.text("tool"), case.child("args").values)
@@ -76,7 +78,9 @@ def _given(case: Fields) -> Given:
             return Given("command", name.removeprefix("/"), "".join(text))
         case ["event"] if "args" not in case:
             event = read_event(case)
-            return Given("event", event, read_payload(case.child("payload"), event))
+            return Given(
+                "event", event, read_payload(case.child("payload"), event), case.text("subagent", "")
+            )
     raise case.error("", 'give one input: "tool" with "args", "command", or "event" with "payload".')
 
 
@@ -104,11 +108,11 @@ def _expected(case: Fields) -> Expected:
 
 
 def write_case(path: Path, case: Case, project: Project) -> None:
-    kind, name, given = case.given
+    kind, name, given, subagent = case.given
     inputs: dict[str, JsonObject] = {
         "tool": {"tool": name, "args": given},
         "command": {"command": f"/{name} {given}".strip()},
-        "event": {"event": name, "payload": given},
+        "event": {"event": name, "payload": given} | ({"subagent": subagent} if subagent else {}),
     }
     expect = {key: _single(value) for key, value in zip(_EXPECT_KEYS, case.expected, strict=True)}
     document = {"version": VERSION, "description": case.description, **inputs[kind]}

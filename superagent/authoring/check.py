@@ -7,13 +7,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from superagent.authoring.cases import case_files, read_case
+from superagent.authoring.check_classes import class_faults
 from superagent.authoring.check_code import class_problems, code_problems, interpreted, missing_node_packages
 from superagent.authoring.check_matchers import known_names, matcher_findings
 from superagent.authoring.check_programs import missing_toolchains, program_problems
 from superagent.authoring.dev import PAYLOAD
 from superagent.authoring.repository import has_own_repository
 from superagent.authoring.staging import is_installed_as
-from superagent.authoring.survey import Found, locked_hooks, offers_in_brief, survey
+from superagent.authoring.survey import Found, all_handlers, locked_hooks, offers_in_brief, survey
 from superagent.authoring.trial import Bench
 from superagent.console import Output, activity
 from superagent.documents import read_json
@@ -32,7 +33,7 @@ class _Findings:
 
     def __init__(self, found: Found) -> None:
         self.problems = list(found.remarks)
-        self.notes: list[str] = []
+        self.notes = [gap.text for gap in found.gaps]
 
     @contextmanager
     def reading(self) -> Iterator[None]:
@@ -78,10 +79,10 @@ async def _examine(bench: Bench, found: Found, known: dict[str, set[str]]) -> _F
         findings.notes.append(f"It is not active, so none of it runs. Switch it on: {command}")
     findings.notes += _lock_notes(hook, hub.catalog.project)
     findings.problems += _offer_problems(hub, hook)
-    for handler in hook.handlers:
+    for handler in all_handlers(hook):
         for text, is_mistake in matcher_findings(bench, handler, known):
             (findings.problems if is_mistake else findings.notes).append(text)
-        if hub.is_switched_off(handler):
+        if hub.is_switched_off(handler) and handler in hook.handlers:
             findings.notes.append(
                 f"{handler.name} is switched off for this run. Undo it: /hooks load {handler.name}"
             )
@@ -112,6 +113,9 @@ async def _examine_programs(hook: Hook, project: Project, findings: _Findings) -
     for script in (path for path in hook.code if path.suffix == ".py" and path.is_file()):
         if any(isinstance(action, PythonClass) and action.file.path == script for action in hook.actions):
             findings.problems += [each async for each in class_problems(script, project)]
+    for action in hook.actions:
+        if isinstance(action, PythonClass):
+            findings.problems += class_faults(action, project)
     for program in (action for action in (*hook.actions, hook.dev) if isinstance(action, Program)):
         findings.problems += (problems := list(program_problems(program, project)))
         if not problems and (code := interpreted(program)) and code not in parsed:

@@ -11,6 +11,7 @@ from typing import Any
 
 from superagent.authoring.dependencies import package_table
 from superagent.authoring.generated import own_files
+from superagent.authoring.survey import all_handlers
 from superagent.authoring.symptoms import fix_for
 from superagent.authoring.trial import Bench
 from superagent.console import Note, Output, Progress, activity
@@ -64,12 +65,13 @@ def _choose(bench: Bench, hook: Hook, payload: Any, source: Path | str) -> tuple
     )
     if program := _dev_program(hook):
         return replace(program, mode="process"), plain
-    if hook.tools and not (is_event and hook.handlers):
+    every = all_handlers(hook)
+    if hook.tools and not (is_event and every):
         return hook.tools[0].action, plain._replace(kind="tool", name=hook.tools[0].name)
-    if hook.handlers and isinstance(payload, dict):
-        wanted = read_event(Fields(payload, source)) if is_event else hook.handlers[0].event
+    if every and isinstance(payload, dict):
+        wanted = read_event(Fields(payload, source)) if is_event else every[0].event
         occurrence = bench.occurrence(wanted, payload | {"event": wanted.value})
-        if not (handlers := [each for each in hook.handlers if each.event is wanted]):
+        if not (handlers := [each for each in every if each.event is wanted]):
             raise SuperagentError(f'Hook "{hook.name}" has no handler for {wanted}. Change it in {source}.')
         handler = max(
             handlers, key=lambda it: all(each.test(occurrence) for each in it.matches if each.by_name)

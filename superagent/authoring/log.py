@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
 from superagent.authoring.entries import Entry, follow, read_entries
+from superagent.authoring.survey import all_handlers
 from superagent.authoring.symptoms import fix_for, has_crashed, misheard
 from superagent.console import Note, Output, Table
 from superagent.errors import SuperagentError
@@ -137,7 +138,7 @@ def hints(hub: HookHub, entry: Entry) -> Iterator[str]:
         yield fix_for(entry.failure, entry.stderr) or general
     elif entry.kind == "event" and not entry.decision:
         hook = hub.active.get(entry.hook)
-        handlers = [each for each in (hook.handlers if hook else ()) if each.event == entry.event]
+        handlers = [each for each in (all_handlers(hook) if hook else ()) if each.event == entry.event]
         yield from dict.fromkeys(
             misheard(
                 entry.stdout,

@@ -9,7 +9,7 @@ from pathlib import Path
 from superagent.authoring.dependencies import install_dependencies
 from superagent.authoring.repository import has_own_repository, untracked_files
 from superagent.authoring.staging import Stage, Staged
-from superagent.authoring.switching import activate, activation_restorer
+from superagent.authoring.switching import activate, activation_restorer, warn_of_export_gaps
 from superagent.documents import DocumentError
 from superagent.errors import SuperagentError
 from superagent.hooks.hub import HookHub
@@ -54,6 +54,7 @@ async def place(
             activate(hub, agreed)
             if then:
                 then(list(agreed))
+    warn_of_export_gaps(hub, agreed)
 
 
 def move(old: Path, new: Path, undo: ExitStack) -> None:

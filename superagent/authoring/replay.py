@@ -2,18 +2,28 @@
 
 import difflib
 import shlex
+from collections.abc import Iterable
 from dataclasses import replace
 
 from superagent.authoring.cases import Case, Expected, cases_folder, slug, write_case
 from superagent.authoring.entries import Entry
 from superagent.authoring.log import COMMON_FIELDS, find_run, has_failed
+from superagent.authoring.survey import all_handlers
 from superagent.authoring.symptoms import fix_for
-from superagent.authoring.trial import NO_DECISION, Bench, Given, Observed, hook_secrets, try_input
+from superagent.authoring.trial import (
+    NO_DECISION,
+    Bench,
+    Given,
+    Observed,
+    handlers_for,
+    hook_secrets,
+    try_input,
+)
 from superagent.console import Note, Output, activity
 from superagent.errors import SuperagentError
 from superagent.hooks.events import Event
 from superagent.hooks.journal import MASK, NOT_KEPT, mask
-from superagent.hooks.records import Hook
+from superagent.hooks.records import Handler, Hook
 from superagent.text import compact_json
 
 MAX_EXPECTED_CHARACTERS = 120
@@ -23,7 +33,8 @@ async def replay(bench: Bench, wanted: str, *, save: bool) -> None:
     hub, console = bench.hub, bench.hub.console
     entry = find_run(hub, wanted)
     hook = hub.catalog.load(entry.hook)
-    given, alone = _given(entry, hook), _with_only_its_handler(hook, entry)
+    given = _given(entry, hook)
+    alone = _with_only_its_handler(hook, entry, given) if given.kind == "event" else hook
     if MASK in compact_json(given.input):
         console.show(Note(f"Where the input held a secret, it has {MASK}. The result may differ for that."))
     with activity(console, f"hook {hook.name}"):
@@ -47,15 +58,35 @@ def _given(entry: Entry, hook: Hook) -> Given:
         case "command", list(words):
             return Given("command", entry.name, shlex.join(map(str, words)))
         case "event", dict(payload) if entry.event in tuple(Event):
-            return Given("event", entry.event, {k: v for k, v in payload.items() if k not in COMMON_FIELDS})
+            fields = {key: value for key, value in payload.items() if key not in COMMON_FIELDS}
+            return Given("event", entry.event, fields, _subagent_of(entry, hook))
     raise SuperagentError(f"The journal's entry {entry.id} is damaged. Name another run.")
 
 
-def _with_only_its_handler(hook: Hook, entry: Entry) -> Hook:
-    on_event = [each for each in hook.handlers if each.event == entry.event]
+def _like(entry: Entry, handlers: Iterable[Handler]) -> list[Handler]:
+    on_event = [each for each in handlers if each.event == entry.event]
     named = [each for each in on_event if each.name == entry.name]
-    same = [each for each in named if str(each.action) == entry.runs] or named
-    return replace(hook, handlers=tuple(same)) if 0 < len(same) < len(on_event) else hook
+    return [each for each in named if str(each.action) == entry.runs] or named or on_event
+
+
+def _subagent_of(entry: Entry, hook: Hook) -> str:
+    """The journal names the handler and its command, but not the sub-agent."""
+    like = _like(entry, all_handlers(hook))
+    owners = [agent.name for agent in hook.agents if any(each in like for each in agent.handlers)]
+    if len(owners) > 1 and len({str(each.action) for each in like}) > 1:
+        raise SuperagentError(
+            f"{entry.id} could be a run of {' or '.join(owners)}. "
+            'Give their handlers each a "name", and replay a later run.'
+        )
+    return owners[0] if owners else ""
+
+
+def _with_only_its_handler(hook: Hook, entry: Entry, given: Given) -> Hook:
+    subagent, on_event = handlers_for(hook, Event(given.name), given.subagent)
+    if len(same := tuple(_like(entry, on_event))) == len(on_event):
+        return hook
+    agents = tuple(each._replace(handlers=same) for each in hook.agents if each.name == subagent)
+    return replace(hook, handlers=() if subagent else same, agents=agents)
 
 
 def _comparison(entry: Entry, today: Observed) -> Output:

@@ -9,7 +9,7 @@ from pathlib import Path
 from superagent.authoring.generated import NEVER_SHIPPED
 from superagent.authoring.shipped import SCHEMA, shipped
 from superagent.authoring.survey import locked_hooks
-from superagent.authoring.switching import activate, activation_restorer
+from superagent.authoring.switching import activate, activation_restorer, warn_of_export_gaps
 from superagent.console import Console, Note, Output, activity
 from superagent.errors import SuperagentError
 from superagent.hooks.formats.native import HOOK_NAME, MANIFEST
@@ -33,6 +33,7 @@ async def init_hook(hub: HookHub, name: str, language: str | None, *, git: bool,
         raise SuperagentError(f"{project.display(folder)} exists already. Choose another name.")
     if name in locked_hooks(project):
         raise SuperagentError(f'hooks.lock has "{name}" already, for `ih sync`. Choose another name.')
+    _refuse_taken(hub, name)
     language = language or ("node" if shutil.which("node") else "python")
     layers = _layers(language, worker)
     with ExitStack() as undo:
@@ -51,6 +52,7 @@ async def init_hook(hub: HookHub, name: str, language: str | None, *, git: bool,
             activate(hub, [name])
         undo.pop_all()
     hub.console.show(Output(_summary(project, folder, layers[-1], git=git)))
+    warn_of_export_gaps(hub, [name])
     if obstacle:
         advice = f"Its gates would block every call, so activate it only then: superagent ih activate {name}"
         hub.console.show(Note(f"{obstacle}\n{advice}", "warning"))
@@ -84,6 +86,21 @@ def check_name(name: str) -> None:
             f'"{name}" cannot name a hook. Use up to {MAX_NAME} letters, digits, - and _, '
             "with a letter or digit first."
         )
+
+
+def _refuse_taken(hub: HookHub, name: str) -> None:
+    """A template's tool, command and skill all have the hook's name."""
+    offers = hub.offers
+    taken = {
+        "a built-in tool": hub.reserved.tools,
+        "a built-in command": hub.reserved.commands,
+        "another hook's tool": [tool.name for tool in offers.tools],
+        "another hook's command": [word for each in offers.commands for word in (each.name, *each.aliases)],
+        "a skill": offers.skills,
+    }
+    for owner, names in taken.items():
+        if name in names:
+            raise SuperagentError(f'"{name}" is the name of {owner}. Choose another name.')
 
 
 def _layers(language: str, worker: bool) -> list[str]:

@@ -1,13 +1,15 @@
 """Every hook of a project, active or not, with its state and what it offers."""
 
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass
 
+from superagent.authoring.export.outdated import Gap, export_gaps
 from superagent.errors import ConfigError
 from superagent.hooks.formats import native
 from superagent.hooks.hub import HookHub
 from superagent.hooks.lock_file import Locked, read_lock
-from superagent.hooks.records import Hook, Source
+from superagent.hooks.records import Handler, Hook, Source
 from superagent.project import Project, git_root
 from superagent.text import JsonObject, count, one_line
 
@@ -21,6 +23,7 @@ class Found:
     state: str
     problem: str  # Why it cannot be loaded.
     warnings: tuple[str, ...]
+    gaps: tuple[Gap, ...] = ()  # No fault of the hook's own.
 
     @property
     def remarks(self) -> tuple[str, ...]:
@@ -29,7 +32,8 @@ class Found:
 
 def survey(hub: HookHub) -> list[Found]:
     names = hub.catalog.sources.keys() | hub.catalog.stored | hub.loader.loaded.keys()
-    found = [_found(hub, name) for name in names]
+    gaps = export_gaps(hub)
+    found = [_found(hub, name, tuple(gap for gap in gaps if gap.hook == name)) for name in names]
     for name in locked_hooks(hub.catalog.project).keys() - names:
         advice = f'Hook "{name}" is in hooks.lock, but it is not installed. Run: superagent ih sync'
         found.append(Found(name, None, None, False, "not installed", "", (advice,)))
@@ -43,7 +47,7 @@ def locked_hooks(project: Project) -> dict[str, Locked]:
         return {}
 
 
-def _found(hub: HookHub, name: str) -> Found:
+def _found(hub: HookHub, name: str, gaps: tuple[Gap, ...]) -> Found:
     source, loaded = hub.catalog.sources.get(name), hub.loader.loaded.get(name)
     active = bool(loaded and loaded.active) or name in hub.catalog.stored
     hook, problem = (loaded.hook, loaded.problem) if loaded else (None, "")
@@ -68,7 +72,7 @@ def _found(hub: HookHub, name: str) -> Found:
         *(missing_paperwork(source) if source and hook else ()),
     )
     state = ", ".join(mark for mark, holds in marks.items() if holds)
-    return Found(name, source, hook, active, state, problem, warnings)
+    return Found(name, source, hook, active, state, problem, warnings, gaps)
 
 
 def missing_paperwork(source: Source) -> list[str]:
@@ -88,12 +92,25 @@ def missing_paperwork(source: Source) -> list[str]:
     return missing
 
 
+def all_handlers(hook: Hook) -> list[Handler]:
+    """Its own, and those of the sub-agents that it defines."""
+    return [*hook.handlers, *(handler for agent in hook.agents for handler in agent.handlers)]
+
+
+def _events(handlers: Iterable[Handler]) -> list[str]:
+    return list(dict.fromkeys(handler.event.value for handler in handlers))
+
+
 def offers_in_brief(hook: Hook) -> str:
     skills = [skill.name for skill in hook.skills]
     kinds = {
         "tools": [tool.name for tool in hook.tools],
         "commands": [f"/{name}" for command in hook.commands for name in (command.name, *command.aliases)],
-        "events": list(dict.fromkeys(handler.event.value for handler in hook.handlers)),
+        "events": _events(hook.handlers),
+        "sub-agents": [
+            f"{agent.name} ({', '.join(_events(agent.handlers))})" if agent.handlers else agent.name
+            for agent in hook.agents
+        ],
         "skills": skills if len(skills) <= 5 else [f"{len(skills):,}"],
         "deny": list(map(str, hook.deny_rules)),
     }
@@ -104,7 +121,7 @@ def would_run(hook: Hook) -> str:
     """What the user agrees to by activating it."""
     commands = dict.fromkeys(one_line(str(action), 200) for action in hook.actions)
     parts = [f"runs {' · '.join(commands)}" if commands else "runs no code"]
-    if events := dict.fromkeys(handler.event for handler in hook.handlers):
+    if events := _events(all_handlers(hook)):
         parts.append(f"on {', '.join(events)}")
     if hook.skills:
         parts.append(count(len(hook.skills), "skill"))
@@ -122,7 +139,8 @@ def as_json(found: Found) -> JsonObject:
         "description": hook.description,
         "tools": [tool.name for tool in hook.tools],
         "commands": [{"name": command.name, "aliases": command.aliases} for command in hook.commands],
-        "events": [handler.event for handler in hook.handlers],
+        "events": [handler.event for handler in all_handlers(hook)],
+        "subagents": [agent.name for agent in hook.agents],
         "skills": [skill.name for skill in hook.skills],
-        "problems": found.remarks,
+        "problems": [*found.remarks, *(gap.text for gap in found.gaps)],
     }

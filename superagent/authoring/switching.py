@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Callable, Collection, Sequence
 
+from superagent.authoring.export.outdated import export_gaps
 from superagent.authoring.survey import Found, survey, would_run
 from superagent.console import Choice, Note
 from superagent.errors import ConfigError, SuperagentError
@@ -21,7 +22,14 @@ def activate(hub: HookHub, names: Collection[str], *, pin: bool = False, everywh
     hub.catalog.store(add=found, everywhere=everywhere)
     hub.loader.accept(found, pin=pin)
     hub.refresh()
-    return "\n".join(f"{_verb(hub, hook.name)} {hook.name}: {would_run(hook)}" for hook in hooks)
+    lines = [f"{_verb(hub, hook.name)} {hook.name}: {would_run(hook)}" for hook in hooks]
+    return "\n".join([*lines, *(f"! {gap.text}" for gap in export_gaps(hub) if gap.hook in found)])
+
+
+def warn_of_export_gaps(hub: HookHub, names: Collection[str]) -> None:
+    for gap in export_gaps(hub):
+        if gap.hook in names:
+            hub.console.show(Note(gap.text, "warning"))
 
 
 def _verb(hub: HookHub, name: str) -> str:

@@ -16,7 +16,10 @@ _NO_BUILD = r"^\S+\.go:\d+:\d+: |^error: could not compile"
 # How sh, bash, Python, argparse, Node, Go and Rust end when the code itself is at fault.
 _CRASH = re.compile(
     r"^\S+: (?:-c: )?(?:line )?\d+: "
-    r"(?:[Ss]yntax error|.*(?:not found|Illegal \w+|cannot open|invalid option|Permission denied))"
+    r"(?:[Ss]yntax error|.*(?:not found|Illegal \w+|cannot (?:open|create|execute)|invalid option"
+    r"|Permission denied|No such file or directory|unbound variable|parameter (?:null or )?not set"
+    r"|[Bb]ad substitution|syntax error|arithmetic expression|division by 0|unexpected (?:operator|EOF)"
+    r"|(?:operator|expression|integer) expected|too many arguments|ambiguous redirect|can't cd to))"
     r"|^\S+: can't open file |^Traceback \(most recent|^(?:Syntax|Indentation)Error: "
     r"|^Node\.js v\d|^goroutine \d+ \[|^thread '.*panicked at"
     rf"|{_NO_BUILD}",
@@ -35,6 +38,10 @@ _FIXES = (
     (r"Cannot find module '([^']+)'", "{} does not exist. Restore it, or mend the path."),
     (r"require is not defined in ES module", "Use import, or give the file the ending .cjs."),
     (r"\r|\\r'|\^M", "The script has CRLF line ends. Save it with LF."),
+    (
+        r"(\w+): (?:unbound variable|parameter (?:null or )?not set)",
+        "${} is not set. Set it, or mend its name.",
+    ),
     (r"Permission denied|EACCES", "A file may not be run or read. For a script: chmod +x FILE"),
     (r"([^\s:]+): (?:command )?not found", "{} was not found. Install it, or mend its name."),
     (rf"(?m){_NO_BUILD}", "It does not compile. Mend the line that the compiler names."),

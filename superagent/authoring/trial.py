@@ -2,8 +2,8 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any, Literal, NamedTuple, cast
 
 from superagent.authoring.symptoms import has_crashed
 from superagent.errors import SuperagentError, did_you_mean
@@ -22,6 +22,8 @@ from superagent.schemas import argument_problem
 from superagent.text import JsonObject, split_words
 
 NO_DECISION = "none"
+# How a shell reports a program that it cannot run or find, or that aborted, was killed or faulted.
+_CRASH_CODES = (126, 127, 134, 137, 139)
 
 _TOOL: JsonObject = {"toolName": "bash", "args": {}}
 _COMMAND: JsonObject = {"command": "/help", "name": "help", "args": ""}
@@ -44,6 +46,7 @@ class Given(NamedTuple):
     kind: Literal["tool", "command", "event"]
     name: str
     input: Any  # A tool's arguments, the text after a command's name, or an event's fields.
+    subagent: str = ""  # Whose handlers get the event, in a hook that defines sub-agents.
 
 
 class Observed(NamedTuple):
@@ -123,16 +126,34 @@ def _crash(action: Action, run: Completed) -> str:
     scripts = action.scripts if isinstance(action, Program) else ()
     if missing := [path for path in scripts if not path.exists() and path.name in run.stderr]:
         return f"its script {missing[0]} is missing"
-    return f"it crashed with code {run.exit_code}" if has_crashed(run.stderr) else ""
+    crashed = run.exit_code < 0 or run.exit_code in _CRASH_CODES or has_crashed(run.stderr)
+    return f"it crashed with code {run.exit_code}" if crashed else ""
+
+
+def handlers_for(hook: Hook, event: Event, subagent: str = "") -> tuple[str, list[Handler]]:
+    """The handlers that run together, after the name of the sub-agent that they belong to, if any."""
+    groups = {"": hook.handlers} | {agent.name: agent.handlers for agent in hook.agents}
+    if subagent not in groups:
+        raise SuperagentError(f'The hook has no sub-agent "{subagent}".{did_you_mean(subagent, groups)}')
+    on_event = {name: [each for each in group if each.event is event] for name, group in groups.items()}
+    match [subagent] if subagent or on_event[""] else [name for name in on_event if on_event[name]]:
+        case [name] if on_event[name]:
+            return name, on_event[name]
+        case [_, _, *_] as names:
+            raise SuperagentError(
+                f'The sub-agents {", ".join(names)} each handle {event}. Name one in the case\'s "subagent".'
+            )
+    raise SuperagentError(f"The hook has no handler for {event}.")
 
 
 async def _try_event(bench: Bench, hook: Hook, given: Given) -> Observed:
     occurrence = bench.occurrence(Event(given.name), given.input)
-    if not any(handler.event is occurrence.event for handler in hook.handlers):
-        raise SuperagentError(f"The hook has no handler for {occurrence.event}.")
+    subagent, handlers = handlers_for(hook, occurrence.event, given.subagent)
+    if subagent:
+        occurrence = replace(occurrence, host=cast(Host, _AsSubagent(bench.host, subagent)))
     skips = _Skips(occurrence.project, bench.hub.console)
     engine = _Rehearsal(bench.hub.engine, skips)
-    verdict = await engine.fire(Selector(hook.handlers, skips), occurrence)
+    verdict = await engine.fire(Selector(handlers, skips), occurrence)
     for unwaited in engine.unwaited:
         await engine.ask(*unwaited)
     if not (answers := engine.answers):
@@ -147,6 +168,17 @@ async def _try_event(bench: Bench, hook: Hook, given: Given) -> Observed:
         next((run.exit_code for run in runs if run.exit_code != 0), 0),
         next(filter(None, failures), ""),
     )
+
+
+@dataclass(frozen=True)
+class _AsSubagent:
+    """The session's host, under a sub-agent's name."""
+
+    host: Host
+    subagent: str
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.host, name)
 
 
 class _Skips(Journal):

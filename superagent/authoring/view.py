@@ -1,13 +1,17 @@
 """One hook's config and code, as text."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
-from superagent.authoring.survey import would_run
-from superagent.console import Output
+from superagent.authoring.survey import all_handlers, survey, would_run
+from superagent.console import Note, Output
 from superagent.documents import read_text
-from superagent.errors import ConfigError
+from superagent.errors import ConfigError, SuperagentError, did_you_mean
 from superagent.hooks.catalog import Catalog
 from superagent.hooks.formats.native import MANIFEST
+from superagent.hooks.hub import HookHub
+from superagent.hooks.records import Action, Program
+from superagent.hooks.runners.python import PythonClass
 
 _LEXERS = {".js": "javascript", ".mjs": "javascript", ".cjs": "javascript", ".py": "python", ".yml": "yaml"}
 
@@ -29,11 +33,39 @@ def view_hook(catalog: Catalog, name: str) -> Iterator[Output]:
         paths = [*hook.configs, *hook.scripts] or [skill.path for skill in hook.skills]
     for path in paths:
         yield Output(f"\n── {catalog.project.display(path)}")
+        yield _code(path)
+
+
+def view_entries(hub: HookHub, name: str) -> Iterator[Note | Output]:
+    """The code of each handler that has this name inside a file, or else the hook that the name leads to."""
+    handlers = [each for found in survey(hub) if found.hook for each in all_handlers(found.hook)]
+    named = [each for each in handlers if each.name == name]
+    if not named:
         try:
-            text = read_text(path).rstrip()
-        except ConfigError as error:
-            yield Output(str(error))
+            hub.catalog.find(name)
+        except SuperagentError:
+            if advice := did_you_mean(name, {*hub.catalog.sources, *(each.name for each in handlers)}):
+                raise SuperagentError(f'There is no hook "{name}".{advice}') from None
+        yield from view_hook(hub.catalog, name)
+    for (hook, line), action in {(each.hook, str(each.action)): each.action for each in named}.items():
+        if scripts := _scripts(action):
+            for path in scripts:
+                yield Note(hub.catalog.project.display(path))
+                yield _code(path)
         else:
-            yield Output(
-                "(a binary file)" if "\0" in text else text, _LEXERS.get(path.suffix, path.suffix[1:])
-            )
+            yield Note(hook)
+            yield Output(line, "sh")
+
+
+def _scripts(action: Action) -> tuple[Path, ...]:
+    if isinstance(action, PythonClass):
+        return (action.file.path,)
+    return action.scripts if isinstance(action, Program) else ()
+
+
+def _code(path: Path) -> Output:
+    try:
+        text = read_text(path).rstrip()
+    except ConfigError as error:
+        return Output(str(error))
+    return Output("(a binary file)" if "\0" in text else text, _LEXERS.get(path.suffix, path.suffix[1:]))

@@ -4,15 +4,14 @@ import click
 
 from superagent.authoring.export import export_hooks, unexport_hooks
 from superagent.authoring.export.agents import AGENTS, find_agent
-from superagent.authoring.export.inventory import inventory
+from superagent.authoring.export.inventory import Item, inventory
 from superagent.authoring.export.record import yaml_entry
 from superagent.authoring.install import add_hooks
-from superagent.authoring.view import view_hook
+from superagent.authoring.view import view_entries, view_hook
 from superagent.commands.ih.parsing import action
 from superagent.commands.records import Result, Snapshot
-from superagent.console import Note, Output, Table
-from superagent.documents import read_text
-from superagent.errors import ConfigError, SuperagentError, did_you_mean
+from superagent.console import Output, Table
+from superagent.errors import ConfigError, SuperagentError
 
 _START = " To install one: superagent hooks add builtin:guard"
 
@@ -37,10 +36,16 @@ async def list_hooks(snapshot: Snapshot, agent: str | None, scope: str | None) -
     if not items:
         kind = f"{scope} hook" if scope else "hook"
         return Output(f"No {kind} is exported to {exported_to}." if agent else f"There is no {kind}.{_START}")
-    rows = [(item.name, item.scope, item.state, ", ".join(item.agents) or "-", item.offers) for item in items]
+    rows = [(item.name, item.scope, item.state, _agents(item), item.offers) for item in items]
     snapshot.console.show(Table(("HOOK", "SCOPE", "STATE", "AGENTS", "OFFERS"), rows))
     remarks = dict.fromkeys(f"! {remark}" for item in items for remark in item.remarks)
-    return Output("\n".join(["", *remarks])) if remarks else None
+    gaps = [f"! {gap.text}" for item in items for gap in item.gaps if exported_to in (None, gap.agent)]
+    return Output("\n".join(["", *remarks, *gaps])) if remarks or gaps else None
+
+
+def _agents(item: Item) -> str:
+    behind = {gap.agent for gap in item.gaps}
+    return ", ".join(f"{name} (out of date)" if name in behind else name for name in item.agents) or "-"
 
 
 @hooks.command()
@@ -48,15 +53,9 @@ async def list_hooks(snapshot: Snapshot, agent: str | None, scope: str | None) -
 @action
 async def view(snapshot: Snapshot, hook: str) -> Result:
     """Print a hook's script."""
-    catalog = snapshot.hooks.catalog
-    if hook not in catalog.sources:
-        scripts = {item.name: item.script for item in inventory(snapshot.hooks) if item.script}
-        if hook in scripts:
-            snapshot.console.show(Note(snapshot.project.display(scripts[hook])))
-            return Output(read_text(scripts[hook]).rstrip(), scripts[hook].suffix[1:])
-        if advice := did_you_mean(hook, scripts):
-            raise SuperagentError(f'There is no hook "{hook}".{advice}')
-    for part in view_hook(catalog, hook):
+    hub = snapshot.hooks
+    parts = view_hook(hub.catalog, hook) if hook in hub.catalog.sources else view_entries(hub, hook)
+    for part in parts:
         snapshot.console.show(part)
     return None
 

@@ -56,11 +56,20 @@ def _table(hub: HookHub) -> Table | Output:
                 if hub.is_switched_off(handler)
                 else "on"
             )
-            name = handler.name if handler.name == found.name else f"{found.name}: {handler.name}"
-            rows.append((name, handler.event, state, _describe(handler)))
+            rows.append((_label(handler), handler.event, state, _describe(handler)))
+        for agent in found.hook.agents if found.hook else ():
+            state = "on" if found.name in hub.active else "inactive"
+            rows += [
+                (_label(each), f"{each.event} in sub-agent {agent.name}", state, _describe(each))
+                for each in agent.handlers
+            ]
     if not rows:
         return Output("No handlers. /ih init NAME makes a hook that has some.")
     return Table(("HANDLER", "EVENT", "STATE", "RUNS"), rows)
+
+
+def _label(handler: Handler) -> str:
+    return handler.name if handler.name == handler.hook else f"{handler.hook}: {handler.name}"
 
 
 def _describe(handler: Handler) -> str:

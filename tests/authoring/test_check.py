@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from tests.support.files import write, write_hook
-from tests.support.session import active_hook, handler
+from tests.support.session import active_hook, enter, handler
 from tests.support.workbench import GUARD, PAPERWORK, guard, is_guarded
 
 needs_node = pytest.mark.skipif(not shutil.which("node"), reason="node is not installed")
@@ -131,3 +131,29 @@ async def test_nothing_to_check_is_no_pass(project, ih):
     assert (await ih("check")).code == 1
     guard(project)
     assert "Did you mean sentry?" in (await ih("check sentri")).text
+
+
+@pytest.mark.parametrize(
+    ("name", "source", "said"),
+    [
+        ("Gate", "class Gate(BaseHook):\n    async def exec(self): ...", "lacks `execute`"),
+        ("gate", "class G(BaseHook):\n    name = 'gate'\n    def run(self): ...", "lacks `execute`"),
+        ("Gate", "class Base(BaseHook): ...\nclass Gate(Base): ...", "lacks `execute`"),
+        ("Gate", "class Gate:\n    def execute(self): ...", "does not extend BaseHook"),
+        ("Gate", "class Base(BaseHook):\n    def execute(self): ...\nclass Gate(Base): ...", ""),
+        ("Gate", "from json import JSONEncoder\nclass Gate(JSONEncoder, BaseHook): ...", ""),
+    ],
+)
+async def test_a_python_class_that_could_never_be_called_is_a_problem(project, ih, name, source, said):
+    write(project.root / "gate.py", f"from cecli.hooks import BaseHook\n{source}\n")
+    write(project.root / ".cecli.conf.yml", {"hooks": {"pre_tool": [{"name": name, "file": "gate.py"}]}})
+    ran = await ih("check")
+    assert (ran.code, said in ran.text) == (bool(said), True)
+    assert ("1 problem" if said else "No problem") in ran.text
+
+
+async def test_a_call_from_the_shell_names_the_hooks_that_had_no_say(project, start, console):
+    app = await start()
+    write(project.root / "hooks.json", {"PreToolUse": [{"run": "exit 1"}]})
+    await enter(app, '/ih call echo {"text": "hello"}')
+    assert "superagent ih activate hooks.json" in console.text

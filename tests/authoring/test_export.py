@@ -9,6 +9,7 @@ import pytest
 from superagent.authoring.export import export_hooks, remove_exports, unexport_hooks
 from superagent.authoring.export.entries import FIRE_SECONDS
 from superagent.authoring.export.record import record_path
+from superagent.authoring.switching import activate
 from superagent.errors import ConfigError, SuperagentError
 from superagent.project import find_project
 from tests.support.files import write, write_hook
@@ -289,3 +290,85 @@ async def test_fire_points_to_the_shell_from_the_repl(start):
 
     assert outcome.exit_code == 2
     assert "In a shell" in outcome.text
+
+
+MINE = '[mcp_servers.mine]  # Mine.\ncommand = """\n[mcp_servers.superagent]\n"""\nargs = [\n["a"],\n]\n'
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    ("before", "added"),
+    [("# END", MINE), ("[mcp_servers.superagent]", MINE), ("# END", "# A note.\n"), ("[mcp_s", "b = nan\n")],
+)
+@pytest.mark.parametrize("rewritten", [False, True])
+def test_what_the_user_put_between_our_marks_is_kept(project, hub, before, added, newline, rewritten):
+    path = write(project.root / ".codex/config.toml", "a = 1\n")
+    export_hooks(hub, ["codex"])
+    text = path.read_text().replace(before, added + before).replace("= 960", "= 1" if rewritten else "= 960")
+    write(path, text.replace("\n", newline))
+
+    export_hooks(hub, ["codex"])
+    assert added in path.read_text()
+    remove_exports(hub, ["codex"])
+
+    assert path.read_bytes().decode() == f"a = 1\n\n{added}".replace("\n", newline)
+
+
+def test_a_key_below_our_marks_is_not_handed_to_another_table(project, hub):
+    path = write(project.root / ".codex/config.toml", "[mcp_servers.mine]\n")
+    export_hooks(hub, ["codex"])
+    write(path, text := path.read_text() + "enabled = false\n")
+
+    with pytest.raises(ConfigError, match="belong to our table"):
+        remove_exports(hub, ["codex"])
+
+    assert path.read_text() == text
+
+
+def test_a_config_that_leads_outside_the_project_is_refused_by_its_target(project, hub, home):
+    shared = write(home / "shared.json", "{}")
+    (project.root / ".claude").mkdir()
+    (project.root / ".claude/settings.local.json").symlink_to(shared)
+    before = tree(project)
+
+    with pytest.raises(SuperagentError, match=f"outside the project, to {shared}"):
+        export_hooks(hub, ALL)
+
+    assert (tree(project), shared.read_text()) == (before, "{}")
+
+
+def test_a_skills_folder_outside_the_project_is_named(project, hub, home):
+    (project.root / ".codex").mkdir()
+    (project.root / ".codex/skills").symlink_to(home)
+
+    assert f"outside the project, so {home} changed" in export_hooks(hub, ["codex"])
+
+
+def test_our_own_write_keeps_a_pin_but_accepts_no_other_change(project, hub):
+    name = ".claude/settings.local.json"
+    write(project.root / name, {"permissions": {"deny": ["Bash(rm *)"]}})
+    activate(hub, [name], pin=True)
+
+    for change in (export_hooks, remove_exports):
+        change(hub, ["claude"])
+        hub.refresh()
+        assert not hub.problems and hub.loader.trust.get(name).pinned
+
+    write(project.root / name, {"permissions": {"deny": ["Bash(ls *)"]}})
+    export_hooks(hub, ["claude"])
+    hub.refresh()
+    assert "is pinned" in hub.problems[0]
+
+
+async def test_a_hook_that_the_entries_do_not_reach_is_named_until_the_next_export(project, ih):
+    active_hook(project, "nag", handler("stop", "true"))
+    await ih("export --agents codex")
+    full_hook(project)
+    said = "for pre_tool, its tools, its skills. Run: superagent ih export --agents codex"
+
+    for line in ("activate guard", "list", "check guard"):
+        assert said in (await ih(line)).text
+    assert "not in force in Codex" in (await ih("init fresh --lang sh --no-git")).text
+
+    await ih("export --agents codex")
+    assert "not in force" not in (await ih("list")).text

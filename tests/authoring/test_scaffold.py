@@ -6,7 +6,7 @@ import pytest
 
 from superagent.authoring import scaffold
 from tests.support.files import REPOSITORY, git, write
-from tests.support.session import enter
+from tests.support.session import active_hook, enter
 
 RUSTUP_HOME = os.environ.get("RUSTUP_HOME", str(Path.home() / ".rustup"))
 TOOLCHAINS = {"node": "node", "python": "python3", "sh": "sh", "go": "go", "rust": "cargo"}
@@ -66,11 +66,14 @@ async def test_a_refusal_changes_nothing(project, ih, words, complaint):
     assert sorted(project.hooks_folder.rglob("*")) == [mine.parent, mine]
 
 
-async def test_a_name_that_a_built_in_has_stays_reachable(ih, app):
-    text = (await ih("init help --lang sh")).text
-    assert "collides with a built-in" in text and "`/help:help`" in text
-    assert (await enter(app, "/help:help")).text == "Hello, world!"
-    assert (await ih("test help")).code == 0
+@pytest.mark.parametrize("name", ["bash", "help", "ih", "subagent", "shout"])
+async def test_a_name_that_is_taken_is_refused(project, ih, name):
+    other = active_hook(
+        project, "other", tools=[{"name": "shout", "description": "Shout.", "command": "cat"}]
+    )
+    ran = await ih(f"init {name} --lang sh")
+    assert ran.code == 1 and "Choose another name" in ran.text
+    assert list(project.hooks_folder.iterdir()) == [other]
 
 
 @pytest.mark.parametrize(

@@ -103,3 +103,15 @@ async def test_no_case_is_no_pass_and_an_inactive_hook_runs_only_by_name(project
     assert (await ih("test cloned")).code == 0
     (folder / "tests/a.json").unlink()
     assert (await ih("test cloned")).code == 1
+
+
+@pytest.mark.parametrize("shell", ["sh", "bash"])
+@pytest.mark.parametrize(
+    "script", ["set -u; echo $NOPE", "echo ${a b}", "cat < gone", "[ a -gt 1 ]", "[ a b ]", "kill -SEGV $$"]
+)
+async def test_a_crash_is_no_denial_where_every_failure_denies(project, ih, shell, script):
+    write(project.root / "guard.sh", script)
+    write(project.root / "hooks.json", {"PreToolUse": [{"run": f"{shell} guard.sh"}]})
+    write(project.hooks_folder / ".tests/hooks-json/a.json", event_case(decision="deny"))
+    ran = await ih("test hooks.json")
+    assert ran.code == 1 and "It could not run" in ran.text

@@ -24,6 +24,7 @@ async def list_hooks(snapshot: Snapshot, in_json: bool) -> Result:
     rows = [(each.name, each.state, offers_in_brief(each.hook) if each.hook else "") for each in found]
     snapshot.console.show(Table(("HOOK", "STATE", "OFFERS"), rows))
     remarks = [f"! {remark}" for each in found for remark in each.remarks]
+    remarks += [f"! {gap.text}" for each in found for gap in each.gaps]
     return Output("\n".join(["", *remarks])) if remarks else None
 
 
