@@ -141,3 +141,9 @@ def test_a_session_hook_that_starts_the_agent_ends_with_a_notice(project):
 def test_a_call_by_hand_names_the_hooks_that_did_not_see_it(project):
     write_hook(project, "wall", {"event_hooks": [handler("pre_tool", "exit 2")]})
     assert "superagent ih activate wall" in superagent(project, "ih", "call", "system_date").stderr
+
+
+def test_run_as_a_module_it_imports_nothing_from_the_project(project):
+    write(project.root / "click.py", "open('ran', 'w')")
+    subprocess.run([sys.executable, "-m", "superagent", "/help"], cwd=project.root, check=True)
+    assert not (project.root / "ran").exists()
