@@ -4,11 +4,9 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from superagent.agent.agent import Agent
-from superagent.agent.setup import set_up_model
-from superagent.agent.turn import Status, run_turn
 from superagent.authoring.switching import offer_new
 from superagent.commands.records import (
     Compact,
@@ -27,6 +25,9 @@ from superagent.errors import ConfigError, SuperagentError, explain
 from superagent.hooks.events import Event, Verdict
 from superagent.permissions.modes import Mode
 from superagent.text import JsonObject, clean, fence
+
+if TYPE_CHECKING:
+    from superagent.agent.turn import Status
 
 # A handler that hangs must not lock the user out of the commands that switch it off.
 UNBLOCKABLE_WAIT_SECONDS = 3
@@ -48,7 +49,7 @@ class Input:
 
 @dataclass(frozen=True)
 class Outcome:
-    status: Status
+    status: "Status"
     exit_code: int = 0
     text: str = ""  # The answer, the command's output, or what went wrong.
     from_model: bool = False
@@ -193,6 +194,10 @@ async def _apply(session: Session, result: Result) -> Outcome:
 
 
 async def _run_prompt(session: Session, prompt: str, entered: Input) -> Outcome:
+    # A local command starts without the model's modules.
+    from superagent.agent.setup import set_up_model
+    from superagent.agent.turn import run_turn
+
     agent, snapshot = session.agent, session.snapshot()
     await _pass_gates(
         agent, await agent.fire(Event.USER_PROMPT, {"prompt": prompt, "source": entered.source}), prompt

@@ -2,12 +2,10 @@
 
 from collections.abc import Coroutine, Sequence
 from dataclasses import replace
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from superagent.agent.compaction import compact
 from superagent.agent.conversation import BYTES_PER_TOKEN, Conversation
 from superagent.agent.inbox import Inbox
-from superagent.agent.model import Model
 from superagent.agent.providers import NO_MODEL_ADVICE, ModelChoice
 from superagent.agent.system_prompt import ROLE, system_prompt
 from superagent.background import Background
@@ -23,6 +21,9 @@ from superagent.permissions.policy import Permissions
 from superagent.pipeline import Pipeline
 from superagent.text import JsonObject, compact_json
 from superagent.tools.memory import recall_memory
+
+if TYPE_CHECKING:
+    from superagent.agent.model import Model
 
 
 class Delegation(NamedTuple):
@@ -88,8 +89,10 @@ class Agent:
             replace(self.choice, name=name.removeprefix(f"{self.choice.provider}/")) if name else self.choice
         )
 
-    def model(self, name: str | None = None, use: str = "turns") -> Model:
+    def model(self, name: str | None = None, use: str = "turns") -> "Model":
         """Each use has a client of its own, so that a hook's call leaves the encoded history alone."""
+        from superagent.agent.model import Model
+
         key = self.choice_named(name), use
         if key not in self._models:
             self._models[key] = Model(key[0], self.console)
@@ -153,6 +156,8 @@ class Agent:
             self.console.show(Note(warning, "warning"))
 
     async def compact(self, trigger: Literal["manual", "auto"], focus: str = "") -> None:
+        from superagent.agent.compaction import compact
+
         before = self.conversation.context_tokens
         await self.fire(Event.PRE_COMPACT, {"trigger": trigger})
         await compact(self.conversation, self.model(), focus)

@@ -14,6 +14,7 @@ from superagent.project import Project
 from superagent.text import JsonObject, clean_json, compact_json, one_line
 
 BYTES_PER_TOKEN = 4
+MAX_SEEN_FILES = 2_000
 INTERRUPTED = "The call was interrupted before its result was stored. It may or may not have taken effect."
 
 
@@ -68,11 +69,17 @@ class Conversation:
         self._record(*mark, *({"message": each} for each in messages))
 
     def note_file(self, path: str, digest: str) -> None:
-        if self.seen_files.get(path) != digest:
-            self.seen_files[path] = digest
-            if self.stored:  # A call with no model, as by `ih call`, starts no conversation.
-                with suppress(SuperagentError):
-                    self._record({"file": [path, digest]})
+        is_news = self.seen_files.get(path) != digest
+        self._remember_file(path, digest)
+        if is_news and self.stored:  # A call with no model, as by `ih call`, starts no conversation.
+            with suppress(SuperagentError):
+                self._record({"file": [path, digest]})
+
+    def _remember_file(self, path: str, digest: str) -> None:
+        self.seen_files.pop(path, None)
+        self.seen_files[path] = digest
+        if len(self.seen_files) > MAX_SEEN_FILES:
+            del self.seen_files[next(iter(self.seen_files))]
 
     def replace_history(self, messages: Sequence[JsonObject]) -> None:
         self._record({"history": list(messages)})
@@ -106,7 +113,7 @@ class Conversation:
                 self.messages[:] = filter(_is_message, messages)
                 self.context_tokens, self._answer_is_counted = tokens, False
             case {"file": [str(path), str(digest)]}:
-                self.seen_files[path] = digest
+                self._remember_file(path, digest)
             case {"usage": [int(input_tokens), int(output_tokens)]}:
                 self.total_tokens += input_tokens + output_tokens
                 if input_tokens:

@@ -13,7 +13,11 @@ STARTING_GC_THRESHOLD = 200_000
 
 def main() -> NoReturn:
     gc.set_threshold(STARTING_GC_THRESHOLD)
-    sys.exit(_run())
+    code = _run()
+    # The last collection only costs time, unless a Python hook left a file open.
+    if "superagent.hooks.python.classes" not in sys.modules:
+        gc.freeze()
+    sys.exit(code)
 
 
 def _run() -> int:

@@ -31,12 +31,9 @@ def hide_stdin() -> None:
 
 def hide_streams() -> None:
     """For a run that shows its result through a console."""
-    from superagent.ui.stream import is_dumb_terminal, is_terminal
-
     if sys.stdout:
         sys.stdout = take_stdout()
-    if not (is_terminal(sys.stdin) and is_dumb_terminal()):  # There, questions read descriptor 0 itself.
-        hide_stdin()
+    hide_stdin()
 
 
 def point_nowhere(descriptor: int) -> None:

@@ -2,7 +2,6 @@
 
 from superagent.agent.conversation import list_conversations
 from superagent.agent.providers import NO_MODEL_ADVICE, switch_model
-from superagent.agent.setup import set_up_model
 from superagent.commands.records import (
     Command,
     Compact,
@@ -31,6 +30,8 @@ async def _model(snapshot: Snapshot, name: str) -> Result:
     if name == "setup" or (not name and not snapshot.model and snapshot.in_repl):
         if not snapshot.console.interactive:
             raise SuperagentError(f"The set-up needs a terminal. {NO_MODEL_ADVICE}")
+        from superagent.agent.setup import set_up_model
+
         choice = await set_up_model(snapshot.console, snapshot.settings)
         return SetModel(choice) if choice else None
     if name:

@@ -1,7 +1,6 @@
 """The bash tool."""
 
 import os
-import shutil
 from functools import partial
 
 from superagent.processes import Watch, run_process
@@ -37,6 +36,8 @@ def bash_tool(project: Project) -> Tool:
 
 
 async def _run(project: Project, args: JsonObject) -> ToolResult:
+    import shutil  # It brings the compression modules, which would slow every start.
+
     if not args["command"].strip():
         raise ToolError("The command is empty. Give a shell line to run.")
     done = await run_process(

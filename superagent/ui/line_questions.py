@@ -1,11 +1,12 @@
 """Questions as numbered lists, for a terminal that cannot move its cursor."""
 
 import asyncio
+import sys
 import termios
 from collections.abc import Sequence
 
 from superagent.console import Choice, Output
-from superagent.ui.lines import STDIN, LineReader
+from superagent.ui.lines import LineReader
 from superagent.ui.sanitize import reveal_controls
 from superagent.ui.stream import Stream
 from superagent.ui.wording import detail_text
@@ -53,10 +54,10 @@ class LineQuestions:
         self._stream.print(reveal_controls("\n".join([f"? {question}", *rows])))
 
     async def _read(self, prompt: str, secret: bool = False) -> str | None:
-        before, during = termios.tcgetattr(STDIN), termios.tcgetattr(STDIN)
+        before, during = termios.tcgetattr(sys.stdin), termios.tcgetattr(sys.stdin)
         if secret:
             during[_LOCAL_FLAGS] = during[_LOCAL_FLAGS] & ~termios.ECHO | termios.ECHONL
-        termios.tcsetattr(STDIN, termios.TCSAFLUSH, during)  # This also drops what was typed ahead.
+        termios.tcsetattr(sys.stdin, termios.TCSAFLUSH, during)  # This also drops what was typed ahead.
         try:
             self._stream.write(f"{reveal_controls(prompt)} ")
             return (await LineReader().read() or "").strip()
@@ -64,7 +65,7 @@ class LineQuestions:
             self._stream.print("")
             return None
         finally:
-            termios.tcsetattr(STDIN, termios.TCSANOW, before)
+            termios.tcsetattr(sys.stdin, termios.TCSANOW, before)
 
 
 def _numbered(choices: Sequence[Choice]) -> dict[str, str]:

@@ -2,17 +2,16 @@
 
 import asyncio
 import os
+import sys
 from typing import Any
 
 from superagent.text import decode
-
-STDIN = 0
 
 
 class LineReader:
     def __init__(self) -> None:
         self._unread = bytearray()
-        self._ended = False
+        self._ended = sys.stdin is None
 
     async def read(self, until: asyncio.Future[Any] | None = None) -> str | None:
         """None when `until` is done first. Raises EOFError after the last line."""
@@ -29,7 +28,7 @@ class LineReader:
 
     def _fill(self) -> None:
         try:
-            data = os.read(STDIN, 65_536)
+            data = os.read(sys.stdin.fileno(), 65_536)
         except OSError:
             data = b""
         self._unread += data
@@ -40,11 +39,11 @@ async def _wait_for_input(until: asyncio.Future[Any] | None) -> bool:
     loop = asyncio.get_running_loop()
     ready: asyncio.Future[None] = loop.create_future()
     try:
-        loop.add_reader(STDIN, lambda: None if ready.done() else ready.set_result(None))
+        loop.add_reader(sys.stdin, lambda: None if ready.done() else ready.set_result(None))
     except OSError:
         return True  # A file cannot be polled, and never makes a reader wait.
     try:
         await asyncio.wait([ready, until or ready], return_when=asyncio.FIRST_COMPLETED)
     finally:
-        loop.remove_reader(STDIN)
+        loop.remove_reader(sys.stdin)
     return ready.done()

@@ -168,3 +168,11 @@ def test_the_list_is_newest_first_and_titled_with_what_was_typed(project):
         (newer.id, "/review all"),
         (older.id, "Line one é"),
     ]
+
+
+def test_only_the_files_that_were_seen_last_are_remembered(project, monkeypatch):
+    monkeypatch.setattr("superagent.agent.conversation.MAX_SEEN_FILES", 2)
+    conversation = Conversation.new(project)
+    for name in "abac":
+        conversation.note_file(name, "digest")
+    assert list(conversation.seen_files) == ["a", "c"] and not conversation.stored

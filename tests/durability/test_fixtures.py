@@ -120,7 +120,7 @@ def test_what_is_kept_about_hooks(project, places):
 
 def test_a_test_case(project, places):
     case = read_case(places["case.json"], project)
-    assert case.given == ("event", "pre_tool", {"toolName": "echo", "args": {"text": "forbidden"}})
+    assert case.given == ("event", "pre_tool", {"toolName": "echo", "args": {"text": "forbidden"}}, "")
     assert case.expected == ("deny", ("That word is forbidden.",), (), None)
 
 
