@@ -9,8 +9,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from superagent.authoring.dependencies import package_table
 from superagent.authoring.generated import own_files
+from superagent.authoring.install.dependencies import package_table
 from superagent.authoring.survey import all_handlers
 from superagent.authoring.symptoms import fix_for
 from superagent.authoring.trial import Bench

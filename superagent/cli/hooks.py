@@ -6,7 +6,7 @@ from superagent.authoring.export import export_hooks, unexport_hooks
 from superagent.authoring.export.agents import AGENTS, find_agent
 from superagent.authoring.export.inventory import Item, inventory
 from superagent.authoring.export.record import yaml_entry
-from superagent.authoring.install import add_hooks
+from superagent.authoring.install.adding import add_hooks
 from superagent.authoring.view import view_entries, view_hook
 from superagent.commands.ih.parsing import action
 from superagent.commands.records import Result, Snapshot

@@ -4,7 +4,7 @@ import zipfile
 
 import pytest
 
-from superagent.authoring import origins
+from superagent.authoring.install import origins
 from tests.support.files import commit_all, git, write, write_hook
 from tests.support.session import enter, switch_on
 from tests.support.workbench import GUARD, guard, guard_files, is_guarded, locked, publish

@@ -2,9 +2,9 @@
 
 import click
 
-from superagent.authoring.install import add_hooks
-from superagent.authoring.removal import remove_hook
-from superagent.authoring.syncing import sync_hooks, update_hook
+from superagent.authoring.install.adding import add_hooks
+from superagent.authoring.install.removal import remove_hook
+from superagent.authoring.install.syncing import sync_hooks, update_hook
 from superagent.commands.ih.parsing import action
 from superagent.commands.records import Result, Snapshot
 from superagent.console import Note, Output

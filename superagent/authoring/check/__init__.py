@@ -7,13 +7,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from superagent.authoring.cases import case_files, read_case
-from superagent.authoring.check_classes import class_faults
-from superagent.authoring.check_code import class_problems, code_problems, interpreted, missing_node_packages
-from superagent.authoring.check_matchers import known_names, matcher_findings
-from superagent.authoring.check_programs import missing_toolchains, program_problems
+from superagent.authoring.check.classes import class_faults
+from superagent.authoring.check.code import class_problems, code_problems, interpreted, missing_node_packages
+from superagent.authoring.check.matchers import known_names, matcher_findings
+from superagent.authoring.check.programs import missing_toolchains, program_problems
 from superagent.authoring.dev import PAYLOAD
-from superagent.authoring.repository import has_own_repository
-from superagent.authoring.staging import is_installed_as
+from superagent.authoring.install.repository import has_own_repository
+from superagent.authoring.install.staging import is_installed_as
 from superagent.authoring.survey import Found, all_handlers, locked_hooks, offers_in_brief, survey
 from superagent.authoring.trial import Bench
 from superagent.console import Output, activity

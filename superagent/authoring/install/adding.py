@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 from superagent.authoring.export import export_hooks
 from superagent.authoring.export.agents import find_agents
-from superagent.authoring.origins import Fetched, Origin, local_folder, read_origin, repository_name
-from superagent.authoring.placing import place
-from superagent.authoring.repository import list_files
+from superagent.authoring.install.origins import Fetched, Origin, local_folder, read_origin, repository_name
+from superagent.authoring.install.placing import place
+from superagent.authoring.install.repository import list_files
+from superagent.authoring.install.staging import hooks_in, staging
 from superagent.authoring.scaffold import check_name
-from superagent.authoring.staging import hooks_in, staging
 from superagent.console import Choice, Note, Output
 from superagent.errors import SuperagentError, did_you_mean
 from superagent.hooks.hub import HookHub

@@ -10,10 +10,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from superagent.authoring.dependencies import describe_install
 from superagent.authoring.generated import NEVER_SHIPPED, generated_in, ignore_patterns
-from superagent.authoring.origins import BUILTIN, Fetched, Origin, fetch
-from superagent.authoring.repository import (
+from superagent.authoring.install.dependencies import describe_install
+from superagent.authoring.install.origins import BUILTIN, Fetched, Origin, fetch
+from superagent.authoring.install.repository import (
     INSTALLED_REF,
     digest_of,
     git,

@@ -6,9 +6,9 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from superagent.authoring.dependencies import install_dependencies
-from superagent.authoring.repository import has_own_repository, untracked_files
-from superagent.authoring.staging import Stage, Staged
+from superagent.authoring.install.dependencies import install_dependencies
+from superagent.authoring.install.repository import has_own_repository, untracked_files
+from superagent.authoring.install.staging import Stage, Staged
 from superagent.authoring.switching import activate, activation_restorer, warn_of_export_gaps
 from superagent.documents import DocumentError
 from superagent.errors import SuperagentError

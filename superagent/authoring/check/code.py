@@ -9,9 +9,9 @@ import sys
 from collections.abc import AsyncIterator, Iterator
 from pathlib import Path
 
-from superagent.authoring.check_programs import SHELLS, first_word, shebang_program, started_script
-from superagent.authoring.dependencies import install_steps, node_packages, python_requirements
+from superagent.authoring.check.programs import SHELLS, first_word, shebang_program, started_script
 from superagent.authoring.generated import VENV
+from superagent.authoring.install.dependencies import install_steps, node_packages, python_requirements
 from superagent.documents import read_text
 from superagent.hooks.records import Program
 from superagent.processes import Completed, Watch, run_process

@@ -3,12 +3,12 @@
 import os
 from pathlib import Path
 
-from superagent.authoring.dependencies import install_steps
-from superagent.authoring.install import WARNING
-from superagent.authoring.origins import Origin, checked
-from superagent.authoring.placing import all_or_nothing, place, record
-from superagent.authoring.repository import digest_of, git, has_own_repository, unsaved_work
-from superagent.authoring.staging import Stage, Staged, is_installed_as, staging
+from superagent.authoring.install.adding import WARNING
+from superagent.authoring.install.dependencies import install_steps
+from superagent.authoring.install.origins import Origin, checked
+from superagent.authoring.install.placing import all_or_nothing, place, record
+from superagent.authoring.install.repository import digest_of, git, has_own_repository, unsaved_work
+from superagent.authoring.install.staging import Stage, Staged, is_installed_as, staging
 from superagent.console import Output, confirm
 from superagent.errors import SuperagentError, did_you_mean
 from superagent.hooks.hub import HookHub

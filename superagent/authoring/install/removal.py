@@ -3,9 +3,9 @@
 import os
 
 from superagent.authoring.export import unexport_hooks
-from superagent.authoring.placing import all_or_nothing, move, record
-from superagent.authoring.repository import unsaved_work
-from superagent.authoring.staging import staging
+from superagent.authoring.install.placing import all_or_nothing, move, record
+from superagent.authoring.install.repository import unsaved_work
+from superagent.authoring.install.staging import staging
 from superagent.authoring.switching import activation_restorer, deactivate
 from superagent.errors import SuperagentError
 from superagent.hooks.hub import HookHub

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from superagent.authoring.repository import GitFailure, git, switch_filters_off
+from superagent.authoring.install.repository import GitFailure, git, switch_filters_off
 from superagent.authoring.shipped import shipped
 from superagent.errors import ConfigError, SuperagentError, did_you_mean
 from superagent.hooks.lock_file import is_valid
