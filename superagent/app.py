@@ -21,10 +21,10 @@ from superagent.hooks.activation import project_names
 from superagent.hooks.calls import hook_tool
 from superagent.hooks.catalog import Catalog
 from superagent.hooks.events import Event
+from superagent.hooks.formats import flag_sources
 from superagent.hooks.hub import HookHub
 from superagent.hooks.naming import Offers, Reserved
 from superagent.hooks.programs import refuse_deep_nesting
-from superagent.hooks.records import Source
 from superagent.permissions.modes import Mode
 from superagent.permissions.policy import Permissions
 from superagent.project import Project, git_root
@@ -100,7 +100,7 @@ class App:
         catalog = Catalog(
             self.project,
             self.settings,
-            self._flag_sources(),
+            flag_sources(self.config.hooks, self.project),
             disabled=self.config.no_hooks,
             strict=self.config.strict_hooks,
         )
@@ -117,13 +117,6 @@ class App:
             attended=self.config.in_repl,
             system_one=self.config.system_one or "",
         )
-
-    def _flag_sources(self) -> list[Source]:
-        if self.config.hooks is None:
-            return []
-        from superagent.hooks.formats.cecli.flag import HooksFlag
-
-        return HooksFlag(self.config.hooks).discover(self.project)
 
     def _make_permissions(self) -> Permissions:
         mode = self.config.permission_mode or self.settings.get("permissionMode", str) or Mode.DEFAULT

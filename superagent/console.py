@@ -95,9 +95,12 @@ class Console(Protocol):
     async def choose_many(self, question: str, choices: Sequence[Choice]) -> list[str] | None: ...
 
 
+# No comes first, so that a stray Enter agrees to nothing.
+NO_OR_YES = (Choice("no", "No"), Choice("yes", "Yes"))
+
+
 async def confirm(console: Console, question: str, detail: Output | None = None) -> bool:
-    """No comes first, so that a stray Enter agrees to nothing."""
-    return await console.choose(question, [Choice("no", "No"), Choice("yes", "Yes")], detail) == "yes"
+    return await console.choose(question, NO_OR_YES, detail) == "yes"
 
 
 @contextmanager

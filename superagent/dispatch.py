@@ -126,7 +126,7 @@ async def _run_command(session: Session, invocation: Invocation, entered: Input)
 
     # `/skill NAME` is another way to write `/skill-NAME`.
     skill = [f"skill-{word}" for word in text.split()[:1] if command.name == "skill"]
-    names = (command.name, *command.aliases, *filter(None, [command.qualified]), *skill)
+    names = (*command.names, *skill)
 
     async def fire(event: Event) -> None:
         if not command.unblockable:

@@ -22,6 +22,10 @@ CHUNK_BYTES = 2**16
 # A repository's own configuration can name a program for git to run.
 GIT = ("git", "--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "core.quotePath=false")
 
+# Inside one of git's own hooks, these name another repository.
+GIT_PLACE_VARIABLES = ("GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE")
+SHELL_COULD_NOT_RUN = (126, 127)  # The exit codes for a program that is not executable, or not found.
+
 LineListener = Callable[[str], None]
 
 

@@ -31,6 +31,11 @@ def make_private_folder(folder: Path) -> None:
         folder.mkdir(mode=0o700, exist_ok=True)
 
 
+def private_opener(name: str, flags: int) -> int:
+    """For `open`: a file that it makes is the user's alone."""
+    return os.open(name, flags, 0o600)
+
+
 def write_atomically(path: Path, data: bytes, *, new_mode: int = 0o666) -> None:
     """Replace the file in one step, through a symlink, keeping its mode. The umask applies to `new_mode`."""
     target = Path(os.path.realpath(path))
@@ -65,7 +70,7 @@ def append_record(path: Path, record: JsonObject, older: Path, limit: int) -> No
     with suppress(FileNotFoundError):
         if path.is_file() and path.stat().st_size > limit:
             os.replace(path, older)
-    with open(path, "ab+", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+    with open(path, "ab+", opener=private_opener) as file:
         is_torn = bool(file.tell()) and os.pread(file.fileno(), 1, file.tell() - 1) != b"\n"
         file.write(b"\n" * is_torn + compact_json(record).encode() + b"\n")
 

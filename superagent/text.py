@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Callable
 from typing import Any
 
 JsonObject = dict[str, Any]
@@ -12,6 +13,22 @@ _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 def clean(text: str) -> str:
     """Replace NUL and lone surrogates, which UTF-8 files and model APIs refuse."""
     return text if text.isascii() and "\0" not in text else _UNSTORABLE.sub("\ufffd", text)
+
+
+def strings_in(value: object) -> list[str]:
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, list):
+        return [text for item in value for text in strings_in(item)]
+    return [value] if isinstance(value, str) else []
+
+
+def map_strings(value: Any, change: Callable[[str], str]) -> Any:
+    if isinstance(value, dict):
+        return {change(key): map_strings(item, change) for key, item in value.items()}
+    if isinstance(value, list):
+        return [map_strings(item, change) for item in value]
+    return change(value) if isinstance(value, str) else value
 
 
 def clean_json(value: Any) -> Any:
@@ -48,6 +65,11 @@ def one_line(text: str, limit: int = 100) -> str:
 def folded(key: object) -> str:
     """The same for `event_hooks`, `eventHooks` and `Event-Hooks`."""
     return str(key).lower().replace("_", "").replace("-", "").replace(" ", "")
+
+
+def split_names(*texts: str) -> list[str]:
+    """The names in lists that people write with commas, spaces or both."""
+    return [name for text in texts for name in text.replace(",", " ").split()]
 
 
 def count(number: int, noun: str) -> str:

@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 
 from superagent.agent.conversation import BYTES_PER_TOKEN, Conversation, open_call_ids
-from superagent.agent.model import Answer, ContextExceeded, Model, ModelError
+from superagent.agent.failures import ContextExceeded, ModelError
+from superagent.agent.model import Model
 from superagent.agent.providers import ModelChoice
+from superagent.agent.stream import Answer
 from superagent.console import activity
 from superagent.errors import SuperagentError
 from superagent.text import JsonObject, compact_json, cut_middle

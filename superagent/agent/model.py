@@ -8,18 +8,16 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
-from superagent.agent.failures import ContextExceeded, ModelError, Transient, key_advice
+from superagent.agent.failures import ModelError, Transient, key_advice
 from superagent.agent.providers import OPENAI, ModelChoice, missing_key_variable
 from superagent.agent.sdk import import_client
-from superagent.agent.stream import Answer, AnswerBuilder, Call
+from superagent.agent.stream import Answer, AnswerBuilder
 from superagent.agent.wire import RequestEncoder
 from superagent.console import AnswerEnded, AnswerText, Console, Note, activity
 from superagent.text import JsonObject, one_line
 
 if TYPE_CHECKING:
     from superagent.agent.transport import Transport
-
-__all__ = ["Answer", "Call", "ContextExceeded", "Model", "ModelError", "Patience"]
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from superagent.agent.model import Model, ModelError, Patience
+from superagent.agent.failures import ModelError
+from superagent.agent.model import Model, Patience
 from superagent.agent.providers import CUSTOM, PROVIDERS, ModelChoice, Provider, find_key, tidy_url
 from superagent.agent.sdk import preload
 from superagent.console import Choice, Console, Note, activity

@@ -8,13 +8,12 @@ from superagent.authoring.trial import DEFAULT_FIELDS, NO_DECISION, Given
 from superagent.documents import read_json_object
 from superagent.errors import did_you_mean
 from superagent.hooks.events import Event
-from superagent.hooks.fields import Fields
+from superagent.hooks.fields import NOTE_PREFIXES, Fields
 from superagent.hooks.formats.native import read_event
-from superagent.hooks.journal import map_strings
 from superagent.hooks.records import Hook
 from superagent.project import Project
 from superagent.storage import check_version, write_json
-from superagent.text import JsonObject
+from superagent.text import JsonObject, map_strings
 
 VERSION = 1
 PROJECT_MARK = "{{project}}"  # Stands for the project's folder, so that a case holds in any checkout.
@@ -62,7 +61,7 @@ def read_case(path: Path, project: Project) -> Case:
 def _refuse_unknown(fields: Fields, known: tuple[str, ...]) -> None:
     """A mistyped key would make a case that checks less than it says."""
     for key in fields.values:
-        if key not in known and not key.startswith(("$", "_", "//", "x-")):
+        if key not in known and not key.startswith(NOTE_PREFIXES):
             advice = did_you_mean(key, known) or f" Use {', '.join(known)}."
             raise fields.error(key, f"unknown key.{advice}")
 

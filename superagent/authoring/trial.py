@@ -13,7 +13,8 @@ from superagent.hooks.hub import HookHub
 from superagent.hooks.journal import Journal, mask
 from superagent.hooks.naming import api_name
 from superagent.hooks.programs import secrets_of
-from superagent.hooks.records import Action, Handler, Hook, Program, Request
+from superagent.hooks.records import Action, Handler, Hook, Request
+from superagent.hooks.replies import missing_script
 from superagent.hooks.selection import Selector
 from superagent.hooks.verdicts import Answer
 from superagent.host import Host
@@ -123,9 +124,8 @@ def _crash(action: Action, run: Completed) -> str:
     """An interpreter's own exit code can look like a refusal."""
     if not run.exit_code:
         return ""
-    scripts = action.scripts if isinstance(action, Program) else ()
-    if missing := [path for path in scripts if not path.exists() and path.name in run.stderr]:
-        return f"its script {missing[0]} is missing"
+    if failure := missing_script(action, run):
+        return failure
     crashed = run.exit_code < 0 or run.exit_code in _CRASH_CODES or has_crashed(run.stderr)
     return f"it crashed with code {run.exit_code}" if crashed else ""
 

@@ -12,6 +12,7 @@ from superagent.commands.ih.parsing import action
 from superagent.commands.records import Result, Snapshot
 from superagent.console import Output, Table
 from superagent.errors import ConfigError, SuperagentError
+from superagent.text import split_names
 
 _START = " To install one: superagent hooks add builtin:guard"
 
@@ -73,7 +74,7 @@ async def add(
 
     SOURCE is gh:owner/repo, a git URL, a folder or builtin:NAME. @REF picks a branch, tag or commit.
     """
-    hub, chosen = snapshot.hooks, names.replace(",", " ").split()
+    hub, chosen = snapshot.hooks, split_names(names)
     if not source and not agents:
         raise ConfigError(
             f"Give a SOURCE to install from, or the agents to export to: --agents {','.join(AGENTS)}"

@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable
 
 from superagent.agent.sdk import preload
 from superagent.app import App, Config
+from superagent.cli import INTERRUPTED
 from superagent.commands.records import Result, Snapshot
 from superagent.commands.registry import command_word
 from superagent.console import Note, Output, Table
@@ -25,7 +26,7 @@ async def run_input(config: Callable[[], Config], text: str, output_format: str)
         console.show(Note(str(error), "error"))
         outcome = Outcome("failed", error.exit_code, str(error))
     except asyncio.CancelledError:
-        interrupted = Outcome("failed", 130, "Interrupted.")
+        interrupted = Outcome("failed", INTERRUPTED, "Interrupted.")
         console.finish(_result(interrupted, app) | {"status": "interrupted"})
         raise
     console.finish(_result(outcome, app))

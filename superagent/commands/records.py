@@ -81,3 +81,8 @@ class Command:
     unblockable: bool = False  # The way out of a broken hook, so no gate may stop it.
     hook: str = ""  # The hook that offers it.
     qualified: str = ""  # `<hook>:<command>`, which always reaches it.
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Every word that reaches it, its own name first."""
+        return (self.name, *self.aliases, *([self.qualified] if self.qualified else []))

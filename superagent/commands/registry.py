@@ -27,7 +27,7 @@ def find_command(commands: Sequence[Command], line: str) -> Invocation | None:
         return None
     word, text = parts[1], (parts[2] or "").strip()
     for command in commands:
-        if word == command.name or word in command.aliases or word == command.qualified:
+        if word in command.names:
             return Invocation(command, text)
     names = [f"/{name}" for command in commands for name in (command.name, *command.aliases)]
     raise SuperagentError(
@@ -53,4 +53,4 @@ def schedule_refusal(commands: Sequence[Command], line: str) -> str:
 
 def is_hook_command(commands: Sequence[Command], line: str) -> bool:
     word = command_word(line)
-    return any(word in (each.name, each.qualified, *each.aliases) for each in commands if word and each.hook)
+    return any(word in each.names for each in commands if word and each.hook)

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from superagent.errors import SuperagentError
 from superagent.hooks.records import Hook
-from superagent.processes import GIT
+from superagent.processes import GIT, GIT_PLACE_VARIABLES
 from superagent.project import Project, git_folder, git_root
 from superagent.storage import Stamp, make_private_folder, stamp, write_json
 
@@ -115,12 +115,7 @@ class ContentReader:
 
 
 def _ls_files(folder: Path) -> list[str]:
-    # Inside one of git's own hooks, GIT_DIR and its kin name another repository.
-    env = {
-        name: value
-        for name, value in os.environ.items()
-        if name not in ("GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE")
-    }
+    env = {name: value for name, value in os.environ.items() if name not in GIT_PLACE_VARIABLES}
     try:
         listing = subprocess.run(
             [*GIT, "ls-files", "-z"],

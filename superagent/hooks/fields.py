@@ -15,6 +15,7 @@ from superagent.text import JsonObject, compact_json, folded, one_line
 
 MAX_ENTRIES = 5_000
 MAX_WARNINGS = 50
+NOTE_PREFIXES = ("$", "_", "//", "x-")  # Of keys that are remarks, not options.
 _MAX_INDEXED_CHARACTERS = 200_000  # In a longer file, an error names the place but not its line.
 
 _TRUTHS = {
@@ -66,7 +67,7 @@ class Fields:
     def warn_of_unknown(self, known: Collection[str]) -> None:
         """A key that is a known one in another style, such as `eventHooks`, is respelled instead."""
         for key in [key for key in self.values if key not in known]:
-            if str(key).startswith(("$", "_", "//", "x-")):
+            if str(key).startswith(NOTE_PREFIXES):
                 continue
             if (proper := _by_folded(tuple(known)).get(folded(key))) is None:
                 if len(self.warnings) < MAX_WARNINGS:

@@ -4,7 +4,7 @@ import json
 import os
 import re
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import reduce
 from pathlib import Path
@@ -18,7 +18,7 @@ from superagent.hooks.records import Action, Handler
 from superagent.processes import Completed
 from superagent.project import Project
 from superagent.storage import make_private_folder
-from superagent.text import JsonObject, compact_json, count, cut_middle
+from superagent.text import JsonObject, compact_json, count, cut_middle, map_strings
 
 VERSION = 1
 MAX_FILE_BYTES = 8 * 2**20  # One older file is kept beside it.
@@ -133,14 +133,6 @@ def _open_to_append(path: Path) -> int:
     except FileNotFoundError:
         make_private_folder(path.parent)
         return os.open(path, flags, 0o600)
-
-
-def map_strings(value: Any, change: Callable[[str], str]) -> Any:
-    if isinstance(value, dict):
-        return {change(key): map_strings(item, change) for key, item in value.items()}
-    if isinstance(value, list):
-        return [map_strings(item, change) for item in value]
-    return change(value) if isinstance(value, str) else value
 
 
 def mask(value: Any, secrets: Sequence[str]) -> Any:

@@ -3,7 +3,7 @@
 import os
 import re
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 from superagent import patterns
 from superagent.hooks.events import Event, Occurrence
@@ -11,7 +11,7 @@ from superagent.hooks.fields import Fields
 from superagent.hooks.records import Predicate
 from superagent.processes import GIT, Watch, run_process
 from superagent.project import git_root
-from superagent.text import compact_json
+from superagent.text import compact_json, strings_in
 
 PATTERN_SECONDS = 0.25
 MAX_PROMPT_PATTERN = 200
@@ -63,20 +63,12 @@ def _name(fields: Fields, key: str) -> Predicate:
     return Predicate(_label(fields, key), lambda it: not wanted.isdisjoint(it.names), by_name=True)
 
 
-def _strings(value: object) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _strings(item)
-
-
 def _tool_args_match(fields: Fields, key: str) -> Predicate:
     search = compile_pattern(fields, key)
 
     def test(it: Occurrence) -> bool | None:
         if "texts" not in it.memo:
-            it.memo["texts"] = [compact_json(it.fields["args"]), *_strings(it.fields["args"])]
+            it.memo["texts"] = [compact_json(it.fields["args"]), *strings_in(it.fields["args"])]
         deadline = time.monotonic() + PATTERN_SECONDS
         for text in it.memo["texts"]:
             if time.monotonic() > deadline:

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from superagent.documents import is_too_deep
 from superagent.hooks.events import REWRITABLE, Occurrence, Reply
-from superagent.hooks.records import Handler, Program, Request
+from superagent.hooks.records import Action, Handler, Program, Request
 from superagent.processes import Completed
 from superagent.text import JsonObject, clean_json, compact_json, one_line
 
@@ -49,10 +49,8 @@ def reply(handler: Handler, occurrence: Occurrence, run: Completed, *, undeclare
     if run.exit_code == 0:
         return answer
     reason = answer.reason or run.stderr.strip()
-    # Python and dash also exit 2 when their script is missing.
-    scripts = handler.action.scripts if isinstance(handler.action, Program) else ()
-    if missing := [path for path in scripts if not path.exists() and path.name in run.stderr]:
-        return Reply(failure=f"its script {missing[0]} is missing")
+    if failure := missing_script(handler.action, run):
+        return Reply(failure=failure)
     if run.exit_code == DENY_EXIT_CODE or answer.decision == "deny":
         return Reply("deny", reason, context=answer.context, message=answer.message)
     return Reply(failure=f"it {run.ending}", reason=reason)
@@ -155,3 +153,10 @@ def _pass_over(stdout: str, start: int, payload: JsonObject, echoes: list[str]) 
 
 def _unparsed(text: str) -> BrokenReply:
     return BrokenReply(f"{one_line(text, 80)} is not valid JSON")
+
+
+def missing_script(action: Action, run: Completed) -> str:
+    """The failure, if that is why it ended. Python and dash exit 2 then, which would read as a denial."""
+    scripts = action.scripts if isinstance(action, Program) else ()
+    missing = [path for path in scripts if not path.exists() and path.name in run.stderr]
+    return f"its script {missing[0]} is missing" if missing else ""

@@ -25,10 +25,9 @@ class Trust:
         self._seen: dict[str, Seen] = {}
         self.offered: set[str] = set()
 
-    def reread(self) -> bool:
-        """Whether the file changed since it was last read."""
+    def reread(self) -> None:
         if (current := stamp(self._path)) == self._stamp:
-            return False
+            return
         state = read_state(self._path, VERSION)
         try:
             self._seen = {name: Seen(**fields) for name, fields in state.get("hooks", {}).items()}
@@ -36,7 +35,6 @@ class Trust:
         except (TypeError, AttributeError):
             raise DocumentError(self._path, "it is damaged. Delete it, and pin your hooks again.") from None
         self._stamp = current
-        return True
 
     def get(self, name: str) -> Seen | None:
         return self._pending.get(name, self._seen.get(name))

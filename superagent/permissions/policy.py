@@ -12,10 +12,10 @@ from superagent.permissions.command_patterns import matches, missing_patterns
 from superagent.permissions.modes import Mode
 from superagent.permissions.path_patterns import is_within, path_covered, path_touches, pattern_for, real_path
 from superagent.permissions.protected import protected_place
-from superagent.permissions.rules import Rule, named_path, parse_rule, shell_line, strings_in
+from superagent.permissions.rules import Rule, named_path, parse_rule, shell_line
 from superagent.project import Project
 from superagent.settings import SECTION, Settings, keys_for
-from superagent.text import JsonObject
+from superagent.text import JsonObject, strings_in
 from superagent.tool import Access, Tool
 
 

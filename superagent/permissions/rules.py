@@ -7,7 +7,7 @@ from superagent.errors import ConfigError
 from superagent.permissions.command_patterns import BLANKS, line_touches, matches
 from superagent.permissions.path_patterns import path_touches
 from superagent.project import Project
-from superagent.text import JsonObject, one_line
+from superagent.text import JsonObject, one_line, strings_in
 from superagent.tool import Tool
 
 _EDIT_TOOLS = ("file_edit", "file_write")
@@ -60,11 +60,3 @@ def shell_line(tool: Tool, args: JsonObject) -> str:
 def named_path(tool: Tool, args: JsonObject) -> str:
     """A call that names no path works on the whole project."""
     return str(args.get(tool.path_argument) or ".").replace("\0", "\ufffd")
-
-
-def strings_in(value: object) -> list[str]:
-    if isinstance(value, dict):
-        value = list(value.values())
-    if isinstance(value, list):
-        return [text for item in value for text in strings_in(item)]
-    return [value] if isinstance(value, str) else []

@@ -14,12 +14,12 @@ from superagent.schedule.clock import Clock
 from superagent.schedule.records import LIMIT, check_task
 from superagent.schedule.timing import At, Timing, parse_iso, parse_timing
 from superagent.storage import Stamp, check_version, stamp, write_json
-from superagent.text import JsonObject, clean_json, one_line
+from superagent.text import JsonObject, clean_json, folded, one_line
 
 VERSION = 1
 
 _KEYS = ("id", "prompt", "every_seconds", "cron", "at", "tz", "label", "max_runs", "if")
-_SPELLINGS = {key.replace("_", ""): key for key in _KEYS} | {
+_SPELLINGS = {folded(key): key for key in _KEYS} | {
     "slash": "prompt",
     "task": "prompt",
     "every": "every_seconds",
@@ -152,7 +152,7 @@ def _job_values(entry: object) -> dict[str, str]:
     for spelled, value in entry.items():
         if spelled.startswith(_REMARKS) or value is None or value == "":
             continue
-        if not (key := _SPELLINGS.get(re.sub(r"[-_ ]", "", spelled.lower()))):
+        if not (key := _SPELLINGS.get(folded(spelled))):
             hint = did_you_mean(spelled, _KEYS) or f" The keys are {', '.join(_KEYS)}."
             raise ConfigError(f'"{one_line(spelled)}" is not a key of a job.{hint}')
         if key in values or isinstance(value, bool | list | dict):

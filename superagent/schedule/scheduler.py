@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 
-from superagent.console import Choice, Console, Note, Output
+from superagent.console import NO_OR_YES, Console, Note, Output
 from superagent.errors import ConfigError, SuperagentError, did_you_mean
 from superagent.project import Project
 from superagent.schedule.clock import Clock, SystemClock, shown
@@ -26,7 +26,6 @@ KILL_SWITCHES = ("SUPERAGENT_DISABLE_CRON", "COMMANDCODE_DISABLE_CRON")
 POLL_SECONDS = 0.5
 RETRY_SECONDS = 30
 _SYSTEM_CLOCK = SystemClock()
-_NO_THEN_YES = (Choice("no", "No"), Choice("yes", "Yes"))
 
 T = TypeVar("T")
 
@@ -192,7 +191,7 @@ class Scheduler:
         self._offered.update(waiting)
         for job in waiting:
             question = f"Job {job.id} in .agent/cron.json is new or changed. Let it run on this machine?"
-            answer = await self.console.choose(question, _NO_THEN_YES, Output(job.describe()))
+            answer = await self.console.choose(question, NO_OR_YES, Output(job.describe()))
             if answer is None:
                 self.console.show(Note("Jobs wait for approval until: superagent cron approve ID|all"))
                 return

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from superagent.authoring.export.record import ExportedCatalog, ExportedHub
 from superagent.console import Console
 from superagent.errors import SuperagentError
-from superagent.hooks.records import Source
+from superagent.hooks.formats import flag_sources
 from superagent.host import SystemOne
 from superagent.project import Project
 from superagent.text import JsonObject
@@ -31,11 +31,7 @@ NO_FLAGS = HookFlags()
 
 def open_hub(project: Project, agent: str | None, flags: HookFlags, console: Console) -> ExportedHub:
     """With an agent, only the hooks that were exported to it, and those that the flags name."""
-    extra: list[Source] = []
-    if flags.hooks is not None:
-        from superagent.hooks.formats.cecli.flag import HooksFlag
-
-        extra = HooksFlag(flags.hooks).discover(project)
+    extra = flag_sources(flags.hooks, project)
     catalog = ExportedCatalog(project, agent, extra, disabled=flags.no_hooks, strict=flags.strict_hooks)
     if flags.activate:
         catalog.activate_for_this_run(flags.activate)

@@ -8,7 +8,7 @@ from superagent.app import App
 from superagent.console import Note
 from superagent.dispatch import Input, Outcome
 from superagent.errors import SuperagentError
-from superagent.processes import Watch, run_process
+from superagent.processes import SHELL_COULD_NOT_RUN, Watch, run_process
 from superagent.schedule.clock import Clock
 from superagent.schedule.default_task import default_task
 from superagent.schedule.records import Due, Ending, Run, RunOutcome
@@ -17,7 +17,6 @@ from superagent.text import fence, one_line
 
 QUESTION_SECONDS = 5 * 60
 CHECK_SECONDS = 60
-_SHELL_COULD_NOT_RUN = (126, 127)
 
 
 async def run_due(app: App, due: Due) -> Outcome | None:
@@ -73,7 +72,7 @@ async def _check(app: App, condition: str) -> str:
     if not condition:
         return ""
     check = await run_process(["/bin/sh", "-c", condition], app.project.root, Watch(CHECK_SECONDS))
-    if check.failure or check.exit_code in _SHELL_COULD_NOT_RUN:
+    if check.failure or check.exit_code in SHELL_COULD_NOT_RUN:
         raise SuperagentError(f"The --if check {check.ending}. {one_line(check.stderr)}".rstrip())
     return f"The --if check {check.ending}." if check.exit_code else ""
 

@@ -6,6 +6,7 @@ import termios
 from collections.abc import Sequence
 
 from superagent.console import Choice, Output
+from superagent.text import split_names
 from superagent.ui.lines import LineReader
 from superagent.ui.sanitize import reveal_controls
 from superagent.ui.stream import Stream
@@ -41,7 +42,7 @@ class LineQuestions:
             self._list(question, choices)
             values = _numbered(choices)
             while answer := await self._read("Every number to tick, 0 for none, or Enter to cancel:"):
-                numbers = set(answer.replace(",", " ").split())
+                numbers = set(split_names(answer))
                 if numbers <= {"0", *values}:
                     return [value for number, value in values.items() if number in numbers]
         return None

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import pytest
 
-from superagent.agent.model import ContextExceeded, Model, ModelError, Patience
+from superagent.agent.failures import ContextExceeded, ModelError
+from superagent.agent.model import Model, Patience
 from superagent.agent.providers import ModelChoice, choose_model
 from superagent.console import Activity, AnswerEnded, AnswerText, Note
 from superagent.settings import Settings

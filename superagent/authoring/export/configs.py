@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from superagent.authoring.export.agents import SERVER
-from superagent.authoring.export.entries import is_our_hook, is_our_server
+from superagent.authoring.export.entries import is_our_server
 from superagent.documents import DocumentError, as_object, encoding_of, parse_json, read_text
 from superagent.errors import ConfigError
+from superagent.hooks.formats.claude.settings import is_exported
 from superagent.text import JsonObject
 
 _BEGIN = "# BEGIN superagent: `superagent ih export` rewrites this block.\n"
@@ -47,10 +48,14 @@ def merge_config(path: Path, wanted: Wanted, original: bytes | None) -> Merged:
         return Merged(current, original)
     _refuse_comments(text or "", path)
     if not wanted.hooks and not wanted.server:
-        before = (original or b"").decode(encoding_of(original or b""))
+        before = _decoded(original)
         if _pruned(merged) == _pruned(_document(before, path)):
             return Merged(original, None)
     return Merged(_styled_like(current or b"", text or "", merged), original)
+
+
+def _decoded(data: bytes | None) -> str:
+    return data.decode(encoding_of(data)) if data else ""
 
 
 def _document(text: str, path: Path) -> JsonObject:
@@ -114,9 +119,9 @@ def _groups_with(groups: list[Any], ours: JsonObject | None) -> list[Any]:
     result = []
     for group in groups:
         entries = group.get("hooks") if isinstance(group, dict) else None
-        if not isinstance(entries, list) or not any(map(is_our_hook, entries)):
+        if not isinstance(entries, list) or not any(map(is_exported, entries)):
             result.append(group)
-        elif others := [entry for entry in entries if not is_our_hook(entry)]:
+        elif others := [entry for entry in entries if not is_exported(entry)]:
             result.append(group | {"hooks": others})
         elif ours:
             result.append(ours)
@@ -134,7 +139,7 @@ def _pruned(value: Any) -> Any:
 def _merge_toml(
     path: Path, current: bytes | None, server: JsonObject | None, original: bytes | None
 ) -> Merged:
-    text = (current or b"").decode(encoding_of(current or b""))
+    text = _decoded(current)
     block = _BLOCK.search(text)
     if not block and not server:
         return Merged(current, None)
@@ -147,7 +152,7 @@ def _merge_toml(
         problem = f'the keys below "{_END.strip()}" belong to our table. Move them above that line.'
         raise DocumentError(path, problem)
     if not server:
-        before = (original or b"").decode(encoding_of(original or b""))
+        before = _decoded(original)
         return Merged(original if rest.rstrip() == before.rstrip() else rest.encode(), None)
     lines = "".join(f"{key} = {_toml_value(value)}\n" for key, value in server.items())
     gap = "" if not rest else "\n" if rest.endswith("\n") else "\n\n"

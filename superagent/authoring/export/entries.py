@@ -8,7 +8,6 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from superagent.authoring.export.agents import SERVER, Agent
 from superagent.hooks.events import GATED, Event
-from superagent.hooks.formats.claude.settings import EXPORT_MARK
 from superagent.hooks.programs import DEPTH_VARIABLE
 from superagent.hooks.records import Hook, Program
 from superagent.project import Project
@@ -78,10 +77,6 @@ def _inherited_variables(hooks: Sequence[Hook]) -> list[str]:
     programs = (action for hook in hooks for action in hook.actions if isinstance(action, Program))
     values = " ".join(value for program in programs for value in program.env.values())
     return sorted({DEPTH_VARIABLE, *re.findall(r"\$\{(\w+)\}", values)})
-
-
-def is_our_hook(entry: object) -> bool:
-    return isinstance(entry, dict) and EXPORT_MARK in str(entry.get("command"))
 
 
 def is_our_server(entry: object) -> bool:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from superagent.authoring.generated import ignore_patterns, own_files
 from superagent.errors import SuperagentError
-from superagent.processes import GIT, Watch, run_process
+from superagent.processes import GIT, GIT_PLACE_VARIABLES, Watch, run_process
 from superagent.project import git_root
 from superagent.text import decode, one_line
 
@@ -32,8 +32,7 @@ _VARIABLES = {
     "GIT_NO_LAZY_FETCH": "1",  # A partial clone would fetch with the program that its own config names.
     "LC_ALL": "C",
 }
-# Inside one of git's own hooks, these name another repository.
-_FOREIGN_VARIABLES = ("GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR")
+_FOREIGN_VARIABLES = (*GIT_PLACE_VARIABLES, "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR")
 
 
 class GitFailure(SuperagentError):

@@ -6,5 +6,5 @@ from superagent.commands.records import Snapshot
 
 def bench_of(snapshot: Snapshot) -> Bench:
     tools = [(tool.name, *tool.aliases) for tool in snapshot.pipeline.tools]
-    commands = [(each.name, *each.aliases, *filter(None, [each.qualified])) for each in snapshot.commands]
+    commands = [each.names for each in snapshot.commands]
     return Bench(snapshot.hooks, snapshot.host, tools, commands)

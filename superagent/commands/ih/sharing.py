@@ -8,12 +8,13 @@ from superagent.authoring.install.syncing import sync_hooks, update_hook
 from superagent.commands.ih.parsing import action
 from superagent.commands.records import Result, Snapshot
 from superagent.console import Note, Output
+from superagent.text import split_names
 
 _yes = click.option("--yes", "-y", is_flag=True, help="Agree without being asked.")
 
 
 def _listed(text: str) -> list[str]:
-    return list(dict.fromkeys(text.replace(",", " ").split()))
+    return list(dict.fromkeys(split_names(text)))
 
 
 @click.command()

@@ -2,7 +2,8 @@
 
 from superagent.hooks.formats import agent_definitions, agents_yaml, cecli, hooks_json, native, skill_folders
 from superagent.hooks.formats.claude import commands, plugins, settings
-from superagent.hooks.records import Format
+from superagent.hooks.records import Format, Source
+from superagent.project import Project
 
 FORMATS: tuple[Format, ...] = (
     plugins,
@@ -15,3 +16,12 @@ FORMATS: tuple[Format, ...] = (
     commands,
     agent_definitions,
 )
+
+
+def flag_sources(mapping: str | None, project: Project) -> list[Source]:
+    """The hook that `--hooks` gives, if any."""
+    if mapping is None:
+        return []
+    from superagent.hooks.formats.cecli.flag import HooksFlag
+
+    return HooksFlag(mapping).discover(project)

@@ -12,7 +12,7 @@ from superagent.hooks.fields import Fields
 from superagent.hooks.formats import agent_definitions
 from superagent.hooks.records import AgentDefinition, Hook, Source
 from superagent.project import Project
-from superagent.text import clean, one_line
+from superagent.text import clean, one_line, split_names
 
 if TYPE_CHECKING:
     from superagent.hooks.formats.cecli.entries import EntryReader
@@ -53,7 +53,7 @@ def _definition(path: Path, reader: EntryReader, warnings: list[str]) -> AgentDe
     values, body = split_front_matter(clean(read_text(path)), path)
     front = Fields(values, path, warnings=warnings)
     front.warn_of_unknown(KEYS)
-    tools = tuple(word for text in front.texts("tools") for word in text.replace(",", " ").split())
+    tools = tuple(split_names(*front.texts("tools")))
     return AgentDefinition(
         front.text("name", "").strip() or path.stem,
         one_line(front.text("description", "") or body, 1024),

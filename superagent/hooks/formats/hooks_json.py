@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from superagent.documents import read_json_object
 from superagent.hooks import replies
 from superagent.hooks.events import Event, Occurrence, Reply
-from superagent.hooks.fields import Fields
+from superagent.hooks.fields import NOTE_PREFIXES, Fields
 from superagent.hooks.formats import hooks_json, named_events
-from superagent.hooks.formats.leniency import NOTE_PREFIXES, refuse_unknown, skipping
+from superagent.hooks.formats.leniency import refuse_unknown, skipping
 from superagent.hooks.programs import hook_variables
 from superagent.hooks.records import DEFAULT_TIMEOUT, Handler, Hook, Program, Request, Source
 from superagent.hooks.scripts import find_scripts
-from superagent.processes import Completed
+from superagent.processes import SHELL_COULD_NOT_RUN, Completed
 from superagent.project import Project
 
 NAME = "hooks.json"
@@ -80,6 +80,6 @@ def reply(handler: Handler, occurrence: Occurrence, run: Completed) -> Reply:
     if occurrence.event is not Event.PRE_TOOL or went_well:
         return answer
     # Here any exit code is a way to say no, but for the shell's own two for a command that did not start.
-    refused = run.exit_code not in (None, 0, 126, 127) and answer.failure.startswith("it exited")
+    refused = run.exit_code not in (None, 0, *SHELL_COULD_NOT_RUN) and answer.failure.startswith("it exited")
     blocked = answer._replace(reason=f"{BLOCKED} {answer.reason or answer.failure}".strip())
     return blocked._replace(decision="deny", failure="") if refused else blocked

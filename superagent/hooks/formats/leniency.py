@@ -5,10 +5,8 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
 from superagent.documents import DocumentError
-from superagent.hooks.fields import MAX_WARNINGS, Fields
+from superagent.hooks.fields import MAX_WARNINGS, NOTE_PREFIXES, Fields
 from superagent.text import folded
-
-NOTE_PREFIXES = ("$", "_", "//", "x-")
 
 LOOSE_LIKENESS = 0.75  # One wrong letter in four.
 

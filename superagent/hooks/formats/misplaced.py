@@ -3,8 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from superagent.hooks.fields import Fields
-from superagent.hooks.formats.leniency import NOTE_PREFIXES
+from superagent.hooks.fields import NOTE_PREFIXES, Fields
 
 Test = Callable[[str, Any], bool]  # On a key and its value.
 

@@ -34,6 +34,7 @@ from superagent.hooks.scripts import code_files, find_scripts
 from superagent.hooks.skills import link_problem, read_skills, subfolders
 from superagent.project import HOOKS_FOLDER, Project
 from superagent.schemas import repair_schema
+from superagent.text import split_names
 
 if TYPE_CHECKING:
     from superagent.hooks.python.classes import HookFile
@@ -189,7 +190,7 @@ class _Reader:
 
     def command(self, entry: Fields) -> HookCommand:
         name = _command_name(entry, "name", entry.text("name"))
-        spelled = (word for text in entry.texts("aliases") for word in text.replace(",", " ").split())
+        spelled = split_names(*entry.texts("aliases"))
         aliases = tuple(_command_name(entry, "aliases", word) for word in spelled)
         return HookCommand(
             name, entry.text("description", ""), self.program(entry), aliases, entry.flag("prompt")

@@ -8,11 +8,11 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from urllib.parse import urlsplit
 
+from superagent.hooks.programs import ANY_REFERENCE
 from superagent.hooks.records import Request
 from superagent.processes import KEPT_BYTES, Completed
 from superagent.text import compact_json, decode
 
-_VARIABLE = re.compile(r"\$\{(\w+)\}|\$(\w+)")
 _THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
 
 
@@ -52,7 +52,7 @@ class Post:
         # Plain HTTP need not wait for certificates to load, and a proxy cannot reach this machine's ports.
         verify = address.scheme == "https" or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         proxied = address.hostname not in _THIS_MACHINE
-        headers = {name: _VARIABLE.sub(self._value, value) for name, value in self.headers.items()}
+        headers = {name: ANY_REFERENCE.sub(self._value, value) for name, value in self.headers.items()}
         async with (
             httpx2.AsyncClient(timeout=None, verify=verify, trust_env=proxied) as client,
             client.stream(

@@ -9,7 +9,7 @@ from superagent.hooks.formats.cecli.placeholders import variable
 from superagent.hooks.python.api import HookType
 from superagent.hooks.records import Handler, Request
 from superagent.hooks.runners.python import RETURNED_FALSE
-from superagent.processes import Completed
+from superagent.processes import SHELL_COULD_NOT_RUN, Completed
 from superagent.text import JsonObject, compact_json
 
 EVENTS = {
@@ -28,7 +28,6 @@ PLACEHOLDERS = {
     Event.PRE_TOOL: ("timestamp", "tool_name", "arg_string"),
     Event.POST_TOOL: ("timestamp", "tool_name", "arg_string", "output"),
 }
-_SHELL_COULD_NOT_RUN = (126, 127)
 
 
 def metadata(occurrence: Occurrence) -> JsonObject:
@@ -69,7 +68,7 @@ class Commands(NamedTuple):
         if run.exit_code == 0:
             return Reply()
         reason = "\n".join(filter(None, (run.stdout.strip(), run.stderr.strip())))
-        ran = run.exit_code is not None and run.exit_code > 0 and run.exit_code not in _SHELL_COULD_NOT_RUN
+        ran = run.exit_code is not None and run.exit_code > 0 and run.exit_code not in SHELL_COULD_NOT_RUN
         if ran and occurrence.event is Event.PRE_TOOL:
             return Reply("deny", reason)
         return Reply(failure=f"it {run.ending}", reason=reason)

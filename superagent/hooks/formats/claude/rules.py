@@ -12,7 +12,8 @@ from superagent.hooks.formats.named_events import NamedEvent
 from superagent.hooks.records import Predicate
 from superagent.permissions.command_patterns import line_touches, matches
 from superagent.permissions.path_patterns import path_touches
-from superagent.permissions.rules import Rule, parse_rule, strings_in
+from superagent.permissions.rules import Rule, parse_rule
+from superagent.text import strings_in
 
 _PATH_KEYS = dict.fromkeys(("read_file", "file_write", "file_edit"), "file_path") | dict.fromkeys(
     ("glob", "grep", "list_files"), "path"

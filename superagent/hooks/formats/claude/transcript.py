@@ -1,7 +1,6 @@
 """Keeps a copy of the conversation in the shape of Claude Code's transcripts."""
 
 import json
-import os
 import time
 import uuid
 from collections.abc import Sequence
@@ -12,7 +11,7 @@ from pathlib import Path
 
 from superagent.hooks.events import Occurrence
 from superagent.hooks.formats.claude.tool_names import claude_input, claude_name
-from superagent.storage import make_private_folder
+from superagent.storage import make_private_folder, private_opener
 from superagent.text import JsonObject, compact_json
 
 KEPT_SECONDS = 30 * 24 * 3600
@@ -42,7 +41,7 @@ class _Copy:
             return
         lines = "".join(self._line(message, it) for message in messages[self._written :])
         mode = "ab" if self._written else "wb"
-        with open(self._path, mode, opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+        with open(self._path, mode, opener=private_opener) as file:
             file.write(lines.encode())
             size = file.tell()
         self._written, self._size, self._last = len(messages), size, messages[-1] if messages else None
