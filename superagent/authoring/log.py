@@ -1,21 +1,18 @@
 """`/ih log`: what ran, what was skipped and why, and what to do about a failure."""
 
 import json
-import math
 import time
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from superagent.authoring.entries import Entry, follow, read_entries
 from superagent.authoring.survey import all_handlers
 from superagent.authoring.symptoms import fix_for, has_crashed, misheard
 from superagent.console import Note, Output, Table
-from superagent.errors import SuperagentError
 from superagent.hooks import replies
 from superagent.hooks.events import GATED, Event
 from superagent.hooks.hub import HookHub
-from superagent.text import JsonObject, compact_json, one_line
+from superagent.text import compact_json, one_line
 
 DEFAULT_LAST = 20
 LINE_LIMIT = 160
@@ -36,7 +33,7 @@ async def show_log(
     limit = last or (None if in_json else DEFAULT_LAST)
     if not following:
         show(entries, limit)
-    if remark := _remark(hub, hook, empty=not entries):
+    if remark := why_missing(hub, hook, empty=not entries):
         hub.console.show(Note(remark, "warning"))
     if following:
         async for batch in follow(hub.journal):
@@ -52,7 +49,7 @@ def select(hub: HookHub, name: str | None) -> list[Entry]:
     return [entry for entry in entries if name in (None, entry.hook)]
 
 
-def _remark(hub: HookHub, name: str | None, *, empty: bool) -> str:
+def why_missing(hub: HookHub, name: str | None, *, empty: bool) -> str:
     """Why the journal may not hold what the user is looking for."""
     if not name:
         inactive = [each for each in hub.catalog.sources if each not in hub.loader.loaded]
@@ -77,7 +74,7 @@ def _as_json(hub: HookHub, entries: Sequence[Entry], limit: int | None) -> Itera
 def _as_text(hub: HookHub, entries: Sequence[Entry], limit: int | None) -> Iterator[Output | Table]:
     """A skip that repeats is shown once, at its latest place, so that it crowds out no run."""
     latest: dict[object, tuple[Entry, int]] = {}
-    for index, entry in enumerate(_without_ih(entries)):
+    for index, entry in enumerate(without_ih(entries)):
         key = (entry.handler, entry.title, entry.reason) if entry.kind == "skipped" else index
         latest[key] = entry, latest.pop(key, (entry, 0))[1] + 1
     for entry, times in list(latest.values())[-(limit or 0) :]:
@@ -91,7 +88,7 @@ def _as_text(hub: HookHub, entries: Sequence[Entry], limit: int | None) -> Itera
         yield Table((), [("  ", f"{label:<6}", text) for label, text in details if text])
 
 
-def _without_ih(entries: Sequence[Entry]) -> Sequence[Entry]:
+def without_ih(entries: Sequence[Entry]) -> Sequence[Entry]:
     return [entry for entry in entries if not entry.is_about_ih] or entries
 
 
@@ -148,63 +145,3 @@ def hints(hub: HookHub, entry: Entry) -> Iterator[str]:
                 decides=entry.event in (*GATED, Event.STOP) and not any(each.is_async for each in handlers),
             )
         )
-
-
-def statistics(entries: Iterable[Entry]) -> list[JsonObject]:
-    groups: dict[tuple[str, str, str], list[Entry]] = {}
-    for entry in entries:
-        groups.setdefault((entry.hook, entry.name, entry.event or entry.kind), []).append(entry)
-    return [
-        {"hook": hook, "name": name, "on": on} | _figures(group)
-        for (hook, name, on), group in sorted(groups.items())
-    ]
-
-
-def _figures(entries: list[Entry]) -> JsonObject:
-    runs = [entry for entry in entries if entry.kind != "skipped"]
-    outcomes = Counter("failed" if has_failed(entry) else entry.decision for entry in runs)
-    times = sorted(entry.ms for entry in runs)
-
-    def percentile(share: float) -> float | None:
-        return times[math.ceil(share * len(times)) - 1] if times else None
-
-    return {
-        "runs": len(runs),
-        "denied": outcomes["deny"],
-        "asked": outcomes["ask"],
-        "failed": outcomes["failed"],
-        "skipped": len(entries) - len(runs),
-        "p50_ms": percentile(0.5),
-        "p95_ms": percentile(0.95),
-    }
-
-
-def show_statistics(hub: HookHub, name: str | None, *, in_json: bool) -> Output | Table | None:
-    rows = statistics(select(hub, name))
-    if not rows:
-        hub.console.show(Note(_remark(hub, name and hub.catalog.find(name).name, empty=True), "warning"))
-        return None
-    if in_json:
-        return Output("\n".join(map(json.dumps, rows)))
-    header = [key.upper().replace("_MS", " ms") for key in rows[0]]
-    return Table(header, [[_cell(value) for value in row.values()] for row in rows])
-
-
-def _cell(value: object) -> str:
-    return "-" if value is None else f"{value:,.1f}" if isinstance(value, float) else str(value)
-
-
-def find_run(hub: HookHub, wanted: str) -> Entry:
-    """By its id or the start of it. `last` is the latest run, and a hook's name the latest of that hook."""
-    entries = list(read_entries(hub.journal.entries()))
-    runs = [entry for entry in entries if entry.kind != "skipped"]
-    if latest := [entry for entry in runs if wanted in ("last", entry.hook)]:
-        return _without_ih(latest)[-1]
-    found = [entry for entry in runs if entry.id.startswith(wanted)]
-    if len(found) > 1:
-        raise SuperagentError(f'{len(found):,} runs have an id that begins with "{wanted}". Give more of it.')
-    if found:
-        return found[0]
-    if any(entry.id == wanted for entry in entries):
-        raise SuperagentError(f"{wanted} is a skip: nothing ran, so no input was kept. Name a run.")
-    raise SuperagentError(f'The journal has no run "{wanted}". `superagent ih log` shows the ids.')

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from superagent.authoring.cases import Case, Expected, cases_folder, slug, write_case
-from superagent.authoring.entries import Entry
-from superagent.authoring.log import COMMON_FIELDS, find_run, has_failed
+from superagent.authoring.entries import Entry, read_entries
+from superagent.authoring.log import COMMON_FIELDS, has_failed, without_ih
 from superagent.authoring.survey import all_handlers
 from superagent.authoring.symptoms import fix_for
 from superagent.authoring.trial import (
@@ -22,6 +22,7 @@ from superagent.authoring.trial import (
 from superagent.console import Note, Output, activity
 from superagent.errors import SuperagentError
 from superagent.hooks.events import Event
+from superagent.hooks.hub import HookHub
 from superagent.hooks.journal import MASK, NOT_KEPT, mask
 from superagent.hooks.records import Handler, Hook
 from superagent.text import compact_json
@@ -31,7 +32,7 @@ MAX_EXPECTED_CHARACTERS = 120
 
 async def replay(bench: Bench, wanted: str, *, save: bool) -> None:
     hub, console = bench.hub, bench.hub.console
-    entry = find_run(hub, wanted)
+    entry = _find_run(hub, wanted)
     hook = hub.catalog.load(entry.hook)
     given = _given(entry, hook)
     alone = _with_only_its_handler(hook, entry, given) if given.kind == "event" else hook
@@ -140,3 +141,19 @@ def _save(bench: Bench, hook: Hook, entry: Entry, given: Given, today: Observed)
 
 def _first_line(text: str) -> tuple[str, ...]:
     return tuple(line[:MAX_EXPECTED_CHARACTERS] for line in text.strip().splitlines()[:1])
+
+
+def _find_run(hub: HookHub, wanted: str) -> Entry:
+    """By its id or the start of it. `last` is the latest run, and a hook's name the latest of that hook."""
+    entries = list(read_entries(hub.journal.entries()))
+    runs = [entry for entry in entries if entry.kind != "skipped"]
+    if latest := [entry for entry in runs if wanted in ("last", entry.hook)]:
+        return without_ih(latest)[-1]
+    found = [entry for entry in runs if entry.id.startswith(wanted)]
+    if len(found) > 1:
+        raise SuperagentError(f'{len(found):,} runs have an id that begins with "{wanted}". Give more of it.')
+    if found:
+        return found[0]
+    if any(entry.id == wanted for entry in entries):
+        raise SuperagentError(f"{wanted} is a skip: nothing ran, so no input was kept. Name a run.")
+    raise SuperagentError(f'The journal has no run "{wanted}". `superagent ih log` shows the ids.')

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Coroutine, Sequence
 from typing import Any, NamedTuple
 
-from superagent.authoring.export.record import ExportedCatalog, ExportedHub
+from superagent.authoring.export.exported import ExportedCatalog, ExportedHub
 from superagent.console import Console
 from superagent.errors import SuperagentError
 from superagent.hooks.formats import flag_sources

@@ -4,7 +4,7 @@ import json
 import pytest
 
 from superagent.authoring.entries import read_entries
-from superagent.authoring.log import statistics
+from superagent.authoring.stats import statistics
 from superagent.hooks import journal
 from tests.support.files import write_hook
 from tests.support.session import active_hook, handler, says

@@ -3,8 +3,9 @@
 import click
 
 from superagent.authoring.check import check as check_hooks
-from superagent.authoring.log import DEFAULT_LAST, show_log, show_statistics
+from superagent.authoring.log import DEFAULT_LAST, show_log
 from superagent.authoring.replay import replay as replay_run
+from superagent.authoring.stats import show_statistics
 from superagent.authoring.testing import run_tests
 from superagent.commands.ih.bench import bench_of
 from superagent.commands.ih.parsing import action
