@@ -169,9 +169,10 @@ class App:
     async def __aexit__(
         self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
     ) -> None:
-        await self.close(
-            "exit" if kind is None else "interrupted" if kind is asyncio.CancelledError else "error"
-        )
+        if kind is None:
+            await self.close("exit")
+        else:
+            await self.close("interrupted" if kind is asyncio.CancelledError else "error")
 
     async def start(self) -> None:
         self.hooks.loader.keep_changes()

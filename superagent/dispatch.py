@@ -77,11 +77,8 @@ class _Blocked(SuperagentError):
 async def dispatch(session: Session, entered: Input) -> Outcome:
     """Shows what goes wrong, and raises only when it is cancelled."""
     agent = session.agent
-    conversation, spent, unanswered = (
-        agent.conversation,
-        agent.conversation.total_tokens,
-        agent.approver.unanswered,
-    )
+    conversation = agent.conversation
+    spent, unanswered = conversation.total_tokens, agent.approver.unanswered
     agent.approver.give_up = entered.give_up
     try:
         outcome = await _route(session, replace(entered, text=clean(entered.text)))
@@ -129,10 +126,10 @@ async def _run_command(session: Session, invocation: Invocation, entered: Input)
     names = (*command.names, *skill)
 
     async def fire(event: Event) -> None:
-        if not command.unblockable:
-            await _pass_gates(agent, await agent.fire(event, fields, names), entered.text)
-        else:
+        if command.unblockable:
             await _fire_without_say(agent, event, fields, names)
+        else:
+            await _pass_gates(agent, await agent.fire(event, fields, names), entered.text)
 
     await fire(Event.PRE_COMMAND)
     try:

@@ -87,9 +87,8 @@ class Pipeline:
         args = gates.fields["args"]
         if tool is None or gates.decision == "deny":
             return CallResult(gates.reason, True, context=gates.context, halt=gates.halt)
-        if (question := _question(self.permissions.judge(tool, args), gates)) and (
-            refusal := await self.approver.approve_call(tool, args, question)
-        ):
+        question = _question(self.permissions.judge(tool, args), gates)
+        if question and (refusal := await self.approver.approve_call(tool, args, question)):
             return CallResult(refusal, True, context=gates.context)
         result = await self._run(tool, args)
         text = cut_middle(clean(result.text), MAX_OBSERVED_CHARACTERS)

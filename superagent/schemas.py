@@ -23,17 +23,8 @@ _MAPS_OF_SCHEMAS = (
 )
 _SCHEMAS = (
     *("items", "prefixItems", "additionalItems", "unevaluatedItems", "contains", "propertyNames"),
-    *(
-        "additionalProperties",
-        "unevaluatedProperties",
-        "allOf",
-        "anyOf",
-        "oneOf",
-        "not",
-        "if",
-        "then",
-        "else",
-    ),
+    *("additionalProperties", "unevaluatedProperties"),
+    *("allOf", "anyOf", "oneOf", "not", "if", "then", "else"),
 )
 _TYPES = {"string": (str,), "integer": (int,), "number": (int, float), "boolean": (bool,)}
 

@@ -72,7 +72,7 @@ def append_record(path: Path, record: JsonObject, older: Path, limit: int) -> No
             os.replace(path, older)
     with open(path, "ab+", opener=private_opener) as file:
         is_torn = bool(file.tell()) and os.pread(file.fileno(), 1, file.tell() - 1) != b"\n"
-        file.write(b"\n" * is_torn + compact_json(record).encode() + b"\n")
+        file.write((b"\n" if is_torn else b"") + compact_json(record).encode() + b"\n")
 
 
 @contextmanager

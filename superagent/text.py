@@ -50,6 +50,13 @@ def compact_json(value: object) -> str:
     return clean(json.dumps(value, ensure_ascii=False, separators=(",", ":")))
 
 
+def as_text(value: object) -> str:
+    """A string as it is, nothing for null, and any other value as JSON."""
+    if value is None:
+        return ""
+    return value if isinstance(value, str) else compact_json(value)
+
+
 def cut_middle(text: str, limit: int) -> str:
     if len(text) <= limit:
         return text
@@ -76,6 +83,7 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+# Blanks, single quotes, double quotes, an escape or plain text.
 _WORD_PART = re.compile(r"""(\s+)|'([^']*)'|"((?:[^"\\]|\\.)*)"|\\(.)|([^\s'"\\]+|.)""", re.DOTALL)
 _APOSTROPHE = re.compile(r"(?<=[^\W_])'(?=[^\W_])")
 

@@ -77,8 +77,12 @@ def _start_of_kept(messages: Sequence[JsonObject], room: int) -> int:
 
 def _ends_unread(messages: Sequence[JsonObject], room: int) -> bool:
     """Whether the model has yet to see the end. It would only call again for results that were dropped."""
-    if not messages or messages[-1]["role"] != "tool" or open_call_ids(messages):
-        return bool(messages) and (messages[-1]["role"] == "user" or bool(open_call_ids(messages)))
+    if not messages:
+        return False
+    if open_call_ids(messages):
+        return True
+    if messages[-1]["role"] != "tool":
+        return bool(messages[-1]["role"] == "user")
     caller = next(message for message in reversed(messages) if message["role"] != "tool")
     return len(compact_json(caller)) <= max(room, MIN_PIECE_CHARACTERS)
 

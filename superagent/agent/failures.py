@@ -17,6 +17,7 @@ _TOO_LONG = re.compile(
 )
 _NO_CREDIT = re.compile(r"insufficient[ _](quota|balance|credits)|credit balance", re.IGNORECASE)
 _BAD_KEY = re.compile(r"(valid|incorrect) api[ _-]key|api[ _-]key (is )?(not valid|invalid)", re.IGNORECASE)
+# A server may send these with status 200 or 500, though no retry can help.
 _LASTING = re.compile(r"invalid_request|--jinja|template", re.IGNORECASE)
 
 
@@ -77,7 +78,8 @@ def key_advice(choice: ModelChoice) -> str:
     else:
         variable, owner = "OPENAI_API_KEY" if choice.provider == "openai" else "", choice.base_url
     setting = f'"{owner}" under "apiKeys" in the settings file'
-    return f"Set {f'{variable}, or {setting},' if variable else setting} to a valid key."
+    place = f"{variable}, or {setting}," if variable else setting
+    return f"Set {place} to a valid key."
 
 
 def _complaint(body: str) -> tuple[str, int]:
@@ -95,7 +97,8 @@ def _complaint(body: str) -> tuple[str, int]:
     # OpenRouter keeps the real reason apart.
     if isinstance(metadata := value.get("metadata"), dict) and metadata.get("raw"):
         message += f": {metadata['raw']}"
-    return message, code if isinstance(code := value.get("code"), int) else 0
+    code = value.get("code")
+    return message, code if isinstance(code, int) else 0
 
 
 def _retry_after(headers: Mapping[str, str]) -> float | None:

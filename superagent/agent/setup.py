@@ -61,7 +61,9 @@ async def _ask(console: Console, settings: Settings, failed: ModelChoice | None)
 async def _ask_key(console: Console, provider: Provider, known: str) -> str | None:
     if provider is not CUSTOM and not provider.key_variable:
         return known
-    hint = " (Enter keeps the one you gave)" if known else " (Enter for none)" if provider is CUSTOM else ""
+    hint = " (Enter for none)" if provider is CUSTOM else ""
+    if known:
+        hint = " (Enter keeps the one you gave)"
     typed = await console.ask(f"API key{hint}", secret=True)
     return None if typed is None else typed.strip() or known
 

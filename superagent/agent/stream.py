@@ -12,6 +12,7 @@ from superagent.text import JsonObject, clean, clean_json, compact_json, one_lin
 _CUT_OFF = (
     "The arguments were cut off at the output limit, so the call was not run. Send it in smaller parts."
 )
+# Finish reasons with which a server says that it gave up.
 _ABORTED = re.compile("error|abort|insufficient_system_resource|malformed", re.IGNORECASE)
 _TOO_DEEP = f"The arguments nest over {MAX_DEPTH} levels deep, so the call was not run. Flatten them."
 
@@ -85,9 +86,9 @@ class AnswerBuilder:
                 calls.append(_call_from(draft, calls, cut_off=truncated and draft is self._drafts[-1]))
                 stored.append(_stored_call(calls[-1]) | draft.extra)
         text = "".join(self._text) + clean(self._half_pair)
-        message: JsonObject = {"role": "assistant", "content": text} | (
-            {"tool_calls": stored} if calls else {}
-        )
+        message: JsonObject = {"role": "assistant", "content": text}
+        if calls:
+            message["tool_calls"] = stored
         own = dict(self._extra)
         if self._reasoning:
             own["reasoning_content"] = _whole("".join(self._reasoning))
@@ -95,8 +96,9 @@ class AnswerBuilder:
             own["reasoning_details"] = [_whole_detail(detail) for detail in self._details]
         if own or any(draft.extra for draft in self._drafts):
             message |= own | {"_endpoint": self._endpoint}
-        tokens = (_number(self._usage.get(key)) or 0 for key in ("prompt_tokens", "completion_tokens"))
-        return Answer(text, tuple(calls), message, next(tokens), next(tokens), truncated)
+        input_tokens = _number(self._usage.get("prompt_tokens")) or 0
+        output_tokens = _number(self._usage.get("completion_tokens")) or 0
+        return Answer(text, tuple(calls), message, input_tokens, output_tokens, truncated)
 
     def _add_text(self, piece: str) -> str:
         piece, self._half_pair = self._half_pair + piece, ""

@@ -97,7 +97,8 @@ async def watch_dev(bench: Bench, name: str, payload_file: Path | None) -> None:
     console, source = bench.hub.console, bench.hub.catalog.find(name)
     while True:
         inputs = [source.path / PAYLOAD if source.path.is_dir() else source.path]
-        inputs += [bench.hub.catalog.project.start / payload_file.expanduser()] if payload_file else []
+        if payload_file:
+            inputs.append(bench.hub.catalog.project.start / payload_file.expanduser())
         with suppress(ConfigError):
             hook = bench.hub.catalog.load(name)
             inputs += [*hook.configs, *hook.scripts]

@@ -24,7 +24,9 @@ async def show_log(
     hub: HookHub, name: str | None, last: int | None, *, in_json: bool, following: bool
 ) -> None:
     entries = select(hub, name)
-    hook = entries[0].hook if entries and name else name and hub.catalog.find(name).name
+    hook = name
+    if name:
+        hook = entries[0].hook if entries else hub.catalog.find(name).name
 
     def show(batch: Sequence[Entry], limit: int | None) -> None:
         for notice in _as_json(hub, batch, limit) if in_json else _as_text(hub, batch, limit):
@@ -53,7 +55,8 @@ def why_missing(hub: HookHub, name: str | None, *, empty: bool) -> str:
     """Why the journal may not hold what the user is looking for."""
     if not name:
         inactive = [each for each in hub.catalog.sources if each not in hub.loader.loaded]
-        remarks = ["The journal is empty."] * empty + hub.problems
+        remarks = ["The journal is empty."] if empty else []
+        remarks += hub.problems
         if inactive:
             remarks.append(f"Inactive: {', '.join(inactive)}. Switch one on: superagent ih activate NAME")
         return "\n".join(remarks)

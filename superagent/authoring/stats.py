@@ -53,4 +53,6 @@ def _figures(entries: list[Entry]) -> JsonObject:
 
 
 def _cell(value: object) -> str:
-    return "-" if value is None else f"{value:,.1f}" if isinstance(value, float) else str(value)
+    if value is None:
+        return "-"
+    return f"{value:,.1f}" if isinstance(value, float) else str(value)

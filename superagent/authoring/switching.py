@@ -39,10 +39,9 @@ def _verb(hub: HookHub, name: str) -> str:
 
 def deactivate(hub: HookHub, names: Collection[str], *, everywhere: bool = False) -> str:
     found = [name if name in hub.catalog.stored else hub.catalog.find(name).name for name in names]
-    if fixed := [
-        name for name in found if (source := hub.catalog.sources.get(name)) and source.always_active
-    ]:
-        raise SuperagentError(f"{fixed[0]} needs no activation, so it cannot be switched off. Move it away.")
+    for name in found:
+        if (source := hub.catalog.sources.get(name)) and source.always_active:
+            raise SuperagentError(f"{name} needs no activation, so it cannot be switched off. Move it away.")
     hub.catalog.store(remove=found, everywhere=everywhere)
     hub.loader.forget(found)
     hub.refresh()
@@ -75,8 +74,11 @@ async def choose_active(hub: HookHub) -> str:
     if (ticked := await _checklist(hub, "Active hooks.", found)) is None:
         return "Nothing changed."
     active = {each.name for each in found if each.active}
-    lines = [activate(hub, added)] if (added := sorted({*ticked} - active)) else []
-    lines += [deactivate(hub, removed)] if (removed := sorted(active - {*ticked})) else []
+    lines = []
+    if added := sorted({*ticked} - active):
+        lines.append(activate(hub, added))
+    if removed := sorted(active - {*ticked}):
+        lines.append(deactivate(hub, removed))
     hub.loader.trust.save(offered=(each.name for each in found))
     return "\n".join(lines) or "Nothing changed."
 

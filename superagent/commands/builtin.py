@@ -29,7 +29,8 @@ HELP = Command("help", "List the commands.", _help, schedulable=True, unblockabl
 
 
 def builtin_commands(*, schedules: bool) -> list[Command]:
-    return [HELP, *session.COMMANDS, SKILLS, SKILL, HOOKS, IH, *[LOOP] * schedules, session.EXIT]
+    loop = [LOOP] if schedules else []
+    return [HELP, *session.COMMANDS, SKILLS, SKILL, HOOKS, IH, *loop, session.EXIT]
 
 
 def offered_commands(offers: Offers) -> list[Command]:

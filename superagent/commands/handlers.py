@@ -49,13 +49,7 @@ def _table(hub: HookHub) -> Table | Output:
         if found.problem:
             rows.append((found.name, "", found.state, found.problem))
         for handler in found.hook.handlers if found.hook else ():
-            state = (
-                "inactive"
-                if found.name not in hub.active
-                else "off"
-                if hub.is_switched_off(handler)
-                else "on"
-            )
+            state = _state(hub, found.name, handler)
             rows.append((_label(handler), handler.event, state, _describe(handler)))
         for agent in found.hook.agents if found.hook else ():
             state = "on" if found.name in hub.active else "inactive"
@@ -66,6 +60,12 @@ def _table(hub: HookHub) -> Table | Output:
     if not rows:
         return Output("No handlers. /ih init NAME makes a hook that has some.")
     return Table(("HANDLER", "EVENT", "STATE", "RUNS"), rows)
+
+
+def _state(hub: HookHub, hook: str, handler: Handler) -> str:
+    if hook not in hub.active:
+        return "inactive"
+    return "off" if hub.is_switched_off(handler) else "on"
 
 
 def _label(handler: Handler) -> str:

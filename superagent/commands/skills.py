@@ -13,7 +13,9 @@ from superagent.hooks.skills import skill_text
 async def _list(snapshot: Snapshot, text: str) -> Result:
     if not (skills := snapshot.hooks.offers.skills.values()):
         return Output("No skills. An active hook offers one as skills/NAME/SKILL.md.")
-    rows = [(each.name, each.description + " (only by command)" * each.user_only) for each in skills]
+    rows = [
+        (each.name, each.description + (" (only by command)" if each.user_only else "")) for each in skills
+    ]
     return Table(("SKILL", "DESCRIPTION"), rows)
 
 

@@ -32,7 +32,7 @@ def split_front_matter(text: str, source: Path | str, used: Collection[str] = ()
         problem = f"the front matter is over the limit of {MAX_FRONT_MATTER:,} characters. Shorten it."
         raise DocumentError(source, problem)
     if (fields := plain_pairs(block)) is None:
-        with suppress(YamlSyntaxError, *[RepeatedKey] * bool(used)):
+        with suppress(*_tolerated(used)):
             fields = parse_yaml(block, source)
     if not isinstance(fields, dict):
         fields = _front_matter_by_key(block, source, used)
@@ -63,7 +63,7 @@ def _front_matter_by_key(block: str, source: Path | str, used: Collection[str]) 
     for entry in re.split(r"""^(?=["']?[\w-]+["']? *:)""", _dedented(block), flags=re.MULTILINE):
         key, colon, rest = entry.partition(":")
         key, parsed = key.strip("\"' "), None
-        with suppress(YamlSyntaxError, *[RepeatedKey] * bool(used)):
+        with suppress(*_tolerated(used)):
             parsed = parse_yaml(entry, source)
         if not isinstance(parsed, dict):
             parsed = {key: " ".join(rest.split())} if colon else {}
@@ -72,6 +72,10 @@ def _front_matter_by_key(block: str, source: Path | str, used: Collection[str]) 
                 raise RepeatedKey(source, key)
             fields[key] = value
     return fields
+
+
+def _tolerated(used: Collection[str]) -> tuple[type[DocumentError], ...]:
+    return (YamlSyntaxError, RepeatedKey) if used else (YamlSyntaxError,)
 
 
 def _dedented(block: str) -> str:

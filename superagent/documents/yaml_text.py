@@ -64,7 +64,9 @@ def _yaml_slip(lines: list[str]) -> str:
         return CODE_FENCE
     if line.rstrip() == "---":
         return "--- starts a second document, and the file may hold only one"
-    return "it has curly quotes, and YAML needs straight ones" * any(map(line.count, "“”„"))
+    if any(quote in line for quote in "“”„"):
+        return "it has curly quotes, and YAML needs straight ones"
+    return ""
 
 
 @cache
@@ -103,7 +105,7 @@ def _refuse_repeats(pairs: list[tuple[Any, Any]], source: Path | str) -> None:
 def _without_curly_quotes(text: str) -> str:
     """Taken as letters, they would leave `matcher: “Bash”` matching nothing."""
     quoted = re.fullmatch(r"[“„«]([^“”«»]*)[”“»]|[‘‚]([^‘’]*)[’‘]", text)
-    return quoted[1] or quoted[2] or "" if quoted else text
+    return (quoted[1] or quoted[2] or "") if quoted else text
 
 
 def _check_yaml_size(text: str, source: Path | str) -> None:

@@ -35,7 +35,7 @@ def hook_tool(hub: HookHub, named: NamedTool, host: Host) -> Tool:
         confirm=(lambda _: f'Hook "{named.hook}" marks this tool for confirmation.')
         if offer.confirm
         else None,
-        aliases=tuple({offer.name: None, named.qualified: None}),
+        aliases=tuple(dict.fromkeys((offer.name, named.qualified))),
         hook=named.hook,
     )
 

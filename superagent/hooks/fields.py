@@ -95,7 +95,9 @@ class Fields:
 
     def texts(self, key: str) -> tuple[str, ...]:
         value = self._get(key)
-        items = [] if value is None else value if isinstance(value, list) else [value]
+        if value is None:
+            return ()
+        items = value if isinstance(value, list) else [value]
         if not all(isinstance(item, str) for item in items):
             raise self.wrong(key, "a string or a list of strings")
         return tuple(items)
@@ -195,7 +197,8 @@ def _lines(source: Path, _: Stamp) -> dict[tuple[str, ...], int]:
             marked, child = item if isinstance(item, tuple) else (item, item)
             place = (*path, folded(index if marked is child else marked.value))
             lines[place] = marked.start_mark.line + 1
-            waiting += [(place, child)] * (len(place) < MAX_DEPTH)
+            if len(place) < MAX_DEPTH:
+                waiting.append((place, child))
     return lines
 
 

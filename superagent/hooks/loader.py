@@ -49,7 +49,8 @@ class Loader:
                 if self.loaded[name].active:
                     self._console.show(Note(f'Hook "{name}" is no longer active.', "warning"))
         self.loaded = {name: self._current(name, typed) for name in sorted(names)}
-        self.loaded |= {} if self.catalog.disabled else self._unmet_requirements()
+        if not self.catalog.disabled:
+            self.loaded |= self._unmet_requirements()
         self._save()
 
     def _unmet_requirements(self) -> dict[str, Loaded]:

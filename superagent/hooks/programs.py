@@ -19,6 +19,7 @@ MIN_SECRET_LENGTH = 4
 
 _REFERENCE = re.compile(r"\$\{(\w+)\}")
 ANY_REFERENCE = re.compile(r"\$\{(\w+)\}|\$(\w+)")
+# Words and quotes alone, with no leading assignment and nothing for a shell to expand.
 _PLAIN_LINE = re.compile(r"""(?![\w]+=)(?:[\w@%+=:,./ -]|'[^']*'|"[^"$`\\]*")+""")
 _VARIABLE = r"\$(?:\{[A-Za-z_]\w*\}|[A-Za-z_]\w*+)"
 _SIMPLE_PART = re.compile(
@@ -27,6 +28,7 @@ _SIMPLE_PART = re.compile(
     re.VERBOSE | re.ASCII,
 )
 _ONE_FIELD = re.compile(r"[^\s*?\[\\(]+")  # Outside quotes, any other value is split, matched or dropped.
+# A shell gives these values of its own, whatever it inherits.
 _SET_BY_SHELLS = re.compile(
     r"_|BASH\w*|EPOCH\w+|E?UID|IFS|LINENO|OLDPWD|OPT\w+|PPID|PS\d|S?RANDOM|SECONDS|SHELLOPTS|SHLVL"
 )
@@ -34,6 +36,7 @@ _SET_BY_SHELLS = re.compile(
 _TAKES_NO_WORDS = re.compile(
     r"(?:^|[;&|\n({)])\s*+(?:(?:\w+=|\d*[<>]+&?\s*+)\S*+\s*+|(?:done|fi|esac|exec|\})\s*+)*+$|(?<!<)<<(?!<)"
 )
+# Escapes, quotes, substitutions and `>&`, inside which no character ends a command.
 _NOT_SYNTAX = re.compile(r"""\\.|'[^']*'|"(?:[^"\\]|\\.)*"|\$\([^()]*\)|\$\{[^{}]*\}|[<>]&""", re.DOTALL)
 
 

@@ -17,6 +17,7 @@ REPLY_KEYS = ("decision", "args", "result", "context", "message")
 MAX_UNPARSED_LINES = 2_000
 
 _FIRST_BRACE = re.compile(r"^([^{\n]*)\{", re.MULTILINE)
+# A reply's key in text that is not JSON, quoted or bare.
 _KEY = re.compile(rf"""[{{,]\s*["']?({"|".join(REPLY_KEYS)}|reason)(?:["']|\s*:)""")
 _DECODER, _LENIENT_DECODER = json.JSONDecoder(), json.JSONDecoder(strict=False)
 
@@ -65,12 +66,10 @@ def read_reply(stdout: str, occurrence: Occurrence, *, may_rewrite: bool, is_rew
         undecided = "decision" in found and "decision" not in candidate
         found = {key: found[key] for key in found if undecided or key in REWRITABLE.values()} | candidate
     # A rewriter that prints the payload in its language's own notation may have changed it first.
-    if (
-        is_rewriter
-        and not found
-        and (echo := next((each for each in echoes if each != repr(occurrence.payload)), ""))
-    ):
-        raise _unparsed(echo)
+    if is_rewriter and not found:
+        for echo in echoes:
+            if echo != repr(occurrence.payload):
+                raise _unparsed(echo)
     decision = found.get("decision")
     if decision == "deny" and not isinstance(found.get("reason", ""), str):
         found["reason"] = compact_json(found["reason"])

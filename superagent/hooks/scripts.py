@@ -58,7 +58,12 @@ def _code_words(tokens: list[str]) -> Iterator[tuple[str, bool]]:
             is_interpreter = _INTERPRETER.fullmatch(os.path.basename(token))
             if "/" in token and not is_interpreter:
                 yield token, False
-            expects = "script" if is_interpreter else "folder" if token == "cd" else "argument"
+            if is_interpreter:
+                expects = "script"
+            elif token == "cd":
+                expects = "folder"
+            else:
+                expects = "argument"
         elif token.startswith("-"):
             expects = "argument"
         else:

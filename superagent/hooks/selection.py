@@ -76,4 +76,7 @@ async def _miss(handler: Handler, occurrence: Occurrence) -> str:
 
 
 def _holds(answer: object, handler: Handler) -> bool:
-    return handler.is_gate or handler.is_redactor if answer is None else bool(answer)
+    """Where it cannot be decided, a handler that protects something runs."""
+    if answer is None:
+        return handler.is_gate or handler.is_redactor
+    return bool(answer)

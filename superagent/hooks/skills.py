@@ -44,7 +44,8 @@ def _second_try(path: Path, problem: str, warnings: list[str]) -> list[Skill]:
                 return [_read_skill(lower, path.parent.name, warnings)]
             except ConfigError as error:
                 problem = str(error)
-    warnings += [f"Skill not loaded: {problem}"] * bool(problem)
+    if problem:
+        warnings.append(f"Skill not loaded: {problem}")
     return []
 
 

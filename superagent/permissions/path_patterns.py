@@ -12,6 +12,7 @@ from superagent.project import Project
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
+# Up to the first wildcard that is not escaped.
 _WILDCARD = re.compile(r"(?:[^\\*?\[]|\\.)*+[*?\[]", re.DOTALL)
 
 

@@ -49,4 +49,6 @@ def snap(seconds: int) -> Cadence:
 
 
 def _ordinal(day: int) -> str:
-    return f"{day}{'th' if day in (11, 12, 13) else {1: 'st', 2: 'nd', 3: 'rd'}.get(day % 10, 'th')}"
+    if day in (11, 12, 13):
+        return f"{day}th"
+    return str(day) + {1: "st", 2: "nd", 3: "rd"}.get(day % 10, "th")

@@ -17,6 +17,7 @@ _NUMBER = r"[-+]?[0-9]*[.,]?[0-9]+"
 _WRONG_UNIT = r"(?:ms|wks?|weeks?|mos?|months?|yrs?|years?|milliseconds?)"
 _SPAN = rf"(?:(?:{_NUMBER} ?{UNIT} ?){{0,3}}{_NUMBER} ?(?:{UNIT}|{_WRONG_UNIT})|{_NUMBER}[a-z][0-9]*)"
 _EVERY = rf"every\s+({_SPAN}|second|minute|hour|day|week|month)"
+# An interval before the task, as in `5m check` or `every hour: check`, but not `5m ago`.
 _LEADING = re.compile(
     rf"(?:every\s+(?=[-+0-9]|minute|hour))?({_SPAN}|(?<=\s)(?:minute|hour)|{_NUMBER}$)[,:]?(?:\s++(?!ago\b)|$)",
     re.I,
@@ -25,6 +26,7 @@ _TRAILING = re.compile(rf"(?<!\S){_EVERY}[.!]?$", re.I)
 
 _QUOTED = r"""(?:"(?:[^"\\]|\\.)*"|'[^']*'|“[^”]*”)(?!\S)"""
 _FLAG_OR_QUOTED = re.compile(rf"(?<![^\s=])(?:{_QUOTED}|({'|'.join(FLAGS)})(?:=|(?!\S)))", re.DOTALL)
+# Where the task follows the flags, the last flag's value: quoted, a span, five cron fields or a word.
 _FIRST_VALUE = re.compile(
     rf"{_QUOTED}|{_SPAN}(?!\S)|(?:[-0-9*/,]+\s+){{4}}\S+|\S+(?: [ap]m\b)?|$", re.I | re.DOTALL
 )

@@ -159,7 +159,7 @@ def parse_at(text: str, zone: str, now: float) -> At:
 
 def _next_time_of_day(spelled: re.Match[str], now: datetime) -> float:
     tomorrow, hours, minutes, seconds, half = spelled.groups()
-    hour = datetime.strptime(f"{hours}", "%I").hour + 12 * (half == "pm") if half else int(hours)
+    hour = datetime.strptime(hours, "%I").hour + (12 if half == "pm" else 0) if half else int(hours)
     moment = now.replace(hour=hour, minute=int(minutes or 0), second=int(seconds or 0), microsecond=0)
     if tomorrow or moment.timestamp() <= now.timestamp():
         moment += timedelta(days=1)
@@ -169,12 +169,12 @@ def _next_time_of_day(spelled: re.Match[str], now: datetime) -> float:
 def parse_timing(
     now: float, every: str | None = None, cron: str | None = None, at: str | None = None, zone: str = ""
 ) -> Timing:
-    if every is not None and cron is at is None:
+    if every is not None and cron is None and at is None:
         if zone:
             raise ConfigError("An interval has no time zone. Leave the zone out, or use a cron expression.")
         return Every(parse_interval(every))
-    if cron is not None and every is at is None:
+    if cron is not None and every is None and at is None:
         return parse_cron(cron, zone, now)
-    if at is not None and every is cron is None:
+    if at is not None and every is None and cron is None:
         return parse_at(at, zone, now)
     raise ConfigError('A job needs exactly one timing: --every 5m, --cron "0 9 * * *" or --at 15:30.')

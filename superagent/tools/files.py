@@ -66,7 +66,9 @@ def file_tools(project: Project, reader: Callable[[], Reader]) -> list[Tool]:
             "file_edit",
             "Replace exact text in a file. Read the file first.",
             object_schema(
-                *("file_path", "old_string", "new_string"),
+                "file_path",
+                "old_string",
+                "new_string",
                 file_path=_PATH,
                 old_string={"type": "string", "description": "Must occur once, with the same indentation."},
                 new_string={"type": "string"},

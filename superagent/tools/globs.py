@@ -24,8 +24,10 @@ def compile_glob(glob: str) -> "regex.Pattern[str]":
             pieces.append({"{": "(?:", ",": "|", "}": ")"}[token])
         else:
             pieces.append(_translate(token))
+    if glob.endswith("/"):
+        pieces.append(".*")
     try:
-        return compile_pattern("".join(pieces) + ".*" * glob.endswith("/"))
+        return compile_pattern("".join(pieces))
     except ValueError:
         raise ToolError(f"{glob!r} is not a valid glob. Write one such as src/**/*.{{js,ts}}.") from None
 

@@ -25,7 +25,8 @@ def memory_tools(project: Project) -> list[Tool]:
             "memory_write",
             "Keep a short note for later conversations in this project. It replaces a note of the same name.",
             object_schema(
-                *("name", "content"),
+                "name",
+                "content",
                 name={"type": "string", "description": "A few words, such as test-commands."},
                 content={"type": "string", "description": "Empty to delete the note."},
             ),

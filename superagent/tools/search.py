@@ -123,7 +123,10 @@ def _collect(find: Finder, search: _Search) -> str:
 
 
 def _label(entry: Entry) -> str:
-    return os.path.basename(entry.path) + ("/" if entry.is_folder else " (symlink)" * entry.is_link)
+    name = os.path.basename(entry.path)
+    if entry.is_folder:
+        return f"{name}/"
+    return f"{name} (symlink)" if entry.is_link else name
 
 
 def _tree(search: _Search) -> Iterator[str]:
@@ -177,4 +180,4 @@ def _excerpt(line: str, position: int) -> str:
         return line
     start = max(position - MAX_LINE_CHARACTERS // 3, 0)
     end = start + MAX_LINE_CHARACTERS
-    return "…" * (start > 0) + line[start:end] + "…" * (end < len(line))
+    return ("…" if start else "") + line[start:end] + ("…" if end < len(line) else "")

@@ -16,7 +16,8 @@ def banner(project: Project, *, editing: bool) -> Iterator[Notice]:
     root, home = project.root, Path.home()
     folder = "~" / root.relative_to(home) if root.is_relative_to(home) else root
     yield Output(f"\x1b[1mSuperagent {__version__}\x1b[0m · {folder}")
-    yield Note(" · ".join(["/help lists commands", *["Ctrl+J adds a line"] * editing, "Ctrl+D exits"]))
+    keys = "Ctrl+J adds a line · Ctrl+D exits" if editing else "Ctrl+D exits"
+    yield Note(f"/help lists commands · {keys}")
 
 
 def recap(snapshot: Snapshot) -> Iterator[Notice]:

@@ -49,7 +49,7 @@ class LineQuestions:
 
     def _list(self, question: str, choices: Sequence[Choice]) -> None:
         rows = [
-            f"  {number}. {choice.label}{' (ticked)' * choice.checked}  {choice.detail}".rstrip()
+            f"  {number}. {choice.label}{' (ticked)' if choice.checked else ''}  {choice.detail}".rstrip()
             for number, choice in enumerate(choices, 1)
         ]
         self._stream.print(reveal_controls("\n".join([f"? {question}", *rows])))

@@ -53,11 +53,10 @@ print(json.dumps([[name for name in declared if not is_installed(name)], unknown
 
 def interpreted(program: Program) -> tuple[str, Path] | None:
     """The interpreter's plain name and its script. A path could lead to a program that the hook brought."""
-    if (
-        not program.scripts
-        or not os.path.isfile(script := program.scripts[0])
-        or not os.access(script, os.R_OK)
-    ):
+    if not program.scripts:
+        return None
+    script = program.scripts[0]
+    if not (os.path.isfile(script) and os.access(script, os.R_OK)):
         return None
     name = Path(shebang_program(script) if started_script(program) else first_word(program)).name
     if name.startswith("python") and not shutil.which(name):

@@ -16,6 +16,7 @@ from superagent.text import decode, split_words
 HEAD_BYTES = 2**16
 SHELLS = ("sh", "bash", "dash", "zsh")
 
+# Keywords and built-ins, which need no program on PATH.
 _SHELL_WORD = re.compile(
     r"[.:[]|if|for|while|until|case|cd|command|echo|eval|exec|exit|export|printf|read|set|source|test|true"
     r"|false|trap|type|ulimit|umask|unset|kill|function|time"

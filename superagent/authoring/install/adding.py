@@ -55,9 +55,8 @@ async def add_hooks(
             await stage.prepare(name, fetched, entry._replace(path=path)) for name, path in paths.items()
         ]
         answer = await _ask(hub, Output("\n\n".join(map(stage.describe, hooks))), yes)
-        if answer == "keep" and (
-            listed := sorted(paths.keys() & (hub.catalog.stored | hub.catalog.active_names()))
-        ):
+        listed = sorted(paths.keys() & (hub.catalog.stored | hub.catalog.active_names()))
+        if answer == "keep" and listed:
             raise SuperagentError(
                 f'The name "{listed[0]}" is active already, so these files would run at once. Nothing was '
                 f"installed. Pass --yes, or first run: superagent ih deactivate {listed[0]}"

@@ -17,6 +17,7 @@ BUILTIN = "builtin:"
 FORMS = "Use gh:owner/repo, a git URL, a folder or builtin:NAME."
 
 _GITHUB = re.compile(r"gh:(\w[\w-]*/[\w.-]+?)(?:\.git)?/?")
+# With a scheme, as user@host:path, or as host:owner/repo. Git would take a leading - for an option.
 _URL = re.compile(r"(?:https?|ssh|git|file)://(?!-)\S.*|\w[\w.-]*@\w[\w.-]*:(?![:-])\S+|\w[\w.-]+:\w\S*/\S+")
 _CREDENTIALS = re.compile(r"(?<=://)[^/\s]*@")
 
@@ -48,8 +49,11 @@ def read_origin(text: str, project: Project) -> Origin:
             inside = Path(folder).is_relative_to(project.root) or not os.path.isabs(path)
             source = os.path.relpath(folder, project.root) if inside else folder
             return checked(Origin(source if source[0] in "./" else f"./{source}", text[end + 1 :]))
-    prefix = BUILTIN if text in _bundled() else "gh:" if _GITHUB.fullmatch(f"gh:{text}") else ""
-    advice = f" Did you mean {prefix}{text}?" if prefix else ""
+    advice = ""
+    if text in _bundled():
+        advice = f" Did you mean {BUILTIN}{text}?"
+    elif _GITHUB.fullmatch(f"gh:{text}"):
+        advice = f" Did you mean gh:{text}?"
     raise ConfigError(f'"{text}" is no folder and no address. {FORMS}{advice}')
 
 

@@ -22,12 +22,8 @@ async def remove_hook(hub: HookHub, name: str, *, force: bool) -> str:
             f"{name} may hold other settings, so it is not deleted. Run: superagent ih deactivate {name}"
         )
     is_link = folder.is_symlink()
-    if (
-        folder.is_dir()
-        and not is_link
-        and not force
-        and (work := await unsaved_work(folder, untracked_too=True))
-    ):
+    may_lose_work = folder.is_dir() and not is_link and not force
+    if may_lose_work and (work := await unsaved_work(folder, untracked_too=True)):
         raise SuperagentError(
             f'Hook "{name}" has {work}. Keep a copy elsewhere, or pass --force to lose that.'
         )

@@ -99,7 +99,7 @@ def untracked_files(folder: Path, *, ignored_too: bool) -> list[str]:
     # Git anchors a pattern at the top of the repository, which may be the project's.
     inside = folder.resolve().relative_to(git_root(folder.resolve()) or folder.resolve())
     anchor = "".join(f"/{glob.escape(part)}" for part in inside.parts)
-    generated = (f"--exclude={anchor * (each[0] == '/')}{each}" for each in ignore_patterns(folder))
+    generated = (f"--exclude={anchor if each[0] == '/' else ''}{each}" for each in ignore_patterns(folder))
     return list_files(folder, "--others", *generated, *([] if ignored_too else ["--exclude-standard"]))
 
 

@@ -26,7 +26,8 @@ class NamedEvent(NamedTuple):
 
 
 def _tool_names(it: Occurrence) -> list[str]:
-    return [claude_name(it.names[0]), *it.names[1:], *["Task"] * (it.names[0] == "subagent")]
+    names = [claude_name(it.names[0]), *it.names[1:]]
+    return [*names, "Task"] if it.names[0] == "subagent" else names
 
 
 def end_reason(it: Occurrence) -> str:
@@ -34,7 +35,7 @@ def end_reason(it: Occurrence) -> str:
 
 
 def _end_reasons(it: Occurrence) -> list[str]:
-    return [end_reason(it), *["prompt_input_exit"] * (it.fields["reason"] == "exit")]
+    return [end_reason(it), "prompt_input_exit"] if it.fields["reason"] == "exit" else [end_reason(it)]
 
 
 def notification_type(it: Occurrence) -> str:
@@ -66,7 +67,7 @@ _NAME_LIST = re.compile(r"[\w\s|,-]+")
 
 def _known(spelled: str) -> NamedEvent | None:
     # The native names do too: `post_tool` finds the first event that is made of it.
-    return next((each for each in EVENTS if folded(spelled) in map(folded, each[:2])), None)
+    return next((each for each in EVENTS if folded(spelled) in (folded(each.name), folded(each.event))), None)
 
 
 def read_event(spelled: str, fields: Fields, key: str = "") -> NamedEvent:

@@ -91,8 +91,8 @@ def load(source: Source, project: Project) -> Hook:
     manifest = Fields(read_json_object(path), path)
     manifest.warn_of_unknown(MANIFEST_KEYS)
     reader = _Reader(source, project, manifest, _RunOptions(_own_python(folder)).under(manifest))
-    has_own_tool = "command" in manifest or "parameters" in manifest
-    tools = [manifest] * has_own_tool + reader.entries(TOOL_KEYS, "tools")
+    own_tool = [manifest] if "command" in manifest or "parameters" in manifest else []
+    tools = own_tool + reader.entries(TOOL_KEYS, "tools")
     handlers = tuple(filter(None, map(reader.handler, reader.entries(HANDLER_KEYS, "event_hooks", "hooks"))))
     shelf = read_skills(folder / "skills", folder / ".agents/skills")
     hook = Hook(

@@ -15,7 +15,7 @@ from superagent.processes import Completed, not_started
 from superagent.project import Project
 
 
-class _Job(NamedTuple):
+class _Recipe(NamedTuple):
     """Entries that agree on all of this share a worker."""
 
     command: str | tuple[str, ...]
@@ -39,11 +39,11 @@ class Crew:
         """A reloaded hook has new programs, and so gets new workers."""
         old, self._posts = self._posts, {}
         for hook in hooks:
-            posts: dict[_Job, _Post] = {}
+            posts: dict[_Recipe, _Post] = {}
             for action in hook.actions:
                 if isinstance(action, Program) and action.mode == "worker":
-                    job = _Job(action.command, action.cwd, frozenset(action.env.items()))
-                    self._posts[action] = posts.setdefault(job, old.get(action) or _Post())
+                    recipe = _Recipe(action.command, action.cwd, frozenset(action.env.items()))
+                    self._posts[action] = posts.setdefault(recipe, old.get(action) or _Post())
         for post in set(old.values()).difference(self._posts.values()):
             self._retire(post)
 

@@ -19,6 +19,7 @@ VARIABLE = "SUPERAGENT_STANDBY"
 WAITING, RELEASED = b"w", b"r"
 MAX_MESSAGE_BYTES = 4096  # Any system's socket takes this at once.
 
+# Variables that an interpreter reads before it waits, so that a later change would be missed.
 _READ_AT_START = re.compile(r"NODE|PYTHON|LANG|LC_|LD_|DYLD_|UV_|SSL_|OPENSSL|(?:PATH|HOME|TZ)$")
 
 

@@ -56,6 +56,6 @@ def _imports(path: str, status: Stamp, is_python: bool) -> frozenset[str]:
         return frozenset()
     if is_python:
         names = re.findall(r"[\w.]+", " ".join(map("".join, _PYTHON_IMPORT.findall(text))))
-        return frozenset(names + [FORGET] * ("sys.path" in text))
+        return frozenset([*names, FORGET] if "sys.path" in text else names)
     # On pipes, the standard streams are sockets.
     return frozenset(_NODE_IMPORT.findall(text) + (["net"] if _NODE_STREAMS.search(text) else []))

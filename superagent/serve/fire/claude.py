@@ -8,8 +8,8 @@ from typing import Any
 from superagent.hooks.events import Event
 from superagent.hooks.formats.claude.tool_names import claude_input, native_args, native_name
 from superagent.serve.fire.records import Call, Outcome
-from superagent.serve.fire.shared import as_text, context_of, halting, served_tool, specific
-from superagent.text import JsonObject
+from superagent.serve.fire.shared import context_of, halting, served_tool, specific
+from superagent.text import JsonObject, as_text
 
 __all__ = ["calls", "reply", "result", "served_tool"]
 

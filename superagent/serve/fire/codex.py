@@ -6,8 +6,8 @@ import re
 from superagent.hooks.events import Event
 from superagent.serve.fire.patches import patch_calls
 from superagent.serve.fire.records import Call, Outcome, anchored
-from superagent.serve.fire.shared import as_text, context_of, halting, served_tool, specific
-from superagent.text import JsonObject, split_words
+from superagent.serve.fire.shared import context_of, halting, served_tool, specific
+from superagent.text import JsonObject, as_text, split_words
 
 __all__ = ["calls", "reply", "result", "served_tool"]
 

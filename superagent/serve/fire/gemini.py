@@ -5,8 +5,8 @@ from collections.abc import Mapping
 
 from superagent.authoring.export.agents import SERVER
 from superagent.serve.fire.records import Call, Outcome
-from superagent.serve.fire.shared import as_text, context_of, halting, specific
-from superagent.text import JsonObject
+from superagent.serve.fire.shared import context_of, halting, specific
+from superagent.text import JsonObject, as_text
 
 _GREP = ("grep", {"dir_path": "path", "include_pattern": "glob"})
 # Our name for the tool, and for those of its arguments that differ.

@@ -3,7 +3,7 @@
 from superagent.authoring.export.agents import SERVER
 from superagent.hooks.events import Event
 from superagent.serve.fire.records import Outcome
-from superagent.text import JsonObject, compact_json
+from superagent.text import JsonObject
 
 _SERVED = f"mcp__{SERVER}__"
 
@@ -25,7 +25,3 @@ def context_of(payload: JsonObject, outcome: Outcome) -> JsonObject:
 
 def halting(outcome: Outcome) -> JsonObject:
     return {"continue": False, "stopReason": outcome.reason} if outcome.halt else {}
-
-
-def as_text(response: object) -> str:
-    return response if isinstance(response, str) else "" if response is None else compact_json(response)

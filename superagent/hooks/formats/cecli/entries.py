@@ -37,9 +37,11 @@ ENTRY_KEYS = ("name", "command", "file", "priority", "enabled", "description", "
 
 def read_hook(name: str, config: Fields, project: Project, mapping: Fields | None = None) -> Hook:
     reader = EntryReader(name, project)
-    for key, problem in outside_hooks(config, _is_event) if mapping is None else ():
-        raise config.error(key, problem)
-    handlers = reader.handlers(config.child("hooks") if mapping is None else mapping)
+    if mapping is None:
+        for key, problem in outside_hooks(config, _is_event):
+            raise config.error(key, problem)
+        mapping = config.child("hooks")
+    handlers = reader.handlers(mapping)
     return Hook(
         name,
         handlers=handlers,

@@ -72,7 +72,8 @@ class _Scanner:
                 pass
             elif token == "))" and inside not in _ARITHMETIC:
                 token, position = ")", start + 1
-                del opened[len(opened) - (inside in ("$(", "(")) :]
+                if inside in ("$(", "("):
+                    opened.pop()
             elif token == _CLOSERS.get(inside):
                 opened.pop()
             elif token in _CLOSERS and _opens(token, opened):

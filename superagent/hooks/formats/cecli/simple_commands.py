@@ -14,6 +14,7 @@ _COMPARING = ("-eq", "-ne", "-lt", "-le", "-gt", "-ge")
 _OWN_INTEGERS = ("RANDOM", "SRANDOM", "SECONDS", "OPTIND", "HISTCMD")
 _NAMING_OPTIONS = {"[[": "-v", "[": "-v", "test": "-v", "printf": "-v", "wait": "-p"}
 _ASSIGNMENT = re.compile(r"(\w+)(?:\[|\+?=)")
+# The `i` of `name[i]=…` and of `name=([i]=…)`.
 _SUBSCRIPT = re.compile(r"^(?:\w+\+?=\(|\w*)\[((?:(?!\]\+?=)[\s\S])*)\]\+?=", re.MULTILINE)
 
 

@@ -17,7 +17,7 @@ from superagent.hooks.records import Handler, Request
 from superagent.hooks.replies import DENY_EXIT_CODE, MAX_UNPARSED_LINES, BrokenReply
 from superagent.processes import Completed
 from superagent.storage import make_private_folder
-from superagent.text import JsonObject, clean_json, compact_json, one_line
+from superagent.text import JsonObject, as_text, clean_json, compact_json, one_line
 
 VARIABLES = {"CLAUDE_PROJECT_DIR": "${SUPERAGENT_CWD}", "CLAUDE_CODE_SESSION_ID": "${SUPERAGENT_SESSION_ID}"}
 
@@ -157,8 +157,7 @@ def _decision(said: JsonObject, key: str) -> Decision | None:
 
 def _text(said: JsonObject, key: str) -> str:
     """A value of the wrong type must not cost the reply its decision."""
-    value = said.get(key)
-    return "" if value is None else value if isinstance(value, str) else compact_json(value)
+    return as_text(said.get(key))
 
 
 def _rewrite(specific: JsonObject, it: Occurrence) -> Any:

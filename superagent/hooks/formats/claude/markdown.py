@@ -14,6 +14,7 @@ from superagent.hooks.runners.process import run_cold
 from superagent.processes import Completed
 from superagent.text import clean, one_line
 
+# A fenced block that opens with ```!, or !`command` in the text.
 _SHELL = re.compile(r"```!\s*\n(.*?)\n?```|(?<!\S)!`([^`]+)`", re.DOTALL)
 _ARGUMENT = re.compile(r"\$ARGUMENTS\[(\d{1,4})\]|\$(\d{1,4})(?!\w)|\$ARGUMENTS")
 _QUOTED_OR_ARGUMENT = re.compile(rf"""{_ARGUMENT.pattern}|\\.|(?m:^[ \t]*#.*)|['"]""")
@@ -117,7 +118,8 @@ def _with_parameters(script: str) -> str:
             quote = "" if quote else token[0]
         elif token[0].startswith("$") and not (quote == "'" and token[2]):  # That `$1` is awk's.
             number = token[1] or token[2]
-            value = f"${{{int(number) + 1}}}" if number else "${ARGUMENTS}" if quote else "$@"
+            every = "${ARGUMENTS}" if quote else "$@"
+            value = f"${{{int(number) + 1}}}" if number else every
             return value if quote == '"' else f'{quote}"{value}"{quote}'
         return token[0]
 

@@ -22,7 +22,8 @@ def payload_of(it: Occurrence) -> JsonObject:
         }
         if it.host.subagent:
             payload |= {"agent_id": it.host.session_id, "agent_type": it.host.subagent}
-            payload |= {"agent_transcript_path": transcript} if it.event is Event.STOP else {}
+            if it.event is Event.STOP:
+                payload["agent_transcript_path"] = transcript
         it.memo["claude"] = payload | _particulars(it)
     return dict(it.memo["claude"])
 

@@ -20,6 +20,7 @@ _PATH_KEYS = dict.fromkeys(("read_file", "file_write", "file_edit"), "file_path"
 )
 
 _TOOLS = (*CLAUDE_NAMES.values(), *CLAUDE_NAMES, "Task", "MultiEdit", "LSP")  # LSP is no slip for LS.
+# As in `Bash(a), Read(b)`.
 _SECOND_RULE = re.compile(r"\)(?:[\s|,]+|\s+or\s+)\w+\(")
 
 

@@ -68,10 +68,9 @@ def read_surroundings(source: Source, project: Project, plugin: str = "") -> Sur
         variables |= own
         disabled_by = (disabled_by or name) if disables else ""
         configs += [path] if own or "disableAllHooks" in layer else []
-    folder, data = (
-        (source.path, project.settings_folder / "plugin-data" / plugin) if plugin else (project.root, None)
-    )
+    folder, data = project.root, None
     if plugin:
+        folder, data = source.path, project.settings_folder / "plugin-data" / plugin
         variables |= {"CLAUDE_PLUGIN_ROOT": str(folder), "CLAUDE_PLUGIN_DATA": str(data)}
     watched = (*files.values(), Settings(project.settings_folder).path)
     return Surroundings(source, project, folder, variables, disabled_by, tuple(configs), watched, data)
