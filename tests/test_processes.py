@@ -86,4 +86,5 @@ async def test_awkward_folders_and_words_are_never_expanded(tmp_path):
 async def test_a_timeout_also_ends_a_group_that_the_process_started(tmp_path):
     line = "timeout 300 sh -c 'echo $$; exec sleep 300'; true"
     done = await run_process(["sh", "-c", line], tmp_path, Watch(timeout=2))
+    assert "timed out" in done.failure
     wait_until(lambda: not is_running(int(done.stdout)))

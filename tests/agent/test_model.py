@@ -10,6 +10,7 @@ from superagent.agent.model import Model, Patience
 from superagent.agent.providers import ModelChoice, choose_model
 from superagent.console import Activity, AnswerEnded, AnswerText, Note
 from superagent.settings import Settings
+from tests.support.files import until
 from tests.support.model_server import (
     ModelServer,
     broken,
@@ -338,8 +339,7 @@ async def test_the_sdks_variables_do_not_reach_another_server(make_model, model_
 async def test_cancelling_ends_the_answer_and_leaves_the_model_usable(model, model_server, console):
     model_server.script(stall("Half"))
     task = asyncio.create_task(model.complete(HELLO, []))
-    while not console.of(AnswerText) and not task.done():
-        await asyncio.sleep(0.01)
+    await until(lambda: console.of(AnswerText) or task.done())
     task.cancel()
     with pytest.raises(asyncio.CancelledError):
         await task

@@ -1,8 +1,7 @@
 import asyncio
 
-from tests.support.files import write, write_hook
+from tests.support.files import until, write, write_hook
 from tests.support.session import handler
-from tests.support.workbench import until
 
 TOOL = {"name": "t", "description": "T.", "command": "echo tool; cat"}
 

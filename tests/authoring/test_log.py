@@ -6,9 +6,9 @@ import pytest
 from superagent.authoring.entries import read_entries
 from superagent.authoring.stats import statistics
 from superagent.hooks import journal
-from tests.support.files import write_hook
+from tests.support.files import until, write_hook
 from tests.support.session import active_hook, handler, says
-from tests.support.workbench import guard, is_guarded, until
+from tests.support.workbench import guard, is_guarded
 
 ECHO = 'call echo {"text": "a"}'
 

@@ -3,6 +3,7 @@ import asyncio
 import pytest
 
 from superagent.hooks.events import Event
+from tests.support.files import until
 from tests.support.model_server import call
 from tests.support.session import active_hook, enter, handler, recorded, says
 
@@ -84,8 +85,7 @@ async def test_an_interrupted_gate_leaves_a_usable_conversation(project, start, 
     model_server.script([call("system_date"), call("system_date")])
     app = await start(model_server)
     turn = asyncio.create_task(enter(app, "go"))
-    while not (folder / "waiting").exists():
-        await asyncio.sleep(0.01)
+    await until((folder / "waiting").exists)
     turn.cancel()
     await asyncio.wait([turn])
     assert (await enter(app, "again")).text == "Done."

@@ -46,8 +46,8 @@ def test_no_arguments_make_an_echo_a_reply(args, indent, label):
 def test_a_denial_that_is_cut_short_never_passes(reason, indent, data):
     whole = json.dumps({"decision": "deny", "reason": reason}, indent=indent)
     cut = data.draw(st.integers(whole.index("decision") + 9, len(whole) - 1))
-    with suppress(BrokenReply):
-        raise AssertionError(read(whole[:cut]))
+    with pytest.raises(BrokenReply):
+        read(whole[:cut])
 
 
 @given(

@@ -12,7 +12,7 @@ from superagent.dispatch import Input
 from superagent.schedule.scheduler import Scheduler
 from superagent.serve.scheduled import run_due
 from tests.schedule.driving import due_now, outcomes
-from tests.support.files import write, write_hook
+from tests.support.files import until, write, write_hook
 from tests.support.model_server import call, error, stall
 from tests.support.schedules import write_tick_hook
 
@@ -44,12 +44,6 @@ async def enter(app, line):
 async def fire(app, after=0):
     app.scheduler.clock.advance(after)
     return [await run_due(app, due) for due in due_now(app.scheduler)]
-
-
-async def until(condition):
-    async with asyncio.timeout(30):
-        while not condition():
-            await asyncio.sleep(0.01)
 
 
 def last_prompt(model_server):

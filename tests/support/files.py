@@ -1,3 +1,4 @@
+import asyncio
 import json
 import subprocess
 import time
@@ -40,6 +41,14 @@ def wait_until(condition, seconds=30):
     while not (value := condition()):
         assert time.monotonic() < deadline, "the condition never came true"
         time.sleep(0.02)
+    return value
+
+
+async def until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "the condition never came true"
+        await asyncio.sleep(0.005)
     return value
 
 

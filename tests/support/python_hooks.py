@@ -29,3 +29,7 @@ def python_hook(project, event, body, config=None, **entry):
     hooks = {event: [{"name": "Check", "file": "check.py"} | entry]}
     write(project.root / ".cecli.conf.yml", yaml.safe_dump({"hooks": hooks} | (config or {})))
     switch_on(project, ".cecli.conf.yml")
+
+
+async def echo(app):
+    return await app.agent.pipeline.call("echo", {"text": "secret"})

@@ -1,6 +1,5 @@
 """Short ways to drive `/ih`, and hooks that have nothing wrong with them."""
 
-import asyncio
 import json
 from typing import NamedTuple
 
@@ -72,9 +71,3 @@ def locked(project):
 
 async def is_guarded(ih):
     return "That word is forbidden" in (await ih('call echo {"text": "forbidden"}')).text
-
-
-async def until(condition):
-    async with asyncio.timeout(60):
-        while not condition():
-            await asyncio.sleep(0.02)

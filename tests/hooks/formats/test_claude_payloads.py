@@ -5,8 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.hooks.runners.rig import until
-from tests.support.files import write
+from tests.support.files import until, write
 from tests.support.formats import LOG, activated, claude_hooks, group
 from tests.support.model_server import call
 from tests.support.session import enter, recorded, switch_on

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import pytest
 
 from superagent.hooks.runners.standby import Standby
-from tests.hooks.runners.rig import PYTHON, until
-from tests.support.files import write
+from tests.hooks.runners.rig import PYTHON
+from tests.support.files import until, write
 from tests.support.formats import activated, group, model_read, specific
 from tests.support.model_server import call
 from tests.support.python_hooks import python_hook

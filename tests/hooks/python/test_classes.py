@@ -5,12 +5,8 @@ import pytest
 from tests.support.files import write
 from tests.support.model_server import call
 from tests.support.program import superagent
-from tests.support.python_hooks import python_hook, python_source
+from tests.support.python_hooks import echo, python_hook, python_source
 from tests.support.session import active_hook, enter, switch_on
-
-
-async def echo(app):
-    return await app.agent.pipeline.call("echo", {"text": "secret"})
 
 
 @pytest.mark.parametrize(

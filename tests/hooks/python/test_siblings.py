@@ -8,12 +8,8 @@ import pytest
 
 from superagent.errors import ConfigError
 from tests.support.files import write
-from tests.support.python_hooks import python_hook, python_source
+from tests.support.python_hooks import echo, python_hook, python_source
 from tests.support.session import active_hook, enter
-
-
-async def echo(app):
-    return await app.agent.pipeline.call("echo", {"text": "secret"})
 
 
 def guard(project, name, body, files):

@@ -1,9 +1,7 @@
 """Runs one program cold or from a standby, and knows which it was."""
 
-import asyncio
 import json
 import sys
-import time
 from dataclasses import dataclass
 from pathlib import Path
 from types import SimpleNamespace
@@ -12,19 +10,11 @@ from superagent.hooks.records import Program, Request
 from superagent.hooks.runners import Runners
 from superagent.hooks.runners.process import run_cold
 from superagent.project import Project
-from tests.support.files import write
+from tests.support.files import until, write
 
 HOST = SimpleNamespace(session_id="session")
 PYTHON = str(Path(sys.executable).resolve())  # Outside any virtual environment.
 EVENT = Request("event", "pre_tool", {"toolName": "bash"}, HOST, is_gate=True)
-
-
-async def until(condition, seconds=60):
-    deadline = time.monotonic() + seconds
-    while not (value := condition()):
-        assert time.monotonic() < deadline, "the condition never came true"
-        await asyncio.sleep(0.005)
-    return value
 
 
 async def waiting_standby(runners, program, host=HOST):

@@ -8,8 +8,8 @@ import pytest
 
 from superagent.errors import ConfigError
 from superagent.hooks.runners import Runners, pool
-from tests.hooks.runners.rig import EVENT, HOST, PYTHON, printed, until
-from tests.support.files import is_running, write
+from tests.hooks.runners.rig import EVENT, HOST, PYTHON, printed
+from tests.support.files import is_running, until, write
 from tests.support.model_server import call
 from tests.support.session import active_hook, enter, handler
 

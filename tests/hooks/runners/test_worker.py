@@ -5,8 +5,8 @@ import pytest
 
 from superagent.hooks import activation
 from superagent.settings import Settings
-from tests.hooks.runners.rig import start_worker_line, until
-from tests.support.files import is_running, write
+from tests.hooks.runners.rig import start_worker_line
+from tests.support.files import is_running, until, write
 from tests.support.session import active_hook, enter, handler
 
 ECHO = "answer(stdout=json.dumps([os.getpid(), request['kind'], request['name'], request['input']]))"
