@@ -7,7 +7,6 @@ from superagent.console import Note, activity
 from superagent.errors import SuperagentError, did_you_mean
 from superagent.hooks.events import Event
 from superagent.hooks.records import AgentDefinition
-from superagent.hooks.selection import Selector
 from superagent.tool import Tool
 from superagent.tools.files import file_tools
 
@@ -41,12 +40,7 @@ async def run_subagent(parent: Agent, name: str, prompt: str, caller: str) -> st
 
 def _make(parent: Agent, definition: AgentDefinition, caller: str) -> Agent:
     hub = parent.hooks
-    following = [
-        each for each in hub.selector.handlers if each.subagents and f"{each.hook}:{each.name}" != caller
-    ]
-    selector = Selector(
-        [*following, *definition.handlers], hub.journal, filter(hub.is_switched_off, following)
-    )
+    selector = hub.subagent_selector(definition.handlers, caller)
     child = Agent(
         hub,
         parent.permissions,

@@ -108,6 +108,13 @@ class HookHub:
         self._switched_off = self._switched_off - names if on else self._switched_off | names
         self._select()
 
+    def subagent_selector(self, own: Iterable[Handler] = (), caller: str = "") -> Selector:
+        """A sub-agent's own handlers, and those that follow into it, but for the `hook:name` that asked."""
+        following = [
+            each for each in self.selector.handlers if each.subagents and f"{each.hook}:{each.name}" != caller
+        ]
+        return Selector([*following, *own], self.journal, filter(self.is_switched_off, following))
+
     def system_one(self) -> SystemOne:
         chosen = next((hook.system_one for hook in self.active.values() if hook.system_one), SystemOne())
         return chosen._replace(flag=self._system_one_flag)

@@ -42,7 +42,11 @@ def agent_gaps(hub: HookHub, agent: Agent, export: Export, *, events_only: bool 
     for name in exported_names(hub.catalog, export):
         for part in exported_parts(hub.active[name], export) if name in hub.active else ():
             needed = needed_events(agent, [part])
-            missing = [event for event, closes in needed.items() if export.events.get(event, -1) < closes]
+            missing = [
+                event
+                for event, closes in needed.items()
+                if event not in export.events or (closes and not export.events[event])
+            ]
             if not events_only and (part.tools or part.skills):
                 missing += _missing_offers(hub.catalog.project, agent, part)
             if missing:

@@ -17,6 +17,7 @@ from superagent.text import decode, one_line
 GIT_SECONDS = 600
 INSTALLED_REF = "refs/superagent/installed"
 
+_SUBMODULE_MODE = "160000"
 _SETTINGS = (
     f"core.hooksPath={os.devnull}",
     "core.autocrlf=false",
@@ -80,7 +81,7 @@ def switch_filters_off(repository: Path) -> None:
 def unfetched_files(folder: Path) -> list[str]:
     """Submodules and files in Git LFS, of which a clone has only the address."""
     listed = [entry.split("\t", 1) for entry in list_files(folder, "--stage")]
-    return [name for about, name in listed if about.startswith("160000") or _is_pointer(folder / name)]
+    return [name for about, name in listed if about.startswith(_SUBMODULE_MODE) or _is_pointer(folder / name)]
 
 
 def _is_pointer(path: Path) -> bool:

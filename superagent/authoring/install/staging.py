@@ -74,7 +74,7 @@ class Stage:
         staged = replace(self.project, root=self.folder, start=self.folder)
         source = next(found for each in FORMATS for found in each.discover(staged) if found.path == folder)
         try:
-            list(describe_install(folder))
+            list(describe_install(folder))  # It raises for a broken list of dependencies.
             return source.format.load(source, staged)
         except ConfigError as error:
             problem = str(error).replace(f"{folder}/", "")

@@ -56,3 +56,7 @@ def nearest(spelled: str, names: Collection[str], likeness: float = _TYPO_LIKENE
 
 def typo_advice(spelled: str, names: Collection[str]) -> str:
     return f" Did you mean {name}?" if (name := nearest(spelled, names)) else ""
+
+
+def blocks_on_failure(entry: Fields) -> bool:
+    return entry.choice("onFailure", ("block", "continue", "warn")) == "block"

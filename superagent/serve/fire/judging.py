@@ -5,7 +5,6 @@ from dataclasses import replace
 from superagent.console import Note
 from superagent.hooks.events import MAX_SENDS_BACK, Decision, Event, Occurrence, Verdict
 from superagent.hooks.hub import HookHub
-from superagent.hooks.selection import Selector
 from superagent.serve.fire.records import Adapter, Call, Outcome, anchored
 from superagent.serve.fire.sending_back import SendsBack
 from superagent.serve.outside import OutsideHost
@@ -38,10 +37,7 @@ class Judge:
             str(payload.get("model") or ""),
             str(payload.get("agent_type") or "sub-agent") if payload.get("agent_id") else "",
         )
-        self._selector = hub.selector
-        if self._host.subagent:
-            following = [each for each in hub.selector.handlers if each.subagents]
-            self._selector = Selector(following, hub.journal, filter(hub.is_switched_off, following))
+        self._selector = hub.subagent_selector() if self._host.subagent else hub.selector
 
     async def outcome(self) -> Outcome:
         if self._event in _FIELDS:

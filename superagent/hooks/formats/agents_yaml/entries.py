@@ -12,7 +12,7 @@ from superagent.hooks.fields import Fields
 from superagent.hooks.formats import named_events
 from superagent.hooks.formats.claude.dialect import VARIABLES, ClaudeDialect
 from superagent.hooks.formats.claude.tool_names import claude_input, claude_name
-from superagent.hooks.formats.leniency import asks_to_block, refuse_unknown, skipping
+from superagent.hooks.formats.leniency import asks_to_block, blocks_on_failure, refuse_unknown, skipping
 from superagent.hooks.formats.misplaced import holds, outside_hooks
 from superagent.hooks.matching import PREDICATES, read_matches
 from superagent.hooks.records import DEFAULT_TIMEOUT, Handler, Hook, Predicate, Program, Source
@@ -86,7 +86,7 @@ def _is_vital(entry: object, source: Source) -> bool:
 
 def _handlers(name: str, entry: Fields, source: Source, program: Program) -> Iterator[Handler]:
     refuse_unknown(entry.child("matches"), PREDICATES)
-    fails_closed = entry.choice("onFailure", ("block", "continue", "warn")) == "block" or source.strict
+    fails_closed = blocks_on_failure(entry) or source.strict
     if not (events := entry.texts("events")):
         raise entry.wrong("events", "a list such as [PreToolUse]")
     for spelled in dict.fromkeys(events):

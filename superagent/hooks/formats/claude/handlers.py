@@ -13,7 +13,7 @@ from superagent.hooks.formats.claude.dialect import ClaudeDialect, JudgeDialect
 from superagent.hooks.formats.claude.rules import read_condition
 from superagent.hooks.formats.claude.settings import is_exported
 from superagent.hooks.formats.claude.surroundings import Surroundings
-from superagent.hooks.formats.leniency import asks_to_block, refuse_unknown, skipping
+from superagent.hooks.formats.leniency import asks_to_block, blocks_on_failure, refuse_unknown, skipping
 from superagent.hooks.formats.misplaced import outside_hooks
 from superagent.hooks.formats.named_events import NamedEvent
 from superagent.hooks.records import DEFAULT_TIMEOUT, Action, Handler, Predicate, Program
@@ -105,8 +105,7 @@ def _handler(named: NamedEvent, group: Fields, entry: Fields, around: Surroundin
         action,
         JudgeDialect(ends_turn=not entry.flag("continueOnBlock")) if kind == "prompt" else dialect,
         (*named_events.read_matcher(group, named), *named.narrowed, *read_condition(entry, named)),
-        fails_closed=entry.choice("onFailure", ("block", "continue", "warn")) == "block"
-        or around.source.strict,
+        fails_closed=blocks_on_failure(entry) or around.source.strict,
         is_async=entry.flag("async"),
         lane=f"{named.name} {sorted(entry.values.items())}",
         subagents=named.follows_into_subagents(group, entry),

@@ -73,7 +73,7 @@ def _enabled(project: Project) -> JsonObject:
 def load(source: Source, project: Project) -> Hook:
     from superagent.hooks.formats.claude.plugin_parts import read_plugin
 
-    if source.name == INSTALLED:
+    if source.name == INSTALLED:  # It stands for a list that could not be read, and this raises why.
         _installed(source.path, project)
     if not source.path.is_dir():
         raise DocumentError(source.path, "the plugin's folder is gone. Install it again in Claude Code.")
