@@ -72,6 +72,9 @@ class Keyboard:
         self._kept.append(press)
         self.note_typing()
 
+    def take_back(self, presses: int) -> None:
+        del self._kept[-presses:]
+
     def note_typing(self) -> None:
         self._typed_at = time.monotonic()
 

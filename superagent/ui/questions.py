@@ -6,14 +6,13 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import questionary
-from prompt_toolkit.filters import Condition
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent, merge_key_bindings
-from prompt_toolkit.keys import Keys
 
 from superagent.console import Choice, Output
 from superagent.ui.keyboard import Keyboard, inline_output
 from superagent.ui.layout import cells, pad, wrap
 from superagent.ui.sanitize import reveal_controls
+from superagent.ui.stray_typing import guard_against_typing
 from superagent.ui.stream import Stream
 from superagent.ui.wording import detail_text
 
@@ -60,7 +59,7 @@ class Questions:
         title = self._title(question, "↑↓ move · Enter choose · Esc cancel")
         rows = self._rows(choices, _SELECT_MARGIN)
         form = questionary.select(choices=rows, use_jk_keys=False, **title, **self._options)
-        _add_keys(form, _stray_typing(self._keyboard))
+        _add_keys(form, guard_against_typing(form.application, self._keyboard))
         chosen: Choice | None = await self._run(form, question, lambda choice: choice.label, detail)
         return chosen.value if chosen else None
 
@@ -137,27 +136,6 @@ def _labels(choices: Sequence[Choice]) -> str:
 
 def _add_keys(form: questionary.Question, keys: KeyBindings) -> None:
     form.application.key_bindings = merge_key_bindings([form.application.key_bindings or KeyBindings(), keys])
-
-
-def _stray_typing(keyboard: Keyboard) -> KeyBindings:
-    """Whoever types on has not seen the question. The text joins the draft, and its Enter is no answer."""
-    keys, is_typing = KeyBindings(), False
-
-    @keys.add(Keys.Any)
-    @keys.add(Keys.BracketedPaste)
-    def keep(event: KeyPressEvent) -> None:
-        nonlocal is_typing
-        press = event.key_sequence[0]
-        if press.key in (Keys.BracketedPaste, Keys.Backspace) or not isinstance(press.key, Keys):
-            is_typing = True
-            keyboard.keep(press)
-
-    @keys.add("enter", filter=Condition(lambda: is_typing), eager=True)
-    def end_of_line(event: KeyPressEvent) -> None:
-        nonlocal is_typing
-        is_typing = False
-
-    return keys
 
 
 def _ways_out() -> KeyBindings:

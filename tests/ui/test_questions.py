@@ -141,6 +141,13 @@ def test_typing_replaces_the_default_and_enter_takes_it(project, typed, answer):
 def test_a_line_of_text_neither_moves_nor_makes_a_choice(project, kind):
     with asking(project, "return await console.choose('Which?', CHOICES)", kind) as terminal:
         terminal.expect("Pear")
-        terminal.type("just go\r")
+        terminal.type("just go\r\r")
         terminal.press("down", "enter")
         terminal.expect("got 'b'")
+
+
+def test_a_typed_no_declines(project, kind):
+    with asking(project, "return await console.choose('Which?', CHOICES)", kind) as terminal:
+        terminal.expect("Pear")
+        terminal.type("no\r")
+        terminal.expect("got None")
