@@ -18,6 +18,7 @@ from superagent.text import decode
 KEPT_BYTES = 2**20
 RUNAWAY_BYTES = 256 * 2**20
 CHUNK_BYTES = 2**16
+INTERRUPTED = "was interrupted"
 
 # A repository's own configuration can name a program for git to run.
 GIT = ("git", "--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "core.quotePath=false")

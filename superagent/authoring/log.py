@@ -12,6 +12,8 @@ from superagent.console import Note, Output, Table
 from superagent.hooks import replies
 from superagent.hooks.events import GATED, Event
 from superagent.hooks.hub import HookHub
+from superagent.hooks.records import Program
+from superagent.processes import INTERRUPTED
 from superagent.text import compact_json, one_line
 
 DEFAULT_LAST = 20
@@ -130,8 +132,20 @@ def _details(hub: HookHub, entry: Entry) -> Iterator[tuple[str, str]]:
     yield from (("fix", hint) for hint in hints(hub, entry))
 
 
+def _is_silent_worker(hub: HookHub, entry: Entry) -> bool:
+    actions = hub.active[entry.hook].actions if entry.hook in hub.active else ()
+    workers = {str(each) for each in actions if isinstance(each, Program) and each.mode == "worker"}
+    return (INTERRUPTED in entry.failure or "timed out" in entry.failure) and entry.stored.get(
+        "runs"
+    ) in workers
+
+
 def hints(hub: HookHub, entry: Entry) -> Iterator[str]:
-    if has_failed(entry):
+    if _is_silent_worker(hub, entry):
+        yield 'A worker answers line by line. If yours first reads all its input, remove "mode": "worker".'
+    elif INTERRUPTED in entry.failure:
+        yield 'If it hangs, give it a "timeout", and try it with `superagent ih dev`.'
+    elif has_failed(entry):
         general = f"Mend it, then try the same input: superagent ih replay {entry.id}"
         if entry.event and entry.exit_code == 1 and not has_crashed(entry.stderr):
             general = "Exit 0 to let a call through, or 2 to deny it; any other code is a failure."

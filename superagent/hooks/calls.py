@@ -9,7 +9,7 @@ from superagent.hooks.journal import NOT_KEPT
 from superagent.hooks.naming import NamedCommand, NamedTool
 from superagent.hooks.records import Action, Request
 from superagent.host import Host
-from superagent.processes import Completed
+from superagent.processes import INTERRUPTED, Completed
 from superagent.text import JsonObject, split_words
 from superagent.tool import Access, Tool, ToolResult
 
@@ -53,9 +53,14 @@ async def _run(hub: HookHub, hook: str, action: Action, request: Request, privat
         return Completed(failure=f'did not start, because hook "{hook}" changed and is not accepted yet')
     if not private:
         request = request._replace(on_stderr=lambda line: hub.console.show(Progress(line)))
-    done = await hub.engine.runners.run(action, request)
-    kept = replace(done, stdout=NOT_KEPT, stderr=done.stderr and NOT_KEPT) if private else done
-    hub.journal.ran({"kind": request.kind, "hook": hook, "name": request.name}, action, request.input, kept)
+    done = Completed(failure=INTERRUPTED)
+    try:
+        done = await hub.engine.runners.run(action, request)
+    finally:
+        kept = replace(done, stdout=NOT_KEPT, stderr=done.stderr and NOT_KEPT) if private else done
+        hub.journal.ran(
+            {"kind": request.kind, "hook": hook, "name": request.name}, action, request.input, kept
+        )
     return done
 
 

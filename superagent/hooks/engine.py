@@ -14,7 +14,7 @@ from superagent.hooks.records import Handler
 from superagent.hooks.runners import Runners
 from superagent.hooks.selection import Selector
 from superagent.hooks.verdicts import Answer, merge, notes
-from superagent.processes import Completed
+from superagent.processes import INTERRUPTED, Completed
 from superagent.text import JsonObject
 
 Vet = Callable[[JsonObject], str]  # Why rewritten arguments may not run; empty when they may.
@@ -57,7 +57,7 @@ class Engine:
         about = {"kind": "event", "hook": handler.hook, "name": handler.name, "event": handler.event}
         outcome = {"decision": answer.decision, "reason": reply.reason, "failure": reply.failure}
         self.journal.ran(about | outcome, handler.action, answer.occurrence.payload, answer.run)
-        for note in notes(answer):
+        for note in notes(answer) if reply.failure != f"it {INTERRUPTED}" else ():
             self.console.show(note)
 
     async def close(self) -> None:
@@ -138,8 +138,12 @@ class _Firing:
                 handler, self._occurrence, "its files changed, and the change is not accepted yet"
             )
         else:
-            with activity(self._engine.console, f"hook {handler.hook}"):
-                answer = await self._engine.ask(handler, self._occurrence)
+            try:
+                with activity(self._engine.console, f"hook {handler.hook}"):
+                    answer = await self._engine.ask(handler, self._occurrence)
+            except asyncio.CancelledError:
+                self._answers.append(_failed(handler, self._occurrence, f"it {INTERRUPTED}"))
+                raise
         self._answers.append(answer)
         return answer
 

@@ -9,7 +9,16 @@ from dataclasses import dataclass
 from typing import IO
 
 from superagent.hooks.records import Request
-from superagent.processes import CHUNK_BYTES, KEPT_BYTES, Capture, Child, Completed, Watch, overflow
+from superagent.processes import (
+    CHUNK_BYTES,
+    INTERRUPTED,
+    KEPT_BYTES,
+    Capture,
+    Child,
+    Completed,
+    Watch,
+    overflow,
+)
 from superagent.text import JsonObject, compact_json, decode, one_line
 
 MAX_BYTES_PER_ANSWER = 32 * 2**20
@@ -62,7 +71,7 @@ class Worker:
             outcome = await call.outcome
             self._drain(self.child.stderr)
         except asyncio.CancelledError:
-            self._fail("was interrupted")
+            self._fail(INTERRUPTED)
             raise
         finally:
             timer.cancel()

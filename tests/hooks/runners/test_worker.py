@@ -174,3 +174,14 @@ async def test_what_a_redacting_worker_logs_is_not_journalled(project, start):
     app = await start()
     await app.agent.pipeline.call("system_date", {})
     assert [entry["stderr"] for entry in app.hooks.journal.entries()] == [""]
+
+
+async def test_the_log_explains_an_ordinary_script_that_was_made_a_worker(project, start, console):
+    folder = active_hook(project, "w", handler("pre_tool", "touch started; cat >/dev/null", mode="worker"))
+    app = await start()
+    call = asyncio.create_task(app.agent.pipeline.call("system_date", {}))
+    await until((folder / "started").exists)
+    call.cancel()
+    await asyncio.wait([call])
+    await enter(app, "/ih log w")
+    assert "was interrupted" in console.text and 'remove "mode": "worker"' in console.text
