@@ -124,7 +124,7 @@ class Loader:
             hook = source.format.load(source, self.catalog.project)
         except ConfigError as error:
             if isinstance(error, LeftOver) and self._seen(name):
-                return self._missing(name, old)
+                return self._missing(name, old, f"\n{error}")
             return self._unreadable(name, old, str(error), typed)
         return self._admit(source, hook, old, typed)
 
@@ -155,7 +155,9 @@ class Loader:
             return "is pinned, and its content changed"
         if self.catalog.has_drifted(name):
             return "now differs from the one in the main checkout"
-        return "changed while the agent was working" if seen.held or not typed else ""
+        if seen.held or not typed:
+            return "changed while the agent was working, or before a scheduled run"
+        return ""
 
     def _unreadable(self, name: str, old: Loaded | None, error: str, typed: bool) -> Loaded:
         seen = self._seen(name)
@@ -171,8 +173,8 @@ class Loader:
             return Loaded(old.hook, content)
         return Loaded(None)
 
-    def _missing(self, name: str, old: Loaded | None) -> Loaded:
-        advice = f"Restore it, or run: superagent ih deactivate {name}"
+    def _missing(self, name: str, old: Loaded | None, detail: str = "") -> Loaded:
+        advice = f"Restore it, or run: superagent ih deactivate {name}{detail}"
         if (seen := self._seen(name)) and seen.guards:
             return Loaded(None, problem=f'Hook "{name}" is active and had a gate, but it is gone. {advice}')
         if old != Loaded(None):

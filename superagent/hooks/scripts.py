@@ -12,6 +12,7 @@ MAX_CODE_FILES = 200
 
 _INTERPRETER = re.compile(r"(?:ba|z|da)?sh|node|python[\d.]*|ruby|perl|php|lua|bun|deno|tsx|source|\.")
 _SCRIPT_NAME = re.compile(r".+\.(?:(?:ba|z)?sh|py|[mc]?[jt]s|rb|pl|php|lua|go|awk|jq)")
+_SUBSTITUTION = re.compile(r"`|\$\(|\$$")  # Outside quotes, the lexer parts `$` from its bracket.
 _NOT_OWN_CODE = ("node_modules", "target", "__pycache__")
 
 
@@ -23,15 +24,28 @@ def find_scripts(command: str | tuple[str, ...], cwd: Path, variables: Mapping[s
         return os.path.expanduser(value.replace("$HOME", "~", 1).replace("${HOME}", "~", 1))
 
     def is_known(word: str) -> bool:
-        return all((braced or bare) in (*variables, "HOME") for braced, bare in ANY_REFERENCE.findall(word))
+        names = (braced or bare for braced, bare in ANY_REFERENCE.findall(word))
+        return not _SUBSTITUTION.search(word) and all(name in (*variables, "HOME") for name in names)
 
-    folder, paths = "", {}
-    for word, is_folder in _code_words(plain_words(command) or _tokens(str(command))):
-        if is_known(word) and is_folder:
-            folder = os.path.join(folder, expand(word))
+    folder, paths = "", []
+    for word, is_folder in _code_words(plain_words(command) or _tokens(_with_root(str(command), variables))):
+        if is_folder:
+            folder = os.path.join(folder, expand(word)) if is_known(word) else ""
         elif is_known(word):
-            paths[os.path.join(folder, expand(word))] = True
-    return tuple(cwd / path for path in paths)
+            paths.append(_likeliest(cwd, folder, expand(word)))
+    return tuple(cwd / path for path in dict.fromkeys(paths))
+
+
+def _with_root(line: str, variables: Mapping[str, str]) -> str:
+    """Hooks often ask git for the project's folder."""
+    name = next((name for name in ("SUPERAGENT_CWD", "CLAUDE_PROJECT_DIR") if name in variables), None)
+    return line.replace("$(git rev-parse --show-toplevel)", f"${{{name}}}") if name else line
+
+
+def _likeliest(cwd: Path, folder: str, name: str) -> str:
+    """A `cd` may have stood in a subshell that has ended."""
+    moved = os.path.join(folder, name)
+    return name if folder and not os.path.exists(cwd / moved) and os.path.exists(cwd / name) else moved
 
 
 def _tokens(line: str) -> list[str]:

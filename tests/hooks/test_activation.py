@@ -222,6 +222,7 @@ async def test_an_edit_just_before_leaving_the_repl_is_the_users_own(project, st
     [
         {"command": "sh ../../scripts/guard.sh"},
         {"command": "sh linked.sh"},
+        {"command": "(cd scripts); sh scripts/guard.sh", "cwd": "project"},
         {"command": 'cd "$SUPERAGENT_CWD/scripts" && sh guard.sh'},
         {"command": 'sh "$GUARD"', "env": {"GUARD": "${SUPERAGENT_CWD}/scripts/guard.sh"}},
     ],
@@ -242,7 +243,7 @@ async def test_ignored_files_left_by_a_branch_switch_are_no_hook(project, start,
     await start()
     assert 'Hook "plain" is active, but it is gone' in console.text
     (gate / "hook.json").unlink()
-    with pytest.raises(ConfigError, match="had a gate"):
+    with pytest.raises(ConfigError, match=r"had a gate.*\n.*no hook\.json"):
         await start()
 
 

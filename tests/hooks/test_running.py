@@ -149,10 +149,15 @@ async def test_the_journal_is_bounded_and_survives_a_torn_line(project, start, m
         ('/usr/bin/python3 "$DIR/a b.py" | sh b.sh', ["/hook/a b.py", "b.sh"]),
         ("sh -c 'echo a.py'; prettier \"$FILE.js\" *.js", []),
         (("bin/guard", "x"), ["bin/guard"]),
+        ("cd sub && sh a.sh", ["sub/a.sh"]),
+        ('cd "$(dirname "$0")" && sh a.sh', ["a.sh"]),
+        ("cd $(pwd); sh a.sh", ["a.sh"]),
+        ('cd "$(git rev-parse --show-toplevel)" && sh a.sh', ["/project/a.sh"]),
+        ('sh "$(git rev-parse --show-toplevel)/a.sh"', ["/project/a.sh"]),
     ],
 )
 def test_the_scripts_that_a_command_names(command, scripts):
-    assert find_scripts(command, Path("/here"), {"DIR": "/hook"}) == tuple(
+    assert find_scripts(command, Path("/here"), {"DIR": "/hook", "SUPERAGENT_CWD": "/project"}) == tuple(
         Path("/here") / each for each in scripts
     )
 
