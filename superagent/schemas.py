@@ -78,7 +78,8 @@ def _oddities(schema: JsonObject) -> Iterator[str]:
         yield 'has an empty "enum"'
     if isinstance(schema.get("items"), bool):
         yield 'has true or false for "items"'
-    if isinstance(required, list) and isinstance(properties, dict):
+    # A branch such as `then` has no type of its own, and may require what its parent defines.
+    if kind == "object" and isinstance(required, list) and isinstance(properties, dict):
         yield from (
             f'requires "{name}" but has no such property'
             for name in map(str, required)

@@ -32,7 +32,7 @@ async def run_turn(agent: Agent, prompt: str, title: str = "") -> TurnEnd:
     agent.turn_start = len(agent.messages)
     _say(agent, prompt, title or prompt)
     sent_back = 0
-    for _ in range(agent.max_steps):
+    for step in range(agent.max_steps):
         answer = await _next_answer(agent, model, system, tools)
         if answer.calls:
             if halted := await _run_calls(agent, answer.calls):
@@ -40,7 +40,7 @@ async def run_turn(agent: Agent, prompt: str, title: str = "") -> TurnEnd:
             continue
         if answer.truncated:
             agent.console.show(Note("The answer was cut off at the model's output limit.", "warning"))
-        elif not answer.text.strip():
+        elif step == 0 and not answer.text.strip():
             agent.console.show(Note("The model ended its turn without a word.", "warning"))
         verdict = await agent.fire(Event.STOP, {"response": answer.text, "stopHookActive": sent_back > 0})
         if verdict.decision != "deny" or verdict.halt:

@@ -30,7 +30,7 @@ def _temporal_address(context: click.Context, option: click.Parameter, address: 
     if address is not None and not (address.rpartition(":")[0] and address.rpartition(":")[2].isdecimal()):
         raise ConfigError(f'--temporal: "{address}" is not HOST:PORT. Write one like localhost:7233.')
     if address and not find_spec("temporalio"):
-        raise ConfigError("--temporal needs the temporal extra. In the checkout: pip install '.[temporal]'")
+        raise ConfigError("--temporal needs the temporal extra. Reinstall: uv tool install '.[temporal]'")
     return address
 
 

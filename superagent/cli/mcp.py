@@ -27,7 +27,7 @@ def mcp(options: Options, agent: str | None) -> None:
     from superagent.ui.plain import PlainConsole
 
     if not find_spec("mcp"):
-        raise ConfigError("`superagent mcp` needs the mcp extra. In the checkout: pip install '.[mcp]'")
+        raise ConfigError("`superagent mcp` needs the mcp extra. Reinstall: uv tool install '.[mcp]'")
     refuse_deep_nesting()
     project = options.project()
     settings = Settings(project.settings_folder)

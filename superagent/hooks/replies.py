@@ -18,7 +18,7 @@ MAX_UNPARSED_LINES = 2_000
 
 _FIRST_BRACE = re.compile(r"^([^{\n]*)\{", re.MULTILINE)
 # A reply's key in text that is not JSON, quoted or bare.
-_KEY = re.compile(rf"""[{{,]\s*["']?({"|".join(REPLY_KEYS)}|reason)(?:["']|\s*:)""")
+_KEY = re.compile(rf"""[{{,]\s*["']?({"|".join(REPLY_KEYS)})(?:["']|\s*:)""")
 _DECODER, _LENIENT_DECODER = json.JSONDecoder(), json.JSONDecoder(strict=False)
 
 
@@ -142,7 +142,8 @@ def _pass_over(stdout: str, start: int, payload: JsonObject, echoes: list[str]) 
         if is_echo
         else Counter()
     )
-    if Counter(_KEY.findall(block[0])) - echoed:
+    # A reason with quotes and line ends in it hides the decision that follows.
+    if Counter(_KEY.findall(block[0])) - echoed or re.match(r'\{\s*"reason"', block[0]):
         raise _unparsed(block[0])
     if not is_echo:
         return start + 1

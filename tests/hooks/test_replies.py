@@ -96,3 +96,7 @@ def test_a_redaction_that_does_not_parse_is_no_echo(stdout):
 def test_a_redactor_may_echo_and_log():
     assert read_redactor(repr(RESULT)) == read_redactor(json.dumps(RESULT).replace("\\n", "\n")) == Reply()
     assert read_redactor('{"result": "MASK"}\n{"level": "info", "message": "done"}').rewrite == "MASK"
+
+
+def test_a_debug_print_that_holds_a_reason_is_no_reply():
+    assert read("{ ok: true, reason: 'not a lock file' }") == Reply()

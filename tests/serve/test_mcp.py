@@ -99,7 +99,7 @@ def test_without_the_extra_it_says_how_to_install_it(project):
     )
 
     assert done.returncode == 2
-    assert "pip install '.[mcp]'" in done.stderr
+    assert "uv tool install '.[mcp]'" in done.stderr
 
 
 async def test_the_hooks_flag_applies_and_a_python_hooks_child_gets_no_requests(project):

@@ -50,8 +50,9 @@ def agent_gaps(hub: HookHub, agent: Agent, export: Export, *, events_only: bool 
             if not events_only and (part.tools or part.skills):
                 missing += _missing_offers(hub.catalog.project, agent, part)
             if missing:
+                state = "is not in force" if needed.keys() & missing else "is incomplete"
                 text = (
-                    f'Hook "{part.name}" is not in force in {agent.title}, whose entries are missing or '
+                    f'Hook "{part.name}" {state} in {agent.title}, whose entries are missing or '
                     f"out of date for {', '.join(missing)}. Run: {_mending(agent, export, name, part)}"
                 )
                 yield Gap(name, part.name, agent.name, text)

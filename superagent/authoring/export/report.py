@@ -50,7 +50,7 @@ def _lines(project: Project, plan: Plan) -> Iterator[str]:
     }
     yield from (f"  {label}: {', '.join(items)}" for label, items in parts.items() if items)
     if any(hook.tools for hook in plan.hooks) and not find_spec("mcp"):
-        yield "  The tools need the mcp extra. In the checkout: pip install '.[mcp]'"
+        yield "  The tools need the mcp extra. Reinstall: uv tool install '.[mcp]'"
     if agent.name == "claude" and any(hook.tools for hook in plan.hooks):
         yield "  Approve the MCP server when Claude Code asks."
     if agent.name == "claude" and plan.export.events.get(Event.POST_TOOL):

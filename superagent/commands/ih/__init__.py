@@ -20,9 +20,9 @@ def _complete(snapshot: Snapshot, words: list[str]) -> list[Choice]:
 
 IH = Command(
     "ih",
-    "Make, try and activate hooks.",
+    "Make, try and activate hooks; /ih alone lists how.",
     _run,
-    "COMMAND",
+    "…",
     aliases=("internal-hooks",),
     complete=_complete,
     unblockable=True,

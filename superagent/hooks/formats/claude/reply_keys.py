@@ -17,7 +17,9 @@ _MAX_KEYS = 50
 def stray_keys(said: JsonObject, specific: JsonObject) -> Iterator[tuple[str, str]]:
     """The key that was meant, and the problem. A copy for another agent, beside the right key, is none."""
     for table, own in ((said, _OUTER), (specific, _INNER)):
-        strangers = [key for key in table if key not in (*own, *_OTHERS) and table[key] is not None]
+        strangers = [
+            key for key in table if key not in (*own, *_OTHERS) and not isinstance(table[key], list | None)
+        ]
         for key in strangers[:_MAX_KEYS]:
             meant = nearest(key, (*_OUTER, *_INNER, *_OTHERS))
             if meant in _OUTER and meant not in said:
