@@ -4,7 +4,7 @@ import { lstatSync, readFileSync, readdirSync } from "node:fs";
 import { basename, join } from "node:path";
 
 const MAX_BYTES = 2 * 1024 * 1024;
-const NOT_SOURCE = /^\.env($|\.)|\.min\.(js|css)$|\.(map|lock)$/;
+const NOT_SOURCE = /^\.env($|\.)|\.min\.(js|css)$|\.(map|lock|svg)$/;
 const NOT_OURS = /^(\.git|\.hg|\.svn|\.tox|\.?venv|node_modules|__pycache__|\..*_cache|build|dist|target|vendor)$/;
 
 // Files vanish and folders are closed to us; neither should end the search.

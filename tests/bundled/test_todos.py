@@ -48,6 +48,7 @@ def test_comments_are_grouped_by_file_and_summed_up(notes):
         ("a.md", "# TODO list", False),
         ("a.md", "```\nTODO: an example\n```", False),
         ("a.bin", "\0 # TODO: binary", False),
+        ("a.svg", "<text># TODO: drawn</text>", False),
         (".env", "# TODO: rotate", False),
     ],
 )
