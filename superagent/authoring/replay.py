@@ -16,7 +16,6 @@ from superagent.authoring.trial import (
     Given,
     Observed,
     handlers_for,
-    hook_secrets,
     try_input,
 )
 from superagent.console import Note, Output, activity
@@ -24,6 +23,7 @@ from superagent.errors import SuperagentError
 from superagent.hooks.events import Event
 from superagent.hooks.hub import HookHub
 from superagent.hooks.journal import MASK, NOT_KEPT, mask
+from superagent.hooks.programs import secrets_of
 from superagent.hooks.records import Handler, Hook
 from superagent.text import compact_json
 
@@ -53,7 +53,7 @@ async def replay(bench: Bench, wanted: str, *, save: bool) -> None:
 def _given(entry: Entry, hook: Hook) -> Given:
     if entry.stored.get("inputCut"):
         raise SuperagentError(f"The input of {entry.id} was too long to keep whole. Name another run.")
-    match entry.kind, mask(entry.input, hook_secrets(hook)):
+    match entry.kind, mask(entry.input, secrets_of(hook.actions)):
         case "tool", dict(arguments):
             return Given("tool", entry.name, arguments)
         case "command", list(words):

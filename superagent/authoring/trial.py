@@ -87,14 +87,10 @@ def _command_fields(event: Event, given: JsonObject) -> JsonObject:
     return {"command": line, "name": name, "args": args.strip()}
 
 
-def hook_secrets(hook: Hook) -> list[str]:
-    return sorted({secret for action in hook.actions for secret in secrets_of(action)}, key=len, reverse=True)
-
-
 async def try_input(bench: Bench, hook: Hook, given: Given) -> Observed:
     """Raises SuperagentError when the hook offers nothing that takes this input."""
     run = {"tool": _try_tool, "command": _try_command, "event": _try_event}[given.kind]
-    return Observed(*mask(list(await run(bench, hook, given)), hook_secrets(hook)))
+    return Observed(*mask(list(await run(bench, hook, given)), secrets_of(hook.actions)))
 
 
 async def _try_tool(bench: Bench, hook: Hook, given: Given) -> Observed:

@@ -4,7 +4,7 @@ import json
 import os
 import re
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import reduce
 from pathlib import Path
@@ -40,7 +40,7 @@ class Journal:
 
     def keep_secrets_of(self, actions: Iterable[Action]) -> None:
         """One hook's secret can reach another in a tool's result."""
-        self._secrets.update(*map(secrets_of, actions))
+        self._secrets |= secrets_of(actions)
 
     def ran(self, about: JsonObject, action: Action, given: Any, run: Completed) -> None:
         """`about` has `kind`, `hook` and `name`, and for a handler `event`, `decision` and `reason`."""
@@ -54,7 +54,7 @@ class Journal:
             "stderr": run.stderr,
             "input": given,
         }
-        if secrets := sorted({*self._secrets, *secrets_of(action)}, key=len, reverse=True):
+        if secrets := self._secrets | secrets_of([action]):
             entry |= {key: mask(entry[key], secrets) for key in entry.keys() & _FROM_OUTSIDE}
         for key in ("stdout", "stderr", "reason"):
             entry[key] = cut_middle(entry.get(key, ""), MAX_OUTPUT_CHARACTERS)
@@ -135,7 +135,8 @@ def _open_to_append(path: Path) -> int:
         return os.open(path, flags, 0o600)
 
 
-def mask(value: Any, secrets: Sequence[str]) -> Any:
+def mask(value: Any, secrets: Iterable[str]) -> Any:
     """A hook that prints JSON shows a secret with its quotes and backslashes escaped."""
-    forms = [form for secret in secrets for form in dict.fromkeys((secret, json.dumps(secret)[1:-1]))]
+    longest_first = sorted(secrets, key=len, reverse=True)  # One may be a part of another.
+    forms = [form for secret in longest_first for form in dict.fromkeys((secret, json.dumps(secret)[1:-1]))]
     return map_strings(value, lambda text: reduce(lambda rest, form: rest.replace(form, MASK), forms, text))

@@ -3,7 +3,7 @@
 import os
 import re
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 
@@ -138,13 +138,16 @@ def resolved_variables(env: Mapping[str, str], known: Mapping[str, str]) -> dict
     return {**known, **{name: value for name, value in own.items() if "$" not in value}}
 
 
-def secrets_of(action: Action) -> list[str]:
-    """The inherited values that a hook's `env` refers to, longest first."""
-    if not isinstance(action, Program) or not action.env:
-        return []
-    names = {name for value in action.env.values() for name in _REFERENCE.findall(value)}
-    values = (os.environ.get(name, "") for name in names - {"HOME", "PATH", "PWD", "USER"})
-    return sorted((value for value in values if len(value) >= MIN_SECRET_LENGTH), key=len, reverse=True)
+def inherited_names(actions: Iterable[Action]) -> set[str]:
+    """The variables that their `env` refers to."""
+    values = (value for action in actions if isinstance(action, Program) for value in action.env.values())
+    return {name for value in values for name in _REFERENCE.findall(value)}
+
+
+def secrets_of(actions: Iterable[Action]) -> set[str]:
+    names = inherited_names(actions) - {"HOME", "PATH", "PWD", "USER"}
+    values = (os.environ.get(name, "") for name in names)
+    return {value for value in values if len(value) >= MIN_SECRET_LENGTH}
 
 
 def _depth() -> int:

@@ -1,15 +1,14 @@
 """The entries that make another agent call Superagent."""
 
 import os
-import re
 import shlex
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 
 from superagent.authoring.export.agents import SERVER, Agent
 from superagent.hooks.events import GATED, Event
-from superagent.hooks.programs import DEPTH_VARIABLE
-from superagent.hooks.records import Hook, Program
+from superagent.hooks.programs import DEPTH_VARIABLE, inherited_names
+from superagent.hooks.records import Hook
 from superagent.project import Project
 from superagent.text import JsonObject
 
@@ -69,14 +68,9 @@ def server_entry(agent: Agent, project: Project, hooks: Sequence[Hook]) -> JsonO
     if any("$" in text for text in (program, *args, *env.values())):
         entry = {"command": "/bin/sh", "args": ["-c", _shell_line(project, *words)]}
     if agent.name == "codex":  # It has a short time limit, and passes on only the variables that are named.
-        entry |= {"tool_timeout_sec": ENTRY_SECONDS, "env_vars": _inherited_variables(hooks)}
+        names = inherited_names(action for hook in hooks for action in hook.actions)
+        entry |= {"tool_timeout_sec": ENTRY_SECONDS, "env_vars": sorted({DEPTH_VARIABLE, *names})}
     return entry
-
-
-def _inherited_variables(hooks: Sequence[Hook]) -> list[str]:
-    programs = (action for hook in hooks for action in hook.actions if isinstance(action, Program))
-    values = " ".join(value for program in programs for value in program.env.values())
-    return sorted({DEPTH_VARIABLE, *re.findall(r"\$\{(\w+)\}", values)})
 
 
 def is_our_server(entry: object) -> bool:
