@@ -10,6 +10,7 @@ from superagent.agent.model import Model
 from superagent.agent.stream import Answer, Call
 from superagent.console import Note
 from superagent.hooks.events import MAX_SENDS_BACK, Event
+from superagent.hooks.verdicts import SENT_BACK_ENOUGH
 from superagent.pipeline import Pipeline
 from superagent.text import JsonObject
 
@@ -46,8 +47,7 @@ async def run_turn(agent: Agent, prompt: str, title: str = "") -> TurnEnd:
         if verdict.decision != "deny" or verdict.halt:
             return TurnEnd("done", answer.text)
         if sent_back == MAX_SENDS_BACK:
-            notice = f"Stopping, as the agent was sent back {sent_back} times in a row. {verdict.reason}"
-            agent.console.show(Note(notice, "warning"))
+            agent.console.show(Note(f"{SENT_BACK_ENOUGH} {verdict.reason}", "warning"))
             return TurnEnd("done", answer.text)
         sent_back += 1
         agent.console.show(Note(verdict.reason))

@@ -13,8 +13,8 @@ from superagent.hooks.journal import NOT_KEPT, Journal
 from superagent.hooks.records import Handler
 from superagent.hooks.runners import Runners
 from superagent.hooks.selection import Selector
-from superagent.hooks.verdicts import Answer, merge, notes
-from superagent.processes import INTERRUPTED, Completed
+from superagent.hooks.verdicts import INTERRUPTED_FAILURE, WITHHELD, Answer, merge, notes
+from superagent.processes import Completed
 from superagent.text import JsonObject
 
 Vet = Callable[[JsonObject], str]  # Why rewritten arguments may not run; empty when they may.
@@ -57,7 +57,7 @@ class Engine:
         about = {"kind": "event", "hook": handler.hook, "name": handler.name, "event": handler.event}
         outcome = {"decision": answer.decision, "reason": reply.reason, "failure": reply.failure}
         self.journal.ran(about | outcome, handler.action, answer.occurrence.payload, answer.run)
-        for note in notes(answer) if reply.failure != f"it {INTERRUPTED}" else ():
+        for note in notes(answer):
             self.console.show(note)
 
     async def close(self) -> None:
@@ -142,7 +142,7 @@ class _Firing:
                 with activity(self._engine.console, f"hook {handler.hook}"):
                     answer = await self._engine.ask(handler, self._occurrence)
             except asyncio.CancelledError:
-                self._answers.append(_failed(handler, self._occurrence, f"it {INTERRUPTED}"))
+                self._answers.append(_failed(handler, self._occurrence, INTERRUPTED_FAILURE))
                 raise
         self._answers.append(answer)
         return answer
@@ -153,7 +153,7 @@ class _Firing:
 
     def _apply(self, answer: Answer) -> None:
         if answer.withholds:
-            self._set(f"The tool ran, but its result is withheld. {answer.sentence}")
+            self._set(f"{WITHHELD} {answer.sentence}")
         elif self._changes(answer):
             self._set(answer.reply.rewrite)
             # Another's "allow" was given for other arguments than these.

@@ -5,13 +5,17 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from superagent.console import Note
-from superagent.hooks.events import Decision, Event, Occurrence, Reply, Verdict
+from superagent.hooks.events import MAX_SENDS_BACK, Decision, Event, Occurrence, Reply, Verdict
 from superagent.hooks.programs import THIRD_LEVEL
 from superagent.hooks.records import Handler
-from superagent.processes import Completed
+from superagent.processes import INTERRUPTED, Completed
 from superagent.text import JsonObject, cut_middle
 
 MAX_REASON_CHARACTERS = 4_000
+
+WITHHELD = "The tool ran, but its result is withheld."
+SENT_BACK_ENOUGH = f"Stopping, as the agent was sent back {MAX_SENDS_BACK} times in a row."
+INTERRUPTED_FAILURE = f"it {INTERRUPTED}"
 
 _STRONGEST_FIRST: tuple[Decision, ...] = ("deny", "ask", "allow")
 # Blank lines, Node's own stack frames and its sign-off bury the one line that tells the cause.
@@ -70,6 +74,8 @@ def merge(answers: Sequence[Answer], fields: JsonObject) -> Verdict:
 
 def notes(answer: Answer) -> Iterator[Note]:
     """What the user hears of an answer, apart from the verdict."""
+    if answer.reply.failure == INTERRUPTED_FAILURE:  # Whoever interrupted it knows.
+        return
     if answer.reply.message and not answer.handler.is_async:
         yield Note(f"{answer.handler.hook}: {answer.reply.message}")
     if answer.reply.receipt:

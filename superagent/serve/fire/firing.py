@@ -13,6 +13,7 @@ from superagent.documents import encoding_of
 from superagent.errors import ConfigError, SuperagentError
 from superagent.hooks.events import GATED, Event
 from superagent.hooks.programs import refuse_deep_nesting
+from superagent.hooks.verdicts import WITHHELD
 from superagent.project import Project
 from superagent.serve.fire.deferring import DeferringEngine
 from superagent.serve.fire.judging import Judge
@@ -83,7 +84,7 @@ class Firing:
             raise ConfigError(problem)
         self._console.show(Note(problem, "error"))
         if self._event is Event.POST_TOOL and self._catalog.export.events.get(self._event, True):
-            return Outcome(self._event, result=f"The tool ran, but its result is withheld. {problem}")
+            return Outcome(self._event, result=f"{WITHHELD} {problem}")
         return Outcome(self._event)
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from superagent.console import Note
 from superagent.hooks.events import MAX_SENDS_BACK, Decision, Event, Occurrence, Verdict
 from superagent.hooks.hub import HookHub
+from superagent.hooks.verdicts import SENT_BACK_ENOUGH
 from superagent.serve.fire.records import Adapter, Call, Outcome, anchored
 from superagent.serve.fire.sending_back import SendsBack
 from superagent.serve.outside import OutsideHost
@@ -97,8 +98,7 @@ class Judge:
         outcome = self._merged([await self._fire(fields)])
         sends_back = self._event is Event.STOP and outcome.decision == "deny"
         if sends_back and SendsBack(self._project, self._payload).add(outcome.explanation) > MAX_SENDS_BACK:
-            notice = f"Stopping, as the agent was sent back {MAX_SENDS_BACK} times in a row. {outcome.reason}"
-            self._hub.console.show(Note(notice, "warning"))
+            self._hub.console.show(Note(f"{SENT_BACK_ENOUGH} {outcome.reason}", "warning"))
             return Outcome(self._event)
         return outcome
 
