@@ -97,16 +97,17 @@ class Pipeline:
         after = await self.hooks.fire(occurrence, selector=self.selector)
         final = after.fields["result"]
         # No redactor sees the diff, and its lines may hold a secret.
-        redacted = final != text or any(
-            each.is_redactor for each in (self.selector or self.hooks.selector).candidates(occurrence)
-        )
+        shows_diff = result.diff and final == text and not self._has_redactor(occurrence)
         return CallResult(
             cut_middle(final, MAX_RESULT_CHARACTERS),
             result.is_error,
-            "" if redacted else result.diff,
+            result.diff if shows_diff else "",
             "\n\n".join(filter(None, (gates.context, after.context))),
             gates.halt or after.halt,
         )
+
+    def _has_redactor(self, occurrence: Occurrence) -> bool:
+        return any(each.is_redactor for each in (self.selector or self.hooks.selector).candidates(occurrence))
 
     async def _run(self, tool: Tool, args: JsonObject) -> ToolResult:
         # Outside bypass, an edit to a hook's files gets here only with the user's word.

@@ -72,14 +72,20 @@ def _decode(data: bytes) -> TextFile:
     encoding = encoding_of(data).removesuffix("-sig")
     if encoding in ("utf-16", "utf-32"):
         encoding += "-le" if data.startswith(codecs.BOM_UTF16_LE) else "-be"
+    with suppress(UnicodeDecodeError):
+        return _decoded(data, encoding)
     # A stray byte among other UTF-8 is kept as it is, and does not make the file Windows-1252.
-    is_mostly_utf8 = encoding == "utf-8" and not data.decode("utf-8", "ignore").isascii()
-    for candidate in (encoding, "cp1252"):
-        with suppress(UnicodeDecodeError):
-            text = data.decode(candidate, "surrogateescape" if is_mostly_utf8 else "strict")
-            mark = "\ufeff" if text.startswith("\ufeff") else ""
-            return TextFile(text.removeprefix(mark), candidate, mark)
-    return TextFile(data.decode("latin-1"), "latin-1")
+    if encoding == "utf-8" and not data.decode("utf-8", "ignore").isascii():
+        return _decoded(data, encoding, "surrogateescape")
+    with suppress(UnicodeDecodeError):
+        return _decoded(data, "cp1252")
+    return _decoded(data, "latin-1")
+
+
+def _decoded(data: bytes, encoding: str, errors: str = "strict") -> TextFile:
+    text = data.decode(encoding, errors)
+    mark = "\ufeff" if text.startswith("\ufeff") else ""
+    return TextFile(text.removeprefix(mark), encoding, mark)
 
 
 def lines_of(text: str) -> list[str]:
