@@ -59,13 +59,31 @@ def test_an_expected_failure_is_brief_and_has_its_code(project, words, code, cau
     assert cause in run.stderr and len(run.stderr.splitlines()) <= 2
 
 
+HEAVY_PACKAGES = {"openai", "questionary", "jsonschema", "git", "rich", "prompt_toolkit", "httpx2", "mcp"}
+
+
+def run_and_list_imports(project, *words, stdin=""):
+    command = [sys.executable, "-X", "importtime", "-m", "superagent", *words]
+    run = subprocess.run(command, cwd=project.root, input=stdin, capture_output=True, text=True, check=True)
+    imported = {line.split("|")[-1].strip().split(".")[0] for line in run.stderr.splitlines()}
+    return run.stdout, imported
+
+
 def test_help_imports_no_heavy_package(project):
     write_hook(project, "h", {"name": "t", "description": "T", "parameters": {"type": "object"}})
-    command = [sys.executable, "-X", "importtime", "-m", "superagent", "--activate", "h", "/help"]
-    run = subprocess.run(command, cwd=project.root, capture_output=True, text=True, check=True)
-    imported = {line.split("|")[-1].strip().split(".")[0] for line in run.stderr.splitlines()}
-    assert "/ih" in run.stdout and "click" in imported
-    assert not imported & {"openai", "questionary", "jsonschema", "git", "rich", "prompt_toolkit"}
+    stdout, imported = run_and_list_imports(project, "--activate", "h", "/help")
+    assert "/ih" in stdout and "click" in imported
+    assert not imported & HEAVY_PACKAGES
+
+
+def test_fire_imports_no_heavy_package_and_no_argument_parser(project):
+    active_hook(project, "wall", handler("pre_tool", "exit 2"))
+    superagent(project, "ih", "export", "--agents", "claude")
+    payload = '{"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": "ls"}}'
+    words = ("--cwd", str(project.root), "ih", "fire", "--agent", "claude")
+    stdout, imported = run_and_list_imports(project, *words, stdin=payload)
+    assert '"deny"' in stdout and "superagent" in imported
+    assert not imported & (HEAVY_PACKAGES | {"click", "tomlkit", "charset_normalizer"})
 
 
 def test_a_broken_active_hook_stops_a_run_but_not_the_way_out(project):
