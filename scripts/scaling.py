@@ -17,16 +17,16 @@ from typing import NamedTuple
 import yaml
 
 from superagent.agent.conversation import Conversation
-from superagent.agent.stream import AnswerBuilder
+from superagent.core.project import Project
+from superagent.core.text import compact_json, split_words
 from superagent.documents import parse_json
-from superagent.hooks.catalog import Catalog
-from superagent.hooks.journal import Journal
-from superagent.permissions.shell import simple_commands
-from superagent.project import Project
+from superagent.documents.schemas import argument_problem
+from superagent.hooks.engine.journal import Journal
+from superagent.hooks.loading.catalog import Catalog
+from superagent.model.stream import AnswerBuilder
 from superagent.schedule.scheduler import Scheduler
-from superagent.schemas import argument_problem
 from superagent.settings import Settings, keys_for
-from superagent.text import compact_json, split_words
+from superagent.shell.parse import simple_commands
 from superagent.tools.builtin import builtin_tools
 from superagent.tools.memory import recall_memory
 from superagent.ui.plain import PlainConsole

@@ -9,28 +9,28 @@ from typing import Self
 
 from superagent.agent.agent import Agent
 from superagent.agent.conversation import Conversation, list_conversations
-from superagent.agent.providers import choose_model
 from superagent.authoring.switching import name_inactive, offer_new
 from superagent.commands.builtin import builtin_commands, offered_commands
-from superagent.commands.records import Snapshot
+from superagent.commands.command import Snapshot
 from superagent.commands.registry import command_word, is_hook_command, schedule_refusal
-from superagent.console import Console, Note
+from superagent.core.console import Console, Note
+from superagent.core.errors import ConfigError
+from superagent.core.project import Project, git_root
+from superagent.core.tool import Tool
 from superagent.dispatch import Input, Outcome, dispatch
-from superagent.errors import ConfigError
 from superagent.hooks.activation import project_names
 from superagent.hooks.calls import hook_tool
-from superagent.hooks.catalog import Catalog
 from superagent.hooks.events import Event
 from superagent.hooks.formats import flag_sources
 from superagent.hooks.hub import HookHub
+from superagent.hooks.loading.catalog import Catalog
 from superagent.hooks.naming import Offers, Reserved
 from superagent.hooks.programs import refuse_deep_nesting
+from superagent.model.providers import choose_model
 from superagent.permissions.modes import Mode
 from superagent.permissions.policy import Permissions
-from superagent.project import Project, git_root
 from superagent.schedule.scheduler import Scheduler, schedules_disabled
 from superagent.settings import SECTION, Settings
-from superagent.tool import Tool
 from superagent.tools.builtin import builtin_tools
 from superagent.tools.cron import cron_tools
 from superagent.tools.skill import skill_tool

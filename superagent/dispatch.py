@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Protocol
 
 from superagent.agent.agent import Agent
 from superagent.authoring.switching import offer_new
-from superagent.commands.records import (
+from superagent.commands.command import (
     Compact,
     Exit,
     Prompt,
@@ -20,11 +20,11 @@ from superagent.commands.records import (
     SwitchConversation,
 )
 from superagent.commands.registry import Invocation, command_word, find_command, schedule_refusal
-from superagent.console import Note, Output, Table
-from superagent.errors import ConfigError, SuperagentError, explain
+from superagent.core.console import Note, Output, Table
+from superagent.core.errors import ConfigError, SuperagentError, explain
+from superagent.core.text import JsonObject, clean, fence
 from superagent.hooks.events import Event, Verdict
 from superagent.permissions.modes import Mode
-from superagent.text import JsonObject, clean, fence
 
 if TYPE_CHECKING:
     from superagent.agent.turn import Status
@@ -192,8 +192,8 @@ async def _apply(session: Session, result: Result) -> Outcome:
 
 async def _run_prompt(session: Session, prompt: str, entered: Input) -> Outcome:
     # A local command starts without the model's modules.
-    from superagent.agent.setup import set_up_model
     from superagent.agent.turn import run_turn
+    from superagent.model.setup import set_up_model
 
     agent, snapshot = session.agent, session.snapshot()
     await _pass_gates(

@@ -4,18 +4,18 @@ from collections.abc import Iterable
 from contextlib import nullcontext
 from typing import NamedTuple
 
-from superagent.console import Console, ToolFinished, ToolStarted, activity
-from superagent.errors import SuperagentError, did_you_mean, explain
+from superagent.core.console import Console, ToolFinished, ToolStarted, activity
+from superagent.core.errors import SuperagentError, did_you_mean, explain
+from superagent.core.host import Host
+from superagent.core.text import JsonObject, clean, cut_middle
+from superagent.core.tool import MAX_RESULT_CHARACTERS, Access, Tool, ToolError, ToolResult
+from superagent.documents.schemas import argument_problem
+from superagent.hooks.engine.selection import Selector
 from superagent.hooks.events import Event, Occurrence, Verdict
 from superagent.hooks.hub import HookHub
-from superagent.hooks.selection import Selector
-from superagent.host import Host
 from superagent.permissions.approval import Approver
 from superagent.permissions.modes import Mode
 from superagent.permissions.policy import Permissions, Ruling
-from superagent.schemas import argument_problem
-from superagent.text import JsonObject, clean, cut_middle
-from superagent.tool import MAX_RESULT_CHARACTERS, Access, Tool, ToolError, ToolResult
 
 # Handlers see more than the model will, so that the final cut cannot split a secret before it is masked.
 MAX_OBSERVED_CHARACTERS = 4 * MAX_RESULT_CHARACTERS

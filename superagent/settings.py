@@ -7,10 +7,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
+from superagent.core.errors import did_you_mean
+from superagent.core.text import JsonObject, folded
 from superagent.documents import DocumentError, as_object, parse_json, read_text, refuse_lossy_write
-from superagent.errors import did_you_mean
-from superagent.storage import Stamp, check_version, locked, stamp, write_json
-from superagent.text import JsonObject, folded
+from superagent.system.storage import Stamp, check_version, locked, stamp, write_json
 
 VERSION = 1
 # Our own keys stand apart, so that they never collide with another program's.

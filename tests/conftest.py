@@ -3,7 +3,7 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
-from superagent.project import find_project
+from superagent.core.project import find_project
 from tests.support.console import RecordingConsole
 from tests.support.files import git
 

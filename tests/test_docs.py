@@ -3,7 +3,7 @@ import re
 import pytest
 
 from scripts import command_reference
-from superagent.agent.providers import PROVIDERS
+from superagent.model.providers import PROVIDERS
 from tests.support.files import REPOSITORY
 
 PAGES = sorted(

@@ -11,13 +11,13 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, rule
 
 from superagent.app import App, Config
+from superagent.core.project import Project
+from superagent.core.tool import Access, Tool, ToolResult, object_schema
 from superagent.hooks import replies
+from superagent.hooks.definitions import Handler, Predicate
+from superagent.hooks.engine.selection import Selector
 from superagent.hooks.events import Event
-from superagent.hooks.records import Handler, Predicate
-from superagent.hooks.selection import Selector
-from superagent.processes import Completed
-from superagent.project import Project
-from superagent.tool import Access, Tool, ToolResult, object_schema
+from superagent.system.processes import Completed
 from tests.support.console import RecordingConsole
 
 LETTERS = st.sampled_from("abc")

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from superagent.errors import ConfigError
+from superagent.core.errors import ConfigError
 from superagent.settings import Settings, keys_for
 from tests.support.files import write
 

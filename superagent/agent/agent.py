@@ -6,24 +6,24 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from superagent.agent.conversation import BYTES_PER_TOKEN, Conversation
 from superagent.agent.inbox import Inbox
-from superagent.agent.providers import NO_MODEL_ADVICE, ModelChoice
 from superagent.agent.system_prompt import ROLE, system_prompt
-from superagent.background import Background
-from superagent.console import Console, Note
-from superagent.errors import ConfigError
+from superagent.core.console import Console, Note
+from superagent.core.errors import ConfigError
+from superagent.core.host import SystemOne
+from superagent.core.text import JsonObject, compact_json
+from superagent.hooks.definitions import AgentDefinition
+from superagent.hooks.engine.selection import Selector
 from superagent.hooks.events import Event, Occurrence, Verdict
 from superagent.hooks.hub import HookHub
-from superagent.hooks.records import AgentDefinition
-from superagent.hooks.selection import Selector
-from superagent.host import SystemOne
+from superagent.model.providers import NO_MODEL_ADVICE, ModelChoice
 from superagent.permissions.approval import Approver
 from superagent.permissions.policy import Permissions
 from superagent.pipeline import Pipeline
-from superagent.text import JsonObject, compact_json
+from superagent.system.background import Background
 from superagent.tools.memory import recall_memory
 
 if TYPE_CHECKING:
-    from superagent.agent.model import Model
+    from superagent.model.client import Model
 
 
 class Delegation(NamedTuple):
@@ -91,7 +91,7 @@ class Agent:
 
     def model(self, name: str | None = None, use: str = "turns") -> "Model":
         """Each use has a client of its own, so that a hook's call leaves the encoded history alone."""
-        from superagent.agent.model import Model
+        from superagent.model.client import Model
 
         key = self.choice_named(name), use
         if key not in self._models:

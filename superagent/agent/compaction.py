@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 from superagent.agent.conversation import BYTES_PER_TOKEN, Conversation, open_call_ids
-from superagent.agent.failures import ContextExceeded, ModelError
-from superagent.agent.model import Model
-from superagent.agent.providers import ModelChoice
-from superagent.agent.stream import Answer
-from superagent.console import activity
-from superagent.errors import SuperagentError
-from superagent.text import JsonObject, compact_json, cut_middle
+from superagent.core.console import activity
+from superagent.core.errors import SuperagentError
+from superagent.core.text import JsonObject, compact_json, cut_middle
+from superagent.model.client import Model
+from superagent.model.failures import ContextExceeded, ModelError
+from superagent.model.providers import ModelChoice
+from superagent.model.stream import Answer
 
 NEAR_LIMIT = 0.8
 WORTH_SUMMARISING = 0.4

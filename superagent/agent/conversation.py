@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from superagent.agent.transcript import Transcript, parse_record
-from superagent.errors import ConfigError, SuperagentError, explain
-from superagent.project import Project
-from superagent.text import JsonObject, clean_json, compact_json, one_line
+from superagent.core.errors import ConfigError, SuperagentError, explain
+from superagent.core.project import Project
+from superagent.core.text import JsonObject, clean_json, compact_json, one_line
 
 BYTES_PER_TOKEN = 4
 MAX_SEEN_FILES = 2_000

@@ -1,7 +1,7 @@
 """What hooks have added for the model, waiting for a place in the history where it may stand."""
 
 from superagent.agent.conversation import Conversation
-from superagent.text import JsonObject
+from superagent.core.text import JsonObject
 
 
 class Inbox:

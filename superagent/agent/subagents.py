@@ -3,11 +3,11 @@
 from superagent.agent.agent import Agent, Delegation
 from superagent.agent.conversation import Conversation
 from superagent.agent.turn import run_turn
-from superagent.console import Note, activity
-from superagent.errors import SuperagentError, did_you_mean
+from superagent.core.console import Note, activity
+from superagent.core.errors import SuperagentError, did_you_mean
+from superagent.core.tool import Tool
+from superagent.hooks.definitions import AgentDefinition
 from superagent.hooks.events import Event
-from superagent.hooks.records import AgentDefinition
-from superagent.tool import Tool
 from superagent.tools.files import file_tools
 
 PARENT_ONLY_TOOLS = ("subagent", "cron_create", "cron_list", "cron_cancel", "schedule_wakeup")

@@ -4,12 +4,12 @@ import os
 import sys
 from collections.abc import Iterable
 
-from superagent.console import Console, Note
+from superagent.core.console import Console, Note
+from superagent.core.errors import ConfigError
+from superagent.core.project import Project
+from superagent.core.text import clean, cut_middle
 from superagent.documents import read_text
-from superagent.errors import ConfigError
-from superagent.hooks.records import Skill
-from superagent.project import Project
-from superagent.text import clean, cut_middle
+from superagent.hooks.definitions import Skill
 
 INSTRUCTION_FILES = ("AGENT.md", "AGENTS.md", "CLAUDE.md")
 MAX_INSTRUCTION_CHARACTERS = 100_000

@@ -6,9 +6,9 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from superagent.errors import SuperagentError
-from superagent.storage import check_version, make_private_folder
-from superagent.text import JsonObject
+from superagent.core.errors import SuperagentError
+from superagent.core.text import JsonObject
+from superagent.system.storage import check_version, make_private_folder
 
 VERSION = 1
 _HEADER = b'{"version":%d}\n' % VERSION

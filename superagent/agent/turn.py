@@ -5,14 +5,14 @@ from typing import Literal, NamedTuple
 
 from superagent.agent.agent import Agent
 from superagent.agent.compaction import is_near_limit
-from superagent.agent.failures import ContextExceeded
-from superagent.agent.model import Model
-from superagent.agent.stream import Answer, Call
-from superagent.console import Note
+from superagent.core.console import Note
+from superagent.core.text import JsonObject
+from superagent.hooks.engine.verdicts import SENT_BACK_ENOUGH
 from superagent.hooks.events import MAX_SENDS_BACK, Event
-from superagent.hooks.verdicts import SENT_BACK_ENOUGH
+from superagent.model.client import Model
+from superagent.model.failures import ContextExceeded
+from superagent.model.stream import Answer, Call
 from superagent.pipeline import Pipeline
-from superagent.text import JsonObject
 
 DROPPED = "(That request was interrupted or failed. I will not act on it unless you ask me to go on.)"
 

@@ -4,16 +4,16 @@ import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from superagent.authoring.trial import DEFAULT_FIELDS, NO_DECISION, Given
+from superagent.authoring.dry_run import DEFAULT_FIELDS, NO_DECISION, Given
+from superagent.core.errors import did_you_mean
+from superagent.core.project import Project
+from superagent.core.text import JsonObject, map_strings
 from superagent.documents import read_json_object
-from superagent.errors import did_you_mean
+from superagent.hooks.definitions import Hook
 from superagent.hooks.events import Event
 from superagent.hooks.fields import NOTE_PREFIXES, Fields
 from superagent.hooks.formats.native import read_event
-from superagent.hooks.records import Hook
-from superagent.project import Project
-from superagent.storage import check_version, write_json
-from superagent.text import JsonObject, map_strings
+from superagent.system.storage import check_version, write_json
 
 VERSION = 1
 PROJECT_MARK = "{{project}}"  # Stands for the project's folder, so that a case holds in any checkout.

@@ -9,18 +9,18 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from superagent.authoring.dependencies import package_table
+from superagent.authoring.diagnostics import fix_for
+from superagent.authoring.dry_run import Bench
 from superagent.authoring.generated import own_files
-from superagent.authoring.install.dependencies import package_table
-from superagent.authoring.survey import all_handlers
-from superagent.authoring.symptoms import fix_for
-from superagent.authoring.trial import Bench
-from superagent.console import Note, Output, Progress, activity
+from superagent.authoring.listing import all_handlers
+from superagent.core.console import Note, Output, Progress, activity
+from superagent.core.errors import ConfigError, SuperagentError
 from superagent.documents import read_json
-from superagent.errors import ConfigError, SuperagentError
+from superagent.hooks.definitions import Action, Hook, Program, Request
 from superagent.hooks.fields import Fields
 from superagent.hooks.formats.native import read_event
-from superagent.hooks.records import Action, Hook, Program, Request
-from superagent.storage import Stamp, stamp
+from superagent.system.storage import Stamp, stamp
 
 PAYLOAD = "test-payload.json"
 POLL_SECONDS = 0.2

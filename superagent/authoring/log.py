@@ -5,16 +5,16 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from superagent.authoring.entries import Entry, follow, read_entries
-from superagent.authoring.survey import all_handlers
-from superagent.authoring.symptoms import fix_for, has_crashed, misheard
-from superagent.console import Note, Output, Table
+from superagent.authoring.diagnostics import fix_for, has_crashed, misheard
+from superagent.authoring.journal_entries import Entry, follow, read_entries
+from superagent.authoring.listing import all_handlers
+from superagent.core.console import Note, Output, Table
+from superagent.core.text import compact_json, one_line
 from superagent.hooks import replies
+from superagent.hooks.definitions import Program
 from superagent.hooks.events import GATED, Event
 from superagent.hooks.hub import HookHub
-from superagent.hooks.records import Program
-from superagent.processes import INTERRUPTED
-from superagent.text import compact_json, one_line
+from superagent.system.processes import INTERRUPTED
 
 DEFAULT_LAST = 20
 LINE_LIMIT = 160

@@ -6,11 +6,8 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from superagent.authoring.cases import Case, Expected, cases_folder, slug, write_case
-from superagent.authoring.entries import Entry, read_entries
-from superagent.authoring.log import COMMON_FIELDS, has_failed, without_ih
-from superagent.authoring.survey import all_handlers
-from superagent.authoring.symptoms import fix_for
-from superagent.authoring.trial import (
+from superagent.authoring.diagnostics import fix_for
+from superagent.authoring.dry_run import (
     NO_DECISION,
     Bench,
     Given,
@@ -18,14 +15,17 @@ from superagent.authoring.trial import (
     handlers_for,
     try_input,
 )
-from superagent.console import Note, Output, activity
-from superagent.errors import SuperagentError
+from superagent.authoring.journal_entries import Entry, read_entries
+from superagent.authoring.listing import all_handlers
+from superagent.authoring.log import COMMON_FIELDS, has_failed, without_ih
+from superagent.core.console import Note, Output, activity
+from superagent.core.errors import SuperagentError
+from superagent.core.text import compact_json
+from superagent.hooks.definitions import Handler, Hook
+from superagent.hooks.engine.journal import MASK, NOT_KEPT, mask
 from superagent.hooks.events import Event
 from superagent.hooks.hub import HookHub
-from superagent.hooks.journal import MASK, NOT_KEPT, mask
 from superagent.hooks.programs import secrets_of
-from superagent.hooks.records import Handler, Hook
-from superagent.text import compact_json
 
 MAX_EXPECTED_CHARACTERS = 120
 

@@ -7,16 +7,16 @@ from datetime import date
 from pathlib import Path
 
 from superagent.authoring.generated import NEVER_SHIPPED
+from superagent.authoring.listing import locked_hooks
 from superagent.authoring.shipped import SCHEMA, shipped
-from superagent.authoring.survey import locked_hooks
 from superagent.authoring.switching import activate, activation_restorer, warn_of_export_gaps
-from superagent.console import Console, Note, Output, activity
-from superagent.errors import SuperagentError
+from superagent.core.console import Console, Note, Output, activity
+from superagent.core.errors import SuperagentError
+from superagent.core.project import Project, git_root
+from superagent.hooks.definitions import DEFAULT_TIMEOUT
 from superagent.hooks.formats.native import HOOK_NAME, MANIFEST
 from superagent.hooks.hub import HookHub
-from superagent.hooks.records import DEFAULT_TIMEOUT
-from superagent.processes import Watch, run_process
-from superagent.project import Project, git_root
+from superagent.system.processes import Watch, run_process
 
 PROGRAMS = {"node": "node", "python": "python3", "sh": "sh", "go": "go", "rust": "cargo"}
 LANGUAGES = tuple(PROGRAMS)

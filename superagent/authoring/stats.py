@@ -5,11 +5,11 @@ import math
 from collections import Counter
 from collections.abc import Iterable
 
-from superagent.authoring.entries import Entry
+from superagent.authoring.journal_entries import Entry
 from superagent.authoring.log import has_failed, select, why_missing
-from superagent.console import Note, Output, Table
+from superagent.core.console import Note, Output, Table
+from superagent.core.text import JsonObject
 from superagent.hooks.hub import HookHub
-from superagent.text import JsonObject
 
 
 def show_statistics(hub: HookHub, name: str | None, *, in_json: bool) -> Output | Table | None:

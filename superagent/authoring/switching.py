@@ -3,10 +3,10 @@
 import shlex
 from collections.abc import Callable, Collection, Sequence
 
-from superagent.authoring.export.outdated import export_gaps
-from superagent.authoring.survey import Found, survey, would_run
-from superagent.console import Choice, Note
-from superagent.errors import ConfigError, SuperagentError
+from superagent.authoring.listing import Found, survey, would_run
+from superagent.core.console import Choice, Note
+from superagent.core.errors import ConfigError, SuperagentError
+from superagent.export.outdated import export_gaps
 from superagent.hooks.hub import HookHub
 
 CONSENT = "A ticked hook runs its code as you, and that covers later changes to it."

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from superagent.authoring.cases import Case, case_files, cases_folder, read_case
-from superagent.authoring.symptoms import fix_for
-from superagent.authoring.trial import Bench, Observed, try_input
-from superagent.console import Note, Output, activity
-from superagent.errors import SuperagentError
-from superagent.hooks.records import Hook
-from superagent.text import count, cut_middle, one_line
+from superagent.authoring.diagnostics import fix_for
+from superagent.authoring.dry_run import Bench, Observed, try_input
+from superagent.core.console import Note, Output, activity
+from superagent.core.errors import SuperagentError
+from superagent.core.text import count, cut_middle, one_line
+from superagent.hooks.definitions import Hook
 
 MAX_SHOWN_CHARACTERS = 1_500
 

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from superagent.authoring.survey import all_handlers, survey, would_run
-from superagent.console import Note, Output
+from superagent.authoring.listing import all_handlers, survey, would_run
+from superagent.core.console import Note, Output
+from superagent.core.errors import ConfigError, SuperagentError, did_you_mean
 from superagent.documents import read_text
-from superagent.errors import ConfigError, SuperagentError, did_you_mean
-from superagent.hooks.catalog import Catalog
+from superagent.hooks.definitions import Action, Program
 from superagent.hooks.formats.native import MANIFEST
 from superagent.hooks.hub import HookHub
-from superagent.hooks.records import Action, Program
+from superagent.hooks.loading.catalog import Catalog
 from superagent.hooks.runners.python import PythonClass
 
 _LEXERS = {".js": "javascript", ".mjs": "javascript", ".cjs": "javascript", ".py": "python", ".yml": "yaml"}

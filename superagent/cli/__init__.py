@@ -4,7 +4,7 @@ import gc
 import sys
 from typing import NoReturn
 
-from superagent.errors import SuperagentError, explain
+from superagent.core.errors import SuperagentError, explain
 
 INTERRUPTED = 130
 # Imports leave little garbage, and looking for it is a tenth of start-up. `run_async` lowers this again.
@@ -62,7 +62,7 @@ def _run_root() -> int:
 
 
 def _complain(message: str) -> None:
-    from superagent.console import Note
+    from superagent.core.console import Note
     from superagent.ui.plain import PlainConsole
 
     PlainConsole().show(Note(message, "error"))

@@ -7,7 +7,7 @@ from contextlib import suppress
 import click
 from click.shell_completion import BashComplete, CompletionItem
 
-from superagent.errors import SuperagentError
+from superagent.core.errors import SuperagentError
 
 # Each passes the words up to the cursor, and reads a candidate a line. `:files` asks for file names.
 _SCRIPTS = {
@@ -82,8 +82,8 @@ class _HookName(click.types.StringParamType):
     def shell_complete(
         self, ctx: click.Context, param: click.Parameter, incomplete: str
     ) -> list[CompletionItem]:
-        from superagent.hooks.catalog import Catalog
-        from superagent.project import find_project
+        from superagent.core.project import find_project
+        from superagent.hooks.loading.catalog import Catalog
         from superagent.settings import Settings
 
         project = find_project(ctx.find_root().params.get("cwd"))

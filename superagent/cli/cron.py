@@ -14,12 +14,12 @@ import click
 
 from superagent.cli.options import Options
 from superagent.cli.running import run_async
-from superagent.console import Note, Output
-from superagent.errors import ConfigError
+from superagent.core.console import Note, Output
+from superagent.core.errors import ConfigError
 from superagent.schedule.clock import iso
 from superagent.schedule.cron_file import Job, parse_max_runs
 from superagent.schedule.listing import WHO_RUNS_JOBS, entry_json, log_json, log_table, table
-from superagent.schedule.records import check_task, new_id
+from superagent.schedule.runs import check_task, new_id
 from superagent.schedule.scheduler import KILL_SWITCHES, Scheduler, schedules_disabled
 from superagent.schedule.timing import find_zone, parse_cron, parse_iso, parse_timing
 from superagent.ui.plain import PlainConsole
@@ -78,7 +78,7 @@ def add(
         )
         PlainConsole().show(Note(WHO_RUNS_JOBS))
         return
-    from superagent.serve.temporal import add_job
+    from superagent.daemon.temporal import add_job
 
     queue = queue or options.project().root.name
     run_async(add_job(address, queue, job))
@@ -104,7 +104,7 @@ async def _add_command(options: Options, job: Job) -> str:
 def list_jobs(options: Options, as_json: bool, address: str | None, queue: str | None) -> None:
     """Show the jobs, with their next and last runs."""
     if address:
-        from superagent.serve import temporal
+        from superagent.daemon import temporal
 
         entries = run_async(temporal.list_jobs(address, queue or options.project().root.name))
     else:
@@ -122,7 +122,7 @@ def list_jobs(options: Options, as_json: bool, address: str | None, queue: str |
 def cancel(options: Options, job_id: str, address: str | None) -> None:
     """Remove a job."""
     if address:
-        from superagent.serve.temporal import cancel_job
+        from superagent.daemon.temporal import cancel_job
 
         run_async(cancel_job(address, job_id))
         _say(f"Cron job cancelled: {job_id}")
@@ -219,7 +219,7 @@ def run(options: Options, once: bool, address: str | None, queue: str | None) ->
 
 async def _serve(options: Options, once: bool, address: str | None, queue: str) -> int:
     from superagent.app import App
-    from superagent.serve.daemon import serve_due_jobs, serve_jobs
+    from superagent.daemon.jobs import serve_due_jobs, serve_jobs
 
     config = replace(options.config(), typed=is_terminal(sys.stdin))
     async with App(config, PlainConsole(show_answers=True, ask=False)) as app:
@@ -228,7 +228,7 @@ async def _serve(options: Options, once: bool, address: str | None, queue: str) 
             return 0 if await serve_due_jobs(app, app.scheduler) else 1
         with suppress(CancelledError):  # A signal is how a daemon is meant to end.
             if address:
-                from superagent.serve.temporal import serve_queue
+                from superagent.daemon.temporal import serve_queue
 
                 await serve_queue(app, address, queue)
             await serve_jobs(app, app.scheduler)

@@ -4,11 +4,11 @@ import os
 import sys
 from typing import Any
 
-from superagent.agent.providers import choose_model
 from superagent.cli.options import Options
-from superagent.console import Note
+from superagent.core.console import Note
+from superagent.daemon.service import Service, launchd_plist, model_flags, systemd_unit
+from superagent.model.providers import choose_model
 from superagent.permissions.rules import parse_rule
-from superagent.serve.service import Service, launchd_plist, model_flags, systemd_unit
 from superagent.settings import Settings
 from superagent.ui.plain import PlainConsole
 

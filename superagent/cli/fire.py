@@ -6,14 +6,14 @@ import signal
 import sys
 from typing import TextIO
 
-from superagent.authoring.export.agents import find_agent
-from superagent.authoring.export.entries import FIRE_SECONDS
 from superagent.cli.running import run_async
 from superagent.cli.streams import point_nowhere, take_stdout
-from superagent.errors import ConfigError
-from superagent.project import find_project
-from superagent.serve.fire.firing import Firing
-from superagent.serve.outside import NO_FLAGS, HookFlags
+from superagent.core.errors import ConfigError
+from superagent.core.project import find_project
+from superagent.export.agents.registry import find_agent
+from superagent.export.entries import FIRE_SECONDS
+from superagent.export.fire.firing import Firing
+from superagent.export.outside import NO_FLAGS, HookFlags
 
 LIMIT_VARIABLE = "SUPERAGENT_FIRE_TIMEOUT"
 GRACE_SECONDS = 3

@@ -2,17 +2,17 @@
 
 import click
 
-from superagent.authoring.export import export_hooks, unexport_hooks
-from superagent.authoring.export.agents import AGENTS, find_agent
-from superagent.authoring.export.inventory import Item, inventory
-from superagent.authoring.export.record import yaml_entry
-from superagent.authoring.install.adding import add_hooks
+from superagent.authoring.inventory import Item, inventory
 from superagent.authoring.view import view_entries, view_hook
+from superagent.commands.command import Result, Snapshot
 from superagent.commands.ih.parsing import action
-from superagent.commands.records import Result, Snapshot
-from superagent.console import Output, Table
-from superagent.errors import ConfigError, SuperagentError
-from superagent.text import split_names
+from superagent.core.console import Output, Table
+from superagent.core.errors import ConfigError, SuperagentError
+from superagent.core.text import split_names
+from superagent.export.agents.registry import AGENTS, find_agent
+from superagent.export.exporting import export_hooks, unexport_hooks
+from superagent.export.record import yaml_entry
+from superagent.install.adding import add_hooks
 
 _START = " To install one: superagent hooks add builtin:guard"
 

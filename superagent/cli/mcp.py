@@ -6,7 +6,7 @@ from importlib.util import find_spec
 import click
 
 from superagent.cli.options import Options
-from superagent.errors import ConfigError
+from superagent.core.errors import ConfigError
 
 
 @click.command()
@@ -14,15 +14,15 @@ from superagent.errors import ConfigError
 @click.pass_obj
 def mcp(options: Options, agent: str | None) -> None:
     """Serve the active hooks' tools over MCP on stdio."""
-    from superagent.authoring.export.agents import find_agent
     from superagent.authoring.switching import name_inactive
     from superagent.cli.running import run_async
     from superagent.cli.streams import hide_stdin
-    from superagent.console import Note
+    from superagent.core.console import Note
+    from superagent.export.agents.registry import find_agent
+    from superagent.export.outside import HookFlags, open_hub
     from superagent.hooks.programs import refuse_deep_nesting
     from superagent.permissions.modes import Mode
     from superagent.permissions.policy import Permissions
-    from superagent.serve.outside import HookFlags, open_hub
     from superagent.settings import Settings
     from superagent.ui.plain import PlainConsole
 
@@ -42,7 +42,7 @@ def mcp(options: Options, agent: str | None) -> None:
         project, settings, mode, options.allow, options.deny, extra_deny=lambda: hub.deny_rules
     )
 
-    from superagent.serve.mcp import serve_tools
+    from superagent.export.mcp import serve_tools
 
     if sys.stdin is None:
         raise ConfigError("mcp reads requests on stdin, which is closed. Leave it open.")

@@ -3,15 +3,15 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 
-from superagent.agent.sdk import preload
 from superagent.app import App, Config
 from superagent.cli import INTERRUPTED
-from superagent.commands.records import Result, Snapshot
+from superagent.commands.command import Result, Snapshot
 from superagent.commands.registry import command_word
-from superagent.console import Note, Output, Table
+from superagent.core.console import Note, Output, Table
+from superagent.core.errors import SuperagentError
+from superagent.core.text import JsonObject
 from superagent.dispatch import Input, Outcome
-from superagent.errors import SuperagentError
-from superagent.text import JsonObject
+from superagent.model.sdk import preload
 from superagent.ui.plain import PlainConsole
 
 

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from superagent.errors import ConfigError
-from superagent.project import Project, find_project
+from superagent.core.errors import ConfigError
+from superagent.core.project import Project, find_project
 
 if TYPE_CHECKING:
     from superagent.app import Config

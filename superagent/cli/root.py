@@ -13,8 +13,8 @@ from superagent.cli.streams import hide_streams
 from superagent.commands.ih.exporting import FireCall
 from superagent.commands.lazy_group import LazyGroup
 from superagent.commands.registry import command_word
+from superagent.core.errors import ConfigError
 from superagent.documents import MAX_BYTES, encoding_of
-from superagent.errors import ConfigError
 
 SUBCOMMANDS = {
     "ih": "superagent.commands.ih.group",
@@ -73,7 +73,7 @@ def root(context: click.Context, /, prompt: str | None, output_format: str, **fl
 def _run_parsed_action(options: Options, /, parsed: Any, **flags: Any) -> Any:
     if isinstance(parsed, FireCall):
         from superagent.cli.fire import run_fire
-        from superagent.serve.outside import HookFlags
+        from superagent.export.outside import HookFlags
 
         if options.allow or options.deny or options.permission_mode:
             raise ConfigError(

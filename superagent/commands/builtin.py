@@ -3,12 +3,12 @@
 from functools import partial
 
 from superagent.commands import session
+from superagent.commands.command import Command, Prompt, Result, Snapshot
 from superagent.commands.handlers import HOOKS
 from superagent.commands.ih import IH
 from superagent.commands.loop import LOOP
-from superagent.commands.records import Command, Prompt, Result, Snapshot
 from superagent.commands.skills import SKILL, SKILLS, skill_commands
-from superagent.console import Output, Table
+from superagent.core.console import Output, Table
 from superagent.hooks.calls import run_command
 from superagent.hooks.naming import NamedCommand, Offers
 

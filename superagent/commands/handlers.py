@@ -1,12 +1,12 @@
 """`/hooks`: lists every handler, and switches one off or on for this run."""
 
-from superagent.authoring.survey import survey
-from superagent.commands.records import Command, Result, Snapshot
-from superagent.console import Choice, Output, Table
-from superagent.errors import SuperagentError, did_you_mean
+from superagent.authoring.listing import survey
+from superagent.commands.command import Command, Result, Snapshot
+from superagent.core.console import Choice, Output, Table
+from superagent.core.errors import SuperagentError, did_you_mean
+from superagent.core.text import one_line
+from superagent.hooks.definitions import Handler
 from superagent.hooks.hub import HookHub
-from superagent.hooks.records import Handler
-from superagent.text import one_line
 
 _VERBS = (
     Choice("remove", "remove", "Switch a handler off for this run"),

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from superagent.errors import did_you_mean
+from superagent.core.errors import did_you_mean
 
 
 class LazyGroup(click.Group):

@@ -1,8 +1,8 @@
 """`/loop`: starts loops, and adds, lists and cancels jobs."""
 
-from superagent.commands.records import Command, Result, Snapshot
-from superagent.console import Choice, Output
-from superagent.errors import SuperagentError
+from superagent.commands.command import Command, Result, Snapshot
+from superagent.core.console import Choice, Output
+from superagent.core.errors import SuperagentError
 from superagent.permissions.modes import Mode
 from superagent.schedule.scheduler import Scheduler
 
@@ -48,7 +48,7 @@ def _start(snapshot: Snapshot, scheduler: Scheduler, task: str, seconds: int | N
     from superagent.schedule.cadence import snap
     from superagent.schedule.default_task import default_task
     from superagent.schedule.loops import Loop
-    from superagent.schedule.records import new_id
+    from superagent.schedule.runs import new_id
     from superagent.schedule.timing import spell
 
     cadence = 0 if seconds is None else snap(seconds).seconds

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from superagent.commands.records import Command
-from superagent.errors import SuperagentError, did_you_mean
+from superagent.commands.command import Command
+from superagent.core.errors import SuperagentError, did_you_mean
 
 # A second slash makes it a path, and so a prompt.
 _COMMAND_LINE = re.compile(r"\s*/([^\s/]+)(?:\s+(.*))?", re.DOTALL)

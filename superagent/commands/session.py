@@ -1,8 +1,7 @@
 """Commands about the conversation, the model and the permission mode."""
 
 from superagent.agent.conversation import list_conversations
-from superagent.agent.providers import NO_MODEL_ADVICE, switch_model
-from superagent.commands.records import (
+from superagent.commands.command import (
     Command,
     Compact,
     Exit,
@@ -12,8 +11,9 @@ from superagent.commands.records import (
     Snapshot,
     SwitchConversation,
 )
-from superagent.console import Choice, Output, Table
-from superagent.errors import SuperagentError
+from superagent.core.console import Choice, Output, Table
+from superagent.core.errors import SuperagentError
+from superagent.model.providers import NO_MODEL_ADVICE, switch_model
 from superagent.permissions.modes import Mode
 
 MAX_LISTED_CONVERSATIONS = 30
@@ -30,7 +30,7 @@ async def _model(snapshot: Snapshot, name: str) -> Result:
     if name == "setup" or (not name and not snapshot.model and snapshot.in_repl):
         if not snapshot.console.interactive:
             raise SuperagentError(f"The set-up needs a terminal. {NO_MODEL_ADVICE}")
-        from superagent.agent.setup import set_up_model
+        from superagent.model.setup import set_up_model
 
         choice = await set_up_model(snapshot.console, snapshot.settings)
         return SetModel(choice) if choice else None

@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from functools import partial
 
-from superagent.commands.records import Command, Prompt, Result, Snapshot
-from superagent.console import Choice, Output, Table
-from superagent.errors import SuperagentError, did_you_mean
-from superagent.hooks.records import Skill
+from superagent.commands.command import Command, Prompt, Result, Snapshot
+from superagent.core.console import Choice, Output, Table
+from superagent.core.errors import SuperagentError, did_you_mean
+from superagent.hooks.definitions import Skill
 from superagent.hooks.skills import skill_text
 
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from superagent.errors import ConfigError
-from superagent.text import JsonObject
+from superagent.core.errors import ConfigError
+from superagent.core.text import JsonObject
 
 MAX_DEPTH = 64
 MAX_VALUES = 200_000

@@ -5,9 +5,9 @@ from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
+from superagent.core.text import JsonObject
 from superagent.documents.checks import DocumentError, RepeatedKey
 from superagent.documents.yaml_text import YamlSyntaxError, parse_yaml
-from superagent.text import JsonObject
 
 MAX_FRONT_MATTER = 64_000
 

@@ -8,6 +8,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+from superagent.core.text import JsonObject, clean_json
 from superagent.documents.checks import (
     CODE_FENCE,
     MAX_DEPTH,
@@ -21,7 +22,6 @@ from superagent.documents.checks import (
     too_many,
 )
 from superagent.documents.files import read_text
-from superagent.text import JsonObject, clean_json
 
 _STRING = r'("(?:[^"\\]|\\.)*+"?)'
 _COMMENT = re.compile(rf"{_STRING}|//[^\n]*|/\*.*?\*/|(/\*.*)", re.DOTALL)

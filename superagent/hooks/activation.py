@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from superagent.core.text import JsonObject
 from superagent.settings import Settings, keys_for
-from superagent.text import JsonObject
 
 KEY = "activeHooks"
 EVERY_PROJECT = "*"

@@ -2,16 +2,16 @@
 
 from dataclasses import replace
 
-from superagent.console import Progress
-from superagent.errors import SuperagentError
+from superagent.core.console import Progress
+from superagent.core.errors import SuperagentError
+from superagent.core.host import Host
+from superagent.core.text import JsonObject, split_words
+from superagent.core.tool import Access, Tool, ToolResult
+from superagent.hooks.definitions import Action, Request
+from superagent.hooks.engine.journal import NOT_KEPT
 from superagent.hooks.hub import HookHub
-from superagent.hooks.journal import NOT_KEPT
 from superagent.hooks.naming import NamedCommand, NamedTool
-from superagent.hooks.records import Action, Request
-from superagent.host import Host
-from superagent.processes import INTERRUPTED, Completed
-from superagent.text import JsonObject, split_words
-from superagent.tool import Access, Tool, ToolResult
+from superagent.system.processes import INTERRUPTED, Completed
 
 
 def hook_tool(hub: HookHub, named: NamedTool, host: Host) -> Tool:

@@ -5,9 +5,9 @@ from enum import StrEnum
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
-from superagent.host import Host
-from superagent.project import Project
-from superagent.text import JsonObject
+from superagent.core.host import Host
+from superagent.core.project import Project
+from superagent.core.text import JsonObject
 
 
 class Event(StrEnum):

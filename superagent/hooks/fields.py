@@ -8,10 +8,10 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
+from superagent.core.errors import did_you_mean
+from superagent.core.text import JsonObject, compact_json, folded, one_line
 from superagent.documents import MAX_DEPTH, MAX_VALUES, DocumentError, read_text
-from superagent.errors import did_you_mean
-from superagent.storage import Stamp, stamp
-from superagent.text import JsonObject, compact_json, folded, one_line
+from superagent.system.storage import Stamp, stamp
 
 MAX_ENTRIES = 5_000
 MAX_WARNINGS = 50

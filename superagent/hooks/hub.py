@@ -4,18 +4,18 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from superagent.console import Console, Note
-from superagent.errors import ConfigError
-from superagent.hooks.catalog import Catalog
-from superagent.hooks.engine import Engine, Vet
+from superagent.core.console import Console, Note
+from superagent.core.errors import ConfigError
+from superagent.core.host import Host, SystemOne
+from superagent.hooks.definitions import Handler, Hook
+from superagent.hooks.engine.engine import Engine, Vet
+from superagent.hooks.engine.journal import Journal
+from superagent.hooks.engine.selection import Selector
 from superagent.hooks.events import Event, Occurrence, Verdict
-from superagent.hooks.journal import Journal
-from superagent.hooks.loader import Loader
+from superagent.hooks.loading.catalog import Catalog
+from superagent.hooks.loading.loader import Loader
 from superagent.hooks.naming import Offers, Reserved, name_offers
-from superagent.hooks.records import Handler, Hook
 from superagent.hooks.runners import Runners
-from superagent.hooks.selection import Selector
-from superagent.host import Host, SystemOne
 from superagent.permissions.rules import Rule
 
 _DURING_A_TURN = (Event.PRE_TOOL, Event.POST_TOOL, Event.STOP, Event.USER_PROMPT)

@@ -5,13 +5,13 @@ import re
 import time
 from collections.abc import Callable
 
-from superagent import patterns
+from superagent.core import patterns
+from superagent.core.project import git_root
+from superagent.core.text import compact_json, strings_in
+from superagent.hooks.definitions import Predicate
 from superagent.hooks.events import Event, Occurrence
 from superagent.hooks.fields import Fields
-from superagent.hooks.records import Predicate
-from superagent.processes import GIT, Watch, run_process
-from superagent.project import git_root
-from superagent.text import compact_json, strings_in
+from superagent.system.processes import GIT, Watch, run_process
 
 PATTERN_SECONDS = 0.25
 MAX_PROMPT_PATTERN = 200

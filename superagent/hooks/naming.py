@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from superagent.hooks.records import AgentDefinition, Hook, HookCommand, HookTool, Skill
+from superagent.hooks.definitions import AgentDefinition, Hook, HookCommand, HookTool, Skill
 
 MAX_TOOL_NAME = 64
 

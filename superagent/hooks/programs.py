@@ -7,10 +7,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 
-from superagent.errors import ConfigError
-from superagent.hooks.records import Action, Program, Request
-from superagent.project import Project
-from superagent.text import compact_json
+from superagent.core.errors import ConfigError
+from superagent.core.project import Project
+from superagent.core.text import compact_json
+from superagent.hooks.definitions import Action, Program, Request
 
 DEPTH_VARIABLE = "SUPERAGENT_DEPTH"
 MAX_LEVELS = 2

@@ -6,11 +6,11 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 
+from superagent.core.text import JsonObject, clean_json, compact_json, one_line
 from superagent.documents import is_too_deep
+from superagent.hooks.definitions import Action, Handler, Program, Request
 from superagent.hooks.events import REWRITABLE, Occurrence, Reply
-from superagent.hooks.records import Action, Handler, Program, Request
-from superagent.processes import Completed
-from superagent.text import JsonObject, clean_json, compact_json, one_line
+from superagent.system.processes import Completed
 
 DENY_EXIT_CODE = 2
 REPLY_KEYS = ("decision", "args", "result", "context", "message")

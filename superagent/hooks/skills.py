@@ -5,11 +5,11 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
+from superagent.core.errors import ConfigError
+from superagent.core.project import HOOKS_FOLDER
+from superagent.core.text import clean, folded, one_line
 from superagent.documents import read_text, split_front_matter
-from superagent.errors import ConfigError
-from superagent.hooks.records import Skill
-from superagent.project import HOOKS_FOLDER
-from superagent.text import clean, folded, one_line
+from superagent.hooks.definitions import Skill
 
 MAX_DESCRIPTION = 1024
 _KEYS = ("name", "description", "disable-model-invocation")

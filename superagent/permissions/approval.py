@@ -5,11 +5,11 @@ import json
 import shlex
 from collections.abc import Awaitable, Callable, Sequence
 
-from superagent.console import Choice, Console, Note, Output
-from superagent.errors import SuperagentError
+from superagent.core.console import Choice, Console, Note, Output
+from superagent.core.errors import SuperagentError
+from superagent.core.text import JsonObject, one_line
+from superagent.core.tool import Tool, ToolError
 from superagent.permissions.policy import Permissions, Ruling
-from superagent.text import JsonObject, one_line
-from superagent.tool import Tool, ToolError
 
 _ONCE, _NO = Choice("once", "Yes, once"), Choice("no", "No")
 

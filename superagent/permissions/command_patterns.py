@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import dropwhile
 
-from superagent.permissions.shell import ShellLine, SimpleCommand, TooDeeplyNested, simple_commands
+from superagent.shell.parse import ShellLine, SimpleCommand, TooDeeplyNested, simple_commands
 
 BLANKS = " \t\n"
 

@@ -7,7 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from superagent.project import Project
+from superagent.core.project import Project
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec

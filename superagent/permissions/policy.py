@@ -6,17 +6,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from superagent.core.errors import ConfigError, did_you_mean
+from superagent.core.project import Project
+from superagent.core.text import JsonObject, strings_in
+from superagent.core.tool import Access, Tool
 from superagent.documents import DocumentError
-from superagent.errors import ConfigError, did_you_mean
 from superagent.permissions.command_patterns import matches, missing_patterns
 from superagent.permissions.modes import Mode
 from superagent.permissions.path_patterns import is_within, path_covered, path_touches, pattern_for, real_path
 from superagent.permissions.protected import protected_place
 from superagent.permissions.rules import Rule, named_path, parse_rule, shell_line
-from superagent.project import Project
 from superagent.settings import SECTION, Settings, keys_for
-from superagent.text import JsonObject, strings_in
-from superagent.tool import Access, Tool
 
 
 @dataclass(frozen=True)

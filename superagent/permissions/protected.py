@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from superagent.core.project import HOOKS_FOLDER, Project, git_folder
 from superagent.permissions.path_patterns import is_within, spelled_path
-from superagent.project import HOOKS_FOLDER, Project, git_folder
 
 # A nested hooks folder would make its parent a project of its own, out of reach of these guards.
 _AT_ANY_DEPTH = (".git", ".agent", ".agents", ".claude", ".cecli", ".commandcode", HOOKS_FOLDER)

@@ -3,12 +3,12 @@
 import re
 from dataclasses import dataclass
 
-from superagent.errors import ConfigError
+from superagent.core.errors import ConfigError
+from superagent.core.project import Project
+from superagent.core.text import JsonObject, one_line, strings_in
+from superagent.core.tool import Tool
 from superagent.permissions.command_patterns import BLANKS, line_touches, matches
 from superagent.permissions.path_patterns import path_touches
-from superagent.project import Project
-from superagent.text import JsonObject, one_line, strings_in
-from superagent.tool import Tool
 
 _EDIT_TOOLS = ("file_edit", "file_write")
 _RULE = re.compile(r"([\w.:-]+)\s*(?:\((.*)\))?", re.DOTALL)

@@ -3,7 +3,7 @@
 import hashlib
 from dataclasses import dataclass
 
-from superagent.errors import ConfigError
+from superagent.core.errors import ConfigError
 from superagent.schedule.timing import DAY, HOUR, MINUTE, Cron, spell
 
 STEPS = (

@@ -7,14 +7,14 @@ import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from superagent.core.errors import ConfigError, did_you_mean
+from superagent.core.project import Project
+from superagent.core.text import JsonObject, clean_json, folded, one_line
 from superagent.documents import DocumentError, as_object, parse_json, read_text, refuse_lossy_write
-from superagent.errors import ConfigError, did_you_mean
-from superagent.project import Project
 from superagent.schedule.clock import Clock
-from superagent.schedule.records import LIMIT, check_task
+from superagent.schedule.runs import LIMIT, check_task
 from superagent.schedule.timing import At, Timing, parse_iso, parse_timing
-from superagent.storage import Stamp, check_version, stamp, write_json
-from superagent.text import JsonObject, clean_json, folded, one_line
+from superagent.system.storage import Stamp, check_version, stamp, write_json
 
 VERSION = 1
 

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from superagent.core.project import Project
 from superagent.documents import DocumentError, read_text
-from superagent.project import Project
 
 MAX_BYTES = 25_000
 

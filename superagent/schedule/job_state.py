@@ -3,10 +3,10 @@
 from dataclasses import dataclass, replace
 from typing import Self
 
+from superagent.core.text import cut_middle
 from superagent.schedule.cron_file import Job
-from superagent.schedule.records import Due, Ending, Entry
+from superagent.schedule.runs import Due, Ending, Entry
 from superagent.schedule.timing import At, Every
-from superagent.text import cut_middle
 
 MAX_FAILURES = 5
 KEPT_ANSWER_CHARACTERS = 4000

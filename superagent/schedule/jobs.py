@@ -7,17 +7,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from superagent.errors import ConfigError, SuperagentError, did_you_mean, explain
-from superagent.project import Project
+from superagent.core.errors import ConfigError, SuperagentError, did_you_mean, explain
+from superagent.core.project import Project
+from superagent.core.text import one_line
 from superagent.schedule.clock import Clock
 from superagent.schedule.cron_file import CronFile, Job, as_stored
 from superagent.schedule.job_state import MAX_FAILURES, JobState
-from superagent.schedule.records import Due, Ending, Entry, Run
 from superagent.schedule.run_log import RunLog
+from superagent.schedule.runs import Due, Ending, Entry, Run
 from superagent.schedule.stored import RecordFile
 from superagent.schedule.timing import At
-from superagent.storage import make_private_folder
-from superagent.text import one_line
+from superagent.system.storage import make_private_folder
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock

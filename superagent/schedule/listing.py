@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from superagent.console import Output, Table
+from superagent.core.console import Output, Table
+from superagent.core.text import JsonObject, one_line
 from superagent.schedule.clock import iso, shown
-from superagent.schedule.records import Entry
 from superagent.schedule.run_log import LoggedRun
-from superagent.text import JsonObject, one_line
+from superagent.schedule.runs import Entry
 
 WHO_RUNS_JOBS = "It runs while a REPL or `superagent cron run` is open on this project."
 

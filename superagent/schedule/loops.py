@@ -3,13 +3,13 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from superagent.errors import ConfigError
+from superagent.core.errors import ConfigError
+from superagent.core.text import count, one_line
 from superagent.schedule.cadence import Cadence
 from superagent.schedule.clock import Clock
-from superagent.schedule.records import LIMIT, Due, Ending, Entry, Run
+from superagent.schedule.runs import LIMIT, Due, Ending, Entry, Run
 from superagent.schedule.stored import RecordFile
 from superagent.schedule.timing import DAY, HOUR, MINUTE, Cron
-from superagent.text import count, one_line
 
 LIFETIME = 7 * DAY
 SAFETY_DELAY = 20 * MINUTE

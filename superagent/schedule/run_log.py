@@ -5,10 +5,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from superagent.errors import SuperagentError, explain
-from superagent.schedule.records import Due, Ending
-from superagent.storage import append_record, check_version, locked
-from superagent.text import one_line
+from superagent.core.errors import SuperagentError, explain
+from superagent.core.text import one_line
+from superagent.schedule.runs import Due, Ending
+from superagent.system.storage import append_record, check_version, locked
 
 VERSION = 1
 ROTATE_BYTES = 2**20

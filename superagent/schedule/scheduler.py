@@ -7,19 +7,19 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 
-from superagent.console import NO_OR_YES, Console, Note, Output
-from superagent.errors import ConfigError, SuperagentError, did_you_mean
-from superagent.project import Project
+from superagent.core.console import NO_OR_YES, Console, Note, Output
+from superagent.core.errors import ConfigError, SuperagentError, did_you_mean
+from superagent.core.project import Project
+from superagent.core.text import count, one_line
 from superagent.schedule.clock import Clock, SystemClock, shown
-from superagent.text import count, one_line
 
 # Every start-up builds a scheduler and few use it, so the stores load on first use.
 if TYPE_CHECKING:
     from superagent.schedule.cron_file import Job
     from superagent.schedule.jobs import Jobs
     from superagent.schedule.loops import Loop, Loops
-    from superagent.schedule.records import Due, Ending, Entry, Run
     from superagent.schedule.run_log import RunLog
+    from superagent.schedule.runs import Due, Ending, Entry, Run
 
 KILL_SWITCHES = ("SUPERAGENT_DISABLE_CRON", "COMMANDCODE_DISABLE_CRON")
 # Other processes change the files, and a timer stands still while the machine sleeps.
@@ -86,7 +86,7 @@ class Scheduler:
             return False
 
     def check(self, task: str) -> None:
-        from superagent.schedule.records import check_task
+        from superagent.schedule.runs import check_task
 
         if reason := self._refusal(check_task(task)):
             raise ConfigError(reason)

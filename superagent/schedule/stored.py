@@ -6,10 +6,10 @@ from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Generic, TypeVar
 
+from superagent.core.errors import SuperagentError, explain
+from superagent.core.text import JsonObject
 from superagent.documents import DocumentError
-from superagent.errors import SuperagentError, explain
-from superagent.storage import Stamp, locked, read_state, stamp, write_json
-from superagent.text import JsonObject
+from superagent.system.storage import Stamp, locked, read_state, stamp, write_json
 
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance

@@ -5,9 +5,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta, tzinfo
 
-from superagent.errors import ConfigError, did_you_mean
+from superagent.core.errors import ConfigError, did_you_mean
+from superagent.core.text import JsonObject, one_line
 from superagent.schedule.clock import LocalZone, iso
-from superagent.text import JsonObject, one_line
 
 MINUTE, HOUR, DAY = 60, 3600, 86400
 MAX_INTERVAL = 3660 * DAY

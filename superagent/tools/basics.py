@@ -2,8 +2,8 @@
 
 from datetime import datetime
 
-from superagent.text import JsonObject
-from superagent.tool import Access, Tool, ToolResult, object_schema
+from superagent.core.text import JsonObject
+from superagent.core.tool import Access, Tool, ToolResult, object_schema
 
 
 def basic_tools() -> list[Tool]:

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from superagent.project import Project
-from superagent.tool import Tool
+from superagent.core.project import Project
+from superagent.core.tool import Tool
 from superagent.tools.basics import basic_tools
 from superagent.tools.files import Reader, file_tools
 from superagent.tools.git import git_tools

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from functools import partial
 from types import ModuleType
 
+from superagent.core.text import JsonObject, one_line
+from superagent.core.tool import Access, Tool, object_schema
 from superagent.schedule.scheduler import Scheduler
-from superagent.text import JsonObject, one_line
-from superagent.tool import Access, Tool, object_schema
 
 _CREATE = object_schema(
     "prompt",

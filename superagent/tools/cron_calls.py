@@ -2,17 +2,17 @@
 
 from dataclasses import replace
 
-from superagent.console import Note
+from superagent.core.console import Note
+from superagent.core.text import JsonObject, compact_json, one_line
+from superagent.core.tool import ToolError, ToolResult
 from superagent.schedule.cadence import snap
 from superagent.schedule.clock import iso
 from superagent.schedule.cron_file import Job
 from superagent.schedule.listing import entry_json
 from superagent.schedule.loops import MAX_DELAY, MIN_DELAY, Loop
-from superagent.schedule.records import check_task, new_id
+from superagent.schedule.runs import check_task, new_id
 from superagent.schedule.scheduler import Scheduler
 from superagent.schedule.timing import At, Cron, Every, Timing, parse_timing, spell
-from superagent.text import JsonObject, compact_json, one_line
-from superagent.tool import ToolError, ToolResult
 
 _TIMINGS = ("every_seconds", "cron", "at")
 _ARGUMENTS = ("prompt", *_TIMINGS, "label", "scope")

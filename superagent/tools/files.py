@@ -9,11 +9,11 @@ from functools import partial
 from pathlib import Path
 from typing import Protocol
 
-from superagent.errors import SuperagentError, did_you_mean
-from superagent.project import Project
-from superagent.storage import write_atomically
-from superagent.text import JsonObject, count
-from superagent.tool import MAX_RESULT_CHARACTERS, Access, Tool, ToolError, ToolResult, object_schema
+from superagent.core.errors import SuperagentError, did_you_mean
+from superagent.core.project import Project
+from superagent.core.text import JsonObject, count
+from superagent.core.tool import MAX_RESULT_CHARACTERS, Access, Tool, ToolError, ToolResult, object_schema
+from superagent.system.storage import write_atomically
 from superagent.tools.diffs import unified_diff
 from superagent.tools.text_files import TextFile, lines_of, load, resolve_path
 

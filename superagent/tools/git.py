@@ -5,10 +5,10 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from superagent.processes import GIT, KEPT_BYTES, Watch, run_process
-from superagent.project import Project, git_root
-from superagent.text import JsonObject, count, one_line
-from superagent.tool import Access, Tool, ToolError, ToolResult, object_schema
+from superagent.core.project import Project, git_root
+from superagent.core.text import JsonObject, count, one_line
+from superagent.core.tool import Access, Tool, ToolError, ToolResult, object_schema
+from superagent.system.processes import GIT, KEPT_BYTES, Watch, run_process
 from superagent.tools.text_files import resolve_path
 
 GIT_SECONDS = 30

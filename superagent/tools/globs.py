@@ -3,8 +3,8 @@
 import re
 from typing import TYPE_CHECKING
 
-from superagent.patterns import compile_pattern
-from superagent.tool import ToolError
+from superagent.core.patterns import compile_pattern
+from superagent.core.tool import ToolError
 
 if TYPE_CHECKING:
     import regex

@@ -6,12 +6,12 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
+from superagent.core.errors import SuperagentError
+from superagent.core.project import Project
+from superagent.core.text import JsonObject, clean
+from superagent.core.tool import Access, Tool, ToolError, ToolResult, object_schema
 from superagent.documents import DocumentError, read_text
-from superagent.errors import SuperagentError
-from superagent.project import Project
-from superagent.storage import write_atomically
-from superagent.text import JsonObject, clean
-from superagent.tool import Access, Tool, ToolError, ToolResult, object_schema
+from superagent.system.storage import write_atomically
 
 MEMORY_FOLDER = ".agent/memory"
 MAX_PROMPT_CHARACTERS = 8000

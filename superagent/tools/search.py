@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from superagent.patterns import compile_pattern
-from superagent.project import Project
-from superagent.text import JsonObject, clean
-from superagent.tool import Access, Tool, ToolError, ToolResult, object_schema
+from superagent.core.patterns import compile_pattern
+from superagent.core.project import Project
+from superagent.core.text import JsonObject, clean
+from superagent.core.tool import Access, Tool, ToolError, ToolResult, object_schema
 from superagent.tools.globs import compile_glob
 from superagent.tools.text_files import lines_of, load, resolve_path
 from superagent.tools.walk import Deadline, Entry, walk

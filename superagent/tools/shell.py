@@ -3,10 +3,10 @@
 import os
 from functools import partial
 
-from superagent.processes import Watch, run_process
-from superagent.project import Project
-from superagent.text import JsonObject
-from superagent.tool import Access, Tool, ToolError, ToolResult, object_schema
+from superagent.core.project import Project
+from superagent.core.text import JsonObject
+from superagent.core.tool import Access, Tool, ToolError, ToolResult, object_schema
+from superagent.system.processes import Watch, run_process
 
 DEFAULT_SECONDS = 120
 MAX_SECONDS = 3600

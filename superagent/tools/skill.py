@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 
-from superagent.errors import did_you_mean
-from superagent.hooks.records import Skill
+from superagent.core.errors import did_you_mean
+from superagent.core.text import JsonObject
+from superagent.core.tool import Access, Tool, ToolError, ToolResult, object_schema
+from superagent.hooks.definitions import Skill
 from superagent.hooks.skills import skill_text
-from superagent.text import JsonObject
-from superagent.tool import Access, Tool, ToolError, ToolResult, object_schema
 
 
 def skill_tool(skills: Mapping[str, Skill]) -> Tool:

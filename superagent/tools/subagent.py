@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
-from superagent.hooks.records import AgentDefinition
-from superagent.host import Host
-from superagent.text import JsonObject
-from superagent.tool import Access, Tool, ToolResult, object_schema
+from superagent.core.host import Host
+from superagent.core.text import JsonObject
+from superagent.core.tool import Access, Tool, ToolResult, object_schema
+from superagent.hooks.definitions import AgentDefinition
 
 
 def subagent_tool(definitions: Iterable[AgentDefinition], host: Host) -> Tool:

@@ -8,9 +8,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from superagent.core.project import Project
+from superagent.core.tool import ToolError
 from superagent.documents import encoding_of
-from superagent.project import Project
-from superagent.tool import ToolError
 
 MAX_FILE_BYTES = 32 * 2**20
 

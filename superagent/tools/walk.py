@@ -9,8 +9,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from superagent.core.project import git_folder, git_root, main_checkout
 from superagent.documents import DocumentError, read_text
-from superagent.project import git_folder, git_root, main_checkout
 
 # pathspec matches with no time limit, and each further wildcard multiplies its worst case.
 _MAX_WILDCARDS = 5

@@ -6,9 +6,9 @@ from contextlib import suppress
 from prompt_toolkit.completion import CompleteEvent, Completer, Completion
 from prompt_toolkit.document import Document
 
-from superagent.commands.records import Command, Snapshot
-from superagent.console import Choice
-from superagent.errors import SuperagentError
+from superagent.commands.command import Command, Snapshot
+from superagent.core.console import Choice
+from superagent.core.errors import SuperagentError
 from superagent.ui.wording import single_line
 
 

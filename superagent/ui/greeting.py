@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from superagent import __version__
-from superagent.commands.records import Snapshot
-from superagent.console import AnswerEnded, AnswerText, Note, Notice, Output
-from superagent.project import Project
-from superagent.text import JsonObject, count, cut_middle, one_line
+from superagent.commands.command import Snapshot
+from superagent.core.console import AnswerEnded, AnswerText, Note, Notice, Output
+from superagent.core.project import Project
+from superagent.core.text import JsonObject, count, cut_middle, one_line
 
 RECALLED_CHARACTERS = 2_000
 

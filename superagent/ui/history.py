@@ -8,7 +8,7 @@ from pathlib import Path
 
 from prompt_toolkit.history import History
 
-from superagent.storage import append_record
+from superagent.system.storage import append_record
 
 VERSION = 1
 RECALLED_BYTES = 500_000  # A file of this size is set aside, and the one before it goes.

@@ -6,7 +6,7 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
-from superagent.console import Table
+from superagent.core.console import Table
 from superagent.ui.sanitize import strip_controls
 from superagent.ui.stream import Stream
 

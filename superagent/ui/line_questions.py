@@ -5,8 +5,8 @@ import sys
 import termios
 from collections.abc import Sequence
 
-from superagent.console import Choice, Output
-from superagent.text import split_names
+from superagent.core.console import Choice, Output
+from superagent.core.text import split_names
 from superagent.ui.lines import LineReader
 from superagent.ui.sanitize import reveal_controls
 from superagent.ui.stream import Stream

@@ -5,7 +5,7 @@ import os
 import sys
 from typing import Any
 
-from superagent.text import decode
+from superagent.core.text import decode
 
 
 class LineReader:

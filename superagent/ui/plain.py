@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from superagent.console import (
+from superagent.core.console import (
     Activity,
     AnswerEnded,
     AnswerText,
@@ -21,7 +21,7 @@ from superagent.console import (
     ToolFinished,
     ToolStarted,
 )
-from superagent.text import JsonObject, clean_json
+from superagent.core.text import JsonObject, clean_json
 from superagent.ui.layout import table_lines
 from superagent.ui.sanitize import strip_controls
 from superagent.ui.stream import Stream, is_dumb_terminal, is_terminal

@@ -22,7 +22,7 @@ from prompt_toolkit.layout.processors import TabsProcessor
 from prompt_toolkit.styles import Style
 from prompt_toolkit.widgets import SearchToolbar
 
-from superagent.commands.records import Snapshot
+from superagent.commands.command import Snapshot
 from superagent.ui.completion import CommandCompleter, usage_hint
 from superagent.ui.history import PromptHistory
 from superagent.ui.keyboard import inline_output

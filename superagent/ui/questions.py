@@ -8,7 +8,7 @@ from typing import Any
 import questionary
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent, merge_key_bindings
 
-from superagent.console import Choice, Output
+from superagent.core.console import Choice, Output
 from superagent.ui.keyboard import Keyboard, inline_output
 from superagent.ui.layout import cells, pad, wrap
 from superagent.ui.sanitize import reveal_controls

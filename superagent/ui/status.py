@@ -2,9 +2,9 @@
 
 from prompt_toolkit.formatted_text import StyleAndTextTuples
 
-from superagent.commands.records import Snapshot
+from superagent.commands.command import Snapshot
+from superagent.core.text import count
 from superagent.permissions.modes import Mode
-from superagent.text import count
 from superagent.ui.layout import cells, crop
 from superagent.ui.wording import single_line
 

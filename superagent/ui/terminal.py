@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from superagent.console import (
+from superagent.core.console import (
     Activity,
     AnswerEnded,
     AnswerText,

@@ -1,7 +1,7 @@
 """A tool call and its result, in a few lines of the REPL."""
 
-from superagent.console import ToolFinished, ToolStarted
-from superagent.text import count
+from superagent.core.console import ToolFinished, ToolStarted
+from superagent.core.text import count
 from superagent.ui.layout import cells, crop, wrap
 from superagent.ui.sanitize import strip_controls
 from superagent.ui.stream import Stream

@@ -6,13 +6,13 @@ from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, TypeVar
 
-from superagent.agent.sdk import preload
 from superagent.app import App
 from superagent.commands.registry import command_word
-from superagent.console import Note, activity
+from superagent.core.console import Note, activity
+from superagent.daemon.scheduled import run_due
 from superagent.dispatch import Input
-from superagent.schedule.records import Due
-from superagent.serve.scheduled import run_due
+from superagent.model.sdk import preload
+from superagent.schedule.runs import Due
 from superagent.ui.greeting import recap
 
 # The prompt has this long to itself: no import slows its first drawing, and no busy job starves it.

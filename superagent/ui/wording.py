@@ -1,7 +1,7 @@
 """How notices read in both consoles."""
 
-from superagent.console import Output, ToolStarted
-from superagent.text import compact_json, one_line
+from superagent.core.console import Output, ToolStarted
+from superagent.core.text import compact_json, one_line
 from superagent.ui.sanitize import reveal_controls, strip_controls
 from superagent.ui.stream import Stream, Tint
 

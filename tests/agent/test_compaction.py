@@ -5,9 +5,9 @@ import pytest
 
 from superagent.agent.compaction import compact, is_near_limit
 from superagent.agent.conversation import Conversation
-from superagent.agent.model import Model
-from superagent.agent.providers import ModelChoice
-from superagent.errors import SuperagentError
+from superagent.core.errors import SuperagentError
+from superagent.model.client import Model
+from superagent.model.providers import ModelChoice
 from tests.support.files import write
 from tests.support.model_server import call, error
 from tests.support.session import enter

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from superagent.agent.conversation import INTERRUPTED, Conversation, list_conversations
-from superagent.errors import ConfigError
+from superagent.core.errors import ConfigError
 from tests.support.files import write
 from tests.support.model_server import check_messages
 
@@ -39,7 +39,7 @@ def reopened(project, conversation_id):
 def start_writer(project, program):
     opening = f"""
 from superagent.agent.conversation import Conversation
-from superagent.project import find_project
+from superagent.core.project import find_project
 conversation = Conversation.new(find_project({str(project.root)!r}))
 conversation.append({USER!r})
 print(conversation.id, flush=True)
@@ -105,7 +105,7 @@ def test_a_second_opener_gets_a_copy_until_the_writer_is_killed(project):
 def test_what_a_full_disk_refused_is_written_once_there_is_room(project):
     program = f"""
 import resource
-from superagent.errors import SuperagentError
+from superagent.core.errors import SuperagentError
 before = resource.getrlimit(resource.RLIMIT_FSIZE)
 resource.setrlimit(resource.RLIMIT_FSIZE, (conversation.path.stat().st_size + 9, before[1]))
 try:

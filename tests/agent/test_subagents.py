@@ -1,7 +1,7 @@
 import pytest
 
 from superagent.agent.conversation import list_conversations
-from superagent.console import AnswerText
+from superagent.core.console import AnswerText
 from tests.support.files import write
 from tests.support.model_server import call
 from tests.support.session import active_hook, enter, handler, says, switch_on

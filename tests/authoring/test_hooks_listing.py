@@ -1,6 +1,6 @@
 """`superagent hooks list` and `view`, on what is not a whole hook."""
 
-from superagent.authoring.export import export_hooks
+from superagent.export.exporting import export_hooks
 from tests.support.files import write
 from tests.support.program import superagent
 from tests.support.session import active_hook, handler

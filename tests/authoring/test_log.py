@@ -3,9 +3,9 @@ import json
 
 import pytest
 
-from superagent.authoring.entries import read_entries
+from superagent.authoring.journal_entries import read_entries
 from superagent.authoring.stats import statistics
-from superagent.hooks import journal
+from superagent.hooks.engine import journal
 from tests.support.files import until, write_hook
 from tests.support.session import active_hook, handler, says
 from tests.support.workbench import guard, is_guarded

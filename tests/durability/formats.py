@@ -6,8 +6,8 @@ from typing import NamedTuple
 from superagent.authoring.cases import read_case
 from superagent.documents import read_json
 from superagent.hooks import activation
-from superagent.hooks.catalog import Catalog
-from superagent.hooks.lock_file import read_lock
+from superagent.hooks.loading.catalog import Catalog
+from superagent.hooks.loading.lock_file import read_lock
 from superagent.permissions.modes import Mode
 from superagent.permissions.policy import Permissions
 from superagent.schedule.clock import SystemClock

@@ -9,18 +9,18 @@ import pytest
 
 from superagent.agent.conversation import Conversation
 from superagent.authoring.cases import read_case
-from superagent.authoring.entries import read_entries
-from superagent.authoring.export.record import read_exports
-from superagent.errors import ConfigError
+from superagent.authoring.journal_entries import read_entries
+from superagent.core.errors import ConfigError
+from superagent.export.fire.stop_retries import SendsBack
+from superagent.export.record import read_exports
 from superagent.hooks import activation
-from superagent.hooks.journal import Journal
-from superagent.hooks.lock_file import Locked, change_lock, read_lock
-from superagent.hooks.trust import Trust
+from superagent.hooks.engine.journal import Journal
+from superagent.hooks.loading.lock_file import Locked, change_lock, read_lock
+from superagent.hooks.loading.trust import Trust
 from superagent.schedule.cron_file import Job
 from superagent.schedule.loops import Loop
 from superagent.schedule.scheduler import Scheduler
 from superagent.schedule.timing import Every
-from superagent.serve.fire.sending_back import SendsBack
 from superagent.settings import Settings
 from superagent.tools.memory import recall_memory
 from superagent.ui.history import PromptHistory

@@ -9,9 +9,9 @@ from importlib import import_module
 
 import pytest
 
-from superagent.errors import SuperagentError
-from superagent.storage import write_json
-from superagent.tool import ToolError
+from superagent.core.errors import SuperagentError
+from superagent.core.tool import ToolError
+from superagent.system.storage import write_json
 from superagent.tools.memory import memory_tools
 from tests.support.files import REPOSITORY, write
 from tests.support.program import superagent

@@ -7,14 +7,14 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from superagent.agent.stream import AnswerBuilder
+from superagent.core.errors import ConfigError
+from superagent.core.text import clean, compact_json
 from superagent.documents import DocumentError, parse_json, parse_yaml, split_front_matter
 from superagent.documents.front_matter import plain_pairs
-from superagent.errors import ConfigError
-from superagent.hooks.journal import parse_line
+from superagent.hooks.engine.journal import parse_line
+from superagent.model.stream import AnswerBuilder
 from superagent.permissions.rules import Rule, parse_rule
-from superagent.permissions.shell import TooDeeplyNested, simple_commands
-from superagent.text import clean, compact_json
+from superagent.shell.parse import TooDeeplyNested, simple_commands
 from tests.support.model_server import call_delta, delta
 
 

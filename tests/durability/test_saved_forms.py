@@ -6,7 +6,7 @@ import re
 import pytest
 import yaml
 
-from superagent.errors import ConfigError
+from superagent.core.errors import ConfigError
 from tests.durability.formats import FORMATS
 from tests.support.files import write
 

@@ -1,4 +1,4 @@
-from superagent.hooks.lock_file import Locked, change_lock
+from superagent.hooks.loading.lock_file import Locked, change_lock
 from tests.support.files import write
 from tests.support.program import superagent
 from tests.support.session import active_hook, handler, switch_on

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from superagent.storage import write_json
+from superagent.system.storage import write_json
 from tests.support.files import write
 from tests.support.model_server import call, stall
 from tests.support.schedules import add, cron, listed, logged, write_tick_hook

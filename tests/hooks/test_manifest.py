@@ -4,10 +4,10 @@ import jsonschema
 import pytest
 
 from superagent.authoring.shipped import SCHEMA
-from superagent.errors import ConfigError
-from superagent.hooks.catalog import Catalog
+from superagent.core.errors import ConfigError
 from superagent.hooks.events import Event
 from superagent.hooks.formats import native
+from superagent.hooks.loading.catalog import Catalog
 from superagent.hooks.matching import PREDICATES
 from superagent.settings import Settings
 from tests.support.files import REPOSITORY, write, write_hook

@@ -3,9 +3,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from superagent.errors import ConfigError
+from superagent.core.errors import ConfigError
+from superagent.core.project import find_project
 from superagent.hooks.events import Event
-from superagent.project import find_project
 from tests.support.files import commit_all, write
 from tests.support.session import active_hook, enter, handler
 

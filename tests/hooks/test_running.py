@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pytest
 
-from superagent.hooks import journal
+from superagent.core.project import find_project
+from superagent.hooks.engine import journal
 from superagent.hooks.events import Event
 from superagent.hooks.scripts import find_scripts
-from superagent.project import find_project
 from tests.support.files import is_running, wait_until, write
 from tests.support.model_server import call
 from tests.support.session import active_hook, enter, handler, recorded, says

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import settings as hypothesis_settings
 from hypothesis import strategies as st
 
-from superagent.errors import ConfigError
+from superagent.core.errors import ConfigError
 from superagent.permissions.modes import Mode
 from superagent.permissions.path_patterns import real_path
 from superagent.permissions.rules import Rule

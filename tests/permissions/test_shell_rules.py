@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from superagent.errors import ConfigError
+from superagent.core.errors import ConfigError
 from superagent.permissions.command_patterns import line_touches, missing_patterns
 from superagent.permissions.modes import Mode
 from superagent.permissions.rules import Rule, parse_rule

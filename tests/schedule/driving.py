@@ -1,5 +1,5 @@
 from superagent.schedule.loop_line import parse_loop_line
-from superagent.schedule.records import Ending
+from superagent.schedule.runs import Ending
 
 
 def add_job(scheduler, line):

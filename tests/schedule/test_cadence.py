@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from superagent.errors import ConfigError
+from superagent.core.errors import ConfigError
 from superagent.schedule.cadence import STEPS, Cadence, snap
 from superagent.schedule.timing import DAY, HOUR, parse_interval
 from tests.schedule.clock import START

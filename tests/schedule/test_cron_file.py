@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from superagent.errors import ConfigError
+from superagent.core.errors import ConfigError
 from superagent.schedule.timing import Every
 from tests.schedule.driving import add_job, serve
 from tests.support.files import write

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import pytest
 
-from superagent.errors import ConfigError, SuperagentError
+from superagent.core.errors import ConfigError, SuperagentError
 from superagent.schedule import run_log
 from superagent.schedule.cron_file import Job
-from superagent.schedule.records import Ending
+from superagent.schedule.runs import Ending
 from superagent.schedule.timing import HOUR, At, Every
 from tests.schedule.clock import START
 from tests.schedule.driving import add_job, due_now, outcomes, serve

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from superagent.errors import ConfigError
+from superagent.core.errors import ConfigError
 from superagent.schedule.loop_line import FLAGS, Cancel, ListAll, StartLoop, StopAll, parse_loop_line
 from superagent.schedule.timing import At, Cron, Every
 from tests.schedule.clock import START

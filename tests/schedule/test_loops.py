@@ -1,10 +1,10 @@
 import pytest
 
-from superagent.errors import ConfigError
+from superagent.core.errors import ConfigError
 from superagent.schedule.cadence import Cadence
 from superagent.schedule.default_task import BUILT_IN, default_task
 from superagent.schedule.loops import Loop
-from superagent.schedule.records import Ending, new_id
+from superagent.schedule.runs import Ending, new_id
 from superagent.schedule.timing import DAY, HOUR
 from tests.schedule.clock import START
 from tests.schedule.driving import add_job, due_now, serve

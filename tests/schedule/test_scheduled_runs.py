@@ -8,9 +8,9 @@ from functools import partial
 import pytest
 
 from superagent.app import App, Config
+from superagent.daemon.scheduled import run_due
 from superagent.dispatch import Input
 from superagent.schedule.scheduler import Scheduler
-from superagent.serve.scheduled import run_due
 from tests.schedule.driving import due_now, outcomes
 from tests.support.files import until, write, write_hook
 from tests.support.model_server import call, error, stall

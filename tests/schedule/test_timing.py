@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from superagent.errors import ConfigError
+from superagent.core.errors import ConfigError
 from superagent.schedule.clock import iso
 from superagent.schedule.timing import find_zone, parse_at, parse_cron, parse_interval, parse_iso, spell
 from tests.schedule.clock import START

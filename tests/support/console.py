@@ -1,4 +1,4 @@
-from superagent.console import Note, Output, Table
+from superagent.core.console import Note, Output, Table
 
 
 class RecordingConsole:

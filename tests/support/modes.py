@@ -6,8 +6,8 @@ from zlib import crc32
 
 import pytest
 
+from superagent.hooks.definitions import Program
 from superagent.hooks.programs import shell_words, words_of
-from superagent.hooks.records import Program
 from superagent.hooks.runners import Runners
 from superagent.hooks.runners.process import run_cold
 from tests.hooks.runners.rig import PYTHON, waiting_standby

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pyte
 
-from superagent.project import find_project
+from superagent.core.project import find_project
 from tests.support.files import REPOSITORY, git, write
 from tests.support.model_server import ModelServer, call
 from tests.support.terminal import Terminal

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import pytest
 
-from superagent.console import Progress
+from superagent.core.console import Progress
 from tests.support.files import commit_all, git, write
 from tests.support.session import active_hook, enter, handler
 

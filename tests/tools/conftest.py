@@ -1,7 +1,7 @@
 import pytest
 
 from superagent.agent.conversation import Conversation
-from superagent.schemas import argument_problem
+from superagent.documents.schemas import argument_problem
 from superagent.tools.builtin import builtin_tools
 
 

@@ -2,7 +2,7 @@ import subprocess
 import sys
 from datetime import UTC, datetime
 
-from superagent.schemas import repair_schema, schema_problem
+from superagent.documents.schemas import repair_schema, schema_problem
 
 
 def test_every_schema_is_valid_as_it_stands(tools):
@@ -26,8 +26,8 @@ def test_checking_and_judging_a_read_imports_nothing_heavy(project):
     script = """
 import sys
 from superagent.permissions.policy import Permissions
-from superagent.project import find_project
-from superagent.schemas import argument_problem
+from superagent.core.project import find_project
+from superagent.documents.schemas import argument_problem
 from superagent.settings import Settings
 from superagent.tools.builtin import builtin_tools
 project = find_project()

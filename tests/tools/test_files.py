@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from superagent.tool import MAX_RESULT_CHARACTERS, ToolError
+from superagent.core.tool import MAX_RESULT_CHARACTERS, ToolError
 from superagent.tools.diffs import unified_diff
 from tests.support.files import git, write
 

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from superagent.tool import ToolError
+from superagent.core.tool import ToolError
 from tests.support.files import commit_all, git, write
 
 

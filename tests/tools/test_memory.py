@@ -1,6 +1,6 @@
 import pytest
 
-from superagent.tool import ToolError
+from superagent.core.tool import ToolError
 from superagent.tools.memory import MAX_PROMPT_CHARACTERS, recall_memory
 from tests.support.files import write
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from superagent.tool import ToolError
+from superagent.core.tool import ToolError
 from superagent.tools import search
 from superagent.tools.walk import Deadline, walk
 from tests.support.files import git, write

@@ -1,6 +1,6 @@
 import pytest
 
-from superagent.tool import ToolError
+from superagent.core.tool import ToolError
 
 
 async def test_a_command_runs_in_the_project_with_its_input_closed(project, call):

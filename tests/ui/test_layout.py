@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from superagent.console import Table
+from superagent.core.console import Table
 from superagent.ui.layout import cells, crop, table_lines, wrap
 
 TEXT = st.text(st.sampled_from("ab 語\n"), max_size=120)

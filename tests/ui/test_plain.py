@@ -2,7 +2,7 @@ import json
 import subprocess
 import sys
 
-from superagent.console import (
+from superagent.core.console import (
     Activity,
     AnswerEnded,
     AnswerText,
@@ -84,7 +84,7 @@ async def test_without_a_terminal_nobody_answers(capsys):
 
 PRINTER = """
 import sys
-from superagent.console import Table
+from superagent.core.console import Table
 from superagent.ui.plain import PlainConsole
 sys.stdin.read()
 for _ in range(3):

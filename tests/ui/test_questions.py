@@ -10,7 +10,7 @@ from tests.support.terminal import Terminal
 
 PROGRAM = """
 import asyncio, signal
-from superagent.console import Choice, Note, Output
+from superagent.core.console import Choice, Note, Output
 from superagent.ui.plain import PlainConsole
 from superagent.ui.terminal import TerminalConsole
 

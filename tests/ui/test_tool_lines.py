@@ -1,4 +1,4 @@
-from superagent.console import ToolFinished, ToolStarted
+from superagent.core.console import ToolFinished, ToolStarted
 from superagent.ui.tool_lines import call_line, result_lines
 
 

@@ -3,9 +3,9 @@
 import ast
 from collections.abc import Iterator
 
+from superagent.core.project import Project
 from superagent.hooks.python.reading import lacks_execute
 from superagent.hooks.runners.python import PythonClass
-from superagent.project import Project
 
 _BASE = "BaseHook"
 _PLAIN_BASES = (_BASE, "ABC", "object")

@@ -10,13 +10,13 @@ from collections.abc import AsyncIterator, Iterator
 from pathlib import Path
 
 from superagent.authoring.check.programs import SHELLS, first_word, shebang_program, started_script
+from superagent.authoring.dependencies import install_steps, node_packages, python_requirements
 from superagent.authoring.generated import VENV
-from superagent.authoring.install.dependencies import install_steps, node_packages, python_requirements
+from superagent.core.project import HOOKS_FOLDER, Project
+from superagent.core.text import one_line
 from superagent.documents import read_text
-from superagent.hooks.records import Program
-from superagent.processes import Completed, Watch, run_process
-from superagent.project import HOOKS_FOLDER, Project
-from superagent.text import one_line
+from superagent.hooks.definitions import Program
+from superagent.system.processes import Completed, Watch, run_process
 
 PARSE_SECONDS = 30
 

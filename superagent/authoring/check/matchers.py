@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
 
-from superagent.authoring.trial import DEFAULT_FIELDS, Bench
+from superagent.authoring.dry_run import DEFAULT_FIELDS, Bench
 from superagent.hooks import replies
+from superagent.hooks.definitions import Handler, Hook, Predicate
 from superagent.hooks.formats.claude.tool_names import CLAUDE_NAMES
 from superagent.hooks.naming import api_name
-from superagent.hooks.records import Handler, Hook, Predicate
 
 
 def known_names(bench: Bench, hooks: Sequence[Hook]) -> dict[str, set[str]]:

@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from superagent.authoring.generated import TOOLCHAINS
-from superagent.errors import did_you_mean
-from superagent.hooks.records import Program
-from superagent.project import Project
-from superagent.text import decode, split_words
+from superagent.core.errors import did_you_mean
+from superagent.core.project import Project
+from superagent.core.text import decode, split_words
+from superagent.hooks.definitions import Program
 
 HEAD_BYTES = 2**16
 SHELLS = ("sh", "bash", "dash", "zsh")

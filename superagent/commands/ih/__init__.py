@@ -1,7 +1,7 @@
 """`/ih`. Its parser is loaded on first use, and also serves `superagent ih`."""
 
-from superagent.commands.records import Command, Result, Snapshot
-from superagent.console import Choice
+from superagent.commands.command import Command, Result, Snapshot
+from superagent.core.console import Choice
 
 
 async def _run(snapshot: Snapshot, text: str) -> Result:

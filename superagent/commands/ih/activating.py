@@ -3,9 +3,9 @@
 import click
 
 from superagent.authoring import switching
+from superagent.commands.command import Result, Snapshot
 from superagent.commands.ih.parsing import action
-from superagent.commands.records import Result, Snapshot
-from superagent.console import Output
+from superagent.core.console import Output
 
 
 @click.command()

@@ -1,7 +1,7 @@
 """The session as the commands that try a hook need it."""
 
-from superagent.authoring.trial import Bench
-from superagent.commands.records import Snapshot
+from superagent.authoring.dry_run import Bench
+from superagent.commands.command import Snapshot
 
 
 def bench_of(snapshot: Snapshot) -> Bench:

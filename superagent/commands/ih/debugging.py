@@ -2,16 +2,16 @@
 
 import click
 
-from superagent.authoring.check import check as check_hooks
+from superagent.authoring.check.checking import check as check_hooks
 from superagent.authoring.log import DEFAULT_LAST, show_log
 from superagent.authoring.replay import replay as replay_run
 from superagent.authoring.stats import show_statistics
 from superagent.authoring.testing import run_tests
+from superagent.commands.command import Result, Snapshot
 from superagent.commands.ih.bench import bench_of
 from superagent.commands.ih.parsing import action
-from superagent.commands.records import Result, Snapshot
-from superagent.console import Output
-from superagent.errors import ConfigError
+from superagent.core.console import Output
+from superagent.core.errors import ConfigError
 
 
 @click.command()

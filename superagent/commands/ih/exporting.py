@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import click
 
+from superagent.commands.command import Result, Snapshot
 from superagent.commands.ih.parsing import action
-from superagent.commands.records import Result, Snapshot
-from superagent.console import Output
-from superagent.errors import ConfigError
+from superagent.core.console import Output
+from superagent.core.errors import ConfigError
 
 
 class FireCall(NamedTuple):
@@ -22,7 +22,7 @@ class FireCall(NamedTuple):
 @action
 async def export(snapshot: Snapshot, agents: tuple[str, ...], remove: bool) -> Result:
     """Make the active internal hooks work inside other agents."""
-    from superagent.authoring.export import export_hooks, remove_exports
+    from superagent.export.exporting import export_hooks, remove_exports
 
     return Output((remove_exports if remove else export_hooks)(snapshot.hooks, agents))
 

@@ -4,11 +4,11 @@ import json
 
 import click
 
-from superagent.authoring.survey import as_json, offers_in_brief, survey
+from superagent.authoring.listing import as_json, offers_in_brief, survey
 from superagent.authoring.view import view_hook
+from superagent.commands.command import Result, Snapshot
 from superagent.commands.ih.parsing import action
-from superagent.commands.records import Result, Snapshot
-from superagent.console import Output, Table
+from superagent.core.console import Output, Table
 
 
 @click.command("list")

@@ -8,10 +8,10 @@ from typing import Any, Concatenate
 
 import click
 
-from superagent.commands.records import Result, Snapshot
-from superagent.console import Choice, Output
-from superagent.errors import ConfigError
-from superagent.text import split_words
+from superagent.commands.command import Result, Snapshot
+from superagent.core.console import Choice, Output
+from superagent.core.errors import ConfigError
+from superagent.core.text import split_words
 
 Action = Callable[[Snapshot], Awaitable[Result]]
 

@@ -2,13 +2,13 @@
 
 import click
 
-from superagent.authoring.install.adding import add_hooks
-from superagent.authoring.install.removal import remove_hook
-from superagent.authoring.install.syncing import sync_hooks, update_hook
+from superagent.commands.command import Result, Snapshot
 from superagent.commands.ih.parsing import action
-from superagent.commands.records import Result, Snapshot
-from superagent.console import Note, Output
-from superagent.text import split_names
+from superagent.core.console import Note, Output
+from superagent.core.text import split_names
+from superagent.install.adding import add_hooks
+from superagent.install.removal import remove_hook
+from superagent.install.syncing import sync_hooks, update_hook
 
 _yes = click.option("--yes", "-y", is_flag=True, help="Agree without being asked.")
 

@@ -7,12 +7,12 @@ import click
 from superagent.authoring.dev import run_dev, watch_dev
 from superagent.authoring.scaffold import LANGUAGES, init_hook
 from superagent.authoring.switching import name_inactive
+from superagent.commands.command import Result, Snapshot
 from superagent.commands.ih.bench import bench_of
 from superagent.commands.ih.parsing import action
-from superagent.commands.records import Result, Snapshot
-from superagent.console import Output
+from superagent.core.console import Output
+from superagent.core.errors import SuperagentError
 from superagent.documents import as_object, parse_json
-from superagent.errors import SuperagentError
 
 
 @click.command()

@@ -1,9 +1,9 @@
 """One adapter a format. The first to find a name has it."""
 
+from superagent.core.project import Project
+from superagent.hooks.definitions import Format, Source
 from superagent.hooks.formats import agent_definitions, agents_yaml, cecli, hooks_json, native, skill_folders
 from superagent.hooks.formats.claude import commands, plugins, settings
-from superagent.hooks.records import Format, Source
-from superagent.project import Project
 
 FORMATS: tuple[Format, ...] = (
     plugins,

@@ -7,15 +7,15 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from superagent.core.project import Project
+from superagent.core.text import clean, one_line, split_names
 from superagent.documents import read_text, split_front_matter
+from superagent.hooks.definitions import AgentDefinition, Hook, Source
 from superagent.hooks.fields import Fields
 from superagent.hooks.formats import agent_definitions
-from superagent.hooks.records import AgentDefinition, Hook, Source
-from superagent.project import Project
-from superagent.text import clean, one_line, split_names
 
 if TYPE_CHECKING:
-    from superagent.hooks.formats.cecli.entries import EntryReader
+    from superagent.hooks.formats.cecli.handlers import EntryReader
 
 NAME = "sub-agents"
 KEYS = ("name", "description", "model", "tools", "hooks")
@@ -30,7 +30,7 @@ def discover(project: Project) -> Iterator[Source]:
 
 
 def load(source: Source, project: Project) -> Hook:
-    from superagent.hooks.formats.cecli.entries import EntryReader
+    from superagent.hooks.formats.cecli.handlers import EntryReader
 
     reader, warnings, paths = EntryReader(source.name, project), list[str](), _files(source.path)
     agents = tuple(_definition(path, reader, warnings) for path in paths)

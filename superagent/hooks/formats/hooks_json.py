@@ -3,17 +3,17 @@
 import os
 from collections.abc import Iterator
 
+from superagent.core.project import Project
 from superagent.documents import read_json_object
 from superagent.hooks import replies
+from superagent.hooks.definitions import DEFAULT_TIMEOUT, Handler, Hook, Program, Request, Source
 from superagent.hooks.events import Event, Occurrence, Reply
 from superagent.hooks.fields import NOTE_PREFIXES, Fields
 from superagent.hooks.formats import hooks_json, named_events
-from superagent.hooks.formats.leniency import refuse_unknown, skipping
+from superagent.hooks.formats.validation import refuse_unknown, skipping
 from superagent.hooks.programs import hook_variables
-from superagent.hooks.records import DEFAULT_TIMEOUT, Handler, Hook, Program, Request, Source
 from superagent.hooks.scripts import find_scripts
-from superagent.processes import SHELL_COULD_NOT_RUN, Completed
-from superagent.project import Project
+from superagent.system.processes import SHELL_COULD_NOT_RUN, Completed
 
 NAME = "hooks.json"
 BLOCKED = "tool blocked by PreToolUse hook:"

@@ -4,14 +4,14 @@ import re
 from collections.abc import Callable, Collection
 from typing import Any, NamedTuple
 
+from superagent.core.text import folded
+from superagent.hooks.definitions import Predicate
 from superagent.hooks.events import GATED, REWRITABLE, Event, Occurrence
 from superagent.hooks.fields import Fields
 from superagent.hooks.formats.claude.tool_names import claude_name
-from superagent.hooks.formats.leniency import nearest, typo_advice
 from superagent.hooks.formats.misplaced import holds, is_table_or_tables
+from superagent.hooks.formats.validation import nearest, typo_advice
 from superagent.hooks.matching import compile_pattern
-from superagent.hooks.records import Predicate
-from superagent.text import folded
 
 
 class NamedEvent(NamedTuple):

@@ -7,16 +7,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, cast, get_args
 
+from superagent.core.errors import ConfigError, did_you_mean
+from superagent.core.project import HOOKS_FOLDER, Project
+from superagent.core.text import split_names
 from superagent.documents import DocumentError, read_json_object
-from superagent.errors import ConfigError, did_you_mean
+from superagent.documents.schemas import repair_schema
 from superagent.hooks import replies
-from superagent.hooks.events import REWRITABLE, Event
-from superagent.hooks.fields import Fields
-from superagent.hooks.formats import native
-from superagent.hooks.formats.claude.tool_names import native_name
-from superagent.hooks.matching import read_matches
-from superagent.hooks.programs import hook_variables, resolved_variables
-from superagent.hooks.records import (
+from superagent.hooks.definitions import (
     DEFAULT_PRIORITY,
     DEFAULT_TIMEOUT,
     Action,
@@ -30,11 +27,14 @@ from superagent.hooks.records import (
     RunMode,
     Source,
 )
+from superagent.hooks.events import REWRITABLE, Event
+from superagent.hooks.fields import Fields
+from superagent.hooks.formats import native
+from superagent.hooks.formats.claude.tool_names import native_name
+from superagent.hooks.matching import read_matches
+from superagent.hooks.programs import hook_variables, resolved_variables
 from superagent.hooks.scripts import code_files, find_scripts
 from superagent.hooks.skills import link_problem, read_skills, subfolders
-from superagent.project import HOOKS_FOLDER, Project
-from superagent.schemas import repair_schema
-from superagent.text import split_names
 
 if TYPE_CHECKING:
     from superagent.hooks.python.classes import HookFile
@@ -224,7 +224,7 @@ class _Reader:
 
     def _python_class(self, entry: Fields, event: Event) -> tuple[Action | None, Dialect]:
         from superagent.hooks.formats.cecli.dialects import Classes
-        from superagent.hooks.formats.cecli.entries import EntryReader
+        from superagent.hooks.formats.cecli.handlers import EntryReader
 
         if "command" in entry:
             raise entry.error("file", 'give either "command" or "file".')

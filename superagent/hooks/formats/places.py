@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from superagent.core.errors import ConfigError
+from superagent.core.project import Project
 from superagent.documents import read_text
-from superagent.errors import ConfigError
 from superagent.hooks import activation
-from superagent.project import Project
 from superagent.settings import Settings
 
 

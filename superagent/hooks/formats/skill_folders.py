@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
+from superagent.core.project import Project
+from superagent.hooks.definitions import Hook, Source
 from superagent.hooks.formats import skill_folders
 from superagent.hooks.formats.claude import commands
 from superagent.hooks.formats.places import home_and_project
-from superagent.hooks.records import Hook, Source
 from superagent.hooks.skills import read_skills, skill_candidates
-from superagent.project import Project
 
 NAME = "skills"
 

@@ -7,8 +7,8 @@ from collections.abc import Mapping, Sequence
 from enum import Enum
 from typing import TYPE_CHECKING, Any
 
-from superagent.errors import SuperagentError
-from superagent.text import JsonObject
+from superagent.core.errors import SuperagentError
+from superagent.core.text import JsonObject
 
 if TYPE_CHECKING:
     from superagent.hooks.python.coder import Coder

@@ -5,7 +5,7 @@ from collections.abc import Coroutine
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-from superagent.host import Host
+from superagent.core.host import Host
 
 T = TypeVar("T")
 

@@ -6,7 +6,7 @@ import threading
 from contextvars import ContextVar
 from typing import Any, TextIO
 
-from superagent.processes import KEPT_BYTES
+from superagent.system.processes import KEPT_BYTES
 
 
 class Printed(io.StringIO):

@@ -7,9 +7,9 @@ from typing import Any
 
 import httpx2
 
+from superagent.core.host import SystemOne
+from superagent.core.text import JsonObject, one_line
 from superagent.hooks.python.api import SystemOneError
-from superagent.host import SystemOne
-from superagent.text import JsonObject, one_line
 
 DEFAULT_BASE = "http://127.0.0.1:8000"
 DEFAULT_MODEL = "von-latest"

@@ -4,15 +4,15 @@ import os
 from collections.abc import Iterable
 from contextlib import nullcontext
 
-from superagent.errors import ConfigError
-from superagent.hooks.records import Action, Hook, Program, Request
-from superagent.hooks.runners.crew import Crew
-from superagent.hooks.runners.pool import Pool
+from superagent.core.errors import ConfigError
+from superagent.core.host import Host
+from superagent.core.project import Project
+from superagent.hooks.definitions import Action, Hook, Program, Request
 from superagent.hooks.runners.process import run_cold
 from superagent.hooks.runners.reaper import Reaper
-from superagent.host import Host
-from superagent.processes import Completed
-from superagent.project import Project
+from superagent.hooks.runners.standby_pool import Pool
+from superagent.hooks.runners.worker_pool import Crew
+from superagent.system.processes import Completed
 
 MODE_VARIABLE = "SUPERAGENT_HOOK_MODE"
 

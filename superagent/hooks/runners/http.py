@@ -8,10 +8,10 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from urllib.parse import urlsplit
 
+from superagent.core.text import compact_json, decode
+from superagent.hooks.definitions import Request
 from superagent.hooks.programs import ANY_REFERENCE
-from superagent.hooks.records import Request
-from superagent.processes import KEPT_BYTES, Completed
-from superagent.text import compact_json, decode
+from superagent.system.processes import KEPT_BYTES, Completed
 
 _THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
 

@@ -9,7 +9,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from superagent.storage import Stamp, stamp
+from superagent.system.storage import Stamp, stamp
 
 PRELOADS = Path(__file__).with_name("preload")
 

@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
+from superagent.core.project import Project
+from superagent.hooks.definitions import Program, Request
 from superagent.hooks.programs import direct_words, environment, shell_words, stdin_of, words_of
-from superagent.hooks.records import Program, Request
-from superagent.processes import KEPT_BYTES, RUNAWAY_BYTES, Child, Completed, Watch, not_started
-from superagent.project import Project
+from superagent.system.processes import KEPT_BYTES, RUNAWAY_BYTES, Child, Completed, Watch, not_started
 
 
 def watch_for(program: Program, request: Request) -> Watch:

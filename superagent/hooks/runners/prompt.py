@@ -4,11 +4,11 @@ import asyncio
 import time
 from dataclasses import dataclass, replace
 
-from superagent.errors import SuperagentError
+from superagent.core.errors import SuperagentError
+from superagent.core.text import compact_json, cut_middle, fence, one_line
+from superagent.hooks.definitions import Request
 from superagent.hooks.events import Event
-from superagent.hooks.records import Request
-from superagent.processes import Completed
-from superagent.text import compact_json, cut_middle, fence, one_line
+from superagent.system.processes import Completed
 
 MAX_QUOTED_CHARACTERS = 20_000
 

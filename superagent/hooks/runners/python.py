@@ -13,13 +13,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import ParamSpec, TypeVar
 
+from superagent.core.text import JsonObject, clean
+from superagent.hooks.definitions import Request
 from superagent.hooks.python.api import HookType
 from superagent.hooks.python.classes import HookFile, NoSuchHook
 from superagent.hooks.python.coder import Coder
 from superagent.hooks.python.printing import Printed, divert
-from superagent.hooks.records import Request
-from superagent.processes import Completed
-from superagent.text import JsonObject, clean
+from superagent.system.processes import Completed
 
 RETURNED_FALSE = 2
 

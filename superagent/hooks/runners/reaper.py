@@ -6,7 +6,7 @@ import subprocess
 from contextlib import suppress
 from typing import IO
 
-from superagent.processes import Child
+from superagent.system.processes import Child
 
 EXIT_SECONDS = 2
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from superagent.hooks.runners.interpreters import Launch
 from superagent.hooks.runners.reaper import Reaper
 from superagent.hooks.runners.warming import modules_to_warm
-from superagent.processes import Child, Completed, Watch
+from superagent.system.processes import Child, Completed, Watch
 
 # With the preloads: the variable names the socket, on which they send one byte at each stage.
 VARIABLE = "SUPERAGENT_STANDBY"

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from superagent.hooks.runners.interpreters import Launch
-from superagent.storage import Stamp, stamp
+from superagent.system.storage import Stamp, stamp
 
 MAX_FILES = 40
 MAX_CHARACTERS = 200_000

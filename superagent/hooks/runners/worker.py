@@ -8,8 +8,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import IO
 
-from superagent.hooks.records import Request
-from superagent.processes import (
+from superagent.core.text import JsonObject, compact_json, decode, one_line
+from superagent.hooks.definitions import Request
+from superagent.system.processes import (
     CHUNK_BYTES,
     INTERRUPTED,
     KEPT_BYTES,
@@ -19,7 +20,6 @@ from superagent.processes import (
     Watch,
     overflow,
 )
-from superagent.text import JsonObject, compact_json, decode, one_line
 
 MAX_BYTES_PER_ANSWER = 32 * 2**20
 EXIT_SECONDS = 1.0

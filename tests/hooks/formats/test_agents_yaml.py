@@ -3,7 +3,7 @@ import re
 import pytest
 import yaml
 
-from superagent.errors import ConfigError
+from superagent.core.errors import ConfigError
 from superagent.hooks import activation
 from superagent.settings import Settings
 from tests.support.files import commit_all, write

@@ -7,7 +7,7 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from superagent.errors import ConfigError
+from superagent.core.errors import ConfigError
 from superagent.hooks.formats.cecli.placeholders import UnsafePlace, bind, variable
 from tests.support.files import write
 from tests.support.model_server import call

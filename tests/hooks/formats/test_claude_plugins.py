@@ -2,7 +2,7 @@
 
 import pytest
 
-from superagent.errors import ConfigError
+from superagent.core.errors import ConfigError
 from tests.support.files import write
 from tests.support.formats import group, model_read
 from tests.support.session import enter, switch_on

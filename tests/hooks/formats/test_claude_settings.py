@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from superagent.errors import ConfigError
+from superagent.core.errors import ConfigError
 from tests.support.files import write
 from tests.support.formats import LOG, activated, claude_hooks, group
 from tests.support.model_server import call

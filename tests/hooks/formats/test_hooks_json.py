@@ -1,7 +1,7 @@
 import pytest
 
-from superagent.errors import ConfigError
-from superagent.project import find_project
+from superagent.core.errors import ConfigError
+from superagent.core.project import find_project
 from tests.support.files import write
 from tests.support.formats import LOG, activated, model_read
 from tests.support.model_server import call

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from superagent.errors import ConfigError
+from superagent.core.errors import ConfigError
 from tests.support.files import write
 from tests.support.python_hooks import echo, python_hook, python_source
 from tests.support.session import active_hook, enter

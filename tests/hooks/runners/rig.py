@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from types import SimpleNamespace
 
-from superagent.hooks.records import Program, Request
+from superagent.core.project import Project
+from superagent.hooks.definitions import Program, Request
 from superagent.hooks.runners import Runners
 from superagent.hooks.runners.process import run_cold
-from superagent.project import Project
 from tests.support.files import until, write
 
 HOST = SimpleNamespace(session_id="session")

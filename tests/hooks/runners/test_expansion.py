@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from superagent.hooks.definitions import Program
 from superagent.hooks.programs import direct_words
-from superagent.hooks.records import Program
 
 ENV = {"A": "/a", "AB": "x$A", "SPACED": "/my proj's", "STAR": "/*", "EMPTY": "", "HOME": "/my home"}
 PIECES = [

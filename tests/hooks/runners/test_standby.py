@@ -6,8 +6,9 @@ import subprocess
 
 import pytest
 
-from superagent.errors import ConfigError
-from superagent.hooks.runners import Runners, pool
+from superagent.core.errors import ConfigError
+from superagent.hooks.runners import Runners
+from superagent.hooks.runners import standby_pool as pool
 from tests.hooks.runners.rig import EVENT, HOST, PYTHON, printed
 from tests.support.files import is_running, until, write
 from tests.support.model_server import call

@@ -4,10 +4,10 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from superagent.core.project import Project
+from superagent.hooks.definitions import Hook, Source
 from superagent.hooks.formats import agents_yaml
 from superagent.hooks.formats.places import is_activated, may_mention
-from superagent.hooks.records import Hook, Source
-from superagent.project import Project
 
 NAME = "agents.yaml"
 HOOK = "~/.agents/agents.yaml"
@@ -27,6 +27,6 @@ def discover(project: Project) -> Iterator[Source]:
 
 
 def load(source: Source, project: Project) -> Hook:
-    from superagent.hooks.formats.agents_yaml.entries import read_hook
+    from superagent.hooks.formats.agents_yaml.merging import read_hook
 
     return read_hook(source, project, layers())

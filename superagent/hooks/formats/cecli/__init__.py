@@ -3,12 +3,12 @@
 import os
 from collections.abc import Iterator
 
+from superagent.core.project import Project
 from superagent.documents import as_object, read_yaml
+from superagent.hooks.definitions import Hook, Source
 from superagent.hooks.fields import Fields
 from superagent.hooks.formats import cecli
 from superagent.hooks.formats.places import is_activated, may_mention
-from superagent.hooks.records import Hook, Source
-from superagent.project import Project
 
 NAME = "cecli"
 CONFIG = ".cecli.conf.yml"
@@ -23,7 +23,7 @@ def discover(project: Project) -> Iterator[Source]:
 
 
 def load(source: Source, project: Project) -> Hook:
-    from superagent.hooks.formats.cecli.entries import read_hook
+    from superagent.hooks.formats.cecli.handlers import read_hook
 
     config = Fields(as_object(read_yaml(source.path) or {}, source.path), source.path)
     return read_hook(source.name, config, project)

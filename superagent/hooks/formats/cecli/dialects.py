@@ -4,13 +4,13 @@ import time
 from contextlib import suppress
 from typing import NamedTuple
 
+from superagent.core.text import JsonObject, compact_json
+from superagent.hooks.definitions import Handler, Request
 from superagent.hooks.events import Event, Occurrence, Reply
 from superagent.hooks.formats.cecli.placeholders import variable
 from superagent.hooks.python.api import HookType
-from superagent.hooks.records import Handler, Request
 from superagent.hooks.runners.python import RETURNED_FALSE
-from superagent.processes import SHELL_COULD_NOT_RUN, Completed
-from superagent.text import JsonObject, compact_json
+from superagent.system.processes import SHELL_COULD_NOT_RUN, Completed
 
 EVENTS = {
     "start": Event.SESSION_START,

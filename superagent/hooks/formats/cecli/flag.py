@@ -4,11 +4,11 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from superagent.core.project import Project
 from superagent.documents import DocumentError, parse_json, parse_yaml, read_text
+from superagent.hooks.definitions import Hook, Source
 from superagent.hooks.fields import Fields
-from superagent.hooks.formats.cecli.entries import read_hook
-from superagent.hooks.records import Hook, Source
-from superagent.project import Project
+from superagent.hooks.formats.cecli.handlers import read_hook
 
 FLAG = "--hooks"
 

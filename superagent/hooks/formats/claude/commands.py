@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from superagent.core.project import Project
+from superagent.hooks.definitions import Hook, Source
 from superagent.hooks.formats.claude import commands
 from superagent.hooks.formats.places import home_and_project
-from superagent.hooks.records import Hook, Source
 from superagent.hooks.skills import SkillShelf
-from superagent.project import Project
 
 NAME = "claude commands"
 
@@ -23,8 +23,8 @@ def load(source: Source, project: Project) -> Hook:
 
 
 def read_hook(source: Source, project: Project, places: Iterable[Path], shelf: SkillShelf) -> Hook:
+    from superagent.hooks.formats.claude.environment import read_surroundings
     from superagent.hooks.formats.claude.markdown import read_commands
-    from superagent.hooks.formats.claude.surroundings import read_surroundings
 
     around = read_surroundings(source, project)
     found = read_commands(places, around, shelf.skills)

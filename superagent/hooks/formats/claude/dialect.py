@@ -8,16 +8,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from superagent.core.text import JsonObject, as_text, clean_json, compact_json, one_line
 from superagent.documents import is_too_deep
+from superagent.hooks.definitions import Handler, Request
 from superagent.hooks.events import Decision, Event, Occurrence, Reply
 from superagent.hooks.formats.claude.payloads import payload_of
 from superagent.hooks.formats.claude.reply_keys import TEXT_KEYS, stray_keys
 from superagent.hooks.formats.claude.tool_names import native_args
-from superagent.hooks.records import Handler, Request
 from superagent.hooks.replies import DENY_EXIT_CODE, MAX_UNPARSED_LINES, BrokenReply
-from superagent.processes import Completed
-from superagent.storage import make_private_folder
-from superagent.text import JsonObject, as_text, clean_json, compact_json, one_line
+from superagent.system.processes import Completed
+from superagent.system.storage import make_private_folder
 
 VARIABLES = {"CLAUDE_PROJECT_DIR": "${SUPERAGENT_CWD}", "CLAUDE_CODE_SESSION_ID": "${SUPERAGENT_SESSION_ID}"}
 

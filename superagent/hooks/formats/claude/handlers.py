@@ -5,18 +5,18 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 
-from superagent.errors import ConfigError
+from superagent.core.errors import ConfigError
+from superagent.hooks.definitions import DEFAULT_TIMEOUT, Action, Handler, Predicate, Program
 from superagent.hooks.events import Occurrence
 from superagent.hooks.fields import NOTE_PREFIXES, Fields
 from superagent.hooks.formats import named_events
 from superagent.hooks.formats.claude.dialect import ClaudeDialect, JudgeDialect
+from superagent.hooks.formats.claude.environment import Surroundings
 from superagent.hooks.formats.claude.rules import read_condition
 from superagent.hooks.formats.claude.settings import is_exported
-from superagent.hooks.formats.claude.surroundings import Surroundings
-from superagent.hooks.formats.leniency import asks_to_block, blocks_on_failure, refuse_unknown, skipping
 from superagent.hooks.formats.misplaced import outside_hooks
 from superagent.hooks.formats.named_events import NamedEvent
-from superagent.hooks.records import DEFAULT_TIMEOUT, Action, Handler, Predicate, Program
+from superagent.hooks.formats.validation import asks_to_block, blocks_on_failure, refuse_unknown, skipping
 from superagent.hooks.runners.http import Post
 from superagent.hooks.runners.prompt import Question
 

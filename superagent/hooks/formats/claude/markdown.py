@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
+from superagent.core.text import clean, one_line
 from superagent.documents import DocumentError, read_text, split_front_matter
-from superagent.hooks.formats.claude.surroundings import Surroundings
-from superagent.hooks.records import DEFAULT_TIMEOUT, HookCommand, Program, Request, Skill
+from superagent.hooks.definitions import DEFAULT_TIMEOUT, HookCommand, Program, Request, Skill
+from superagent.hooks.formats.claude.environment import Surroundings
 from superagent.hooks.runners.process import run_cold
-from superagent.processes import Completed
-from superagent.text import clean, one_line
+from superagent.system.processes import Completed
 
 # A fenced block that opens with ```!, or !`command` in the text.
 _SHELL = re.compile(r"```!\s*\n(.*?)\n?```|(?<!\S)!`([^`]+)`", re.DOTALL)

@@ -2,11 +2,11 @@
 
 import re
 
+from superagent.core.text import JsonObject
 from superagent.hooks.events import Event, Occurrence
 from superagent.hooks.formats.claude.tool_names import claude_input, claude_name
 from superagent.hooks.formats.claude.transcript import current_transcript
 from superagent.hooks.formats.named_events import end_reason, name_of, notification_type
-from superagent.text import JsonObject
 
 
 def payload_of(it: Occurrence) -> JsonObject:

@@ -3,16 +3,16 @@
 import os
 from pathlib import Path
 
+from superagent.core.project import Project
 from superagent.documents import read_json_object
+from superagent.hooks.definitions import Hook, HookCommand, Source
 from superagent.hooks.fields import Fields
+from superagent.hooks.formats.claude.environment import read_surroundings
 from superagent.hooks.formats.claude.handlers import hooks_table, read_handlers
 from superagent.hooks.formats.claude.markdown import read_commands
 from superagent.hooks.formats.claude.plugins import HOOKS_FILE, INSTALLED, MANIFEST
 from superagent.hooks.formats.claude.settings import ignoring
-from superagent.hooks.formats.claude.surroundings import read_surroundings
-from superagent.hooks.records import Hook, HookCommand, Source
 from superagent.hooks.skills import read_skills
-from superagent.project import Project
 
 _IGNORED_FILES = ("agents", ".mcp.json", ".lsp.json", "output-styles", "monitors", "bin")
 _IGNORED_KEYS = ("agents", "mcpServers", "lspServers", "outputStyles", "userConfig")

@@ -5,17 +5,17 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from superagent.core.errors import ConfigError
+from superagent.core.project import Project
+from superagent.core.text import JsonObject
 from superagent.documents import DocumentError, read_json_object
-from superagent.errors import ConfigError
+from superagent.hooks.definitions import Hook, Source
 from superagent.hooks.fields import Fields
 from superagent.hooks.formats import native
 from superagent.hooks.formats.claude import plugins
 from superagent.hooks.formats.claude.settings import settings_files
-from superagent.hooks.records import Hook, Source
 from superagent.hooks.skills import subfolders
-from superagent.project import Project
-from superagent.storage import check_version
-from superagent.text import JsonObject
+from superagent.system.storage import check_version
 
 NAME = "claude plugin"
 MANIFEST = ".claude-plugin/plugin.json"

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from superagent.hooks.formats.leniency import nearest
-from superagent.text import JsonObject, one_line
+from superagent.core.text import JsonObject, one_line
+from superagent.hooks.formats.validation import nearest
 
 SPECIFIC = "hookSpecificOutput"
 TEXT_KEYS = ("systemMessage", "additionalContext")  # No verdict is lost with these.

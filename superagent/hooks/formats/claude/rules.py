@@ -3,17 +3,17 @@
 import re
 from fnmatch import fnmatchcase
 
-from superagent.errors import ConfigError
+from superagent.core.errors import ConfigError
+from superagent.core.text import strings_in
+from superagent.hooks.definitions import Predicate
 from superagent.hooks.events import REWRITABLE, Occurrence
 from superagent.hooks.fields import Fields
 from superagent.hooks.formats.claude.tool_names import CLAUDE_NAMES, claude_name, native_name
-from superagent.hooks.formats.leniency import LOOSE_LIKENESS, nearest, skipping
 from superagent.hooks.formats.named_events import NamedEvent
-from superagent.hooks.records import Predicate
+from superagent.hooks.formats.validation import LOOSE_LIKENESS, nearest, skipping
 from superagent.permissions.command_patterns import line_touches, matches
 from superagent.permissions.path_patterns import path_touches
 from superagent.permissions.rules import Rule, parse_rule
-from superagent.text import strings_in
 
 _PATH_KEYS = dict.fromkeys(("read_file", "file_write", "file_edit"), "file_path") | dict.fromkeys(
     ("glob", "grep", "list_files"), "path"

@@ -5,16 +5,16 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from superagent.core.errors import ConfigError
+from superagent.core.project import Project
 from superagent.documents import read_json_object
-from superagent.errors import ConfigError
+from superagent.hooks.definitions import Hook, Source
 from superagent.hooks.fields import Fields
 from superagent.hooks.formats.claude import settings
-from superagent.hooks.formats.leniency import LOOSE_LIKENESS, nearest, skipping
 from superagent.hooks.formats.misplaced import outside_hooks
 from superagent.hooks.formats.named_events import is_event_table
 from superagent.hooks.formats.places import is_activated
-from superagent.hooks.records import Hook, Source
-from superagent.project import Project
+from superagent.hooks.formats.validation import LOOSE_LIKENESS, nearest, skipping
 
 NAME = "claude"
 HOME_FILE = "~/.claude/settings.json"
@@ -88,9 +88,9 @@ def _earlier_tables(source: Source, project: Project) -> Iterator[Fields]:
 
 
 def load(source: Source, project: Project) -> Hook:
+    from superagent.hooks.formats.claude.environment import read_surroundings
     from superagent.hooks.formats.claude.handlers import hooks_table, read_handlers
     from superagent.hooks.formats.claude.rules import read_deny_rules
-    from superagent.hooks.formats.claude.surroundings import read_surroundings
 
     document = Fields(read_json_object(source.path), source.path)
     around = read_surroundings(source, project)

@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from superagent.text import JsonObject
+from superagent.core.text import JsonObject
 
 CLAUDE_NAMES = {
     "bash": "Bash",

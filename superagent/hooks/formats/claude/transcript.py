@@ -9,10 +9,10 @@ from datetime import UTC, datetime
 from functools import lru_cache
 from pathlib import Path
 
+from superagent.core.text import JsonObject, compact_json
 from superagent.hooks.events import Occurrence
 from superagent.hooks.formats.claude.tool_names import claude_input, claude_name
-from superagent.storage import make_private_folder, private_opener
-from superagent.text import JsonObject, compact_json
+from superagent.system.storage import make_private_folder, private_opener
 
 KEPT_SECONDS = 30 * 24 * 3600
 

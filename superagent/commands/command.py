@@ -1,0 +1,88 @@
+"""A slash command, the snapshot that it gets, and what it may answer."""
+
+from __future__ import annotations
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from superagent.core.console import Choice, Console, Output, Table
+
+if TYPE_CHECKING:
+    from superagent.agent.conversation import Conversation
+    from superagent.core.host import Host
+    from superagent.core.project import Project
+    from superagent.hooks.hub import HookHub
+    from superagent.model.providers import ModelChoice
+    from superagent.permissions.modes import Mode
+    from superagent.pipeline import Pipeline
+    from superagent.schedule.scheduler import Scheduler
+    from superagent.settings import Settings
+
+Source = Literal["user", "schedule"]
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    project: Project
+    settings: Settings
+    console: Console
+    hooks: HookHub
+    host: Host
+    pipeline: Pipeline
+    scheduler: Scheduler | None  # None when schedules are switched off.
+    commands: Sequence[Command]
+    conversation: Conversation
+    model: ModelChoice | None
+    mode: Mode
+    in_repl: bool
+
+
+class Prompt(NamedTuple):
+    """Goes to the model as the user's message."""
+
+    text: str
+
+
+class SetMode(NamedTuple):
+    mode: Mode
+
+
+class SetModel(NamedTuple):
+    model: ModelChoice
+
+
+class SwitchConversation(NamedTuple):
+    id: str | None  # None starts a new one.
+
+
+class Compact(NamedTuple):
+    focus: str
+
+
+class Exit(NamedTuple):
+    pass
+
+
+# A command that fails raises SuperagentError. None means that it has shown all it had to.
+Result = Output | Table | Prompt | SetMode | SetModel | SwitchConversation | Compact | Exit | None
+
+
+@dataclass(frozen=True)
+class Command:
+    name: str
+    description: str
+    run: Callable[[Snapshot, str], Awaitable[Result]]  # Gets the text after the name.
+    usage: str = ""
+    aliases: tuple[str, ...] = ()
+    # What may follow the finished words. The caller filters by the word being typed.
+    complete: Callable[[Snapshot, list[str]], Sequence[Choice]] | None = None
+    schedulable: bool = False
+    unblockable: bool = False  # The way out of a broken hook, so no gate may stop it.
+    hook: str = ""  # The hook that offers it.
+    qualified: str = ""  # `<hook>:<command>`, which always reaches it.
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Every word that reaches it, its own name first."""
+        return (self.name, *self.aliases, *([self.qualified] if self.qualified else []))

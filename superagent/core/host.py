@@ -1,0 +1,53 @@
+"""What hooks may know of, and ask of, the agent above them."""
+
+from collections.abc import Coroutine, Sequence
+from typing import Any, NamedTuple, Protocol
+
+from superagent.core.text import JsonObject
+
+
+class SystemOne(NamedTuple):
+    """Where the command line and the project's files say that System One is."""
+
+    flag: str = ""
+    project_base: str = ""
+    project_model: str = ""
+
+
+class Host(Protocol):
+    @property
+    def session_id(self) -> str: ...
+
+    @property
+    def permission_mode(self) -> str: ...
+
+    @property
+    def subagent(self) -> str:
+        """The sub-agent's name; empty for the main agent."""
+
+    @property
+    def model_name(self) -> str: ...
+
+    @property
+    def messages(self) -> Sequence[JsonObject]:
+        """The history in Chat Completions form. Keys that begin with `_` are private."""
+
+    @property
+    def turn_start(self) -> int:
+        """Where in `messages` the current turn began."""
+
+    @property
+    def system_one(self) -> SystemOne: ...
+
+    def add_message(self, role: str, content: str, key: str = "", *, once: bool = False) -> None:
+        """Add a message before the next request; with `once`, only if none had that key."""
+
+    def start_in_background(self, work: Coroutine[Any, Any, object]) -> None: ...
+
+    async def complete(
+        self, messages: Sequence[JsonObject], model_name: str | None = None, max_tokens: int | None = None
+    ) -> str:
+        """One model call, which fires no hooks. Raises SuperagentError."""
+
+    async def run_subagent(self, name: str, prompt: str, caller: str = "") -> str:
+        """Its final answer. The handler `caller` (hook:name) does not fire for it. Raises SuperagentError."""

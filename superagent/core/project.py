@@ -1,0 +1,102 @@
+"""Finds the project, and the folders where Superagent keeps things about it."""
+
+import hashlib
+import os
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from superagent.core.errors import ConfigError
+
+HOOKS_FOLDER = "internal-hooks"
+
+
+@dataclass(frozen=True)
+class Project:
+    root: Path  # A real path.
+    start: Path  # Where the user started.
+    settings_folder: Path
+
+    @cached_property
+    def state_folder(self) -> Path:
+        """Private data about this project on this machine: conversations, the journal, approvals."""
+        digest = hashlib.sha256(os.fsencode(self.root)).hexdigest()[:12]
+        label = re.sub(r"[^A-Za-z0-9_-]+", "-", self.root.name)[:40]
+        return self.settings_folder / "projects" / f"{label}-{digest}"
+
+    @cached_property
+    def hooks_folder(self) -> Path:
+        return self.root / HOOKS_FOLDER
+
+    def resolve(self, path: str | Path) -> Path:
+        """The real path that a user or a model means."""
+        return Path(os.path.realpath(self.root / os.path.expanduser(path)))
+
+    def contains(self, path: str | Path) -> bool:
+        return self.resolve(path).is_relative_to(self.root)
+
+    def display(self, path: Path) -> str:
+        for base, prefix in ((self.root, ""), (Path.home(), "~/")):
+            if path.is_relative_to(base):
+                return f"{prefix}{path.relative_to(base)}"
+        return str(path)
+
+
+def find_project(cwd: str | Path | None = None) -> Project:
+    folder = Path(os.environ.get("SUPERAGENT_HOME") or "~/.superagent-r").expanduser().absolute()
+    if cwd is not None:
+        start = Path(os.path.expanduser(cwd)).absolute()
+        if not os.path.isdir(start):
+            raise ConfigError(f"--cwd: {cwd} is not a folder. Name the project's folder.")
+        return Project(start.resolve(), start.resolve(), folder)
+    start = _working_folder()
+    root = next((place for place in (start, *start.parents) if _is_project_root(place)), start)
+    return Project(root.resolve(), start, folder)
+
+
+def _working_folder() -> Path:
+    """Inside a symlinked hook, only the shell's own spelling of the folder leads up to the project."""
+    try:
+        real = Path.cwd()
+    except OSError:
+        raise ConfigError("The current folder no longer exists. Change to another, or pass --cwd.") from None
+    spelled = Path(os.environ.get("PWD", real))
+    return spelled if HOOKS_FOLDER in spelled.parts and os.path.realpath(spelled) == str(real) else real
+
+
+def _is_project_root(folder: Path) -> bool:
+    if folder.parent.name == HOOKS_FOLDER:
+        return False
+    if git_data := git_folder(folder):
+        is_submodule = "modules" in git_data.parts and not (git_data / "commondir").exists()
+        return git_data.name == ".git" or not is_submodule
+    return (folder / HOOKS_FOLDER).is_dir()
+
+
+def git_folder(checkout: Path) -> Path | None:
+    """Where git keeps this checkout's own data. In a worktree or submodule, `.git` is a file that says."""
+    marker = checkout / ".git"
+    try:
+        return (checkout / marker.read_text(errors="replace").removeprefix("gitdir:").strip()).resolve()
+    except IsADirectoryError:
+        return marker
+    except (OSError, ValueError):
+        return None
+
+
+def git_root(folder: Path) -> Path | None:
+    return next((place for place in (folder, *folder.parents) if os.path.exists(place / ".git")), None)
+
+
+def main_checkout(worktree: Path) -> Path | None:
+    """The checkout that a linked worktree belongs to."""
+    git_data = git_folder(worktree)
+    if git_data is None or git_data.parent.name != "worktrees":
+        return None
+    # Any archive can hold a `.git` file, so the main checkout must name this worktree too.
+    try:
+        registered = git_data / (git_data / "gitdir").read_text(errors="replace").strip()
+    except OSError:
+        return None
+    return git_data.parents[2] if registered.resolve() == worktree / ".git" else None

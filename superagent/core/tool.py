@@ -1,0 +1,52 @@
+"""The one record for built-in and hook tools."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from superagent.core.errors import SuperagentError
+from superagent.core.text import JsonObject
+
+MAX_RESULT_CHARACTERS = 40_000
+
+
+class Access(Enum):
+    READ = auto()  # Never asks, and is allowed in plan mode.
+    WRITE = auto()  # Never asks, and is denied in plan mode: small writes and activated hooks' tools.
+    EDIT = auto()  # Asks with a diff, except in acceptEdits.
+    EXECUTE = auto()  # Asks.
+
+
+class ToolError(SuperagentError):
+    """Becomes an error result that the model can recover from."""
+
+
+@dataclass(frozen=True)
+class ToolResult:
+    text: str
+    is_error: bool = False
+    diff: str = ""  # Shown to the user only.
+    # The same facts in parts, for hook formats that want them: stdout, stderr and exit_code for a process.
+    details: JsonObject = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    parameters: JsonObject
+    run: Callable[[JsonObject], Awaitable[ToolResult]]
+    access: Access
+    path_argument: str = ""  # The argument that names a file or folder, for permission rules.
+    shell_argument: str = ""  # The argument that is a shell line, likewise.
+    # The diff that an edit would make. It raises ToolError where the edit cannot be made.
+    preview: Callable[[JsonObject], str] | None = None
+    # Why this call needs the user's word whatever a hook allows; empty when it does not.
+    confirm: Callable[[JsonObject], str] | None = None
+    aliases: tuple[str, ...] = ()
+    argument_aliases: Mapping[str, str] = field(default_factory=dict)
+    hook: str = ""  # The hook that offers it.
+
+
+def object_schema(*required: str, **properties: JsonObject) -> JsonObject:
+    return {"type": "object", "properties": properties} | ({"required": list(required)} if required else {})

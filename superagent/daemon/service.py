@@ -1,0 +1,83 @@
+"""The systemd user unit or launchd plist that keeps `superagent cron run` going."""
+
+import os
+import plistlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from superagent.core.errors import ConfigError
+from superagent.core.project import Project
+from superagent.model.providers import CUSTOM, ModelChoice
+
+RESTART_SECONDS = 30
+# Never a key. The service finds that in the settings file.
+_CARRIED_OVER = ("PATH", "TZ")
+
+
+@dataclass(frozen=True)
+class Service:
+    project: Project
+    argv: Sequence[str]
+
+    @property
+    def name(self) -> str:
+        return f"superagent-{self.project.state_folder.name}"
+
+    @property
+    def environment(self) -> Mapping[str, str]:
+        carried = {name: os.environ[name] for name in _CARRIED_OVER if os.environ.get(name)}
+        return carried | {"SUPERAGENT_HOME": str(self.project.settings_folder)}
+
+
+def model_flags(model: ModelChoice) -> list[str]:
+    if "@" in model.base_url or "?" in model.base_url:
+        raise ConfigError("The base URL may hold a secret, and a service file must not. Give a plain one.")
+    provider = [] if model.provider == CUSTOM.name else [f"--provider={model.provider}"]
+    is_usual_address = model.preset and model.preset.name == model.provider
+    return [
+        *provider,
+        f"--model={model.name}",
+        *([] if is_usual_address else [f"--base-url={model.base_url}"]),
+    ]
+
+
+def systemd_unit(service: Service) -> str:
+    command = " ".join(_quoted(word).replace("$", "$$") for word in service.argv)
+    variables = [f"Environment={_quoted(f'{name}={value}')}" for name, value in service.environment.items()]
+    lines = [
+        f"# Save as ~/.config/systemd/user/{service.name}.service, then run:",
+        f"#   systemctl --user enable --now {service.name}",
+        "[Unit]",
+        f"Description=Superagent jobs for {service.project.state_folder.name}",
+        "",
+        "[Service]",
+        f"ExecStart={command}",
+        *variables,
+        "Restart=on-failure",
+        f"RestartSec={RESTART_SECONDS}",
+        "",
+        "[Install]",
+        "WantedBy=default.target",
+    ]
+    return "\n".join(lines)
+
+
+def launchd_plist(service: Service) -> str:
+    log = os.path.expanduser(f"~/Library/Logs/{service.name}.log")
+    plist = {
+        "Label": service.name,
+        "ProgramArguments": list(service.argv),
+        "EnvironmentVariables": dict(service.environment),
+        "RunAtLoad": True,
+        "KeepAlive": {"SuccessfulExit": False},
+        "ThrottleInterval": RESTART_SECONDS,
+        "StandardOutPath": log,
+        "StandardErrorPath": log,
+    }
+    return plistlib.dumps(plist, sort_keys=False).decode().rstrip()
+
+
+def _quoted(word: str) -> str:
+    for plain, escaped in (("\\", "\\\\"), ('"', '\\"'), ("\n", "\\n"), ("%", "%%")):
+        word = word.replace(plain, escaped)
+    return f'"{word}"'

@@ -1,0 +1,197 @@
+"""What every format reads its files into."""
+
+import shlex
+from collections.abc import Awaitable, Callable, Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from types import MappingProxyType
+from typing import Any, Literal, NamedTuple, Protocol
+
+from superagent.core.host import Host, SystemOne
+from superagent.core.project import Project
+from superagent.core.text import JsonObject
+from superagent.documents import DocumentError
+from superagent.hooks.events import GATED, Event, Occurrence, Reply
+from superagent.permissions.rules import Rule
+from superagent.system.processes import Completed, LineListener
+
+DEFAULT_TIMEOUT = 600.0
+DEFAULT_PRIORITY = 10
+NO_VARIABLES: Mapping[str, str] = MappingProxyType({})
+
+RunMode = Literal["process", "standby", "worker"]
+
+
+class Request(NamedTuple):
+    kind: Literal["tool", "command", "event"]
+    name: str  # Of the tool, command or event.
+    input: Any  # A tool's arguments, a command's words or an event's payload.
+    host: Host
+    text: str = ""  # What was typed after a command's name, unsplit.
+    env: Mapping[str, str] = NO_VARIABLES  # For this run only.
+    is_gate: bool = False
+    is_private: bool = False  # Its input may hold what a redactor is to hide.
+    on_stdout: LineListener | None = None
+    on_stderr: LineListener | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Program:
+    """A command to start: a shell line, or words that need no shell."""
+
+    command: str | tuple[str, ...]
+    cwd: Path
+    hook_folder: Path
+    env: Mapping[str, str]  # `${VAR}` in a value expands when it runs.
+    timeout: float = DEFAULT_TIMEOUT
+    mode: RunMode | None = None
+    shell: str = "/bin/sh"
+    scripts: tuple[Path, ...] = ()  # The code files that the command names.
+    written: str = ""  # What the user wrote, where the command was made from that.
+
+    @property
+    def line(self) -> str:
+        return self.command if isinstance(self.command, str) else shlex.join(self.command)
+
+    def __str__(self) -> str:
+        return self.written or self.line
+
+
+class Callout(Protocol):
+    """Something other than a program that answers a request. `str()` says what it would run."""
+
+    async def run(self, request: Request) -> Completed: ...
+
+
+Action = Program | Callout
+
+
+class Predicate(NamedTuple):
+    label: str  # As the user wrote it, such as "tool_name: bash".
+    test: Callable[[Occurrence], bool | Awaitable[bool | None] | None]  # None: it cannot be decided.
+    by_name: bool = False  # It looks only at `Occurrence.names`, so its answer is kept.
+
+
+class Dialect(Protocol):
+    """Translates the payload going out and the answer coming back."""
+
+    def request(self, handler: "Handler", occurrence: Occurrence) -> Request: ...
+
+    def reply(self, handler: "Handler", occurrence: Occurrence, run: Completed) -> Reply: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Handler:
+    hook: str
+    name: str
+    event: Event
+    action: Action
+    dialect: Dialect
+    matches: tuple[Predicate, ...] = ()
+    priority: int = DEFAULT_PRIORITY
+    fails_closed: bool = True
+    is_async: bool = False
+    rewrites: bool = False  # Declared, so it runs before the rest.
+    lane: str = ""  # One hook's handlers of one priority take turns, unless their lanes differ.
+    subagents: bool = False  # It follows its agent into sub-agents.
+
+    @property
+    def is_gate(self) -> bool:
+        return self.event in GATED and not self.is_async
+
+    @property
+    def is_redactor(self) -> bool:
+        return self.event is Event.POST_TOOL and self.rewrites
+
+
+class HookTool(NamedTuple):
+    name: str
+    description: str
+    parameters: JsonObject
+    action: Action
+    read_only: bool = False
+    confirm: bool = False
+
+
+class HookCommand(NamedTuple):
+    name: str
+    description: str
+    action: Action
+    aliases: tuple[str, ...] = ()
+    prompt: bool = False  # Its output goes to the model.
+
+
+class Skill(NamedTuple):
+    name: str
+    description: str
+    path: Path
+    user_only: bool = False  # Hidden from the model and from schedules.
+
+
+class AgentDefinition(NamedTuple):
+    name: str
+    description: str
+    prompt: str
+    model: str
+    tools: tuple[str, ...] | None  # None: its parent's.
+    handlers: tuple[Handler, ...]
+
+
+@dataclass(frozen=True)
+class Hook:
+    name: str
+    description: str = ""
+    folder: Path | None = None  # A folder that is all this hook's own.
+    tools: tuple[HookTool, ...] = ()
+    commands: tuple[HookCommand, ...] = ()
+    handlers: tuple[Handler, ...] = ()
+    skills: tuple[Skill, ...] = ()
+    agents: tuple[AgentDefinition, ...] = ()
+    system_one: SystemOne | None = None
+    deny_rules: tuple[Rule, ...] = ()
+    dev: Program | None = None
+    warnings: tuple[str, ...] = ()
+    configs: tuple[Path, ...] = ()  # The files that say what runs.
+    code: tuple[Path, ...] = ()  # Code files beyond those that its programs name.
+    watched: tuple[Path, ...] = ()  # More files and folders whose change means a reload.
+
+    @property
+    def actions(self) -> list[Action]:
+        offers: tuple[HookTool | HookCommand | Handler, ...] = (*self.tools, *self.commands, *self.handlers)
+        own = (handler.action for agent in self.agents for handler in agent.handlers)
+        return [*(offer.action for offer in offers), *own]
+
+    @property
+    def scripts(self) -> list[Path]:
+        named = (path for action in self.actions if isinstance(action, Program) for path in action.scripts)
+        return list({str(path): path for path in (*named, *self.code)}.values())  # A path is slow to hash.
+
+    @property
+    def guards(self) -> bool:
+        return bool(self.deny_rules) or any(each.is_gate or each.is_redactor for each in self.handlers)
+
+
+class Source(NamedTuple):
+    """A hook that was found but not yet read."""
+
+    name: str  # As it stands in `activeHooks`.
+    path: Path
+    format: "Format"
+    always_active: bool = False
+    strict: bool = False  # Gates fail closed, even where the format's own rule lets the action through.
+    is_active: Callable[[str], bool] = lambda name: False  # Whether another hook is switched on.
+
+
+class LeftOver(DocumentError):
+    """A folder with no hook in it, such as a branch switch leaves around ignored files."""
+
+
+class Format(Protocol):
+    """A plain module. Neither function may run a hook's code."""
+
+    NAME: str
+
+    def discover(self, project: Project) -> Iterable[Source]: ...
+
+    def load(self, source: Source, project: Project) -> Hook:
+        """Raises ConfigError with the file, the place and the fix."""

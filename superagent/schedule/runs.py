@@ -1,0 +1,70 @@
+"""What loops and jobs have in common: ids, due times, claimed runs and their endings."""
+
+import os
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from superagent.core.errors import ConfigError
+
+LIMIT = 50  # For each conversation, and for each project.
+MAX_TASK_CHARACTERS = 25_000
+
+Kind = Literal["job", "loop"]
+RunOutcome = Literal["done", "failed", "skipped", "interrupted", "needs approval"]
+
+
+class Due(NamedTuple):
+    time: float
+    id: str
+    kind: Kind
+    title: str
+
+
+@dataclass(frozen=True)
+class Run:
+    """A claimed occurrence."""
+
+    due: Due
+    started: float
+    task: str
+    note: str = ""  # For the model.
+    last_answer: str = ""  # Empty where this conversation holds it already.
+    condition: str = ""
+    is_reminder: bool = False
+    is_last: bool = False  # The loop has expired.
+
+
+@dataclass(frozen=True)
+class Ending:
+    outcome: RunOutcome
+    text: str = ""  # The answer, or why there is none.
+    tokens: int = 0
+    conversation: str = ""
+    failed: bool = False  # Also beside "needs approval".
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A row of the list of schedules."""
+
+    id: str
+    kind: Kind
+    task: str
+    label: str
+    schedule: str
+    state: str
+    next_run: float | None
+    last_run: float | None
+    last_outcome: str
+
+
+def new_id() -> str:
+    return os.urandom(4).hex()
+
+
+def check_task(task: str) -> str:
+    if not task.strip():
+        raise ConfigError('The task is empty. Say what to run, like "check the deploy".')
+    if len(task) > MAX_TASK_CHARACTERS:
+        raise ConfigError(f"A task has at most {MAX_TASK_CHARACTERS:,} characters. Put the rest in a file.")
+    return task.strip()

@@ -1,1 +1,0 @@
-"""Entry points that need no terminal."""

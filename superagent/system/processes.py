@@ -1,0 +1,233 @@
+"""Runs a child process in its own session, with a time limit and bounded output."""
+
+import asyncio
+import os
+import signal
+import subprocess
+import threading
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+from superagent.core.errors import explain
+from superagent.core.text import decode
+
+KEPT_BYTES = 2**20
+RUNAWAY_BYTES = 256 * 2**20
+CHUNK_BYTES = 2**16
+INTERRUPTED = "was interrupted"
+
+# A repository's own configuration can name a program for git to run.
+GIT = ("git", "--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "core.quotePath=false")
+
+# Inside one of git's own hooks, these name another repository.
+GIT_PLACE_VARIABLES = ("GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE")
+SHELL_COULD_NOT_RUN = (126, 127)  # The exit codes for a program that is not executable, or not found.
+
+LineListener = Callable[[str], None]
+
+
+@dataclass(frozen=True)
+class Completed:
+    exit_code: int | None = None  # None when there is a failure.
+    stdout: str = ""
+    stderr: str = ""
+    seconds: float = 0.0
+    failure: str = ""  # Why it did not run to its own end, such as "timed out after 2 s".
+
+    @property
+    def ending(self) -> str:
+        if self.failure:
+            return self.failure
+        code = self.exit_code or 0
+        return f"was killed by signal {-code}" if code < 0 else f"exited with code {code}"
+
+
+@dataclass(frozen=True)
+class Watch:
+    """The limits on a run, and who hears its lines as they come."""
+
+    timeout: float
+    max_stdout: int = RUNAWAY_BYTES  # The process is ended when it writes more.
+    on_stdout: LineListener | None = None
+    on_stderr: LineListener | None = None
+
+
+class Capture:
+    """Keeps the start and the end of a stream."""
+
+    def __init__(self, listener: LineListener | None) -> None:
+        self.size = 0
+        self._head, self._tail = bytearray(), bytearray()
+        self._listener, self._open_line = listener, b""
+
+    def add(self, data: bytes) -> None:
+        room = KEPT_BYTES // 2 - len(self._head)
+        self._head += data[:room]
+        self._tail += data[room:]
+        del self._tail[: -KEPT_BYTES // 2]
+        if self._listener and self.size < KEPT_BYTES:
+            *lines, self._open_line = (self._open_line + data).split(b"\n")
+            for line in lines:
+                self._listener(decode(line))
+        self.size += len(data)
+
+    def finish(self) -> str:
+        if self._listener and self._open_line:
+            self._listener(decode(self._open_line))
+        if cut := self.size - len(self._head) - len(self._tail):
+            return f"{decode(self._head)}\n[… {cut:,} bytes cut …]\n{decode(self._tail)}"
+        return decode(self._head + self._tail)
+
+
+class Child:
+    """A started process with three pipes. It raises OSError or ValueError when it cannot start."""
+
+    def __init__(
+        self, argv: Sequence[str], cwd: Path, env: Mapping[str, str] | None, pass_fds: Sequence[int] = ()
+    ) -> None:
+        pipe = subprocess.PIPE
+        self.process = subprocess.Popen(
+            argv,
+            stdin=pipe,
+            stdout=pipe,
+            stderr=pipe,
+            bufsize=0,
+            cwd=cwd,
+            env=env,
+            pass_fds=pass_fds,
+            start_new_session=True,
+        )
+        assert self.process.stdin and self.process.stdout and self.process.stderr
+        self.stdin, self.stdout, self.stderr = self.process.stdin, self.process.stdout, self.process.stderr
+        for stream in (self.stdin, self.stdout, self.stderr):
+            os.set_blocking(stream.fileno(), False)
+        self._loop = asyncio.get_running_loop()
+        self.exited = self._watch_exit()
+
+    def _watch_exit(self) -> asyncio.Future[None]:
+        """Unlike asyncio's own wait, this does not wait for a background child that holds the pipes."""
+        exited: asyncio.Future[None] = self._loop.create_future()
+
+        def wait_in_thread() -> None:
+            self.process.wait()
+            with suppress(RuntimeError):  # The loop has closed meanwhile.
+                self._loop.call_soon_threadsafe(exited.set_result, None)
+
+        def reap() -> None:
+            self._loop.remove_reader(descriptor)
+            os.close(descriptor)
+            self.process.wait()
+            exited.set_result(None)
+
+        try:
+            descriptor = os.pidfd_open(self.process.pid)
+        except (AttributeError, OSError):  # macOS, or an old kernel.
+            # TODO: on macOS, watch the exit with kqueue, so that no child costs a thread.
+            threading.Thread(target=wait_in_thread, daemon=True).start()
+        else:
+            self._loop.add_reader(descriptor, reap)
+        return exited
+
+    async def communicate(self, stdin: bytes, watch: Watch) -> Completed:
+        started = time.perf_counter()
+        out, err = Capture(watch.on_stdout), Capture(watch.on_stderr)
+        failure = ""
+
+        def stop(reason: str) -> None:
+            nonlocal failure
+            if not failure:
+                failure = reason
+                self._end_session()
+
+        def read(stream: IO[bytes], capture: Capture, limit: int) -> bool:
+            data = stream.read(CHUNK_BYTES)
+            if data == b"":
+                self._loop.remove_reader(stream.fileno())
+            elif data:
+                capture.add(data)
+                if capture.size > limit:
+                    stop(overflow(limit))
+            return bool(data)
+
+        readers = ((self.stdout, out, watch.max_stdout), (self.stderr, err, RUNAWAY_BYTES))
+        for reader in readers:
+            self._loop.add_reader(reader[0].fileno(), read, *reader)
+        self.feed(stdin, then_close=True)
+        timer = self._loop.call_later(watch.timeout, stop, f"timed out after {watch.timeout:g} s")
+        try:
+            await asyncio.shield(self.exited)
+            for reader in readers:
+                # What the pipe still holds, but not all that a background child may go on to write.
+                for _ in range(KEPT_BYTES // CHUNK_BYTES):
+                    if not read(*reader):
+                        break
+        except asyncio.CancelledError:
+            self._end_session()
+            raise
+        finally:
+            timer.cancel()
+            self.close()
+        exit_code = None if failure else self.process.returncode
+        return Completed(exit_code, out.finish(), err.finish(), time.perf_counter() - started, failure)
+
+    def feed(self, data: bytes | memoryview, then_close: bool) -> None:
+        """Write to its input without blocking."""
+        descriptor, data = self.stdin.fileno(), memoryview(data)
+        try:
+            data = data[os.write(descriptor, data) :]
+        except BlockingIOError:
+            pass
+        except BrokenPipeError:  # A hook need not read its input.
+            data = data[:0]
+        if data:
+            self._loop.add_writer(descriptor, self.feed, data, then_close)
+        elif then_close:
+            self._close(self.stdin)
+        else:
+            self._loop.remove_writer(descriptor)
+
+    def kill(self, number: int = signal.SIGKILL) -> None:
+        """Signal the whole process group."""
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self.process.pid, number)
+
+    def _end_session(self) -> None:
+        """`timeout` and shells with job control start groups of their own. Only Linux lists those cheaply."""
+        self.kill()
+        for name in filter(str.isdecimal, os.listdir("/proc") if os.path.isdir("/proc") else ()):
+            with suppress(OSError):
+                if os.getsid(int(name)) == self.process.pid:
+                    os.kill(int(name), signal.SIGKILL)
+
+    def close(self) -> None:
+        for stream in (self.stdin, self.stdout, self.stderr):
+            self._close(stream)
+
+    def _close(self, stream: IO[bytes]) -> None:
+        if not stream.closed:
+            self._loop.remove_reader(stream.fileno())
+            self._loop.remove_writer(stream.fileno())
+            stream.close()
+
+
+async def run_process(
+    argv: Sequence[str], cwd: Path, watch: Watch, *, env: Mapping[str, str] | None = None, stdin: bytes = b""
+) -> Completed:
+    """Every way of going wrong is in the result; only cancellation raises."""
+    try:
+        child = Child(argv, cwd, env)
+    except (OSError, ValueError) as error:
+        return not_started(error)
+    return await child.communicate(stdin, watch)
+
+
+def not_started(error: OSError | ValueError) -> Completed:
+    return Completed(failure=f"did not start ({explain(error) if isinstance(error, OSError) else error})")
+
+
+def overflow(limit: int) -> str:
+    return f"wrote more than the limit of {limit >> 20} MiB"

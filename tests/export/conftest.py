@@ -1,0 +1,3 @@
+from tests.support.workbench import app, ih
+
+__all__ = ["app", "ih"]
