@@ -11,7 +11,7 @@ from superagent.agent.agent import Agent
 from superagent.agent.conversation import Conversation, list_conversations
 from superagent.authoring.switching import name_inactive, offer_new
 from superagent.commands.builtin import builtin_commands, offered_commands
-from superagent.commands.command import Snapshot
+from superagent.commands.command import CommandContext
 from superagent.commands.registry import command_word, is_hook_command, schedule_refusal
 from superagent.core.console import Console, Note
 from superagent.core.errors import ConfigError
@@ -24,7 +24,7 @@ from superagent.hooks.events import Event
 from superagent.hooks.formats import flag_sources
 from superagent.hooks.hub import HookHub
 from superagent.hooks.loading.catalog import Catalog
-from superagent.hooks.naming import Offers, Reserved
+from superagent.hooks.naming import Offers, ReservedNames
 from superagent.hooks.programs import refuse_deep_nesting
 from superagent.model.providers import choose_model
 from superagent.permissions.modes import Mode
@@ -67,7 +67,7 @@ class Config:
     hooks: str | None = None
     system_one: str | None = None
     in_repl: bool = False
-    typed: bool = True  # Someone typed the command that starts it; a service manager did not.
+    user_present: bool = True  # Someone typed the command that starts it; a service manager did not.
 
 
 class App:
@@ -106,7 +106,7 @@ class App:
         )
         if self.config.activate:
             catalog.activate_for_this_run(self.config.activate)
-        reserved = Reserved(
+        reserved = ReservedNames(
             [*(tool.name for tool in self._builtin_tools), *OCCASIONAL_TOOLS],
             [name for command in self._builtin_commands for name in (command.name, *command.aliases)],
         )
@@ -176,7 +176,7 @@ class App:
 
     async def start(self) -> None:
         self.hooks.loader.keep_changes()
-        self.refresh(typed=self.config.typed)
+        self.refresh(user_present=self.config.user_present)
         self.hooks.require_loaded()
         self._warn_of_hooks_above()
         if not self.config.activate and await offer_new(self.hooks):
@@ -214,9 +214,9 @@ class App:
         async with self._one_at_a_time:
             return await dispatch(self, entered)
 
-    def refresh(self, *, typed: bool = True) -> None:
+    def refresh(self, *, user_present: bool = True) -> None:
         """Read the hooks again, and offer what they now hold. No hook's code runs."""
-        self.hooks.refresh(typed=typed)
+        self.hooks.refresh(user_present=user_present)
         self.agent.permissions.take_new_deny_rules()
         if (offers := self.hooks.offers) is not self._offers:
             self._offers, self.commands = offers, [*self._builtin_commands, *offered_commands(offers)]
@@ -234,14 +234,14 @@ class App:
             self.scheduler, lambda task: is_hook_command(self.commands, task), self.config.in_repl
         )
 
-    def is_way_out(self, line: str) -> bool:
+    def is_unblockable(self, line: str) -> bool:
         """Whether the line is a command that works however broken the hooks are."""
         word = command_word(line)
         return any(word in (each.name, *each.aliases) for each in self._builtin_commands if each.unblockable)
 
-    def snapshot(self) -> Snapshot:
+    def snapshot(self) -> CommandContext:
         agent = self.agent
-        return Snapshot(
+        return CommandContext(
             self.project,
             self.settings,
             self.console,
@@ -266,7 +266,7 @@ class App:
 
     async def new_conversation(self) -> None:
         # Nobody typed, so a hook that changed meanwhile must not run as the old conversation ends.
-        self.refresh(typed=False)
+        self.refresh(user_present=False)
         await self.switch_conversation(None)
 
     async def notify(self, message: str) -> None:

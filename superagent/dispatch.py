@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Protocol
 from superagent.agent.agent import Agent
 from superagent.authoring.switching import offer_new
 from superagent.commands.command import (
+    CommandContext,
     Compact,
     Exit,
     Prompt,
     Result,
     SetMode,
     SetModel,
-    Snapshot,
     Source,
     SwitchConversation,
 )
@@ -61,11 +61,11 @@ class Outcome:
 class Session(Protocol):
     agent: Agent
 
-    def snapshot(self) -> Snapshot: ...
+    def snapshot(self) -> CommandContext: ...
 
-    def refresh(self, *, typed: bool = True) -> None: ...
+    def refresh(self, *, user_present: bool = True) -> None: ...
 
-    def is_way_out(self, line: str) -> bool: ...
+    def is_unblockable(self, line: str) -> bool: ...
 
     async def switch_conversation(self, wanted: str | None) -> None: ...
 
@@ -96,21 +96,21 @@ async def dispatch(session: Session, entered: Input) -> Outcome:
 
 
 async def _route(session: Session, entered: Input) -> Outcome:
-    line, typed = entered.text, entered.source == "user"
+    line, user_present = entered.text, entered.source == "user"
     if not line.strip():
         raise ConfigError("The input is empty. Give a prompt or a command.")
-    if typed and session.is_way_out(line):
+    if user_present and session.is_unblockable(line):
         try:
             session.refresh()
         except ConfigError as error:
             session.agent.console.show(Note(str(error), "error"))
     else:
-        session.refresh(typed=typed)
+        session.refresh(user_present=user_present)
         session.agent.hooks.require_loaded()
-        if typed and session.snapshot().in_repl and await offer_new(session.agent.hooks):
+        if user_present and session.snapshot().in_repl and await offer_new(session.agent.hooks):
             session.refresh()
     commands = session.snapshot().commands
-    if not typed and command_word(line) and (refusal := schedule_refusal(commands, line)):
+    if not user_present and command_word(line) and (refusal := schedule_refusal(commands, line)):
         raise _Blocked(refusal)
     if invocation := find_command(commands, line):
         return await _run_command(session, invocation, entered)
@@ -142,7 +142,7 @@ async def _run_command(session: Session, invocation: Invocation, entered: Input)
     # Completion must know at once of a hook that the command activated, and its own edits are accepted.
     if snapshot.in_repl or not command.unblockable:
         with suppress(ConfigError):
-            session.refresh(typed=entered.source == "user")
+            session.refresh(user_present=entered.source == "user")
     return await _run_prompt(session, result.text, entered) if isinstance(result, Prompt) else outcome
 
 
@@ -209,5 +209,5 @@ async def _run_prompt(session: Session, prompt: str, entered: Input) -> Outcome:
     finally:
         # What changed during the turn must not pass as the user's own edit at the next typed input.
         with suppress(ConfigError):
-            session.refresh(typed=False)
+            session.refresh(user_present=False)
     return Outcome(status, int(status != "done"), text, from_model=status == "done")

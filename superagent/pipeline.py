@@ -11,11 +11,11 @@ from superagent.core.text import JsonObject, clean, cut_middle
 from superagent.core.tool import MAX_RESULT_CHARACTERS, Access, Tool, ToolError, ToolResult
 from superagent.documents.schemas import argument_problem
 from superagent.hooks.engine.selection import Selector
-from superagent.hooks.events import Event, Occurrence, Verdict
+from superagent.hooks.events import Event, EventContext, Verdict
 from superagent.hooks.hub import HookHub
 from superagent.permissions.approval import Approver
 from superagent.permissions.modes import Mode
-from superagent.permissions.policy import Permissions, Ruling
+from superagent.permissions.policy import PermissionDecision, Permissions
 
 # Handlers see more than the model will, so that the final cut cannot split a secret before it is masked.
 MAX_OBSERVED_CHARACTERS = 4 * MAX_RESULT_CHARACTERS
@@ -106,7 +106,7 @@ class Pipeline:
             gates.halt or after.halt,
         )
 
-    def _has_redactor(self, occurrence: Occurrence) -> bool:
+    def _has_redactor(self, occurrence: EventContext) -> bool:
         return any(each.is_redactor for each in (self.selector or self.hooks.selector).candidates(occurrence))
 
     async def _run(self, tool: Tool, args: JsonObject) -> ToolResult:
@@ -125,17 +125,19 @@ class Pipeline:
 
     def _occurrence(
         self, event: Event, tool: Tool, call_id: str, fields: JsonObject, details: JsonObject | None = None
-    ) -> Occurrence:
+    ) -> EventContext:
         names, project = (tool.name, *tool.aliases), self.hooks.catalog.project
-        return Occurrence(
+        return EventContext(
             event, {"toolName": tool.name} | fields, project, self._host, names, call_id, details or {}
         )
 
 
-def _question(ruling: Ruling, gates: Verdict) -> Ruling | None:
+def _question(ruling: PermissionDecision, gates: Verdict) -> PermissionDecision | None:
     if gates.decision == "ask":
         # No rule answers a hook's question, so none is offered.
-        return Ruling("ask", f"{gates.reason}\n{ruling.reason}" if ruling.firm else gates.reason, firm=True)
+        return PermissionDecision(
+            "ask", f"{gates.reason}\n{ruling.reason}" if ruling.firm else gates.reason, firm=True
+        )
     if ruling.outcome == "allow" or (gates.decision == "allow" and not ruling.firm):
         return None
     return ruling

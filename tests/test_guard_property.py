@@ -17,16 +17,16 @@ from superagent.hooks import replies
 from superagent.hooks.definitions import Handler, Predicate
 from superagent.hooks.engine.selection import Selector
 from superagent.hooks.events import Event
-from superagent.system.processes import Completed
+from superagent.system.processes import ProcessResult
 from tests.support.console import RecordingConsole
 
 LETTERS = st.sampled_from("abc")
 REFUSALS = {
-    "deny": Completed(0, '{"decision": "deny"}'),
-    "exit 2": Completed(2),
-    "crash": Completed(1, '{"decision": "allow"}'),
-    "timeout": Completed(failure="timed out"),
-    "broken reply": Completed(0, '{"decision": "denny"}'),
+    "deny": ProcessResult(0, '{"decision": "deny"}'),
+    "exit 2": ProcessResult(2),
+    "crash": ProcessResult(1, '{"decision": "allow"}'),
+    "timeout": ProcessResult(failure="timed out"),
+    "broken reply": ProcessResult(0, '{"decision": "denny"}'),
     "our own fault": None,
 }
 
@@ -50,7 +50,7 @@ class Script:
             return REFUSALS[self.refusal] or 1 / 0
         self.accepted.append(text)
         rewrite = {} if self.appends in text else {"args": {"text": text + self.appends}}
-        return Completed(0, json.dumps({"decision": self.decision} | rewrite))
+        return ProcessResult(0, json.dumps({"decision": self.decision} | rewrite))
 
 
 class UndeclaredRewrites:

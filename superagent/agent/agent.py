@@ -13,7 +13,7 @@ from superagent.core.host import SystemOne
 from superagent.core.text import JsonObject, compact_json
 from superagent.hooks.definitions import AgentDefinition
 from superagent.hooks.engine.selection import Selector
-from superagent.hooks.events import Event, Occurrence, Verdict
+from superagent.hooks.events import Event, EventContext, Verdict
 from superagent.hooks.hub import HookHub
 from superagent.model.providers import NO_MODEL_ADVICE, ModelChoice
 from superagent.permissions.approval import Approver
@@ -106,7 +106,7 @@ class Agent:
 
     async def fire(self, event: Event, fields: JsonObject, names: tuple[str, ...] = ()) -> Verdict:
         """Fire an event that is not about a tool. Its context waits for the next message to the model."""
-        occurrence = Occurrence(event, fields, self.project, self, names)
+        occurrence = EventContext(event, fields, self.project, self, names)
         verdict = await self.hooks.fire(occurrence, selector=self.pipeline.selector)
         if verdict.context and (verdict.decision != "deny" or event is Event.STOP):
             self.inbox.add_context(verdict.context)

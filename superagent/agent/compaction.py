@@ -9,7 +9,7 @@ from superagent.core.text import JsonObject, compact_json, cut_middle
 from superagent.model.client import Model
 from superagent.model.failures import ContextExceeded, ModelError
 from superagent.model.providers import ModelChoice
-from superagent.model.stream import Answer
+from superagent.model.stream import ModelResponse
 
 NEAR_LIMIT = 0.8
 WORTH_SUMMARISING = 0.4
@@ -120,11 +120,11 @@ def _quote(message: JsonObject) -> str:
     return "\n".join(filter(None, lines))
 
 
-async def _summarise(transcript: str, model: Model, focus: str) -> list[Answer]:
+async def _summarise(transcript: str, model: Model, focus: str) -> list[ModelResponse]:
     """Piece by piece, each with the summary so far. Pieces shrink until the server takes them."""
     system = {"role": "system", "content": _INSTRUCTIONS + (f"\nDwell on: {focus}" if focus else "")}
     size = max(model.choice.context_window * BYTES_PER_TOKEN // 3, MIN_PIECE_CHARACTERS)
-    answers: list[Answer] = []
+    answers: list[ModelResponse] = []
     while transcript:
         piece = transcript[:size]
         so_far = f"The summary of what came before:\n{answers[-1].text}\n\n" if answers else ""

@@ -7,11 +7,11 @@ from superagent.agent.agent import Agent
 from superagent.agent.compaction import is_near_limit
 from superagent.core.console import Note
 from superagent.core.text import JsonObject
-from superagent.hooks.engine.verdicts import SENT_BACK_ENOUGH
-from superagent.hooks.events import MAX_SENDS_BACK, Event
+from superagent.hooks.engine.verdicts import STOP_RETRIES_EXHAUSTED
+from superagent.hooks.events import MAX_STOP_RETRIES, Event
 from superagent.model.client import Model
 from superagent.model.failures import ContextExceeded
-from superagent.model.stream import Answer, Call
+from superagent.model.stream import ModelResponse, ToolCall
 from superagent.pipeline import Pipeline
 
 DROPPED = "(That request was interrupted or failed. I will not act on it unless you ask me to go on.)"
@@ -46,8 +46,8 @@ async def run_turn(agent: Agent, prompt: str, title: str = "") -> TurnEnd:
         verdict = await agent.fire(Event.STOP, {"response": answer.text, "stopHookActive": sent_back > 0})
         if verdict.decision != "deny" or verdict.halt:
             return TurnEnd("done", answer.text)
-        if sent_back == MAX_SENDS_BACK:
-            agent.console.show(Note(f"{SENT_BACK_ENOUGH} {verdict.reason}", "warning"))
+        if sent_back == MAX_STOP_RETRIES:
+            agent.console.show(Note(f"{STOP_RETRIES_EXHAUSTED} {verdict.reason}", "warning"))
             return TurnEnd("done", answer.text)
         sent_back += 1
         agent.console.show(Note(verdict.reason))
@@ -83,10 +83,12 @@ def _offered(pipeline: Pipeline) -> list[JsonObject]:
     ]
 
 
-async def _next_answer(agent: Agent, model: Model, system: JsonObject, tools: list[JsonObject]) -> Answer:
+async def _next_answer(
+    agent: Agent, model: Model, system: JsonObject, tools: list[JsonObject]
+) -> ModelResponse:
     conversation = agent.conversation
 
-    async def ask() -> Answer:
+    async def ask() -> ModelResponse:
         return await model.complete(
             [system, *conversation.messages],
             tools,
@@ -118,7 +120,7 @@ async def _compact(agent: Agent) -> None:
         agent.conversation.append({"role": "user", "content": context})
 
 
-async def _run_calls(agent: Agent, calls: Sequence[Call]) -> str:
+async def _run_calls(agent: Agent, calls: Sequence[ToolCall]) -> str:
     """Why a hook ended the turn, if one did. Every call gets a result, however this ends."""
     try:
         # TODO: run an answer's read-only calls side by side.

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from superagent.authoring.dry_run import DEFAULT_FIELDS, NO_DECISION, Given
+from superagent.authoring.dry_run import DEFAULT_FIELDS, NO_DECISION, DryRunInput
 from superagent.core.errors import did_you_mean
 from superagent.core.project import Project
 from superagent.core.text import JsonObject, map_strings
@@ -33,7 +33,7 @@ class Expected(NamedTuple):
 
 class Case(NamedTuple):
     description: str
-    given: Given
+    given: DryRunInput
     expected: Expected
 
 
@@ -66,18 +66,18 @@ def _refuse_unknown(fields: Fields, known: tuple[str, ...]) -> None:
             raise fields.error(key, f"unknown key.{advice}")
 
 
-def _given(case: Fields) -> Given:
+def _given(case: Fields) -> DryRunInput:
     if "subagent" in case and "event" not in case:
         raise case.error("subagent", 'it goes only with "event". Remove it.')
     match [kind for kind in _KINDS if kind in case]:
         case ["tool"] if "payload" not in case:
-            return Given("tool", case.text("tool"), case.child("args").values)
+            return DryRunInput("tool", case.text("tool"), case.child("args").values)
         case ["command"] if "payload" not in case and "args" not in case:
             name, *text = case.text("command").split(maxsplit=1)
-            return Given("command", name.removeprefix("/"), "".join(text))
+            return DryRunInput("command", name.removeprefix("/"), "".join(text))
         case ["event"] if "args" not in case:
             event = read_event(case)
-            return Given(
+            return DryRunInput(
                 "event", event, read_payload(case.child("payload"), event), case.text("subagent", "")
             )
     raise case.error("", 'give one input: "tool" with "args", "command", or "event" with "payload".')

@@ -15,7 +15,7 @@ from superagent.core.errors import SuperagentError
 from superagent.core.text import JsonObject
 from superagent.documents import DocumentError, read_json_object, read_text
 from superagent.hooks.fields import Fields
-from superagent.system.processes import Watch, run_process
+from superagent.system.processes import RunOptions, run_process
 
 INSTALL_SECONDS = 1800
 
@@ -113,7 +113,7 @@ async def _run(command: tuple[str, ...], folder: Path, console: Console) -> None
     console.show(Note(f"{folder.name}$ {shlex.join(command)}"))
     with activity(console, f"dependencies of {folder.name}"):
         run = await run_process(
-            command, folder, Watch(INSTALL_SECONDS, on_stdout=progress, on_stderr=progress)
+            command, folder, RunOptions(INSTALL_SECONDS, on_stdout=progress, on_stderr=progress)
         )
     if run.exit_code != 0:
         raise SuperagentError(f"{needs}: `{shlex.join(command)}` {run.ending}. Its output above says why.")

@@ -11,7 +11,7 @@ from typing import Any
 
 from superagent.authoring.dependencies import package_table
 from superagent.authoring.diagnostics import fix_for
-from superagent.authoring.dry_run import Bench
+from superagent.authoring.dry_run import DryRunSession
 from superagent.authoring.generated import own_files
 from superagent.authoring.listing import all_handlers
 from superagent.core.console import Note, Output, Progress, activity
@@ -27,7 +27,7 @@ POLL_SECONDS = 0.2
 SOURCE_SUFFIXES = (".js", ".mjs", ".cjs", ".ts", ".py", ".sh", ".awk", ".go", ".rs", ".rb", ".toml")
 
 
-async def run_dev(bench: Bench, name: str, payload_file: Path | None) -> None:
+async def run_dev(bench: DryRunSession, name: str, payload_file: Path | None) -> None:
     project, console = bench.hub.catalog.project, bench.hub.console
     hook = bench.hub.catalog.load(name)
     path = _payload_path(bench, hook, payload_file)
@@ -50,13 +50,13 @@ async def run_dev(bench: Bench, name: str, payload_file: Path | None) -> None:
     console.show(Output(ending))
 
 
-def _payload_path(bench: Bench, hook: Hook, given: Path | None) -> Path | None:
+def _payload_path(bench: DryRunSession, hook: Hook, given: Path | None) -> Path | None:
     if given:
         return bench.hub.catalog.project.start / given.expanduser()
     return hook.folder / PAYLOAD if hook.folder and (hook.folder / PAYLOAD).exists() else None
 
 
-def _choose(bench: Bench, hook: Hook, payload: Any, source: Path | str) -> tuple[Action, Request]:
+def _choose(bench: DryRunSession, hook: Hook, payload: Any, source: Path | str) -> tuple[Action, Request]:
     """The dev command. Without one, the handler or the tool that the payload is for."""
     event = payload.get("event") if isinstance(payload, dict) else None
     is_event = isinstance(event, str)
@@ -92,7 +92,7 @@ def _dev_program(hook: Hook) -> Program | None:
     return replace(base, command=script, cwd=hook.folder, env={**base.env, "PATH": path})
 
 
-async def watch_dev(bench: Bench, name: str, payload_file: Path | None) -> None:
+async def watch_dev(bench: DryRunSession, name: str, payload_file: Path | None) -> None:
     """Goes on until it is cancelled."""
     console, source = bench.hub.console, bench.hub.catalog.find(name)
     while True:

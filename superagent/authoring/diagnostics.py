@@ -67,7 +67,7 @@ def fix_for(failure: str, stderr: str) -> str:
     return ""
 
 
-def misheard(
+def ignored_reply_hint(
     stdout: str, stderr: str, echoed: Collection[str], *, native: bool, decides: bool
 ) -> Iterator[str]:
     """Why output that looks like a reply gave no decision. `echoed` has the keys of the payload."""

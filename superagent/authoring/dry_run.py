@@ -14,13 +14,13 @@ from superagent.hooks.definitions import Action, Handler, Hook, Request
 from superagent.hooks.engine.engine import Engine
 from superagent.hooks.engine.journal import Journal, mask
 from superagent.hooks.engine.selection import Selector
-from superagent.hooks.engine.verdicts import Answer
-from superagent.hooks.events import Event, Occurrence
+from superagent.hooks.engine.verdicts import HandlerResult
+from superagent.hooks.events import Event, EventContext
 from superagent.hooks.hub import HookHub
 from superagent.hooks.naming import api_name
 from superagent.hooks.programs import secrets_of
 from superagent.hooks.replies import missing_script
-from superagent.system.processes import Completed
+from superagent.system.processes import ProcessResult
 
 NO_DECISION = "none"
 # How a shell reports a program that it cannot run or find, or that aborted, was killed or faulted.
@@ -43,14 +43,14 @@ DEFAULT_FIELDS: dict[Event, JsonObject] = {
 }
 
 
-class Given(NamedTuple):
+class DryRunInput(NamedTuple):
     kind: Literal["tool", "command", "event"]
     name: str
     input: Any  # A tool's arguments, the text after a command's name, or an event's fields.
     subagent: str = ""  # Whose handlers get the event, in a hook that defines sub-agents.
 
 
-class Observed(NamedTuple):
+class DryRunResult(NamedTuple):
     decision: str = NO_DECISION
     reason: str = ""
     stdout: str = ""
@@ -61,7 +61,7 @@ class Observed(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Bench:
+class DryRunSession:
     """What a hook is tried in. Each tool and command of the session stands with its other names."""
 
     hub: HookHub
@@ -69,13 +69,13 @@ class Bench:
     tools: Sequence[tuple[str, ...]]
     commands: Sequence[tuple[str, ...]]
 
-    def occurrence(self, event: Event, given: JsonObject) -> Occurrence:
+    def occurrence(self, event: Event, given: JsonObject) -> EventContext:
         fields = DEFAULT_FIELDS[event] | _command_fields(event, given) | given
         names: tuple[str, ...] = ()
         for key, known in (("toolName", self.tools), ("name", self.commands)):
             if key in DEFAULT_FIELDS[event]:
                 names = next((each for each in known if fields[key] in each), (str(fields[key]),))
-        return Occurrence(event, fields, self.hub.catalog.project, self.host, names)
+        return EventContext(event, fields, self.hub.catalog.project, self.host, names)
 
 
 def _command_fields(event: Event, given: JsonObject) -> JsonObject:
@@ -87,13 +87,13 @@ def _command_fields(event: Event, given: JsonObject) -> JsonObject:
     return {"command": line, "name": name, "args": args.strip()}
 
 
-async def try_input(bench: Bench, hook: Hook, given: Given) -> Observed:
+async def try_input(bench: DryRunSession, hook: Hook, given: DryRunInput) -> DryRunResult:
     """Raises SuperagentError when the hook offers nothing that takes this input."""
     run = {"tool": _try_tool, "command": _try_command, "event": _try_event}[given.kind]
-    return Observed(*mask(list(await run(bench, hook, given)), secrets_of(hook.actions)))
+    return DryRunResult(*mask(list(await run(bench, hook, given)), secrets_of(hook.actions)))
 
 
-async def _try_tool(bench: Bench, hook: Hook, given: Given) -> Observed:
+async def _try_tool(bench: DryRunSession, hook: Hook, given: DryRunInput) -> DryRunResult:
     tools = {name: tool for tool in hook.tools for name in (api_name(tool.name), tool.name)}
     if (tool := tools.get(given.name)) is None:
         raise SuperagentError(f'The hook has no tool "{given.name}".{did_you_mean(given.name, tools)}')
@@ -102,7 +102,7 @@ async def _try_tool(bench: Bench, hook: Hook, given: Given) -> Observed:
     return await _run(bench, tool.action, Request("tool", tool.name, given.input, bench.host))
 
 
-async def _try_command(bench: Bench, hook: Hook, given: Given) -> Observed:
+async def _try_command(bench: DryRunSession, hook: Hook, given: DryRunInput) -> DryRunResult:
     commands = {name: command for command in hook.commands for name in (command.name, *command.aliases)}
     if (command := commands.get(given.name.removeprefix(f"{hook.name}:"))) is None:
         raise SuperagentError(f"The hook has no command /{given.name}.{did_you_mean(given.name, commands)}")
@@ -110,13 +110,13 @@ async def _try_command(bench: Bench, hook: Hook, given: Given) -> Observed:
     return await _run(bench, command.action, request)
 
 
-async def _run(bench: Bench, action: Action, request: Request) -> Observed:
+async def _run(bench: DryRunSession, action: Action, request: Request) -> DryRunResult:
     run = await bench.hub.engine.runners.run(action, request)
     failure = f"it {run.failure}" if run.failure else _crash(action, run)
-    return Observed(stdout=run.stdout, stderr=run.stderr, exit_code=run.exit_code, failure=failure)
+    return DryRunResult(stdout=run.stdout, stderr=run.stderr, exit_code=run.exit_code, failure=failure)
 
 
-def _crash(action: Action, run: Completed) -> str:
+def _crash(action: Action, run: ProcessResult) -> str:
     """An interpreter's own exit code can look like a refusal."""
     if not run.exit_code:
         return ""
@@ -142,7 +142,7 @@ def handlers_for(hook: Hook, event: Event, subagent: str = "") -> tuple[str, lis
     raise SuperagentError(f"The hook has no handler for {event}.")
 
 
-async def _try_event(bench: Bench, hook: Hook, given: Given) -> Observed:
+async def _try_event(bench: DryRunSession, hook: Hook, given: DryRunInput) -> DryRunResult:
     occurrence = bench.occurrence(Event(given.name), given.input)
     subagent, handlers = handlers_for(hook, occurrence.event, given.subagent)
     if subagent:
@@ -153,10 +153,10 @@ async def _try_event(bench: Bench, hook: Hook, given: Given) -> Observed:
     for unwaited in engine.unwaited:
         await engine.ask(*unwaited)
     if not (answers := engine.answers):
-        return Observed(skipped="; ".join(dict.fromkeys(skips.reasons)))
+        return DryRunResult(skipped="; ".join(dict.fromkeys(skips.reasons)))
     runs = [answer.run for answer in answers]
     failures = (each.reply.failure or _crash(each.handler.action, each.run) for each in answers)
-    return Observed(
+    return DryRunResult(
         verdict.decision or NO_DECISION,
         "\n".join(each.reply.reason for each in answers if each.decision == verdict.decision).strip(),
         "\n".join(filter(None, (run.stdout.rstrip() for run in runs))),
@@ -180,7 +180,7 @@ class _AsSubagent:
 class _Skips(Journal):
     reasons: tuple[str, ...] = ()
 
-    def skipped(self, occurrence: Occurrence, skips: str) -> None:
+    def skipped(self, occurrence: EventContext, skips: str) -> None:
         self.reasons += tuple(why for _, _, why in json.loads(f"[{skips}]"))
 
 
@@ -189,15 +189,15 @@ class _Rehearsal(Engine):
 
     def __init__(self, real: Engine, journal: Journal) -> None:
         super().__init__(real.runners, journal, real.console)
-        self.answers: list[Answer] = []
-        self.unwaited: list[tuple[Handler, Occurrence]] = []
+        self.answers: list[HandlerResult] = []
+        self.unwaited: list[tuple[Handler, EventContext]] = []
 
-    async def ask(self, handler: Handler, occurrence: Occurrence) -> Answer:
+    async def ask(self, handler: Handler, occurrence: EventContext) -> HandlerResult:
         self.answers.append(answer := await super().ask(handler, occurrence))
         return answer
 
-    def start_in_background(self, handler: Handler, occurrence: Occurrence) -> None:
+    def start_in_background(self, handler: Handler, occurrence: EventContext) -> None:
         self.unwaited.append((handler, occurrence))
 
-    def record(self, answer: Answer) -> None:
+    def record(self, answer: HandlerResult) -> None:
         """A trial stays out of the journal, which tells what really happened."""

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from superagent.authoring.listing import Found, offers_in_brief, survey
+from superagent.authoring.listing import HookStatus, list_hooks_with_status, offers_in_brief
 from superagent.documents import read_yaml
 from superagent.export.outdated import Gap
 from superagent.export.record import Export, exported_names, read_exports, yaml_entry
@@ -29,12 +29,12 @@ def inventory(hub: HookHub) -> list[Item]:
     exports = read_exports(hub.catalog.project)
     names = {agent: exported_names(hub.catalog, export) for agent, export in exports.items()}
     items: list[Item] = []
-    for found in survey(hub):
+    for found in list_hooks_with_status(hub):
         items += _items(found, {each: exports[each] for each in sorted(names) if found.name in names[each]})
     return items
 
 
-def _items(found: Found, exports: dict[str, Export]) -> Iterator[Item]:
+def _items(found: HookStatus, exports: dict[str, Export]) -> Iterator[Item]:
     if found.name == agents_yaml.HOOK and found.hook and found.hook.handlers and not found.problem:
         yield from _entries(found, found.hook.handlers, exports)
         return
@@ -43,7 +43,7 @@ def _items(found: Found, exports: dict[str, Export]) -> Iterator[Item]:
     yield Item(found.name, scope, found.state, [*exports], offers, None, found.remarks, found.gaps)
 
 
-def _entries(found: Found, handlers: tuple[Handler, ...], exports: dict[str, Export]) -> Iterator[Item]:
+def _entries(found: HookStatus, handlers: tuple[Handler, ...], exports: dict[str, Export]) -> Iterator[Item]:
     users_file = agents_yaml.layers()[0]
     users = (read_yaml(users_file) or {}).get("hooks") or {} if users_file.exists() else {}
     for name, action in {handler.name: handler.action for handler in handlers}.items():

@@ -12,7 +12,7 @@ from superagent.hooks.engine.journal import Journal, parse_line
 POLL_SECONDS = 0.1
 
 
-class Entry(NamedTuple):
+class JournalEntry(NamedTuple):
     id: str
     time: float
     kind: str  # tool, command, event or skipped.
@@ -49,20 +49,20 @@ class Entry(NamedTuple):
         return f"{self.hook} ({self.name})" if self.event and self.name != self.hook else self.hook
 
 
-def read_entries(stored: Iterable[JsonObject]) -> Iterator[Entry]:
+def read_entries(stored: Iterable[JsonObject]) -> Iterator[JournalEntry]:
     """A damaged entry is left out."""
     for each in stored:
         with suppress(KeyError, TypeError, ValueError):
             yield _entry(each)
 
 
-def _entry(stored: JsonObject) -> Entry:
+def _entry(stored: JsonObject) -> JournalEntry:
     def text(key: str) -> str:
         return str(stored.get(key) or "")
 
     given = stored.get("input")
     payload = given if isinstance(given, dict) and text("event") else {}
-    return Entry(
+    return JournalEntry(
         str(stored["id"]),
         float(stored["time"]),
         str(stored["kind"]),
@@ -83,7 +83,7 @@ def _entry(stored: JsonObject) -> Entry:
     )
 
 
-async def follow(journal: Journal) -> AsyncIterator[list[Entry]]:
+async def follow(journal: Journal) -> AsyncIterator[list[JournalEntry]]:
     """First all that the journal holds, then each batch that is added, across rotations."""
     lines: list[bytes] = []
     with suppress(FileNotFoundError):

@@ -11,11 +11,11 @@ from superagent.export.outdated import Gap, export_gaps
 from superagent.hooks.definitions import Handler, Hook, Source
 from superagent.hooks.formats import native
 from superagent.hooks.hub import HookHub
-from superagent.hooks.loading.lock_file import Locked, read_lock
+from superagent.hooks.loading.lock_file import LockEntry, read_lock
 
 
 @dataclass(frozen=True)
-class Found:
+class HookStatus:
     name: str
     source: Source | None  # None for a hook that is gone, or not installed yet.
     hook: Hook | None
@@ -30,24 +30,24 @@ class Found:
         return (self.problem, *self.warnings) if self.problem else self.warnings
 
 
-def survey(hub: HookHub) -> list[Found]:
+def list_hooks_with_status(hub: HookHub) -> list[HookStatus]:
     names = hub.catalog.sources.keys() | hub.catalog.stored | hub.loader.loaded.keys()
     gaps = export_gaps(hub)
     found = [_found(hub, name, tuple(gap for gap in gaps if gap.hook == name)) for name in names]
     for name in locked_hooks(hub.catalog.project).keys() - names:
         advice = f'Hook "{name}" is in hooks.lock, but it is not installed. Run: superagent ih sync'
-        found.append(Found(name, None, None, False, "not installed", "", (advice,)))
+        found.append(HookStatus(name, None, None, False, "not installed", "", (advice,)))
     return sorted(found, key=lambda each: each.name)
 
 
-def locked_hooks(project: Project) -> dict[str, Locked]:
+def locked_hooks(project: Project) -> dict[str, LockEntry]:
     try:
         return read_lock(project)
     except ConfigError:  # The loader reports it.
         return {}
 
 
-def _found(hub: HookHub, name: str, gaps: tuple[Gap, ...]) -> Found:
+def _found(hub: HookHub, name: str, gaps: tuple[Gap, ...]) -> HookStatus:
     source, loaded = hub.catalog.sources.get(name), hub.loader.loaded.get(name)
     active = bool(loaded and loaded.active) or name in hub.catalog.stored
     hook, problem = (loaded.hook, loaded.problem) if loaded else (None, "")
@@ -69,13 +69,13 @@ def _found(hub: HookHub, name: str, gaps: tuple[Gap, ...]) -> Found:
     warnings = (
         *(hook.warnings if hook else ()),
         *collisions,
-        *(missing_paperwork(source) if source and hook else ()),
+        *(missing_docs(source) if source and hook else ()),
     )
     state = ", ".join(mark for mark, holds in marks.items() if holds)
-    return Found(name, source, hook, active, state, problem, warnings, gaps)
+    return HookStatus(name, source, hook, active, state, problem, warnings, gaps)
 
 
-def missing_paperwork(source: Source) -> list[str]:
+def missing_docs(source: Source) -> list[str]:
     if source.format is not native:
         return []
     needs = {
@@ -128,7 +128,7 @@ def would_run(hook: Hook) -> str:
     return "; ".join(parts)
 
 
-def as_json(found: Found) -> JsonObject:
+def as_json(found: HookStatus) -> JsonObject:
     hook = found.hook or Hook(found.name)
     return {
         "name": found.name,

@@ -5,8 +5,8 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from superagent.authoring.diagnostics import fix_for, has_crashed, misheard
-from superagent.authoring.journal_entries import Entry, follow, read_entries
+from superagent.authoring.diagnostics import fix_for, has_crashed, ignored_reply_hint
+from superagent.authoring.journal_entries import JournalEntry, follow, read_entries
 from superagent.authoring.listing import all_handlers
 from superagent.core.console import Note, Output, Table
 from superagent.core.text import compact_json, one_line
@@ -30,7 +30,7 @@ async def show_log(
     if name:
         hook = entries[0].hook if entries else hub.catalog.find(name).name
 
-    def show(batch: Sequence[Entry], limit: int | None) -> None:
+    def show(batch: Sequence[JournalEntry], limit: int | None) -> None:
         for notice in _as_json(hub, batch, limit) if in_json else _as_text(hub, batch, limit):
             hub.console.show(notice)
 
@@ -45,7 +45,7 @@ async def show_log(
             limit = None
 
 
-def select(hub: HookHub, name: str | None) -> list[Entry]:
+def select(hub: HookHub, name: str | None) -> list[JournalEntry]:
     """A hook that is gone keeps its entries, and a name that was never known is an error."""
     entries = list(read_entries(hub.journal.entries()))
     if name and not any(entry.hook == name for entry in entries):
@@ -71,14 +71,14 @@ def why_missing(hub: HookHub, name: str | None, *, empty: bool) -> str:
     return ""
 
 
-def _as_json(hub: HookHub, entries: Sequence[Entry], limit: int | None) -> Iterator[Output]:
+def _as_json(hub: HookHub, entries: Sequence[JournalEntry], limit: int | None) -> Iterator[Output]:
     for entry in entries[-(limit or 0) :]:
         yield Output(json.dumps(entry.stored | {"hints": list(hints(hub, entry))}, separators=(",", ":")))
 
 
-def _as_text(hub: HookHub, entries: Sequence[Entry], limit: int | None) -> Iterator[Output | Table]:
+def _as_text(hub: HookHub, entries: Sequence[JournalEntry], limit: int | None) -> Iterator[Output | Table]:
     """A skip that repeats is shown once, at its latest place, so that it crowds out no run."""
-    latest: dict[object, tuple[Entry, int]] = {}
+    latest: dict[object, tuple[JournalEntry, int]] = {}
     for index, entry in enumerate(without_ih(entries)):
         key = (entry.handler, entry.title, entry.reason) if entry.kind == "skipped" else index
         latest[key] = entry, latest.pop(key, (entry, 0))[1] + 1
@@ -93,7 +93,7 @@ def _as_text(hub: HookHub, entries: Sequence[Entry], limit: int | None) -> Itera
         yield Table((), [("  ", f"{label:<6}", text) for label, text in details if text])
 
 
-def without_ih(entries: Sequence[Entry]) -> Sequence[Entry]:
+def without_ih(entries: Sequence[JournalEntry]) -> Sequence[JournalEntry]:
     return [entry for entry in entries if not entry.is_about_ih] or entries
 
 
@@ -104,11 +104,11 @@ def _when(seconds: float) -> str:
     return "?"
 
 
-def has_failed(entry: Entry) -> bool:
+def has_failed(entry: JournalEntry) -> bool:
     return bool(entry.failure or (entry.exit_code and (not entry.event or has_crashed(entry.stderr))))
 
 
-def _outcome(entry: Entry) -> str:
+def _outcome(entry: JournalEntry) -> str:
     ending = "" if entry.exit_code is None else f" (exit {entry.exit_code})"
     if has_failed(entry):
         if entry.decision == "deny":
@@ -117,7 +117,7 @@ def _outcome(entry: Entry) -> str:
     return (entry.decision or ("no decision" if entry.event else "done")) + ending
 
 
-def _details(hub: HookHub, entry: Entry) -> Iterator[tuple[str, str]]:
+def _details(hub: HookHub, entry: JournalEntry) -> Iterator[tuple[str, str]]:
     given = entry.input
     if isinstance(given, dict) and entry.event:
         given = {key: value for key, value in given.items() if key not in (*COMMON_FIELDS, "toolName")}
@@ -132,7 +132,7 @@ def _details(hub: HookHub, entry: Entry) -> Iterator[tuple[str, str]]:
     yield from (("fix", hint) for hint in hints(hub, entry))
 
 
-def _is_silent_worker(hub: HookHub, entry: Entry) -> bool:
+def _is_silent_worker(hub: HookHub, entry: JournalEntry) -> bool:
     actions = hub.active[entry.hook].actions if entry.hook in hub.active else ()
     workers = {str(each) for each in actions if isinstance(each, Program) and each.mode == "worker"}
     return (INTERRUPTED in entry.failure or "timed out" in entry.failure) and entry.stored.get(
@@ -140,7 +140,7 @@ def _is_silent_worker(hub: HookHub, entry: Entry) -> bool:
     ) in workers
 
 
-def hints(hub: HookHub, entry: Entry) -> Iterator[str]:
+def hints(hub: HookHub, entry: JournalEntry) -> Iterator[str]:
     if _is_silent_worker(hub, entry):
         yield 'A worker answers line by line. If yours first reads all its input, remove "mode": "worker".'
     elif INTERRUPTED in entry.failure:
@@ -154,7 +154,7 @@ def hints(hub: HookHub, entry: Entry) -> Iterator[str]:
         hook = hub.active.get(entry.hook)
         handlers = [each for each in (all_handlers(hook) if hook else ()) if each.event == entry.event]
         yield from dict.fromkeys(
-            misheard(
+            ignored_reply_hint(
                 entry.stdout,
                 entry.stderr,
                 entry.input if isinstance(entry.input, dict) else (),

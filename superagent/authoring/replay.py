@@ -9,13 +9,13 @@ from superagent.authoring.cases import Case, Expected, cases_folder, slug, write
 from superagent.authoring.diagnostics import fix_for
 from superagent.authoring.dry_run import (
     NO_DECISION,
-    Bench,
-    Given,
-    Observed,
+    DryRunInput,
+    DryRunResult,
+    DryRunSession,
     handlers_for,
     try_input,
 )
-from superagent.authoring.journal_entries import Entry, read_entries
+from superagent.authoring.journal_entries import JournalEntry, read_entries
 from superagent.authoring.listing import all_handlers
 from superagent.authoring.log import COMMON_FIELDS, has_failed, without_ih
 from superagent.core.console import Note, Output, activity
@@ -30,7 +30,7 @@ from superagent.hooks.programs import secrets_of
 MAX_EXPECTED_CHARACTERS = 120
 
 
-async def replay(bench: Bench, wanted: str, *, save: bool) -> None:
+async def replay(bench: DryRunSession, wanted: str, *, save: bool) -> None:
     hub, console = bench.hub, bench.hub.console
     entry = _find_run(hub, wanted)
     hook = hub.catalog.load(entry.hook)
@@ -50,27 +50,27 @@ async def replay(bench: Bench, wanted: str, *, save: bool) -> None:
         console.show(Output(_save(bench, hook, entry, given, whole)))
 
 
-def _given(entry: Entry, hook: Hook) -> Given:
+def _given(entry: JournalEntry, hook: Hook) -> DryRunInput:
     if entry.stored.get("inputCut"):
         raise SuperagentError(f"The input of {entry.id} was too long to keep whole. Name another run.")
     match entry.kind, mask(entry.input, secrets_of(hook.actions)):
         case "tool", dict(arguments):
-            return Given("tool", entry.name, arguments)
+            return DryRunInput("tool", entry.name, arguments)
         case "command", list(words):
-            return Given("command", entry.name, shlex.join(map(str, words)))
+            return DryRunInput("command", entry.name, shlex.join(map(str, words)))
         case "event", dict(payload) if entry.event in tuple(Event):
             fields = {key: value for key, value in payload.items() if key not in COMMON_FIELDS}
-            return Given("event", entry.event, fields, _subagent_of(entry, hook))
+            return DryRunInput("event", entry.event, fields, _subagent_of(entry, hook))
     raise SuperagentError(f"The journal's entry {entry.id} is damaged. Name another run.")
 
 
-def _like(entry: Entry, handlers: Iterable[Handler]) -> list[Handler]:
+def _like(entry: JournalEntry, handlers: Iterable[Handler]) -> list[Handler]:
     on_event = [each for each in handlers if each.event == entry.event]
     named = [each for each in on_event if each.name == entry.name]
     return [each for each in named if str(each.action) == entry.runs] or named or on_event
 
 
-def _subagent_of(entry: Entry, hook: Hook) -> str:
+def _subagent_of(entry: JournalEntry, hook: Hook) -> str:
     """The journal names the handler and its command, but not the sub-agent."""
     like = _like(entry, all_handlers(hook))
     owners = [agent.name for agent in hook.agents if any(each in like for each in agent.handlers)]
@@ -82,7 +82,7 @@ def _subagent_of(entry: Entry, hook: Hook) -> str:
     return owners[0] if owners else ""
 
 
-def _with_only_its_handler(hook: Hook, entry: Entry, given: Given) -> Hook:
+def _with_only_its_handler(hook: Hook, entry: JournalEntry, given: DryRunInput) -> Hook:
     subagent, on_event = handlers_for(hook, Event(given.name), given.subagent)
     if len(same := tuple(_like(entry, on_event))) == len(on_event):
         return hook
@@ -90,13 +90,13 @@ def _with_only_its_handler(hook: Hook, entry: Entry, given: Given) -> Hook:
     return replace(hook, handlers=() if subagent else same, agents=agents)
 
 
-def _comparison(entry: Entry, today: Observed) -> Output:
+def _comparison(entry: JournalEntry, today: DryRunResult) -> Output:
     failure = (
         (entry.failure or today.failure or "it failed")
         if entry.event and has_failed(entry)
         else entry.failure
     )
-    then = Observed(
+    then = DryRunResult(
         entry.decision or NO_DECISION, entry.reason, entry.stdout, entry.stderr, entry.exit_code, failure
     )
     if NOT_KEPT in (entry.stdout, entry.stderr):  # What a redactor hides stays off the screen here too.
@@ -109,7 +109,7 @@ def _comparison(entry: Entry, today: Observed) -> Output:
     return Output("\n".join([f"{title}: it differs.", *diff]), "diff")
 
 
-def _lines(entry: Entry, observed: Observed) -> list[str]:
+def _lines(entry: JournalEntry, observed: DryRunResult) -> list[str]:
     parts = {
         "decision": observed.decision if entry.event else "",
         "reason": "" if observed.failure else observed.reason,
@@ -122,7 +122,9 @@ def _lines(entry: Entry, observed: Observed) -> list[str]:
     return [f"{label}: {line}" for label, text in parts.items() for line in text.strip().splitlines()]
 
 
-def _save(bench: Bench, hook: Hook, entry: Entry, given: Given, today: Observed) -> str:
+def _save(
+    bench: DryRunSession, hook: Hook, entry: JournalEntry, given: DryRunInput, today: DryRunResult
+) -> str:
     project = bench.hub.catalog.project
     if today.failure:
         raise SuperagentError(f"Another of its handlers could not run: {today.failure}. No case was saved.")
@@ -143,7 +145,7 @@ def _first_line(text: str) -> tuple[str, ...]:
     return tuple(line[:MAX_EXPECTED_CHARACTERS] for line in text.strip().splitlines()[:1])
 
 
-def _find_run(hub: HookHub, wanted: str) -> Entry:
+def _find_run(hub: HookHub, wanted: str) -> JournalEntry:
     """By its id or the start of it. `last` is the latest run, and a hook's name the latest of that hook."""
     entries = list(read_entries(hub.journal.entries()))
     runs = [entry for entry in entries if entry.kind != "skipped"]

@@ -12,7 +12,7 @@ from superagent.authoring.generated import ignore_patterns, own_files
 from superagent.core.errors import SuperagentError
 from superagent.core.project import git_root
 from superagent.core.text import decode, one_line
-from superagent.system.processes import GIT, GIT_PLACE_VARIABLES, Watch, run_process
+from superagent.system.processes import GIT, GIT_PLACE_VARIABLES, RunOptions, run_process
 
 GIT_SECONDS = 600
 INSTALLED_REF = "refs/superagent/installed"
@@ -51,7 +51,7 @@ def _environment() -> dict[str, str]:
 
 
 async def git(folder: Path, *words: str) -> str:
-    run = await run_process(_command(words), folder, Watch(GIT_SECONDS), env=_environment())
+    run = await run_process(_command(words), folder, RunOptions(GIT_SECONDS), env=_environment())
     if run.exit_code != 0:
         raise GitFailure(f"git {words[0]}: {one_line(run.stderr, 400) or run.ending}")
     return run.stdout

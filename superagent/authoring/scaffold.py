@@ -16,7 +16,7 @@ from superagent.core.project import Project, git_root
 from superagent.hooks.definitions import DEFAULT_TIMEOUT
 from superagent.hooks.formats.native import HOOK_NAME, MANIFEST
 from superagent.hooks.hub import HookHub
-from superagent.system.processes import Watch, run_process
+from superagent.system.processes import RunOptions, run_process
 
 PROGRAMS = {"node": "node", "python": "python3", "sh": "sh", "go": "go", "rust": "cargo"}
 LANGUAGES = tuple(PROGRAMS)
@@ -66,7 +66,7 @@ async def _obstacle(folder: Path, language: str, console: Console) -> str:
     if not (folder / BUILDER).exists():
         return ""
     with activity(console, f"building {folder.name}"):
-        run = await run_process(("sh", BUILDER, "--cmd"), folder, Watch(DEFAULT_TIMEOUT))
+        run = await run_process(("sh", BUILDER, "--cmd"), folder, RunOptions(DEFAULT_TIMEOUT))
     return "" if run.exit_code == 0 else f"Its build {run.ending}. Mend this:\n{run.stderr.strip()}"
 
 

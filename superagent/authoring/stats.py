@@ -5,7 +5,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable
 
-from superagent.authoring.journal_entries import Entry
+from superagent.authoring.journal_entries import JournalEntry
 from superagent.authoring.log import has_failed, select, why_missing
 from superagent.core.console import Note, Output, Table
 from superagent.core.text import JsonObject
@@ -23,8 +23,8 @@ def show_statistics(hub: HookHub, name: str | None, *, in_json: bool) -> Output 
     return Table(header, [[_cell(value) for value in row.values()] for row in rows])
 
 
-def statistics(entries: Iterable[Entry]) -> list[JsonObject]:
-    groups: dict[tuple[str, str, str], list[Entry]] = {}
+def statistics(entries: Iterable[JournalEntry]) -> list[JsonObject]:
+    groups: dict[tuple[str, str, str], list[JournalEntry]] = {}
     for entry in entries:
         groups.setdefault((entry.hook, entry.name, entry.event or entry.kind), []).append(entry)
     return [
@@ -33,7 +33,7 @@ def statistics(entries: Iterable[Entry]) -> list[JsonObject]:
     ]
 
 
-def _figures(entries: list[Entry]) -> JsonObject:
+def _figures(entries: list[JournalEntry]) -> JsonObject:
     runs = [entry for entry in entries if entry.kind != "skipped"]
     outcomes = Counter("failed" if has_failed(entry) else entry.decision for entry in runs)
     times = sorted(entry.ms for entry in runs)

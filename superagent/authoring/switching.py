@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Callable, Collection, Sequence
 
-from superagent.authoring.listing import Found, survey, would_run
+from superagent.authoring.listing import HookStatus, list_hooks_with_status, would_run
 from superagent.core.console import Choice, Note
 from superagent.core.errors import ConfigError, SuperagentError
 from superagent.export.outdated import export_gaps
@@ -68,7 +68,11 @@ async def choose_active(hub: HookHub) -> str:
         raise SuperagentError(
             "The checklist needs a terminal. Use `superagent ih activate NAME` or `deactivate NAME`."
         )
-    found = [each for each in survey(hub) if (not each.source.always_active if each.source else each.active)]
+    found = [
+        each
+        for each in list_hooks_with_status(hub)
+        if (not each.source.always_active if each.source else each.active)
+    ]
     if not found:
         return "This project has no hooks. `/ih init NAME` makes one."
     if (ticked := await _checklist(hub, "Active hooks.", found)) is None:
@@ -88,7 +92,9 @@ async def offer_new(hub: HookHub) -> bool:
     new = set(_inactive(hub)) - hub.loader.trust.offered
     if not new or not hub.console.interactive:
         return False
-    ticked = await _checklist(hub, "New hooks.", [each for each in survey(hub) if each.name in new])
+    ticked = await _checklist(
+        hub, "New hooks.", [each for each in list_hooks_with_status(hub) if each.name in new]
+    )
     try:
         hub.loader.trust.save(offered=new)
         if ticked:
@@ -110,7 +116,7 @@ def _inactive(hub: HookHub) -> list[str]:
     ]
 
 
-async def _checklist(hub: HookHub, title: str, found: Sequence[Found]) -> list[str] | None:
+async def _checklist(hub: HookHub, title: str, found: Sequence[HookStatus]) -> list[str] | None:
     choices = [
         Choice(
             each.name,

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from superagent.authoring.cases import Case, case_files, cases_folder, read_case
 from superagent.authoring.diagnostics import fix_for
-from superagent.authoring.dry_run import Bench, Observed, try_input
+from superagent.authoring.dry_run import DryRunResult, DryRunSession, try_input
 from superagent.core.console import Note, Output, activity
 from superagent.core.errors import SuperagentError
 from superagent.core.text import count, cut_middle, one_line
@@ -14,7 +14,7 @@ from superagent.hooks.definitions import Hook
 MAX_SHOWN_CHARACTERS = 1_500
 
 
-async def run_tests(bench: Bench, name: str | None) -> str:
+async def run_tests(bench: DryRunSession, name: str | None) -> str:
     """A named hook is tested even while inactive. Raises SuperagentError unless every case passes."""
     hub, project = bench.hub, bench.hub.catalog.project
     hooks = [hub.catalog.load(name)] if name else _active_hooks(bench)
@@ -29,7 +29,7 @@ async def run_tests(bench: Bench, name: str | None) -> str:
     return f"{count(len(results), 'case')} passed."
 
 
-def _active_hooks(bench: Bench) -> list[Hook]:
+def _active_hooks(bench: DryRunSession) -> list[Hook]:
     hub = bench.hub
     if hub.problems:
         raise SuperagentError("\n".join(hub.problems))
@@ -39,7 +39,7 @@ def _active_hooks(bench: Bench) -> list[Hook]:
     return list(hub.active.values())
 
 
-async def _report(bench: Bench, hook: Hook, path: Path) -> bool:
+async def _report(bench: DryRunSession, hook: Hook, path: Path) -> bool:
     console, label = bench.hub.console, f"{hook.name}/{path.stem}"
     try:
         case = read_case(path, bench.hub.catalog.project)
@@ -54,7 +54,7 @@ async def _report(bench: Bench, hook: Hook, path: Path) -> bool:
     return not lines
 
 
-def differences(case: Case, observed: Observed) -> Iterator[str]:
+def differences(case: Case, observed: DryRunResult) -> Iterator[str]:
     expected = case.expected
     # A broken gate blocks too, so only a case that is about the exit code may pass on a failure.
     foreseen = bool(expected.exit_code) and not expected.decision and case.given.kind == "event"
@@ -74,7 +74,7 @@ def differences(case: Case, observed: Observed) -> Iterator[str]:
             yield f'Expected "{part}" in the output.'
 
 
-def _evidence(observed: Observed) -> Iterator[str]:
+def _evidence(observed: DryRunResult) -> Iterator[str]:
     if observed.skipped:
         yield f"No handler ran: {observed.skipped}."
     for stream, text in (("stdout", observed.stdout), ("stderr", observed.stderr)):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from superagent.authoring.listing import all_handlers, survey, would_run
+from superagent.authoring.listing import all_handlers, list_hooks_with_status, would_run
 from superagent.core.console import Note, Output
 from superagent.core.errors import ConfigError, SuperagentError, did_you_mean
 from superagent.documents import read_text
@@ -38,7 +38,9 @@ def view_hook(catalog: Catalog, name: str) -> Iterator[Output]:
 
 def view_entries(hub: HookHub, name: str) -> Iterator[Note | Output]:
     """The code of each handler that has this name inside a file, or else the hook that the name leads to."""
-    handlers = [each for found in survey(hub) if found.hook for each in all_handlers(found.hook)]
+    handlers = [
+        each for found in list_hooks_with_status(hub) if found.hook for each in all_handlers(found.hook)
+    ]
     named = [each for each in handlers if each.name == name]
     if not named:
         try:

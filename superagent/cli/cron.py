@@ -221,7 +221,7 @@ async def _serve(options: Options, once: bool, address: str | None, queue: str) 
     from superagent.app import App
     from superagent.daemon.jobs import serve_due_jobs, serve_jobs
 
-    config = replace(options.config(), typed=is_terminal(sys.stdin))
+    config = replace(options.config(), user_present=is_terminal(sys.stdin))
     async with App(config, PlainConsole(show_answers=True, ask=False)) as app:
         assert app.scheduler
         if once:

@@ -4,7 +4,7 @@ import click
 
 from superagent.authoring.inventory import Item, inventory
 from superagent.authoring.view import view_entries, view_hook
-from superagent.commands.command import Result, Snapshot
+from superagent.commands.command import CommandContext, Result
 from superagent.commands.ih.parsing import action
 from superagent.core.console import Output, Table
 from superagent.core.errors import ConfigError, SuperagentError
@@ -26,7 +26,7 @@ def hooks() -> None:
 @click.argument("agent", required=False)
 @click.option("--scope", type=click.Choice(["user", "system", "project"]), help="Only the hooks kept there.")
 @action
-async def list_hooks(snapshot: Snapshot, agent: str | None, scope: str | None) -> Result:
+async def list_hooks(snapshot: CommandContext, agent: str | None, scope: str | None) -> Result:
     """Show the hooks, or those exported to one agent."""
     exported_to = find_agent(agent).name if agent else None
     items = [
@@ -52,7 +52,7 @@ def _agents(item: Item) -> str:
 @hooks.command()
 @click.argument("hook", metavar="NAME")
 @action
-async def view(snapshot: Snapshot, hook: str) -> Result:
+async def view(snapshot: CommandContext, hook: str) -> Result:
     """Print a hook's script."""
     hub = snapshot.hooks
     parts = view_hook(hub.catalog, hook) if hook in hub.catalog.sources else view_entries(hub, hook)
@@ -68,7 +68,7 @@ async def view(snapshot: Snapshot, hook: str) -> Result:
 @click.option("--yes", "-y", is_flag=True, help="Activate what is installed without being asked.")
 @action
 async def add(
-    snapshot: Snapshot, source: str | None, names: str, agents: tuple[str, ...], yes: bool
+    snapshot: CommandContext, source: str | None, names: str, agents: tuple[str, ...], yes: bool
 ) -> Result:
     """Install hooks from SOURCE, if there is one, and export them.
 
@@ -91,7 +91,7 @@ async def add(
 @hooks.command()
 @click.argument("hook", metavar="NAME")
 @action
-async def remove(snapshot: Snapshot, hook: str) -> Result:
+async def remove(snapshot: CommandContext, hook: str) -> Result:
     """Take a hook out of the agents that it was exported to. Its files stay."""
     hub = snapshot.hooks
     if hook not in hub.catalog.sources and (item := {each.name: each for each in inventory(hub)}.get(hook)):

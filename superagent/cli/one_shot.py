@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 
 from superagent.app import App, Config
 from superagent.cli import INTERRUPTED
-from superagent.commands.command import Result, Snapshot
+from superagent.commands.command import CommandContext, Result
 from superagent.commands.registry import command_word
 from superagent.core.console import Note, Output, Table
 from superagent.core.errors import SuperagentError
@@ -35,7 +35,7 @@ async def run_input(config: Callable[[], Config], text: str, output_format: str)
 
 async def _dispatch(app: App, text: str) -> Outcome:
     # The commands that mend hooks open no session, so no broken hook can stand in their way.
-    if app.is_way_out(text):
+    if app.is_unblockable(text):
         try:
             return await app.dispatch(Input(text))
         finally:
@@ -56,7 +56,7 @@ def _result(outcome: Outcome, app: App | None) -> JsonObject:
     } | ({} if done else {"error": outcome.text})
 
 
-async def run_action(config: Config, action: Callable[[Snapshot], Awaitable[Result]]) -> None:
+async def run_action(config: Config, action: Callable[[CommandContext], Awaitable[Result]]) -> None:
     """A subcommand is no session, and fires no session or command event."""
     app = App(config, PlainConsole())
     try:

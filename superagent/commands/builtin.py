@@ -3,7 +3,7 @@
 from functools import partial
 
 from superagent.commands import session
-from superagent.commands.command import Command, Prompt, Result, Snapshot
+from superagent.commands.command import Command, CommandContext, Prompt, Result
 from superagent.commands.handlers import HOOKS
 from superagent.commands.ih import IH
 from superagent.commands.loop import LOOP
@@ -13,7 +13,7 @@ from superagent.hooks.calls import run_command
 from superagent.hooks.naming import NamedCommand, Offers
 
 
-async def _help(snapshot: Snapshot, text: str) -> Result:
+async def _help(snapshot: CommandContext, text: str) -> Result:
     rows = [
         (
             f"{', '.join(f'/{name}' for name in (each.name, *each.aliases))} {each.usage}".rstrip(),
@@ -49,7 +49,7 @@ def _hook_command(named: NamedCommand) -> Command:
     )
 
 
-async def _run_hook_command(named: NamedCommand, snapshot: Snapshot, text: str) -> Result:
+async def _run_hook_command(named: NamedCommand, snapshot: CommandContext, text: str) -> Result:
     output = await run_command(snapshot.hooks, named, text, snapshot.host)
     if not output.strip():
         return None

@@ -23,7 +23,7 @@ Source = Literal["user", "schedule"]
 
 
 @dataclass(frozen=True)
-class Snapshot:
+class CommandContext:
     project: Project
     settings: Settings
     console: Console
@@ -72,11 +72,11 @@ Result = Output | Table | Prompt | SetMode | SetModel | SwitchConversation | Com
 class Command:
     name: str
     description: str
-    run: Callable[[Snapshot, str], Awaitable[Result]]  # Gets the text after the name.
+    run: Callable[[CommandContext, str], Awaitable[Result]]  # Gets the text after the name.
     usage: str = ""
     aliases: tuple[str, ...] = ()
     # What may follow the finished words. The caller filters by the word being typed.
-    complete: Callable[[Snapshot, list[str]], Sequence[Choice]] | None = None
+    complete: Callable[[CommandContext, list[str]], Sequence[Choice]] | None = None
     schedulable: bool = False
     unblockable: bool = False  # The way out of a broken hook, so no gate may stop it.
     hook: str = ""  # The hook that offers it.

@@ -1,7 +1,7 @@
 """`/hooks`: lists every handler, and switches one off or on for this run."""
 
-from superagent.authoring.listing import survey
-from superagent.commands.command import Command, Result, Snapshot
+from superagent.authoring.listing import list_hooks_with_status
+from superagent.commands.command import Command, CommandContext, Result
 from superagent.core.console import Choice, Output, Table
 from superagent.core.errors import SuperagentError, did_you_mean
 from superagent.core.text import one_line
@@ -14,7 +14,7 @@ _VERBS = (
 )
 
 
-async def _hooks(snapshot: Snapshot, text: str) -> Result:
+async def _hooks(snapshot: CommandContext, text: str) -> Result:
     hub = snapshot.hooks
     match text.split(maxsplit=1):
         case [] | ["list"]:
@@ -45,7 +45,7 @@ def _named(hub: HookHub, name: str) -> list[Handler]:
 
 def _table(hub: HookHub) -> Table | Output:
     rows: list[tuple[str, ...]] = []
-    for found in survey(hub):
+    for found in list_hooks_with_status(hub):
         if found.problem:
             rows.append((found.name, "", found.state, found.problem))
         for handler in found.hook.handlers if found.hook else ():
@@ -81,7 +81,7 @@ def _names(hub: HookHub) -> list[str]:
     return sorted({name for handler in hub.selector.handlers for name in (handler.hook, handler.name)})
 
 
-def _complete(snapshot: Snapshot, words: list[str]) -> list[Choice]:
+def _complete(snapshot: CommandContext, words: list[str]) -> list[Choice]:
     if len(words) == 1:
         return [Choice(name, name) for name in _names(snapshot.hooks)]
     return [] if words else list(_VERBS)

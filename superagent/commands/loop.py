@@ -1,6 +1,6 @@
 """`/loop`: starts loops, and adds, lists and cancels jobs."""
 
-from superagent.commands.command import Command, Result, Snapshot
+from superagent.commands.command import Command, CommandContext, Result
 from superagent.core.console import Choice, Output
 from superagent.core.errors import SuperagentError
 from superagent.permissions.modes import Mode
@@ -24,7 +24,7 @@ _OPTIONS = (
 _WILL_ASK = {Mode.DEFAULT: "edits and shell commands", Mode.ACCEPT_EDITS: "shell commands"}
 
 
-async def _run(snapshot: Snapshot, line: str) -> Result:
+async def _run(snapshot: CommandContext, line: str) -> Result:
     from superagent.schedule.cron_file import Job
     from superagent.schedule.listing import WHO_RUNS_JOBS, table
     from superagent.schedule.loop_line import Cancel, ListAll, StartLoop, StopAll, parse_loop_line
@@ -44,18 +44,20 @@ async def _run(snapshot: Snapshot, line: str) -> Result:
             return Output(scheduler.add_job(job) + ("" if snapshot.in_repl else f"\n{WHO_RUNS_JOBS}"))
 
 
-def _start(snapshot: Snapshot, scheduler: Scheduler, task: str, seconds: int | None) -> Output:
+def _start(snapshot: CommandContext, scheduler: Scheduler, task: str, seconds: int | None) -> Output:
     from superagent.schedule.cadence import snap
     from superagent.schedule.default_task import default_task
     from superagent.schedule.loops import Loop
     from superagent.schedule.runs import new_id
-    from superagent.schedule.timing import spell
+    from superagent.schedule.timing import format_duration
 
     cadence = 0 if seconds is None else snap(seconds).seconds
     _check_may_loop(snapshot, task)
     details = [] if task else [f"Default task: {default_task(snapshot.project)[0]}."]
     if seconds and seconds != cadence:
-        details.append(f"{spell(seconds)} was rounded to {spell(cadence)}, the nearest clean cadence.")
+        details.append(
+            f"{format_duration(seconds)} was rounded to {format_duration(cadence)}, the nearest clean cadence."
+        )
     now = scheduler.clock.now()
     started = scheduler.add_loop(Loop(new_id(), task, now, due=now, cadence=cadence))
     snapshot.conversation.save()
@@ -68,7 +70,7 @@ def _start(snapshot: Snapshot, scheduler: Scheduler, task: str, seconds: int | N
     return Output("\n".join([started, *details]))
 
 
-def _check_may_loop(snapshot: Snapshot, task: str) -> None:
+def _check_may_loop(snapshot: CommandContext, task: str) -> None:
     if not snapshot.in_repl:
         raise SuperagentError(
             "A loop needs the REPL, and a one-shot run ends at once. "
@@ -80,7 +82,7 @@ def _check_may_loop(snapshot: Snapshot, task: str) -> None:
         raise SuperagentError("This loop needs a model, and none is set up. Connect one first: /model setup")
 
 
-def _complete(snapshot: Snapshot, words: list[str]) -> list[Choice]:
+def _complete(snapshot: CommandContext, words: list[str]) -> list[Choice]:
     match words:
         case []:
             return list(_WORDS)

@@ -3,12 +3,12 @@
 from superagent.agent.conversation import list_conversations
 from superagent.commands.command import (
     Command,
+    CommandContext,
     Compact,
     Exit,
     Result,
     SetMode,
     SetModel,
-    Snapshot,
     SwitchConversation,
 )
 from superagent.core.console import Choice, Output, Table
@@ -26,7 +26,7 @@ MODES = {
 }
 
 
-async def _model(snapshot: Snapshot, name: str) -> Result:
+async def _model(snapshot: CommandContext, name: str) -> Result:
     if name == "setup" or (not name and not snapshot.model and snapshot.in_repl):
         if not snapshot.console.interactive:
             raise SuperagentError(f"The set-up needs a terminal. {NO_MODEL_ADVICE}")
@@ -41,7 +41,7 @@ async def _model(snapshot: Snapshot, name: str) -> Result:
     return Output(f"model: {snapshot.model}\nurl: {snapshot.model.base_url}")
 
 
-async def _context(snapshot: Snapshot, text: str) -> Result:
+async def _context(snapshot: CommandContext, text: str) -> Result:
     conversation, model = snapshot.conversation, snapshot.model
     used = conversation.context_tokens
     share = f" of {model.context_window:,} ({100 * used // model.context_window}%)" if model else ""
@@ -55,11 +55,11 @@ async def _context(snapshot: Snapshot, text: str) -> Result:
     return Output("\n".join(lines))
 
 
-async def _compact(snapshot: Snapshot, focus: str) -> Result:
+async def _compact(snapshot: CommandContext, focus: str) -> Result:
     return Compact(focus) if snapshot.conversation.messages else Output("There is nothing to summarise yet.")
 
 
-async def _permissions(snapshot: Snapshot, name: str) -> Result:
+async def _permissions(snapshot: CommandContext, name: str) -> Result:
     if name:
         if mode := next((mode for mode in Mode if mode.lower() == name.lower()), None):
             return SetMode(mode)
@@ -71,24 +71,24 @@ async def _permissions(snapshot: Snapshot, name: str) -> Result:
     return Output("\n".join(lines))
 
 
-async def _plan(snapshot: Snapshot, text: str) -> Result:
+async def _plan(snapshot: CommandContext, text: str) -> Result:
     if text not in ("", "on", "off"):
         raise SuperagentError("/plan takes only on or off. Switch it on, then type the task.")
     leaving = text == "off" or (not text and snapshot.mode == Mode.PLAN)
     return SetMode(Mode.DEFAULT if leaving else Mode.PLAN)
 
 
-async def _clear(snapshot: Snapshot, text: str) -> Result:
+async def _clear(snapshot: CommandContext, text: str) -> Result:
     return SwitchConversation(None)
 
 
-def _conversations(snapshot: Snapshot, words: list[str]) -> list[Choice]:
+def _conversations(snapshot: CommandContext, words: list[str]) -> list[Choice]:
     others = [each for each in list_conversations(snapshot.project) if each.id != snapshot.conversation.id]
     listed = [] if words else others[:MAX_LISTED_CONVERSATIONS]
     return [Choice(each.id, each.id, f"{each.updated:%b %d %H:%M}  {each.title}") for each in listed]
 
 
-async def _resume(snapshot: Snapshot, wanted: str) -> Result:
+async def _resume(snapshot: CommandContext, wanted: str) -> Result:
     if wanted and snapshot.conversation.id.startswith(wanted):
         return Output("This is that conversation.")
     if wanted:
@@ -102,11 +102,11 @@ async def _resume(snapshot: Snapshot, wanted: str) -> Result:
     return SwitchConversation(chosen) if chosen else None
 
 
-async def _exit(snapshot: Snapshot, text: str) -> Result:
+async def _exit(snapshot: CommandContext, text: str) -> Result:
     return Exit()
 
 
-def _modes(snapshot: Snapshot, words: list[str]) -> list[Choice]:
+def _modes(snapshot: CommandContext, words: list[str]) -> list[Choice]:
     return [] if words else [Choice(mode, mode, meaning) for mode, meaning in MODES.items()]
 
 

@@ -3,14 +3,14 @@
 from collections.abc import Iterable
 from functools import partial
 
-from superagent.commands.command import Command, Prompt, Result, Snapshot
+from superagent.commands.command import Command, CommandContext, Prompt, Result
 from superagent.core.console import Choice, Output, Table
 from superagent.core.errors import SuperagentError, did_you_mean
 from superagent.hooks.definitions import Skill
 from superagent.hooks.skills import skill_text
 
 
-async def _list(snapshot: Snapshot, text: str) -> Result:
+async def _list(snapshot: CommandContext, text: str) -> Result:
     if not (skills := snapshot.hooks.offers.skills.values()):
         return Output("No skills. An active hook offers one as skills/NAME/SKILL.md.")
     rows = [
@@ -19,7 +19,7 @@ async def _list(snapshot: Snapshot, text: str) -> Result:
     return Table(("SKILL", "DESCRIPTION"), rows)
 
 
-async def _run_named(snapshot: Snapshot, text: str) -> Result:
+async def _run_named(snapshot: CommandContext, text: str) -> Result:
     skills = snapshot.hooks.offers.skills
     name, *rest = text.split(maxsplit=1) or [""]
     if name not in skills:
@@ -28,11 +28,11 @@ async def _run_named(snapshot: Snapshot, text: str) -> Result:
     return await _run(skills[name], snapshot, "".join(rest))
 
 
-async def _run(skill: Skill, snapshot: Snapshot, text: str) -> Result:
+async def _run(skill: Skill, snapshot: CommandContext, text: str) -> Result:
     return Prompt(skill_text(skill, text))
 
 
-def _names(snapshot: Snapshot, words: list[str]) -> list[Choice]:
+def _names(snapshot: CommandContext, words: list[str]) -> list[Choice]:
     skills = () if words else snapshot.hooks.offers.skills.values()
     return [Choice(skill.name, skill.name, skill.description) for skill in skills]
 

@@ -13,7 +13,7 @@ from superagent.schedule.clock import Clock
 from superagent.schedule.default_task import default_task
 from superagent.schedule.runs import Due, Ending, Run, RunOutcome
 from superagent.schedule.scheduler import Scheduler
-from superagent.system.processes import SHELL_COULD_NOT_RUN, Watch, run_process
+from superagent.system.processes import SHELL_COULD_NOT_RUN, RunOptions, run_process
 
 QUESTION_SECONDS = 5 * 60
 CHECK_SECONDS = 60
@@ -71,7 +71,7 @@ async def _check(app: App, condition: str) -> str:
     """Why the run is skipped, or nothing. A broken check is a failure, so that it is not skipped for ever."""
     if not condition:
         return ""
-    check = await run_process(["/bin/sh", "-c", condition], app.project.root, Watch(CHECK_SECONDS))
+    check = await run_process(["/bin/sh", "-c", condition], app.project.root, RunOptions(CHECK_SECONDS))
     if check.failure or check.exit_code in SHELL_COULD_NOT_RUN:
         raise SuperagentError(f"The --if check {check.ending}. {one_line(check.stderr)}".rstrip())
     return f"The --if check {check.ending}." if check.exit_code else ""

@@ -25,7 +25,7 @@ from superagent.daemon.scheduled import dispatch_run, ending_of
 from superagent.schedule.clock import SystemClock
 from superagent.schedule.cron_file import Job
 from superagent.schedule.job_state import KEPT_ANSWER_CHARACTERS
-from superagent.schedule.runs import Due, Entry, Run
+from superagent.schedule.runs import Due, Run, ScheduleEntry
 from superagent.schedule.timing import At, Cron, Every, Timing
 
 PREFIX = "superagent-"
@@ -72,7 +72,7 @@ async def add_job(address: str, queue: str, job: Job) -> None:
         await server.create_schedule(PREFIX + job.id, schedule, memo=memo)
 
 
-async def list_jobs(address: str, queue: str) -> list[Entry]:
+async def list_jobs(address: str, queue: str) -> list[ScheduleEntry]:
     async with _connected(address) as server:
         listed = [(found, await found.memo()) async for found in await server.list_schedules()]
     return [_entry(found, memo) for found, memo in listed if memo.get("queue") == queue]
@@ -168,12 +168,12 @@ def _zone() -> str:
     return re.sub(r"^.*/zoneinfo[^/]*/|^/.*", "", os.path.realpath(place)) or "UTC"
 
 
-def _entry(found: client.ScheduleListDescription, memo: Mapping[str, Any]) -> Entry:
+def _entry(found: client.ScheduleListDescription, memo: Mapping[str, Any]) -> ScheduleEntry:
     upcoming = [time.timestamp() for time in found.info.next_action_times] if found.info else []
     past = [action.started_at.timestamp() for action in found.info.recent_actions] if found.info else []
     is_paused = found.schedule and found.schedule.state.paused
     state = "paused" if is_paused else "active" if upcoming else "finished"
     times = (None if is_paused else min(upcoming, default=None), max(past, default=None))
-    return Entry(
+    return ScheduleEntry(
         found.id.removeprefix(PREFIX), "job", memo["task"], memo["label"], memo["schedule"], state, *times, ""
     )

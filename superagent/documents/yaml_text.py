@@ -73,7 +73,7 @@ def _yaml_slip(lines: list[str]) -> str:
 def _yaml_loader() -> Any:
     import yaml
 
-    class Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
+    class YamlLoader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
         def flatten_mapping(self, node: yaml.MappingNode) -> None:
             # Only once, and before `<<` adds the keys that the mapping's own may override.
             if not hasattr(node, "checked"):
@@ -85,12 +85,12 @@ def _yaml_loader() -> Any:
             text: str = super().construct_scalar(node)
             return text if node.style or text.isascii() else _without_curly_quotes(text)
 
-    def whole_number(loader: Loader, node: yaml.ScalarNode) -> object:
+    def whole_number(loader: YamlLoader, node: yaml.ScalarNode) -> object:
         # Base 60, as in 1:30:00, takes quadratic time.
         return loader.construct_yaml_int(node) if len(node.value) < 100 else loader.construct_scalar(node)
 
-    Loader.add_constructor("tag:yaml.org,2002:int", whole_number)
-    return Loader
+    YamlLoader.add_constructor("tag:yaml.org,2002:int", whole_number)
+    return YamlLoader
 
 
 def _refuse_repeats(pairs: list[tuple[Any, Any]], source: Path | str) -> None:

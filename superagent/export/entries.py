@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from superagent.core.project import Project
 from superagent.core.text import JsonObject
-from superagent.export.agents.registry import SERVER, Agent
+from superagent.export.agents.registry import SERVER, ExternalAgent
 from superagent.hooks.definitions import Hook
 from superagent.hooks.events import GATED, Event
 from superagent.hooks.programs import DEPTH_VARIABLE, inherited_names
@@ -24,7 +24,7 @@ _OR_BLOCK = "|| /bin/sh -c 'cat >/dev/null; echo Blocked: the Superagent hooks c
 _OR_WARN = "|| exit 1"
 
 
-def needed_events(agent: Agent, hooks: Iterable[Hook]) -> dict[str, bool]:
+def needed_events(agent: ExternalAgent, hooks: Iterable[Hook]) -> dict[str, bool]:
     """The events that need an entry, and whether each must fail closed."""
     events: dict[str, bool] = {}
     for hook in hooks:
@@ -39,7 +39,7 @@ def needed_events(agent: Agent, hooks: Iterable[Hook]) -> dict[str, bool]:
     return events
 
 
-def hook_entries(agent: Agent, project: Project, events: Mapping[str, bool]) -> dict[str, JsonObject]:
+def hook_entries(agent: ExternalAgent, project: Project, events: Mapping[str, bool]) -> dict[str, JsonObject]:
     line = _shell_line(project, "ih", "fire", "--agent", agent.name)
     entries: dict[str, JsonObject] = {}
     for theirs, ours in agent.events.items():
@@ -60,7 +60,7 @@ def hook_entries(agent: Agent, project: Project, events: Mapping[str, bool]) -> 
     return entries
 
 
-def server_entry(agent: Agent, project: Project, hooks: Sequence[Hook]) -> JsonObject:
+def server_entry(agent: ExternalAgent, project: Project, hooks: Sequence[Hook]) -> JsonObject:
     words = ("mcp", "--agent", agent.name)
     program, *args = _words(project, *words)
     env = {"SUPERAGENT_HOME": str(project.settings_folder)}

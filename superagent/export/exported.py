@@ -11,8 +11,8 @@ from superagent.hooks.definitions import Handler, Source
 from superagent.hooks.formats import agents_yaml, cecli
 from superagent.hooks.hub import HookHub
 from superagent.hooks.loading.catalog import Catalog
-from superagent.hooks.loading.fingerprint import ContentReader
-from superagent.hooks.naming import Reserved
+from superagent.hooks.loading.fingerprint import FingerprintReader
+from superagent.hooks.naming import ReservedNames
 from superagent.settings import Settings
 
 
@@ -51,7 +51,7 @@ class ExportedHub(HookHub):
     catalog: ExportedCatalog
 
     def __init__(self, catalog: ExportedCatalog, console: Console, system_one: str) -> None:
-        super().__init__(catalog, console, Reserved(), system_one=system_one)
+        super().__init__(catalog, console, ReservedNames(), system_one=system_one)
 
     def is_switched_off(self, handler: Handler) -> bool:
         if handler.hook != agents_yaml.HOOK or self.catalog.runs_whole(handler.hook):
@@ -68,7 +68,7 @@ class ExportedHub(HookHub):
         if hook.system_one is None:
             return chosen
         seen = self.loader.trust.get(name)
-        if seen and seen.digest != ContentReader(catalog.project).read(hook).digest:
+        if seen and seen.digest != FingerprintReader(catalog.project).read(hook).digest:
             raise ConfigError(
                 f"{name} says where System One is, and it changed. "
                 f"Review it, then accept it: superagent ih activate {name}"

@@ -17,7 +17,7 @@ from superagent.core.errors import SuperagentError
 from superagent.core.text import clean_json
 from superagent.core.tool import Access, Tool
 from superagent.export.agents.registry import SERVER
-from superagent.export.outside import OutsideHost
+from superagent.export.outside import ExternalHost
 from superagent.hooks.calls import hook_tool
 from superagent.hooks.hub import HookHub
 from superagent.permissions.approval import Approver
@@ -26,11 +26,11 @@ from superagent.pipeline import CallResult, Pipeline
 
 
 def make_server(hub: HookHub, permissions: Permissions) -> Server[Any]:
-    host = OutsideHost(hub.system_one, f"mcp-{os.urandom(4).hex()}", permissions.mode.value)
+    host = ExternalHost(hub.system_one, f"mcp-{os.urandom(4).hex()}", permissions.mode.value)
     pipeline = Pipeline(hub, permissions, Approver(permissions, hub.console, _tell_nobody), host, hub.console)
 
     def refresh() -> None:
-        hub.refresh(typed=False)
+        hub.refresh(user_present=False)
         pipeline.offer(hook_tool(hub, named, host) for named in hub.offers.tools)
 
     async def list_tools(context: ServerRequestContext[Any], params: object) -> types.ListToolsResult:

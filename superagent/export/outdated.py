@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from superagent.core.errors import ConfigError
 from superagent.core.project import Project
-from superagent.export.agents.registry import AGENTS, Agent
+from superagent.export.agents.registry import AGENTS, ExternalAgent
 from superagent.export.entries import needed_events
 from superagent.export.record import (
     Export,
@@ -36,7 +36,9 @@ def export_gaps(hub: HookHub) -> list[Gap]:
     return []
 
 
-def agent_gaps(hub: HookHub, agent: Agent, export: Export, *, events_only: bool = False) -> Iterator[Gap]:
+def agent_gaps(
+    hub: HookHub, agent: ExternalAgent, export: Export, *, events_only: bool = False
+) -> Iterator[Gap]:
     if not export.events:
         return
     for name in exported_names(hub.catalog, export):
@@ -58,7 +60,7 @@ def agent_gaps(hub: HookHub, agent: Agent, export: Export, *, events_only: bool 
                 yield Gap(name, part.name, agent.name, text)
 
 
-def _missing_offers(project: Project, agent: Agent, hook: Hook) -> Iterator[str]:
+def _missing_offers(project: Project, agent: ExternalAgent, hook: Hook) -> Iterator[str]:
     # `ih fire` asks only about events, and is spared these imports.
     from superagent.export.configs import has_our_server
     from superagent.export.plan import unlinked_skills
@@ -69,7 +71,7 @@ def _missing_offers(project: Project, agent: Agent, hook: Hook) -> Iterator[str]
         yield "its skills"
 
 
-def _mending(agent: Agent, export: Export, name: str, part: Hook) -> str:
+def _mending(agent: ExternalAgent, export: Export, name: str, part: Hook) -> str:
     """`ih export` would widen a choice that was made by name."""
     if is_internal(name) and export.only is None and not export.without:
         return f"superagent ih export --agents {agent.name}"

@@ -38,7 +38,7 @@ def open_hub(project: Project, agent: str | None, flags: HookFlags, console: Con
     return ExportedHub(catalog, console, flags.system_one or "")
 
 
-class OutsideHost(NamedTuple):
+class ExternalHost(NamedTuple):
     find_system_one: Callable[[], SystemOne]
     session_id: str
     permission_mode: str = "default"

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from superagent.core.errors import SuperagentError
 from superagent.core.project import Project
-from superagent.export.agents.registry import Agent
+from superagent.export.agents.registry import ExternalAgent
 from superagent.export.changes import Content
 from superagent.export.configs import Wanted, merge_config
 from superagent.export.entries import hook_entries, needed_events, server_entry
@@ -17,13 +17,13 @@ from superagent.hooks.definitions import Hook, Skill
 
 
 class Plan(NamedTuple):
-    agent: Agent
+    agent: ExternalAgent
     hooks: Sequence[Hook]
     export: Export
     changes: dict[Path, Content]
 
 
-def plan_export(project: Project, agent: Agent, hooks: Sequence[Hook], export: Export) -> Plan:
+def plan_export(project: Project, agent: ExternalAgent, hooks: Sequence[Hook], export: Export) -> Plan:
     """With no hooks, the plan is to take all of our part out."""
     events = needed_events(agent, hooks)
     entries = hook_entries(agent, project, events)
@@ -50,11 +50,11 @@ def plan_export(project: Project, agent: Agent, hooks: Sequence[Hook], export: E
     return Plan(agent, hooks, export, changes | link_changes)
 
 
-def can_link(agent: Agent, skill: Skill) -> bool:
+def can_link(agent: ExternalAgent, skill: Skill) -> bool:
     return agent.hides_user_only_skills or not skill.user_only
 
 
-def unlinked_skills(project: Project, agent: Agent, hook: Hook) -> list[Skill]:
+def unlinked_skills(project: Project, agent: ExternalAgent, hook: Hook) -> list[Skill]:
     folder = project.root / agent.skills_folder
 
     def is_linked(source: Path) -> bool:
@@ -65,7 +65,7 @@ def unlinked_skills(project: Project, agent: Agent, hook: Hook) -> list[Skill]:
 
 
 def _plan_links(
-    project: Project, agent: Agent, hooks: Sequence[Hook], old_links: Sequence[str]
+    project: Project, agent: ExternalAgent, hooks: Sequence[Hook], old_links: Sequence[str]
 ) -> tuple[list[str], dict[Path, Content]]:
     targets = _link_targets(project, agent, hooks)
     ours = [name for name in old_links if (project.root / name).is_symlink()]
@@ -82,7 +82,7 @@ def _plan_links(
     return links, changes
 
 
-def _link_targets(project: Project, agent: Agent, hooks: Sequence[Hook]) -> dict[str, Path]:
+def _link_targets(project: Project, agent: ExternalAgent, hooks: Sequence[Hook]) -> dict[str, Path]:
     folder = os.path.realpath(project.root / agent.skills_folder)
     targets: dict[str, Path] = {}
     for hook in hooks:

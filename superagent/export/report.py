@@ -10,7 +10,7 @@ from typing import Any
 from superagent.core.errors import SuperagentError
 from superagent.core.project import Project, main_checkout
 from superagent.documents import read_json_object, read_text
-from superagent.export.agents.registry import SERVER, Agent
+from superagent.export.agents.registry import SERVER, ExternalAgent
 from superagent.export.plan import Plan, can_link
 from superagent.hooks.events import Event
 
@@ -70,7 +70,7 @@ def _outside(project: Project, plan: Plan) -> Iterator[str]:
             yield f"  {project.display(path)} leads outside the project, so {project.resolve(path)} changed."
 
 
-def _where_switched_off(project: Project, agent: Agent) -> str:
+def _where_switched_off(project: Project, agent: ExternalAgent) -> str:
     files, key, off = agent.off_switch
     for name in files:
         path = project.root / os.path.expanduser(name)

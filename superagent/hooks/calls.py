@@ -11,7 +11,7 @@ from superagent.hooks.definitions import Action, Request
 from superagent.hooks.engine.journal import NOT_KEPT
 from superagent.hooks.hub import HookHub
 from superagent.hooks.naming import NamedCommand, NamedTool
-from superagent.system.processes import INTERRUPTED, Completed
+from superagent.system.processes import INTERRUPTED, ProcessResult
 
 
 def hook_tool(hub: HookHub, named: NamedTool, host: Host) -> Tool:
@@ -48,12 +48,12 @@ async def run_command(hub: HookHub, named: NamedCommand, text: str, host: Host) 
     return done.stdout.removesuffix("\n")
 
 
-async def _run(hub: HookHub, hook: str, action: Action, request: Request, private: bool) -> Completed:
+async def _run(hub: HookHub, hook: str, action: Action, request: Request, private: bool) -> ProcessResult:
     if hub.changed({hook}):
-        return Completed(failure=f'did not start, because hook "{hook}" changed and is not accepted yet')
+        return ProcessResult(failure=f'did not start, because hook "{hook}" changed and is not accepted yet')
     if not private:
         request = request._replace(on_stderr=lambda line: hub.console.show(Progress(line)))
-    done = Completed(failure=INTERRUPTED)
+    done = ProcessResult(failure=INTERRUPTED)
     try:
         done = await hub.engine.runners.run(action, request)
     finally:
@@ -64,5 +64,5 @@ async def _run(hub: HookHub, hook: str, action: Action, request: Request, privat
     return done
 
 
-def _failure(what: str, done: Completed) -> str:
+def _failure(what: str, done: ProcessResult) -> str:
     return "\n".join(filter(None, (f"{what} {done.ending}.", done.stdout.strip(), done.stderr.strip())))

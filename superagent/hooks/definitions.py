@@ -11,9 +11,9 @@ from superagent.core.host import Host, SystemOne
 from superagent.core.project import Project
 from superagent.core.text import JsonObject
 from superagent.documents import DocumentError
-from superagent.hooks.events import GATED, Event, Occurrence, Reply
+from superagent.hooks.events import GATED, Event, EventContext, Reply
 from superagent.permissions.rules import Rule
-from superagent.system.processes import Completed, LineListener
+from superagent.system.processes import LineListener, ProcessResult
 
 DEFAULT_TIMEOUT = 600.0
 DEFAULT_PRIORITY = 10
@@ -57,27 +57,27 @@ class Program:
         return self.written or self.line
 
 
-class Callout(Protocol):
+class InProcessAction(Protocol):
     """Something other than a program that answers a request. `str()` says what it would run."""
 
-    async def run(self, request: Request) -> Completed: ...
+    async def run(self, request: Request) -> ProcessResult: ...
 
 
-Action = Program | Callout
+Action = Program | InProcessAction
 
 
 class Predicate(NamedTuple):
     label: str  # As the user wrote it, such as "tool_name: bash".
-    test: Callable[[Occurrence], bool | Awaitable[bool | None] | None]  # None: it cannot be decided.
+    test: Callable[[EventContext], bool | Awaitable[bool | None] | None]  # None: it cannot be decided.
     by_name: bool = False  # It looks only at `Occurrence.names`, so its answer is kept.
 
 
 class Dialect(Protocol):
     """Translates the payload going out and the answer coming back."""
 
-    def request(self, handler: "Handler", occurrence: Occurrence) -> Request: ...
+    def request(self, handler: "Handler", occurrence: EventContext) -> Request: ...
 
-    def reply(self, handler: "Handler", occurrence: Occurrence, run: Completed) -> Reply: ...
+    def reply(self, handler: "Handler", occurrence: EventContext, run: ProcessResult) -> Reply: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -182,7 +182,7 @@ class Source(NamedTuple):
     is_active: Callable[[str], bool] = lambda name: False  # Whether another hook is switched on.
 
 
-class LeftOver(DocumentError):
+class LeftoverFolder(DocumentError):
     """A folder with no hook in it, such as a branch switch leaves around ignored files."""
 
 

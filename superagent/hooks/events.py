@@ -25,13 +25,13 @@ class Event(StrEnum):
 
 GATED = frozenset({Event.PRE_TOOL, Event.PRE_COMMAND, Event.USER_PROMPT})
 REWRITABLE = {Event.PRE_TOOL: "args", Event.POST_TOOL: "result"}
-MAX_SENDS_BACK = 5  # By `stop` handlers, in one turn.
+MAX_STOP_RETRIES = 5  # By `stop` handlers, in one turn.
 
 Decision = Literal["deny", "ask", "allow"]
 
 
 @dataclass(frozen=True)
-class Occurrence:
+class EventContext:
     event: Event
     fields: JsonObject  # What this event adds to the payload.
     project: Project

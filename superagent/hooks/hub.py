@@ -8,13 +8,13 @@ from superagent.core.console import Console, Note
 from superagent.core.errors import ConfigError
 from superagent.core.host import Host, SystemOne
 from superagent.hooks.definitions import Handler, Hook
-from superagent.hooks.engine.engine import Engine, Vet
+from superagent.hooks.engine.engine import ArgsValidator, Engine
 from superagent.hooks.engine.journal import Journal
 from superagent.hooks.engine.selection import Selector
-from superagent.hooks.events import Event, Occurrence, Verdict
+from superagent.hooks.events import Event, EventContext, Verdict
 from superagent.hooks.loading.catalog import Catalog
 from superagent.hooks.loading.loader import Loader
-from superagent.hooks.naming import Offers, Reserved, name_offers
+from superagent.hooks.naming import Offers, ReservedNames, name_offers
 from superagent.hooks.runners import Runners
 from superagent.permissions.rules import Rule
 
@@ -26,7 +26,7 @@ class HookHub:
         self,
         catalog: Catalog,
         console: Console,
-        reserved: Reserved,
+        reserved: ReservedNames,
         *,
         attended: bool = False,
         system_one: str = "",
@@ -45,8 +45,8 @@ class HookHub:
         self._unguarded: list[str] = []
         self._switched_off: set[tuple[str, str]] = set()
 
-    def refresh(self, *, typed: bool = True) -> None:
-        self.loader.refresh(typed=typed)
+    def refresh(self, *, user_present: bool = True) -> None:
+        self.loader.refresh(user_present=user_present)
         self._follow_loader()
 
     def require_loaded(self) -> None:
@@ -60,15 +60,18 @@ class HookHub:
         return names - self.active.keys()
 
     async def fire(
-        self, occurrence: Occurrence, vet: Vet | None = None, selector: Selector | None = None
+        self,
+        occurrence: EventContext,
+        validate_args: ArgsValidator | None = None,
+        selector: Selector | None = None,
     ) -> Verdict:
         """A sub-agent brings its own selector."""
         selector = selector or self.selector
-        unfit = self.changed({handler.hook for handler in selector.candidates(occurrence)})
+        untrusted = self.changed({handler.hook for handler in selector.candidates(occurrence)})
         if occurrence.event is not Event.PRE_TOOL:
-            return await self.engine.fire(selector, occurrence, unfit=unfit)
+            return await self.engine.fire(selector, occurrence, untrusted=untrusted)
         self.require_loaded()
-        verdict = await self.engine.fire(selector, occurrence, vet, unfit)
+        verdict = await self.engine.fire(selector, occurrence, validate_args, untrusted)
         if self._unguarded and verdict.decision != "deny":
             reason = f"The guards of hook {', '.join(self._unguarded)} are missing, as it cannot be loaded."
             return verdict._replace(decision="ask", reason=reason)
@@ -84,7 +87,7 @@ class HookHub:
         if unheld:
             with suppress(ConfigError):  # The refresh reports an edit that broke the hook.
                 self.loader.accept(unheld)
-            self.refresh(typed=False)
+            self.refresh(user_present=False)
 
     def prepare(self, host: Host, selector: Selector | None = None) -> None:
         """Call it as a model request leaves, so that interpreters can start while the model thinks."""

@@ -9,9 +9,9 @@ from superagent.core import patterns
 from superagent.core.project import git_root
 from superagent.core.text import compact_json, strings_in
 from superagent.hooks.definitions import Predicate
-from superagent.hooks.events import Event, Occurrence
+from superagent.hooks.events import Event, EventContext
 from superagent.hooks.fields import Fields
-from superagent.system.processes import GIT, Watch, run_process
+from superagent.system.processes import GIT, RunOptions, run_process
 
 PATTERN_SECONDS = 0.25
 MAX_PROMPT_PATTERN = 200
@@ -66,7 +66,7 @@ def _name(fields: Fields, key: str) -> Predicate:
 def _tool_args_match(fields: Fields, key: str) -> Predicate:
     search = compile_pattern(fields, key)
 
-    def test(it: Occurrence) -> bool | None:
+    def test(it: EventContext) -> bool | None:
         if "texts" not in it.memo:
             it.memo["texts"] = [compact_json(it.fields["args"]), *strings_in(it.fields["args"])]
         deadline = time.monotonic() + PATTERN_SECONDS
@@ -108,7 +108,7 @@ def _cwd_includes(fields: Fields, key: str) -> Predicate:
 def _project_has(fields: Fields, key: str) -> Predicate:
     names = fields.texts(key)
 
-    def test(it: Occurrence) -> bool:
+    def test(it: EventContext) -> bool:
         root = git_root(it.project.root) or it.project.root
         return any(os.path.exists(root / name) for name in names)
 
@@ -118,9 +118,11 @@ def _project_has(fields: Fields, key: str) -> Predicate:
 def _git_dirty(fields: Fields, key: str) -> Predicate:
     wanted = fields.flag(key)
 
-    async def test(it: Occurrence) -> bool | None:
+    async def test(it: EventContext) -> bool | None:
         if "dirty" not in it.memo:
-            status = await run_process([*GIT, "status", "--porcelain"], it.project.root, Watch(timeout=10))
+            status = await run_process(
+                [*GIT, "status", "--porcelain"], it.project.root, RunOptions(timeout=10)
+            )
             it.memo["dirty"] = bool(status.stdout) if status.exit_code == 0 else None
         return None if it.memo["dirty"] is None else it.memo["dirty"] == wanted
 

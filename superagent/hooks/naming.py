@@ -11,7 +11,7 @@ from superagent.hooks.definitions import AgentDefinition, Hook, HookCommand, Hoo
 MAX_TOOL_NAME = 64
 
 
-class Reserved(NamedTuple):
+class ReservedNames(NamedTuple):
     tools: Collection[str] = ()
     commands: Collection[str] = ()
 
@@ -50,7 +50,7 @@ def api_name(name: str) -> str:
     return f"{safe[: MAX_TOOL_NAME - 9]}_{hashlib.sha256(name.encode()).hexdigest()[:8]}"
 
 
-def name_offers(hooks: Iterable[Hook], reserved: Reserved) -> Offers:
+def name_offers(hooks: Iterable[Hook], reserved: ReservedNames) -> Offers:
     """Built-ins keep their names, and then the hook that comes first."""
     offers = Offers()
     tools, commands = dict.fromkeys(reserved.tools, ""), dict.fromkeys(reserved.commands, "")

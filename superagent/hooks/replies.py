@@ -9,8 +9,8 @@ from contextlib import suppress
 from superagent.core.text import JsonObject, clean_json, compact_json, one_line
 from superagent.documents import is_too_deep
 from superagent.hooks.definitions import Action, Handler, Program, Request
-from superagent.hooks.events import REWRITABLE, Occurrence, Reply
-from superagent.system.processes import Completed
+from superagent.hooks.events import REWRITABLE, EventContext, Reply
+from superagent.system.processes import ProcessResult
 
 DENY_EXIT_CODE = 2
 REPLY_KEYS = ("decision", "args", "result", "context", "message")
@@ -26,7 +26,7 @@ class BrokenReply(Exception):
     pass
 
 
-def request(handler: Handler, occurrence: Occurrence) -> Request:
+def request(handler: Handler, occurrence: EventContext) -> Request:
     return Request(
         "event",
         occurrence.event.value,
@@ -37,7 +37,9 @@ def request(handler: Handler, occurrence: Occurrence) -> Request:
     )
 
 
-def reply(handler: Handler, occurrence: Occurrence, run: Completed, *, undeclared: bool = False) -> Reply:
+def reply(
+    handler: Handler, occurrence: EventContext, run: ProcessResult, *, undeclared: bool = False
+) -> Reply:
     """`undeclared` is for a format that has no way to declare a rewrite."""
     if run.failure:
         return Reply(failure=f"it {run.failure}", reason=run.stderr.strip())
@@ -57,7 +59,9 @@ def reply(handler: Handler, occurrence: Occurrence, run: Completed, *, undeclare
     return Reply(failure=f"it {run.ending}", reason=reason)
 
 
-def read_reply(stdout: str, occurrence: Occurrence, *, may_rewrite: bool, is_rewriter: bool = False) -> Reply:
+def read_reply(
+    stdout: str, occurrence: EventContext, *, may_rewrite: bool, is_rewriter: bool = False
+) -> Reply:
     """The last reply on stdout. Raises BrokenReply."""
     found: JsonObject = {}
     echoes: list[str] = []
@@ -155,7 +159,7 @@ def _unparsed(text: str) -> BrokenReply:
     return BrokenReply(f"{one_line(text, 80)} is not valid JSON")
 
 
-def missing_script(action: Action, run: Completed) -> str:
+def missing_script(action: Action, run: ProcessResult) -> str:
     """The failure, if that is why it ended. Python and dash exit 2 then, which would read as a denial."""
     scripts = action.scripts if isinstance(action, Program) else ()
     missing = [path for path in scripts if not path.exists() and path.name in run.stderr]

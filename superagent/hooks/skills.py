@@ -15,13 +15,13 @@ MAX_DESCRIPTION = 1024
 _KEYS = ("name", "description", "disable-model-invocation")
 
 
-class SkillShelf(NamedTuple):
+class SkillSet(NamedTuple):
     skills: tuple[Skill, ...]
     warnings: tuple[str, ...]
     watched: tuple[Path, ...]
 
 
-def read_skills(*folders: Path) -> SkillShelf:
+def read_skills(*folders: Path) -> SkillSet:
     """The skills directly under each folder. One that cannot be read is a warning."""
     skills, warnings, watched = list[Skill](), list[str](), list(folders)
     for folder in folders:
@@ -32,7 +32,7 @@ def read_skills(*folders: Path) -> SkillShelf:
                 skills.append(_read_skill(path, name, warnings))
             except ConfigError as error:
                 skills += _second_try(path, str(error), warnings)
-    return SkillShelf(tuple(skills), tuple(warnings), tuple(watched))
+    return SkillSet(tuple(skills), tuple(warnings), tuple(watched))
 
 
 def _second_try(path: Path, problem: str, warnings: list[str]) -> list[Skill]:

@@ -11,7 +11,7 @@ from superagent.core.project import HOOKS_FOLDER, git_root
 from superagent.export.agents.registry import find_agents
 from superagent.export.exporting import export_hooks
 from superagent.hooks.hub import HookHub
-from superagent.hooks.loading.lock_file import Locked, lock_path, read_lock
+from superagent.hooks.loading.lock_file import LockEntry, lock_path, read_lock
 from superagent.install.origins import Fetched, Origin, local_folder, read_origin, repository_name
 from superagent.install.placing import place
 from superagent.install.staging import hooks_in, staging
@@ -50,7 +50,7 @@ async def add_hooks(
         for name in paths:
             _refuse_taken(hub, name)
         _warn_of_uncommitted(hub, origin, fetched)
-        entry = Locked(origin.public, origin.ref, required=required)
+        entry = LockEntry(origin.public, origin.ref, required=required)
         hooks = [
             await stage.prepare(name, fetched, entry._replace(path=path)) for name, path in paths.items()
         ]

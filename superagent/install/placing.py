@@ -13,7 +13,7 @@ from superagent.core.errors import SuperagentError
 from superagent.core.project import Project, git_root
 from superagent.documents import DocumentError
 from superagent.hooks.hub import HookHub
-from superagent.hooks.loading.lock_file import Locked, change_lock, lock_path
+from superagent.hooks.loading.lock_file import LockEntry, change_lock, lock_path
 from superagent.install.staging import Stage, Staged
 from superagent.system.storage import locked, write_atomically
 
@@ -81,7 +81,7 @@ def _carry_over(old: Path, new: Path) -> None:
             shutil.copy2(source, target, follow_symlinks=False)
 
 
-def record(project: Project, changes: Mapping[str, Locked | None], undo: ExitStack) -> None:
+def record(project: Project, changes: Mapping[str, LockEntry | None], undo: ExitStack) -> None:
     """The project commits the lock and ignores the folders, which its clones would get empty."""
     ignore_file = project.hooks_folder / ".gitignore"
     if ignore_file.is_symlink():

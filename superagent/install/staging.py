@@ -27,7 +27,7 @@ from superagent.core.project import HOOKS_FOLDER, Project
 from superagent.hooks.definitions import Action, Hook, Program
 from superagent.hooks.formats import FORMATS
 from superagent.hooks.formats.native import MANIFEST
-from superagent.hooks.loading.lock_file import Locked
+from superagent.hooks.loading.lock_file import LockEntry
 from superagent.install.origins import BUILTIN, Fetched, Origin, fetch
 
 _MARKERS = (MANIFEST, ".claude-plugin/plugin.json", "hooks/hooks.json")
@@ -38,7 +38,7 @@ class Staged(NamedTuple):
     name: str
     folder: Path
     hook: Hook
-    locked: Locked
+    locked: LockEntry
     digest: str
 
 
@@ -54,7 +54,7 @@ class Stage:
                 self._fetched[origin, commit] = await fetch(origin, commit, self.project, into)
         return self._fetched[origin, commit]
 
-    async def prepare(self, name: str, fetched: Fetched, locked: Locked) -> Staged:
+    async def prepare(self, name: str, fetched: Fetched, locked: LockEntry) -> Staged:
         """The hook at `locked.path`, as a git repository of its own."""
         there, folder = (fetched.folder / locked.path).resolve(), self.folder / HOOKS_FOLDER / name
         if not there.is_relative_to(fetched.folder.resolve()) or not is_hook(there):
@@ -70,7 +70,7 @@ class Stage:
             hook = replace(hook, warnings=(*hook.warnings, warning))
         return Staged(name, folder, hook, locked, digest)
 
-    def _load(self, folder: Path, locked: Locked) -> Hook:
+    def _load(self, folder: Path, locked: LockEntry) -> Hook:
         staged = replace(self.project, root=self.folder, start=self.folder)
         source = next(found for each in FORMATS for found in each.discover(staged) if found.path == folder)
         try:

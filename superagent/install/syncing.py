@@ -10,7 +10,7 @@ from superagent.core.console import Output, confirm
 from superagent.core.errors import SuperagentError, did_you_mean
 from superagent.core.text import count
 from superagent.hooks.hub import HookHub
-from superagent.hooks.loading.lock_file import Locked, lock_path, read_lock
+from superagent.hooks.loading.lock_file import LockEntry, lock_path, read_lock
 from superagent.install.adding import WARNING
 from superagent.install.origins import Origin, checked
 from superagent.install.placing import all_or_nothing, place, record
@@ -37,7 +37,7 @@ async def sync_hooks(hub: HookHub, *, yes: bool) -> str:
     return f"Installed and activated {', '.join(due)}."
 
 
-def _is_in_sync(hub: HookHub, name: str, entry: Locked) -> bool:
+def _is_in_sync(hub: HookHub, name: str, entry: LockEntry) -> bool:
     folder = hub.catalog.project.hooks_folder / name
     if name not in hub.catalog.stored or name not in hub.active or hub.loader.loaded[name].problem:
         return False
@@ -45,7 +45,7 @@ def _is_in_sync(hub: HookHub, name: str, entry: Locked) -> bool:
     return has_dependencies and is_installed_as(folder, entry)
 
 
-async def _stage_locked(stage: Stage, name: str, entry: Locked) -> Staged:
+async def _stage_locked(stage: Stage, name: str, entry: LockEntry) -> Staged:
     """A folder that is here already is compared with its source, as a clone could have brought any files."""
     staged = await stage.prepare(name, await stage.fetch(Origin(entry.source), entry.commit), entry)
     if not entry.commit and staged.digest != entry.digest:

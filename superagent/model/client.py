@@ -14,14 +14,14 @@ from superagent.model.failures import ModelError, Transient, key_advice
 from superagent.model.protocols.chat import RequestEncoder
 from superagent.model.providers import OPENAI, ModelChoice, missing_key_variable
 from superagent.model.sdk import import_client
-from superagent.model.stream import Answer, AnswerBuilder
+from superagent.model.stream import AnswerBuilder, ModelResponse
 
 if TYPE_CHECKING:
     from superagent.model.transport import Transport
 
 
 @dataclass(frozen=True)
-class Patience:
+class RetryPolicy:
     attempts: int = 6
     first_wait: float = 1.0
     longest_wait: float = 120.0
@@ -30,10 +30,12 @@ class Patience:
 
 
 class Model:
-    def __init__(self, choice: ModelChoice, console: Console, patience: Patience | None = None) -> None:
+    def __init__(
+        self, choice: ModelChoice, console: Console, retry_policy: RetryPolicy | None = None
+    ) -> None:
         self.choice = choice
         self.console = console
-        self._patience = patience or Patience()
+        self._retry_policy = retry_policy or RetryPolicy()
         self._encoder = RequestEncoder(choice)
         self._transport: Transport | None = None
         self._options: JsonObject = {"stream_options": {"include_usage": True}}
@@ -46,7 +48,7 @@ class Model:
         quiet: bool = False,
         max_tokens: int | None = None,
         meanwhile: Callable[[], None] | None = None,
-    ) -> Answer:
+    ) -> ModelResponse:
         """`meanwhile` is called as the request leaves, to start work that fills the wait."""
         limit_key = "max_completion_tokens" if self.choice.preset == OPENAI else "max_tokens"
         limit = {limit_key: max_tokens} if max_tokens else {}
@@ -88,10 +90,10 @@ class Model:
             await asyncio.to_thread(import_client)
             from superagent.model.transport import Transport
 
-            self._transport = self._transport or Transport(self.choice, self._patience.stall_seconds)
+            self._transport = self._transport or Transport(self.choice, self._retry_policy.stall_seconds)
         return self._transport
 
-    async def _attempt(self, transport: "Transport", body: bytes, quiet: bool) -> Answer:
+    async def _attempt(self, transport: "Transport", body: bytes, quiet: bool) -> ModelResponse:
         builder = AnswerBuilder(self._encoder.endpoint)
         discarded = False
 
@@ -118,17 +120,17 @@ class Model:
         return builder.finish()
 
     async def _back_off(self, failure: Transient, failures: int) -> None:
-        patience, wait = self._patience, failure.retry_after
+        retry_policy, wait = self._retry_policy, failure.retry_after
         advice = "Try again later, or choose another model with /model."
-        if failures >= patience.attempts:
+        if failures >= retry_policy.attempts:
             raise ModelError(f"{failure}\nAll {failures} attempts failed. {advice}") from None
         if wait is None:
-            wait = patience.first_wait * 2 ** (failures - 1) * random.uniform(1, 1.25)
-        elif wait > patience.longest_wait:
+            wait = retry_policy.first_wait * 2 ** (failures - 1) * random.uniform(1, 1.25)
+        elif wait > retry_policy.longest_wait:
             raise ModelError(f"{failure}\nIt asks for a wait of {wait:,.0f} s. {advice}") from None
-        progress = f"attempt {failures + 1} of {patience.attempts}"
+        progress = f"attempt {failures + 1} of {retry_policy.attempts}"
         self.console.show(Note(f"{failure} Retrying in {wait:.0f} s ({progress}).", "warning"))
-        await patience.sleep(wait)
+        await retry_policy.sleep(wait)
 
 
 def _check_usable(choice: ModelChoice) -> None:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from superagent.core.console import Choice, Console, Note, activity
 from superagent.core.errors import SuperagentError
-from superagent.model.client import Model, Patience
+from superagent.model.client import Model, RetryPolicy
 from superagent.model.failures import ModelError
 from superagent.model.providers import CUSTOM, PROVIDERS, ModelChoice, Provider, find_key, tidy_url
 from superagent.model.sdk import preload
@@ -69,7 +69,7 @@ async def _ask_key(console: Console, provider: Provider, known: str) -> str | No
 
 
 async def _works(console: Console, choice: ModelChoice) -> bool:
-    model = Model(choice, console, Patience(attempts=2))
+    model = Model(choice, console, RetryPolicy(attempts=2))
     try:
         with activity(console, f"Trying {choice}"):
             await model.complete(_TRIAL, [_TRIAL_TOOL], quiet=True, max_tokens=256)

@@ -18,7 +18,7 @@ _TOO_DEEP = f"The arguments nest over {MAX_DEPTH} levels deep, so the call was n
 
 
 @dataclass(frozen=True)
-class Call:
+class ToolCall:
     id: str
     name: str
     args: JsonObject
@@ -26,9 +26,9 @@ class Call:
 
 
 @dataclass(frozen=True)
-class Answer:
+class ModelResponse:
     text: str
-    calls: tuple[Call, ...]
+    calls: tuple[ToolCall, ...]
     message: JsonObject
     input_tokens: int = 0
     output_tokens: int = 0
@@ -77,9 +77,9 @@ class AnswerBuilder:
             return not (any(self._text) or self._drafts)
         return bool(_ABORTED.search(self.finish_reason))
 
-    def finish(self) -> Answer:
+    def finish(self) -> ModelResponse:
         truncated = self.finish_reason == "length"
-        calls: list[Call] = []
+        calls: list[ToolCall] = []
         stored = []
         for draft in self._drafts:
             if draft.name or any(draft.arguments):
@@ -98,7 +98,7 @@ class AnswerBuilder:
             message |= own | {"_endpoint": self._endpoint}
         input_tokens = _number(self._usage.get("prompt_tokens")) or 0
         output_tokens = _number(self._usage.get("completion_tokens")) or 0
-        return Answer(text, tuple(calls), message, input_tokens, output_tokens, truncated)
+        return ModelResponse(text, tuple(calls), message, input_tokens, output_tokens, truncated)
 
     def _add_text(self, piece: str) -> str:
         piece, self._half_pair = self._half_pair + piece, ""
@@ -157,7 +157,7 @@ def _is_complete(draft: _Draft) -> bool:
     return bool(draft.arguments) and not _parse_arguments("".join(draft.arguments))[1]
 
 
-def _call_from(draft: _Draft, earlier: list[Call], *, cut_off: bool) -> Call:
+def _call_from(draft: _Draft, earlier: list[ToolCall], *, cut_off: bool) -> ToolCall:
     text = _whole("".join(draft.arguments))
     args, problem = _parse_arguments(text)
     if cut_off and (problem or not text.strip()):
@@ -165,7 +165,7 @@ def _call_from(draft: _Draft, earlier: list[Call], *, cut_off: bool) -> Call:
     call_id = clean(draft.id)
     if not call_id or any(call.id == call_id for call in earlier):
         call_id = os.urandom(5).hex()[:9]  # Mistral takes nine letters and digits, and nothing else.
-    return Call(call_id, _whole(draft.name).strip(), args, problem)
+    return ToolCall(call_id, _whole(draft.name).strip(), args, problem)
 
 
 def _parse_arguments(text: str) -> tuple[JsonObject, str]:
@@ -185,7 +185,7 @@ def _parse_arguments(text: str) -> tuple[JsonObject, str]:
     return clean_json(value or {}), ""
 
 
-def _stored_call(call: Call) -> JsonObject:
+def _stored_call(call: ToolCall) -> JsonObject:
     """A name or arguments that servers reject would fail every later request."""
     name = re.sub(r"[^A-Za-z0-9_-]", "_", call.name[:64]) or "unnamed"
     return {

@@ -9,7 +9,7 @@ from superagent.core.console import Choice, Console, Note, Output
 from superagent.core.errors import SuperagentError
 from superagent.core.text import JsonObject, one_line
 from superagent.core.tool import Tool, ToolError
-from superagent.permissions.policy import Permissions, Ruling
+from superagent.permissions.policy import PermissionDecision, Permissions
 
 _ONCE, _NO = Choice("once", "Yes, once"), Choice("no", "No")
 
@@ -22,7 +22,7 @@ class Approver:
         self.give_up: Callable[[], Awaitable[None]] | None = None  # Ends the wait for an answer.
         self.unanswered = 0
 
-    async def approve_call(self, tool: Tool, args: JsonObject, ruling: Ruling) -> str:
+    async def approve_call(self, tool: Tool, args: JsonObject, ruling: PermissionDecision) -> str:
         """Why the call may not run; empty when it may."""
         rules = ", ".join(map(str, ruling.rules))
         lasting = [

@@ -20,14 +20,14 @@ from superagent.settings import SECTION, Settings, keys_for
 
 
 @dataclass(frozen=True)
-class Ruling:
+class PermissionDecision:
     outcome: Literal["allow", "ask", "deny"]
     reason: str
     firm: bool = False  # A hook's `allow` may not skip the question.
     rules: tuple[Rule, ...] = ()  # Granting these allows the call.
 
 
-_ALLOWED = Ruling("allow", "The permission mode and rules allow it.")
+_ALLOWED = PermissionDecision("allow", "The permission mode and rules allow it.")
 
 
 class Permissions:
@@ -64,12 +64,14 @@ class Permissions:
     def deny(self) -> tuple[Rule, ...]:
         return (*self._deny, *self._extra_deny())
 
-    def judge(self, tool: Tool, args: JsonObject) -> Ruling:
+    def judge(self, tool: Tool, args: JsonObject) -> PermissionDecision:
         for rule in self.deny:
             if rule.touches(tool, args, self._project):
-                return Ruling("deny", f"The deny rule {rule} forbids this call.")
+                return PermissionDecision("deny", f"The deny rule {rule} forbids this call.")
         if self.mode == Mode.PLAN and tool.access is not Access.READ:
-            return Ruling("deny", f"Plan mode allows only read-only tools, and {tool.name} is not one.")
+            return PermissionDecision(
+                "deny", f"Plan mode allows only read-only tools, and {tool.name} is not one."
+            )
         if self.mode == Mode.BYPASS:
             return _ALLOWED
         patterns = [rule.pattern for rule in self.allow if rule.names(tool)]
@@ -77,7 +79,7 @@ class Permissions:
             return ruling
         reason = tool.confirm(args) if tool.confirm else ""
         if (reason or self._asks(tool)) and (rules := self._missing_rules(tool, args, patterns)):
-            return Ruling("ask", reason or f"{tool.name} needs approval.", bool(reason), rules)
+            return PermissionDecision("ask", reason or f"{tool.name} needs approval.", bool(reason), rules)
         return _ALLOWED
 
     def _asks(self, tool: Tool) -> bool:
@@ -85,7 +87,7 @@ class Permissions:
             tool.access is Access.EDIT and self.mode != Mode.ACCEPT_EDITS
         )
 
-    def _judge_place(self, tool: Tool, args: JsonObject, patterns: list[str]) -> Ruling | None:
+    def _judge_place(self, tool: Tool, args: JsonObject, patterns: list[str]) -> PermissionDecision | None:
         """The ruling for a protected or outside path, which only a pattern that names it can allow."""
         project, named = self._project, named_path(tool, args)
         real = real_path(named, project)
@@ -99,7 +101,9 @@ class Permissions:
         if any(path_covered(pattern, path, project, named_within=place) for pattern in patterns if pattern):
             return _ALLOWED
         reason = f"{project.display(path)} is {'a protected path' if place else 'outside the project'}."
-        return Ruling("ask", reason, firm=True, rules=(Rule(tool.name, pattern_for(path, project)),))
+        return PermissionDecision(
+            "ask", reason, firm=True, rules=(Rule(tool.name, pattern_for(path, project)),)
+        )
 
     def _is_readable(self, tool: Tool, path: str) -> bool:
         folders = self._readable() if tool.access is Access.READ else ()

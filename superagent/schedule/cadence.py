@@ -4,7 +4,7 @@ import hashlib
 from dataclasses import dataclass
 
 from superagent.core.errors import ConfigError
-from superagent.schedule.timing import DAY, HOUR, MINUTE, Cron, spell
+from superagent.schedule.timing import DAY, HOUR, MINUTE, Cron, format_duration
 
 STEPS = (
     *(minutes * MINUTE for minutes in (1, 2, 3, 4, 5, 6, 10, 12, 15, 20, 30)),
@@ -32,7 +32,7 @@ class Cadence:
 
     def __str__(self) -> str:
         if self.seconds < DAY:
-            return f"every {spell(self.seconds)}"
+            return f"every {format_duration(self.seconds)}"
         if self.seconds == DAY:
             return "every 1d, at midnight"
         days = [_ordinal(day) for day in range(1, 32, self.seconds // DAY)]

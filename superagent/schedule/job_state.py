@@ -5,7 +5,7 @@ from typing import Self
 
 from superagent.core.text import cut_middle
 from superagent.schedule.cron_file import Job
-from superagent.schedule.runs import Due, Ending, Entry
+from superagent.schedule.runs import Due, Ending, ScheduleEntry
 from superagent.schedule.timing import At, Every
 
 MAX_FAILURES = 5
@@ -79,10 +79,10 @@ class JobState:
         answer = cut_middle(ending.text, KEPT_ANSWER_CHARACTERS)
         return replace(state, failures=0, answer=answer, conversation=ending.conversation)
 
-    def entry(self, job: Job) -> Entry:
+    def entry(self, job: Job) -> ScheduleEntry:
         due = self.due(job)
         last = (self.last_run or None, "" if self.running is not None else self.last_outcome)
-        return Entry(
+        return ScheduleEntry(
             job.id, "job", job.task, job.label, job.schedule, self._word(job), due and due.time, *last
         )
 

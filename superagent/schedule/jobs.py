@@ -14,7 +14,7 @@ from superagent.schedule.clock import Clock
 from superagent.schedule.cron_file import CronFile, Job, as_stored
 from superagent.schedule.job_state import MAX_FAILURES, JobState
 from superagent.schedule.run_log import RunLog
-from superagent.schedule.runs import Due, Ending, Entry, Run
+from superagent.schedule.runs import Due, Ending, Run, ScheduleEntry
 from superagent.schedule.stored import RecordFile
 from superagent.schedule.timing import At
 from superagent.system.storage import make_private_folder
@@ -55,7 +55,7 @@ class Jobs:
             self._planned_from, self._plan = (jobs, states), [due for due in dues if due]
         return self._plan
 
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[ScheduleEntry]:
         self.log_abandoned_runs()
         states = self._states.read()
         return [states.get(job.id, JobState()).entry(job) for job in self.all().values()]

@@ -6,25 +6,25 @@ from superagent.core.console import Output, Table
 from superagent.core.text import JsonObject, one_line
 from superagent.schedule.clock import iso, shown
 from superagent.schedule.run_log import LoggedRun
-from superagent.schedule.runs import Entry
+from superagent.schedule.runs import ScheduleEntry
 
 WHO_RUNS_JOBS = "It runs while a REPL or `superagent cron run` is open on this project."
 
 
-def table(entries: Sequence[Entry], now: float) -> Table | Output:
+def table(entries: Sequence[ScheduleEntry], now: float) -> Table | Output:
     if not entries:
         return Output("Nothing is scheduled.")
     return Table(("ID", "Kind", "Schedule", "Next", "Last", "Task"), [_row(entry, now) for entry in entries])
 
 
-def _row(entry: Entry, now: float) -> tuple[str, ...]:
+def _row(entry: ScheduleEntry, now: float) -> tuple[str, ...]:
     upcoming = entry.state if entry.next_run is None else shown(entry.next_run, now)
     last = f"{shown(entry.last_run, now)} {entry.last_outcome}".strip() if entry.last_run else "never"
     task = f"{entry.label}: {entry.task}" if entry.label else entry.task
     return entry.id, entry.kind, one_line(entry.schedule), upcoming, last, one_line(task)
 
 
-def entry_json(entry: Entry) -> JsonObject:
+def entry_json(entry: ScheduleEntry) -> JsonObject:
     times = {"next_run": entry.next_run, "last_run": entry.last_run}
     return vars(entry) | {key: moment and iso(moment) for key, moment in times.items()}
 

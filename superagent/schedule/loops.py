@@ -7,7 +7,7 @@ from superagent.core.errors import ConfigError
 from superagent.core.text import count, one_line
 from superagent.schedule.cadence import Cadence
 from superagent.schedule.clock import Clock
-from superagent.schedule.runs import LIMIT, Due, Ending, Entry, Run
+from superagent.schedule.runs import LIMIT, Due, Ending, Run, ScheduleEntry
 from superagent.schedule.stored import RecordFile
 from superagent.schedule.timing import DAY, HOUR, MINUTE, Cron
 
@@ -91,7 +91,7 @@ class Loops:
     def upcoming(self) -> list[Due]:
         return [loop.next_run for loop in self.all().values()]
 
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[ScheduleEntry]:
         return [_entry(loop) for loop in self.all().values()]
 
     def add(self, loop: Loop) -> Loop | None:
@@ -158,6 +158,8 @@ class Loops:
         return {key: loop for key, loop in loops.items() if loop.expires > self._opened}
 
 
-def _entry(loop: Loop) -> Entry:
+def _entry(loop: Loop) -> ScheduleEntry:
     task, times = loop.task or "the default task", (loop.next_run.time, loop.last_run)
-    return Entry(loop.id, "loop", task, loop.label, loop.schedule, "active", *times, loop.last_outcome)
+    return ScheduleEntry(
+        loop.id, "loop", task, loop.label, loop.schedule, "active", *times, loop.last_outcome
+    )

@@ -44,7 +44,7 @@ class Ending:
 
 
 @dataclass(frozen=True)
-class Entry:
+class ScheduleEntry:
     """A row of the list of schedules."""
 
     id: str

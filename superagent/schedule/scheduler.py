@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from superagent.schedule.jobs import Jobs
     from superagent.schedule.loops import Loop, Loops
     from superagent.schedule.run_log import RunLog
-    from superagent.schedule.runs import Due, Ending, Entry, Run
+    from superagent.schedule.runs import Due, Ending, Run, ScheduleEntry
 
 KILL_SWITCHES = ("SUPERAGENT_DISABLE_CRON", "COMMANDCODE_DISABLE_CRON")
 # Other processes change the files, and a timer stands still while the machine sleeps.
@@ -106,7 +106,7 @@ class Scheduler:
         first = f" · first run {shown(loop.due, loop.created)}" if loop.due > loop.created else ""
         return f"{word}: {loop.id} · {loop.schedule}{first} → {loop.next_run.title}{instead}"
 
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[ScheduleEntry]:
         return self.loops.entries() + self.jobs.entries()
 
     def cancel(self, schedule_id: str) -> str:

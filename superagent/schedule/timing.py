@@ -40,7 +40,7 @@ class Every:
         return {"every_seconds": self.seconds}
 
     def __str__(self) -> str:
-        return f"every {spell(self.seconds)}"
+        return f"every {format_duration(self.seconds)}"
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ class At:
 Timing = Every | Cron | At
 
 
-def spell(seconds: int) -> str:
+def format_duration(seconds: int) -> str:
     parts = []
     for unit, size in _UNIT_SECONDS.items():
         number, seconds = divmod(seconds, size)

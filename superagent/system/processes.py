@@ -31,7 +31,7 @@ LineListener = Callable[[str], None]
 
 
 @dataclass(frozen=True)
-class Completed:
+class ProcessResult:
     exit_code: int | None = None  # None when there is a failure.
     stdout: str = ""
     stderr: str = ""
@@ -47,7 +47,7 @@ class Completed:
 
 
 @dataclass(frozen=True)
-class Watch:
+class RunOptions:
     """The limits on a run, and who hears its lines as they come."""
 
     timeout: float
@@ -132,7 +132,7 @@ class Child:
             self._loop.add_reader(descriptor, reap)
         return exited
 
-    async def communicate(self, stdin: bytes, watch: Watch) -> Completed:
+    async def communicate(self, stdin: bytes, watch: RunOptions) -> ProcessResult:
         started = time.perf_counter()
         out, err = Capture(watch.on_stdout), Capture(watch.on_stderr)
         failure = ""
@@ -172,7 +172,7 @@ class Child:
             timer.cancel()
             self.close()
         exit_code = None if failure else self.process.returncode
-        return Completed(exit_code, out.finish(), err.finish(), time.perf_counter() - started, failure)
+        return ProcessResult(exit_code, out.finish(), err.finish(), time.perf_counter() - started, failure)
 
     def feed(self, data: bytes | memoryview, then_close: bool) -> None:
         """Write to its input without blocking."""
@@ -215,8 +215,13 @@ class Child:
 
 
 async def run_process(
-    argv: Sequence[str], cwd: Path, watch: Watch, *, env: Mapping[str, str] | None = None, stdin: bytes = b""
-) -> Completed:
+    argv: Sequence[str],
+    cwd: Path,
+    watch: RunOptions,
+    *,
+    env: Mapping[str, str] | None = None,
+    stdin: bytes = b"",
+) -> ProcessResult:
     """Every way of going wrong is in the result; only cancellation raises."""
     try:
         child = Child(argv, cwd, env)
@@ -225,8 +230,8 @@ async def run_process(
     return await child.communicate(stdin, watch)
 
 
-def not_started(error: OSError | ValueError) -> Completed:
-    return Completed(failure=f"did not start ({explain(error) if isinstance(error, OSError) else error})")
+def not_started(error: OSError | ValueError) -> ProcessResult:
+    return ProcessResult(failure=f"did not start ({explain(error) if isinstance(error, OSError) else error})")
 
 
 def overflow(limit: int) -> str:

@@ -12,7 +12,7 @@ from superagent.schedule.listing import entry_json
 from superagent.schedule.loops import MAX_DELAY, MIN_DELAY, Loop
 from superagent.schedule.runs import check_task, new_id
 from superagent.schedule.scheduler import Scheduler
-from superagent.schedule.timing import At, Cron, Every, Timing, parse_timing, spell
+from superagent.schedule.timing import At, Cron, Every, Timing, format_duration, parse_timing
 
 _TIMINGS = ("every_seconds", "cron", "at")
 _ARGUMENTS = ("prompt", *_TIMINGS, "label", "scope")
@@ -74,6 +74,6 @@ async def wake(scheduler: Scheduler, args: JsonObject) -> ToolResult:
     if args.get("delay_seconds") is None:
         raise ToolError(f"Give delay_seconds ({MIN_DELAY} to {MAX_DELAY}) and a reason, or stop=true.")
     seconds = scheduler.loops.wake(loop, args["delay_seconds"], bool(args.get("quiet")))
-    scheduler.console.show(Note(f"Next iteration in {spell(seconds)}{reason}"))
+    scheduler.console.show(Note(f"Next iteration in {format_duration(seconds)}{reason}"))
     when = iso(scheduler.clock.now() + seconds)
     return ToolResult(f"The next iteration starts in {seconds} seconds, at {when}. End your turn now.")

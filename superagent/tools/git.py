@@ -8,7 +8,7 @@ from pathlib import Path
 from superagent.core.project import Project, git_root
 from superagent.core.text import JsonObject, count, one_line
 from superagent.core.tool import Access, Tool, ToolError, ToolResult, object_schema
-from superagent.system.processes import GIT, KEPT_BYTES, Watch, run_process
+from superagent.system.processes import GIT, KEPT_BYTES, RunOptions, run_process
 from superagent.tools.text_files import resolve_path
 
 GIT_SECONDS = 30
@@ -44,7 +44,7 @@ async def _git(folder: Path, *arguments: str, max_stdout: int = 64 * KEPT_BYTES)
     no_repository = ToolError(f"{folder} is not in a git repository.")
     if git_root(folder) is None:
         raise no_repository
-    done = await run_process([*GIT, *arguments], folder, Watch(GIT_SECONDS, max_stdout))
+    done = await run_process([*GIT, *arguments], folder, RunOptions(GIT_SECONDS, max_stdout))
     if done.exit_code != 0 and "not a git repository" in done.stderr.lower():  # A stray `.git` above it.
         raise no_repository
     if done.exit_code != 0:

@@ -14,7 +14,7 @@ from superagent.core.text import JsonObject, clean
 from superagent.core.tool import Access, Tool, ToolError, ToolResult, object_schema
 from superagent.tools.globs import compile_glob
 from superagent.tools.text_files import lines_of, load, resolve_path
-from superagent.tools.walk import Deadline, Entry, walk
+from superagent.tools.walk import Deadline, TreeEntry, walk
 
 SEARCH_SECONDS = 20.0
 MATCH_SECONDS = 1.0
@@ -32,12 +32,12 @@ class _Search:
     top: Path
     deadline: Deadline
 
-    def walk(self, max_depth: int = 100) -> Iterator[Entry]:
+    def walk(self, max_depth: int = 100) -> Iterator[TreeEntry]:
         if not self.top.is_dir():
             raise ToolError(f"{self.args['path']} is not a folder. Name a folder, or use read_file.")
         return walk(self.top, self.project.root, self.deadline, max_depth)
 
-    def files(self, glob: str) -> Iterator[Entry]:
+    def files(self, glob: str) -> Iterator[TreeEntry]:
         root = f"{self.top}/"
         pattern = compile_glob(f"./{glob.removeprefix(root)}" if glob.startswith(root) else glob)
         for entry in self.walk():
@@ -122,7 +122,7 @@ def _collect(find: Finder, search: _Search) -> str:
     return clean("\n".join(lines))
 
 
-def _label(entry: Entry) -> str:
+def _label(entry: TreeEntry) -> str:
     name = os.path.basename(entry.path)
     if entry.is_folder:
         return f"{name}/"

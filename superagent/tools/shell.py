@@ -6,7 +6,7 @@ from functools import partial
 from superagent.core.project import Project
 from superagent.core.text import JsonObject
 from superagent.core.tool import Access, Tool, ToolError, ToolResult, object_schema
-from superagent.system.processes import Watch, run_process
+from superagent.system.processes import RunOptions, run_process
 
 DEFAULT_SECONDS = 120
 MAX_SECONDS = 3600
@@ -43,7 +43,7 @@ async def _run(project: Project, args: JsonObject) -> ToolResult:
     done = await run_process(
         [shutil.which("bash") or "/bin/sh", "-c", "--", args["command"]],
         project.root,
-        Watch(min(args.get("timeout") or DEFAULT_SECONDS, MAX_SECONDS)),
+        RunOptions(min(args.get("timeout") or DEFAULT_SECONDS, MAX_SECONDS)),
         env=os.environ | _UNATTENDED,
     )
     failed = done.exit_code != 0

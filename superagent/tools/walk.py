@@ -55,17 +55,17 @@ class Deadline:
 
 
 @dataclass(frozen=True)
-class Entry:
+class TreeEntry:
     path: str
     relative: str  # To the folder that is walked.
     is_folder: bool
     is_link: bool
 
 
-def walk(top: Path, project_root: Path, deadline: Deadline, max_depth: int = 100) -> Iterator[Entry]:
+def walk(top: Path, project_root: Path, deadline: Deadline, max_depth: int = 100) -> Iterator[TreeEntry]:
     """Sorted, each folder before its content. Symlinks are listed but never entered."""
 
-    def visit(folder: str, prefix: str, inherited: Ignores, depth: int) -> Iterator[Entry]:
+    def visit(folder: str, prefix: str, inherited: Ignores, depth: int) -> Iterator[TreeEntry]:
         entries = _entries(folder)
         names = {entry.name for entry in entries}
         ignores = _ignores_in(Path(folder), inherited) if names & {".git", ".gitignore"} else inherited
@@ -74,7 +74,7 @@ def walk(top: Path, project_root: Path, deadline: Deadline, max_depth: int = 100
             is_folder = entry.is_dir(follow_symlinks=False)
             if entry.name == ".git" or _is_ignored(entry.path, is_folder, ignores):
                 continue
-            yield Entry(entry.path, prefix + entry.name, is_folder, entry.is_symlink())
+            yield TreeEntry(entry.path, prefix + entry.name, is_folder, entry.is_symlink())
             if is_folder and depth < max_depth:
                 yield from visit(entry.path, f"{prefix}{entry.name}/", ignores, depth + 1)
 

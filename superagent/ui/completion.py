@@ -6,14 +6,14 @@ from contextlib import suppress
 from prompt_toolkit.completion import CompleteEvent, Completer, Completion
 from prompt_toolkit.document import Document
 
-from superagent.commands.command import Command, Snapshot
+from superagent.commands.command import Command, CommandContext
 from superagent.core.console import Choice
 from superagent.core.errors import SuperagentError
 from superagent.ui.wording import single_line
 
 
 class CommandCompleter(Completer):
-    def __init__(self, snapshot: Callable[[], Snapshot]) -> None:
+    def __init__(self, snapshot: Callable[[], CommandContext]) -> None:
         self._snapshot = snapshot
 
     def get_completions(self, document: Document, complete_event: CompleteEvent) -> Iterator[Completion]:
@@ -29,7 +29,7 @@ class CommandCompleter(Completer):
                 yield Completion(choice.value, -len(typing), display=label, display_meta=detail)
 
 
-def _commands(snapshot: Snapshot, typing: str) -> Iterator[Choice]:
+def _commands(snapshot: CommandContext, typing: str) -> Iterator[Choice]:
     for command in snapshot.commands:
         # An alias gets a row only where the command's own name has none.
         by_name = f"/{command.name}".casefold().startswith(typing.casefold())
@@ -38,7 +38,7 @@ def _commands(snapshot: Snapshot, typing: str) -> Iterator[Choice]:
             yield Choice(f"/{name}", f"/{name}", detail)
 
 
-def _arguments(snapshot: Snapshot, words: list[str]) -> Sequence[Choice]:
+def _arguments(snapshot: CommandContext, words: list[str]) -> Sequence[Choice]:
     command = _named(snapshot, words[0])
     # Running the command will report whatever is broken.
     with suppress(SuperagentError, OSError):
@@ -47,12 +47,12 @@ def _arguments(snapshot: Snapshot, words: list[str]) -> Sequence[Choice]:
     return ()
 
 
-def usage_hint(snapshot: Snapshot, line: str) -> str:
+def usage_hint(snapshot: CommandContext, line: str) -> str:
     """What the command on this line takes, once its name is typed."""
     word, space, _ = line.partition(" ")
     command = _named(snapshot, word) if space and word.startswith("/") else None
     return single_line(f"{word} {command.usage}") if command and command.usage else ""
 
 
-def _named(snapshot: Snapshot, word: str) -> Command | None:
+def _named(snapshot: CommandContext, word: str) -> Command | None:
     return next((each for each in snapshot.commands if word[1:] in (each.name, *each.aliases)), None)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from superagent import __version__
-from superagent.commands.command import Snapshot
+from superagent.commands.command import CommandContext
 from superagent.core.console import AnswerEnded, AnswerText, Note, Notice, Output
 from superagent.core.project import Project
 from superagent.core.text import JsonObject, count, cut_middle, one_line
@@ -20,7 +20,7 @@ def banner(project: Project, *, editing: bool) -> Iterator[Notice]:
     yield Note(f"/help lists commands · {keys}")
 
 
-def recap(snapshot: Snapshot) -> Iterator[Notice]:
+def recap(snapshot: CommandContext) -> Iterator[Notice]:
     """The last exchange, and the schedules that will run."""
     messages = snapshot.conversation.messages
     if asked := _last_text(messages, "user"):
@@ -32,7 +32,7 @@ def recap(snapshot: Snapshot) -> Iterator[Notice]:
         yield Note(schedules)
 
 
-def farewell(snapshot: Snapshot) -> Iterator[Notice]:
+def farewell(snapshot: CommandContext) -> Iterator[Notice]:
     if snapshot.conversation.stored:
         yield Note(f"To go on with this conversation: superagent --resume {snapshot.conversation.id}")
 

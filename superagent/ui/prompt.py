@@ -22,7 +22,7 @@ from prompt_toolkit.layout.processors import TabsProcessor
 from prompt_toolkit.styles import Style
 from prompt_toolkit.widgets import SearchToolbar
 
-from superagent.commands.command import Snapshot
+from superagent.commands.command import CommandContext
 from superagent.ui.completion import CommandCompleter, usage_hint
 from superagent.ui.history import PromptHistory
 from superagent.ui.keyboard import inline_output
@@ -48,8 +48,8 @@ _STYLE = {
 }
 
 
-class Prompt:
-    def __init__(self, console: TerminalConsole, snapshot: Callable[[], Snapshot]) -> None:
+class InputPrompt:
+    def __init__(self, console: TerminalConsole, snapshot: Callable[[], CommandContext]) -> None:
         self._console, self._take_snapshot = console, snapshot
         self._snapshot = snapshot()
         self._status: StyleAndTextTuples = []

@@ -34,7 +34,7 @@ async def _serve_pipe(config: Config) -> int:
 
 
 async def _serve_terminal(config: Config) -> None:
-    from superagent.ui.prompt import Prompt
+    from superagent.ui.prompt import InputPrompt
     from superagent.ui.terminal import TerminalConsole
 
     console = TerminalConsole()
@@ -46,7 +46,7 @@ async def _serve_terminal(config: Config) -> None:
         spinner.enter_context(console.busy())
         async with app:
             spinner.close()
-            turns, prompt = Turns(app, console.busy), Prompt(console, app.snapshot)
+            turns, prompt = Turns(app, console.busy), InputPrompt(console, app.snapshot)
             console.keyboard.on_escape = turns.interrupt
             with _on_sigint(lambda: turns.interrupt() if turns.running else prompt.clear()):
                 await turns.serve(prompt.read, with_recaps=True)

@@ -2,7 +2,7 @@
 
 from prompt_toolkit.formatted_text import StyleAndTextTuples
 
-from superagent.commands.command import Snapshot
+from superagent.commands.command import CommandContext
 from superagent.core.text import count
 from superagent.permissions.modes import Mode
 from superagent.ui.layout import cells, crop
@@ -11,7 +11,7 @@ from superagent.ui.wording import single_line
 _INDENT, _SEPARATOR = "  ", " · "
 
 
-def status_line(snapshot: Snapshot, width: int) -> StyleAndTextTuples:
+def status_line(snapshot: CommandContext, width: int) -> StyleAndTextTuples:
     """On a narrow terminal it takes more rows, and no part is left out."""
     line: StyleAndTextTuples = []
     used = 0
@@ -26,7 +26,7 @@ def status_line(snapshot: Snapshot, width: int) -> StyleAndTextTuples:
     return line
 
 
-def _parts(snapshot: Snapshot) -> list[tuple[str, bool]]:
+def _parts(snapshot: CommandContext) -> list[tuple[str, bool]]:
     model, mode = snapshot.model, snapshot.mode
     parts = [(str(model) if model else "no model", False), (f"{mode} mode", mode != Mode.DEFAULT)]
     if model:

@@ -11,12 +11,12 @@ from superagent.agent.conversation import Conversation
 from superagent.authoring.cases import read_case
 from superagent.authoring.journal_entries import read_entries
 from superagent.core.errors import ConfigError
-from superagent.export.fire.stop_retries import SendsBack
+from superagent.export.fire.stop_retries import StopRetryCounter
 from superagent.export.record import read_exports
 from superagent.hooks import activation
 from superagent.hooks.engine.journal import Journal
-from superagent.hooks.loading.lock_file import Locked, change_lock, read_lock
-from superagent.hooks.loading.trust import Trust
+from superagent.hooks.loading.lock_file import LockEntry, change_lock, read_lock
+from superagent.hooks.loading.trust import TrustStore
 from superagent.schedule.cron_file import Job
 from superagent.schedule.loops import Loop
 from superagent.schedule.scheduler import Scheduler
@@ -105,12 +105,12 @@ def test_the_journal(project, console, places):
 
 
 def test_what_is_kept_about_hooks(project, places):
-    trust = Trust(project)
+    trust = TrustStore(project)
     trust.reread()
     digest = "bf222d8aaa55d71353166b33a4eb8719f264c0b0ea52f0184d141bdd7f74bb1b"
     assert (trust.get("sentry"), trust.offered) == ((digest, True, True, False), {"sentry"})
     assert read_lock(project) == {
-        "sentry": Locked("../sentry", commit="b99f1eb5c6d439c21f7efade2e061965d79fcdd0")
+        "sentry": LockEntry("../sentry", commit="b99f1eb5c6d439c21f7efade2e061965d79fcdd0")
     }
     export = read_exports(project)["claude"]
     assert export.events == {"user_prompt": False, "pre_tool": True, "stop": False} and export.includes(
@@ -133,7 +133,7 @@ def test_memory_and_history(project, places):
 
 
 def send_back(project):
-    SendsBack(project, {"session_id": "one", "stop_hook_active": True}).add("Go on.")
+    StopRetryCounter(project, {"session_id": "one", "stop_hook_active": True}).add("Go on.")
 
 
 def test_the_count_of_sends_back(project, places):
@@ -146,7 +146,7 @@ USES = {
     "conversation.jsonl": lambda project, _: Conversation.open(project, CONVERSATION),
     "cron.json": lambda _, scheduler: scheduler.add_job(Job("new", "task", Every(60))),
     "exports.json": lambda project, _: read_exports(project),
-    "hooks.json": lambda project, _: Trust(project).save(["new"]),
+    "hooks.json": lambda project, _: TrustStore(project).save(["new"]),
     "hooks.lock": lambda project, _: change_lock(project, {"sentry": None}),
     "jobs.json": lambda _, scheduler: scheduler.cancel("ba087cc3"),
     "loops.json": lambda _, scheduler: scheduler.add_loop(Loop("new", "task", WRITTEN_AT, WRITTEN_AT)),

@@ -1,4 +1,4 @@
-from superagent.hooks.loading.lock_file import Locked, change_lock
+from superagent.hooks.loading.lock_file import LockEntry, change_lock
 from tests.support.files import write
 from tests.support.program import superagent
 from tests.support.session import active_hook, handler, switch_on
@@ -56,6 +56,6 @@ def test_entries_of_agents_yaml_are_listed_by_scope_and_viewed_by_name(project, 
 
 
 def test_a_hook_that_only_the_lock_file_names_is_listed(project):
-    change_lock(project, {"guard": Locked("builtin:guard", digest="0" * 64)})
+    change_lock(project, {"guard": LockEntry("builtin:guard", digest="0" * 64)})
 
     assert rows(project) == [["guard", "project", "not", "installed"]]

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from superagent.core.console import Activity, AnswerEnded, AnswerText, Note
-from superagent.model.client import Model, Patience
+from superagent.model.client import Model, RetryPolicy
 from superagent.model.failures import ContextExceeded, ModelError
 from superagent.model.providers import ModelChoice, choose_model
 from superagent.settings import Settings
@@ -41,7 +41,9 @@ async def make_model(model_server, console, waits):
 
     def make(stall_seconds=60, **changes):
         choice = replace(ModelChoice("openai", "scripted", model_server.url), **changes)
-        models.append(Model(choice, console, Patience(attempts=3, stall_seconds=stall_seconds, sleep=sleep)))
+        models.append(
+            Model(choice, console, RetryPolicy(attempts=3, stall_seconds=stall_seconds, sleep=sleep))
+        )
         return models[-1]
 
     yield make

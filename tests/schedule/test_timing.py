@@ -6,7 +6,14 @@ from hypothesis import strategies as st
 
 from superagent.core.errors import ConfigError
 from superagent.schedule.clock import iso
-from superagent.schedule.timing import find_zone, parse_at, parse_cron, parse_interval, parse_iso, spell
+from superagent.schedule.timing import (
+    find_zone,
+    format_duration,
+    parse_at,
+    parse_cron,
+    parse_interval,
+    parse_iso,
+)
 from tests.schedule.clock import START
 
 NEW_YORK = "America/New_York"
@@ -108,7 +115,7 @@ def test_a_bad_interval_gets_a_valid_example(text):
 
 @given(st.integers(1, 10**8))
 def test_a_spelled_interval_reads_back(seconds):
-    assert parse_interval(spell(seconds)) == seconds
+    assert parse_interval(format_duration(seconds)) == seconds
 
 
 @pytest.mark.parametrize(

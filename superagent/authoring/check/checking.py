@@ -12,8 +12,14 @@ from superagent.authoring.check.code import class_problems, code_problems, inter
 from superagent.authoring.check.matchers import known_names, matcher_findings
 from superagent.authoring.check.programs import missing_toolchains, program_problems
 from superagent.authoring.dev import PAYLOAD
-from superagent.authoring.dry_run import Bench
-from superagent.authoring.listing import Found, all_handlers, locked_hooks, offers_in_brief, survey
+from superagent.authoring.dry_run import DryRunSession
+from superagent.authoring.listing import (
+    HookStatus,
+    all_handlers,
+    list_hooks_with_status,
+    locked_hooks,
+    offers_in_brief,
+)
 from superagent.authoring.receipt import is_installed_as
 from superagent.authoring.repository import has_own_repository
 from superagent.core.console import Output, activity
@@ -31,7 +37,7 @@ from superagent.hooks.runners.python import PythonClass
 class _Findings:
     """Problems fail the check. Notes say why a sound hook may still do nothing."""
 
-    def __init__(self, found: Found) -> None:
+    def __init__(self, found: HookStatus) -> None:
         self.problems = list(found.remarks)
         self.notes = [gap.text for gap in found.gaps]
 
@@ -43,9 +49,9 @@ class _Findings:
             self.problems.append(str(error))
 
 
-async def check(bench: Bench, name: str | None) -> str:
+async def check(bench: DryRunSession, name: str | None) -> str:
     """Raises SuperagentError when it finds a problem."""
-    hub, everything = bench.hub, survey(bench.hub)
+    hub, everything = bench.hub, list_hooks_with_status(bench.hub)
     if name and not any(each.name == name for each in everything):
         name = hub.catalog.find(name).name
     if not (chosen := [each for each in everything if name in (None, each.name)]):
@@ -66,7 +72,7 @@ async def check(bench: Bench, name: str | None) -> str:
     return "No problem found."
 
 
-async def _examine(bench: Bench, found: Found, known: dict[str, set[str]]) -> _Findings:
+async def _examine(bench: DryRunSession, found: HookStatus, known: dict[str, set[str]]) -> _Findings:
     hub, findings = bench.hub, _Findings(found)
     if not found.source and not found.active and not found.problem:
         findings.problems, findings.notes = [], list(found.warnings)  # Only a required hook has to be here.

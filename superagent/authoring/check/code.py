@@ -16,7 +16,7 @@ from superagent.core.project import HOOKS_FOLDER, Project
 from superagent.core.text import one_line
 from superagent.documents import read_text
 from superagent.hooks.definitions import Program
-from superagent.system.processes import Completed, Watch, run_process
+from superagent.system.processes import ProcessResult, RunOptions, run_process
 
 PARSE_SECONDS = 30
 
@@ -105,12 +105,12 @@ async def class_problems(script: Path, project: Project) -> AsyncIterator[str]:
             )
 
 
-async def _ask(*argv: str, stdin: str = "") -> Completed:
+async def _ask(*argv: str, stdin: str = "") -> ProcessResult:
     # Started at the root, an interpreter picks up no file of the project.
-    return await run_process(argv, Path("/"), Watch(PARSE_SECONDS), stdin=stdin.encode())
+    return await run_process(argv, Path("/"), RunOptions(PARSE_SECONDS), stdin=stdin.encode())
 
 
-async def _ask_python(interpreter: str, script: Path, program: Program) -> Completed:
+async def _ask_python(interpreter: str, script: Path, program: Program) -> ProcessResult:
     folder = program.hook_folder
     own = program.env.get("PYTHONPATH", "").replace("${SUPERAGENT_HOOK_DIR}", str(folder))
     environments = {folder / VENV, (program.cwd / first_word(program)).parent.parent}

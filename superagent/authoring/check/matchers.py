@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
 
-from superagent.authoring.dry_run import DEFAULT_FIELDS, Bench
+from superagent.authoring.dry_run import DEFAULT_FIELDS, DryRunSession
 from superagent.hooks import replies
 from superagent.hooks.definitions import Handler, Hook, Predicate
 from superagent.hooks.formats.claude.tool_names import CLAUDE_NAMES
 from superagent.hooks.naming import api_name
 
 
-def known_names(bench: Bench, hooks: Sequence[Hook]) -> dict[str, set[str]]:
+def known_names(bench: DryRunSession, hooks: Sequence[Hook]) -> dict[str, set[str]]:
     """By the payload's field. An inactive hook's tools count, as a guard may be written for them."""
     tools = {*bench.hub.reserved.tools, *(name for names in bench.tools for name in names)}
     commands = {name for names in bench.commands for name in names}
@@ -24,7 +24,7 @@ def known_names(bench: Bench, hooks: Sequence[Hook]) -> dict[str, set[str]]:
 
 
 def matcher_findings(
-    bench: Bench, handler: Handler, known: dict[str, set[str]]
+    bench: DryRunSession, handler: Handler, known: dict[str, set[str]]
 ) -> Iterator[tuple[str, bool]]:
     """Each with whether it is a mistake: another agent's file may name tools that only that agent has."""
     for key in known.keys() & DEFAULT_FIELDS[handler.event].keys():

@@ -1,17 +1,17 @@
 """`/ih`. Its parser is loaded on first use, and also serves `superagent ih`."""
 
-from superagent.commands.command import Command, Result, Snapshot
+from superagent.commands.command import Command, CommandContext, Result
 from superagent.core.console import Choice
 
 
-async def _run(snapshot: Snapshot, text: str) -> Result:
+async def _run(snapshot: CommandContext, text: str) -> Result:
     from superagent.commands.ih.group import ih
     from superagent.commands.ih.parsing import parse
 
     return await parse(ih, text)(snapshot)
 
 
-def _complete(snapshot: Snapshot, words: list[str]) -> list[Choice]:
+def _complete(snapshot: CommandContext, words: list[str]) -> list[Choice]:
     from superagent.commands.ih.group import ih
     from superagent.commands.ih.parsing import complete
 

@@ -3,14 +3,14 @@
 import click
 
 from superagent.authoring import switching
-from superagent.commands.command import Result, Snapshot
+from superagent.commands.command import CommandContext, Result
 from superagent.commands.ih.parsing import action
 from superagent.core.console import Output
 
 
 @click.command()
 @action
-async def active(snapshot: Snapshot) -> Result:
+async def active(snapshot: CommandContext) -> Result:
     """Tick the hooks that run in this project."""
     return Output(await switching.choose_active(snapshot.hooks))
 
@@ -20,7 +20,7 @@ async def active(snapshot: Snapshot) -> Result:
 @click.option("--pin", is_flag=True, help="Hold back any later change until you activate it again.")
 @click.option("--global", "everywhere", is_flag=True, help="For every project; only for a file in your home.")
 @action
-async def activate(snapshot: Snapshot, hooks: tuple[str, ...], pin: bool, everywhere: bool) -> Result:
+async def activate(snapshot: CommandContext, hooks: tuple[str, ...], pin: bool, everywhere: bool) -> Result:
     """Switch hooks on, or accept their changes."""
     return Output(switching.activate(snapshot.hooks, hooks, pin=pin, everywhere=everywhere))
 
@@ -29,6 +29,6 @@ async def activate(snapshot: Snapshot, hooks: tuple[str, ...], pin: bool, everyw
 @click.argument("hooks", metavar="NAME...", nargs=-1, required=True)
 @click.option("--global", "everywhere", is_flag=True, help="For every project; only for a file in your home.")
 @action
-async def deactivate(snapshot: Snapshot, hooks: tuple[str, ...], everywhere: bool) -> Result:
+async def deactivate(snapshot: CommandContext, hooks: tuple[str, ...], everywhere: bool) -> Result:
     """Switch hooks off."""
     return Output(switching.deactivate(snapshot.hooks, hooks, everywhere=everywhere))

@@ -7,8 +7,8 @@ from superagent.authoring.log import DEFAULT_LAST, show_log
 from superagent.authoring.replay import replay as replay_run
 from superagent.authoring.stats import show_statistics
 from superagent.authoring.testing import run_tests
-from superagent.commands.command import Result, Snapshot
-from superagent.commands.ih.bench import bench_of
+from superagent.commands.command import CommandContext, Result
+from superagent.commands.ih.dry_run import bench_of
 from superagent.commands.ih.parsing import action
 from superagent.core.console import Output
 from superagent.core.errors import ConfigError
@@ -17,7 +17,7 @@ from superagent.core.errors import ConfigError
 @click.command()
 @click.argument("hook", metavar="[NAME]", required=False)
 @action
-async def check(snapshot: Snapshot, hook: str | None) -> Result:
+async def check(snapshot: CommandContext, hook: str | None) -> Result:
     """Find what would stop a hook, without running it."""
     return Output(await check_hooks(bench_of(snapshot), hook))
 
@@ -25,7 +25,7 @@ async def check(snapshot: Snapshot, hook: str | None) -> Result:
 @click.command()
 @click.argument("hook", metavar="[NAME]", required=False)
 @action
-async def test(snapshot: Snapshot, hook: str | None) -> Result:
+async def test(snapshot: CommandContext, hook: str | None) -> Result:
     """Run the test cases of one hook, or of the active ones."""
     return Output(await run_tests(bench_of(snapshot), hook))
 
@@ -44,7 +44,7 @@ async def test(snapshot: Snapshot, hook: str | None) -> Result:
 )
 @action
 async def log(
-    snapshot: Snapshot, hook: str | None, in_json: bool, follow: bool, stats: bool, last: int | None
+    snapshot: CommandContext, hook: str | None, in_json: bool, follow: bool, stats: bool, last: int | None
 ) -> Result:
     """Show what hooks ran, and why a handler did not."""
     if stats and (follow or last):
@@ -59,7 +59,7 @@ async def log(
 @click.argument("hook", metavar="ID")
 @click.option("--save", is_flag=True, help="Keep it as a test case that expects today's result.")
 @action
-async def replay(snapshot: Snapshot, hook: str, save: bool) -> Result:
+async def replay(snapshot: CommandContext, hook: str, save: bool) -> Result:
     """Run a journalled input against today's code.
 
     ID is from `ih log`; its first characters are enough. A hook's name, or `last`, takes the latest run.

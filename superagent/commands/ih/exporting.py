@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import click
 
-from superagent.commands.command import Result, Snapshot
+from superagent.commands.command import CommandContext, Result
 from superagent.commands.ih.parsing import action
 from superagent.core.console import Output
 from superagent.core.errors import ConfigError
@@ -20,7 +20,7 @@ class FireCall(NamedTuple):
 @click.option("--agents", metavar="A,B", multiple=True, required=True, help="Of claude, codex and gemini.")
 @click.option("--remove", is_flag=True, help="Take the exported entries out again.")
 @action
-async def export(snapshot: Snapshot, agents: tuple[str, ...], remove: bool) -> Result:
+async def export(snapshot: CommandContext, agents: tuple[str, ...], remove: bool) -> Result:
     """Make the active internal hooks work inside other agents."""
     from superagent.export.exporting import export_hooks, remove_exports
 

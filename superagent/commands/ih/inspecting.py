@@ -4,9 +4,9 @@ import json
 
 import click
 
-from superagent.authoring.listing import as_json, offers_in_brief, survey
+from superagent.authoring.listing import as_json, list_hooks_with_status, offers_in_brief
 from superagent.authoring.view import view_hook
-from superagent.commands.command import Result, Snapshot
+from superagent.commands.command import CommandContext, Result
 from superagent.commands.ih.parsing import action
 from superagent.core.console import Output, Table
 
@@ -14,9 +14,9 @@ from superagent.core.console import Output, Table
 @click.command("list")
 @click.option("--json", "in_json", is_flag=True, help="Print a JSON array.")
 @action
-async def list_hooks(snapshot: Snapshot, in_json: bool) -> Result:
+async def list_hooks(snapshot: CommandContext, in_json: bool) -> Result:
     """Show every hook with its state, offers and problems."""
-    found = survey(snapshot.hooks)
+    found = list_hooks_with_status(snapshot.hooks)
     if in_json:
         return Output(json.dumps(list(map(as_json, found)), indent=2, ensure_ascii=False), "json")
     if not found:
@@ -31,7 +31,7 @@ async def list_hooks(snapshot: Snapshot, in_json: bool) -> Result:
 @click.command()
 @click.argument("hook", metavar="NAME")
 @action
-async def view(snapshot: Snapshot, hook: str) -> Result:
+async def view(snapshot: CommandContext, hook: str) -> Result:
     """Show a hook's manifest and scripts."""
     for part in view_hook(snapshot.hooks.catalog, hook):
         snapshot.console.show(part)

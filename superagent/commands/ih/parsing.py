@@ -8,15 +8,15 @@ from typing import Any, Concatenate
 
 import click
 
-from superagent.commands.command import Result, Snapshot
+from superagent.commands.command import CommandContext, Result
 from superagent.core.console import Choice, Output
 from superagent.core.errors import ConfigError
 from superagent.core.text import split_words
 
-Action = Callable[[Snapshot], Awaitable[Result]]
+Action = Callable[[CommandContext], Awaitable[Result]]
 
 
-def action(work: Callable[Concatenate[Snapshot, ...], Awaitable[Result]]) -> Callable[..., Action]:
+def action(work: Callable[Concatenate[CommandContext, ...], Awaitable[Result]]) -> Callable[..., Action]:
     @wraps(work)
     def deferred(**parameters: Any) -> Action:
         return partial(work, **parameters)
@@ -32,7 +32,7 @@ def parse(group: click.Group, text: str) -> Action:
         advice = f" See {error.ctx.command_path} --help." if error.ctx else ""
         raise ConfigError(f"{error.format_message()}{advice}") from None
 
-    async def show_help(snapshot: Snapshot) -> Result:
+    async def show_help(snapshot: CommandContext) -> Result:
         return Output(printed.getvalue().rstrip())
 
     return parsed if callable(parsed) else show_help
@@ -46,7 +46,7 @@ def _words(text: str) -> list[str]:
     return split_words(text)
 
 
-def complete(group: click.Group, snapshot: Snapshot, words: list[str]) -> list[Choice]:
+def complete(group: click.Group, snapshot: CommandContext, words: list[str]) -> list[Choice]:
     context = click.Context(group)
     if not words:
         commands = {name: group.get_command(context, name) for name in group.list_commands(context)}
@@ -63,7 +63,7 @@ def complete(group: click.Group, snapshot: Snapshot, words: list[str]) -> list[C
     return [choice for choice in _values(argument, snapshot) if choice.value not in words[1:]] or flags
 
 
-def _values(argument: click.Argument, snapshot: Snapshot) -> list[Choice]:
+def _values(argument: click.Argument, snapshot: CommandContext) -> list[Choice]:
     if argument.name == "tool":
         return [Choice(tool.name, tool.name, tool.description) for tool in snapshot.pipeline.tools]
     hub = snapshot.hooks

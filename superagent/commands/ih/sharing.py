@@ -2,7 +2,7 @@
 
 import click
 
-from superagent.commands.command import Result, Snapshot
+from superagent.commands.command import CommandContext, Result
 from superagent.commands.ih.parsing import action
 from superagent.core.console import Note, Output
 from superagent.core.text import split_names
@@ -26,7 +26,13 @@ def _listed(text: str) -> list[str]:
 @_yes
 @action
 async def add(
-    snapshot: Snapshot, source: str, names: str, rename: str | None, required: bool, agents: str, yes: bool
+    snapshot: CommandContext,
+    source: str,
+    names: str,
+    rename: str | None,
+    required: bool,
+    agents: str,
+    yes: bool,
 ) -> Result:
     """Install hooks from a repository, a folder or the bundled ones.
 
@@ -48,7 +54,7 @@ async def add(
 @click.option("--ref", metavar="REF", help="Follow this branch, tag or commit from now on.")
 @_yes
 @action
-async def update(snapshot: Snapshot, hook: str, ref: str | None, yes: bool) -> Result:
+async def update(snapshot: CommandContext, hook: str, ref: str | None, yes: bool) -> Result:
     """Show what changed at a hook's source, and take it."""
     return Output(await update_hook(snapshot.hooks, hook, ref, yes=yes))
 
@@ -57,7 +63,7 @@ async def update(snapshot: Snapshot, hook: str, ref: str | None, yes: bool) -> R
 @click.argument("hook", metavar="NAME")
 @click.option("--force", is_flag=True, help="Even if uncommitted or unpushed work is lost.")
 @action
-async def remove(snapshot: Snapshot, hook: str, force: bool) -> Result:
+async def remove(snapshot: CommandContext, hook: str, force: bool) -> Result:
     """Delete a hook, with its lock entry and its activation."""
     return Output(await remove_hook(snapshot.hooks, hook, force=force))
 
@@ -65,6 +71,6 @@ async def remove(snapshot: Snapshot, hook: str, force: bool) -> Result:
 @click.command()
 @_yes
 @action
-async def sync(snapshot: Snapshot, yes: bool) -> Result:
+async def sync(snapshot: CommandContext, yes: bool) -> Result:
     """Install and activate exactly what hooks.lock names."""
     return Output(await sync_hooks(snapshot.hooks, yes=yes))

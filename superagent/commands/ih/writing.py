@@ -7,8 +7,8 @@ import click
 from superagent.authoring.dev import run_dev, watch_dev
 from superagent.authoring.scaffold import LANGUAGES, init_hook
 from superagent.authoring.switching import name_inactive
-from superagent.commands.command import Result, Snapshot
-from superagent.commands.ih.bench import bench_of
+from superagent.commands.command import CommandContext, Result
+from superagent.commands.ih.dry_run import bench_of
 from superagent.commands.ih.parsing import action
 from superagent.core.console import Output
 from superagent.core.errors import SuperagentError
@@ -21,7 +21,7 @@ from superagent.documents import as_object, parse_json
 @click.option("--no-git", is_flag=True, help="Make no repository for it.")
 @click.option("--worker", is_flag=True, help="One process that stays alive answers every call.")
 @action
-async def init(snapshot: Snapshot, name: str, lang: str | None, no_git: bool, worker: bool) -> Result:
+async def init(snapshot: CommandContext, name: str, lang: str | None, no_git: bool, worker: bool) -> Result:
     """Make a hook from a template, and activate it."""
     hub, ih = snapshot.hooks, "/ih" if snapshot.in_repl else "superagent ih"
     if not await init_hook(hub, name, lang, git=not no_git, worker=worker):
@@ -38,7 +38,7 @@ async def init(snapshot: Snapshot, name: str, lang: str | None, no_git: bool, wo
 )
 @click.option("--watch", is_flag=True, help="Run it again whenever one of its files changes.")
 @action
-async def dev(snapshot: Snapshot, hook: str, payload: Path | None, watch: bool) -> Result:
+async def dev(snapshot: CommandContext, hook: str, payload: Path | None, watch: bool) -> Result:
     """Run a hook's dev script on its test payload."""
     await (watch_dev if watch else run_dev)(bench_of(snapshot), hook, payload)
     return None
@@ -48,7 +48,7 @@ async def dev(snapshot: Snapshot, hook: str, payload: Path | None, watch: bool) 
 @click.argument("tool")
 @click.argument("arguments", metavar="[JSON]", default="{}")
 @action
-async def call(snapshot: Snapshot, tool: str, arguments: str) -> Result:
+async def call(snapshot: CommandContext, tool: str, arguments: str) -> Result:
     """Call a tool through the real pipeline, gates included."""
     args = as_object(parse_json(arguments, "the arguments"), "the arguments")
     snapshot.hooks.loader.keep_changes()

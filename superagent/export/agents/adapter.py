@@ -8,7 +8,7 @@ from superagent.core.text import JsonObject
 from superagent.hooks.events import Decision, Event
 
 
-class Call(NamedTuple):
+class NativeCall(NamedTuple):
     """A tool call in our names."""
 
     name: str
@@ -17,7 +17,7 @@ class Call(NamedTuple):
     restore: Callable[[JsonObject], JsonObject] | None = None
 
 
-class Outcome(NamedTuple):
+class HookOutcome(NamedTuple):
     event: Event
     decision: Decision | None = None
     reason: str = ""
@@ -34,7 +34,7 @@ class Outcome(NamedTuple):
 class Adapter(Protocol):
     """A plain module for each agent."""
 
-    def calls(self, payload: JsonObject) -> list[Call]:
+    def calls(self, payload: JsonObject) -> list[NativeCall]:
         """One at least."""
 
     def served_tool(self, payload: JsonObject) -> str:
@@ -43,10 +43,10 @@ class Adapter(Protocol):
     def result(self, payload: JsonObject) -> tuple[str, bool]:
         """The tool's result, and whether it is an error."""
 
-    def reply(self, payload: JsonObject, outcome: Outcome) -> JsonObject: ...
+    def reply(self, payload: JsonObject, outcome: HookOutcome) -> JsonObject: ...
 
 
-def anchored(call: Call, folder: str) -> Call:
+def anchored(call: NativeCall, folder: str) -> NativeCall:
     """Hooks take a relative path as the project's, but the agent may work in another folder."""
     if call.name not in ("read_file", "file_write", "file_edit", "glob", "grep", "list_files"):
         return call

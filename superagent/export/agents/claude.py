@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from superagent.core.text import JsonObject, as_text
-from superagent.export.agents.adapter import Call, Outcome
+from superagent.export.agents.adapter import HookOutcome, NativeCall
 from superagent.export.agents.claude_protocol import context_of, halting, served_tool, specific
 from superagent.hooks.events import Event
 from superagent.hooks.formats.claude.tool_names import claude_input, native_args, native_name
@@ -17,7 +17,7 @@ _SHELL_TOOLS = ("Monitor", "PowerShell")
 _SHAPE_KEYS = ("type", "mode", "status")
 
 
-def calls(payload: JsonObject) -> list[Call]:
+def calls(payload: JsonObject) -> list[NativeCall]:
     theirs, given = payload["tool_name"], payload["tool_input"]
     if theirs == "NotebookEdit":
         edit = {
@@ -25,11 +25,17 @@ def calls(payload: JsonObject) -> list[Call]:
             "old_string": "",
             "new_string": given.get("new_source"),
         }
-        return [Call("file_edit", given | edit)]
+        return [NativeCall("file_edit", given | edit)]
     if theirs == "MultiEdit" and given.get("edits"):
-        return [Call("file_edit", edit | {"file_path": given.get("file_path")}) for edit in given["edits"]]
+        return [
+            NativeCall("file_edit", edit | {"file_path": given.get("file_path")}) for edit in given["edits"]
+        ]
     name = "bash" if theirs in _SHELL_TOOLS and "command" in given else native_name(theirs)
-    return [Call(name, native_args(name, given), lambda args: claude_input(name, args, Path(payload["cwd"])))]
+    return [
+        NativeCall(
+            name, native_args(name, given), lambda args: claude_input(name, args, Path(payload["cwd"]))
+        )
+    ]
 
 
 def result(payload: JsonObject) -> tuple[str, bool]:
@@ -41,7 +47,7 @@ def result(payload: JsonObject) -> tuple[str, bool]:
     return response["file"]["content"] if _is_file(response) else as_text(response), False
 
 
-def reply(payload: JsonObject, outcome: Outcome) -> JsonObject:
+def reply(payload: JsonObject, outcome: HookOutcome) -> JsonObject:
     halt = halting(outcome)
     if outcome.event is Event.PRE_TOOL:
         return halt | specific(

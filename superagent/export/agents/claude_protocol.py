@@ -1,7 +1,7 @@
 """The parts of Claude Code's hook protocol that the other agents took over."""
 
 from superagent.core.text import JsonObject
-from superagent.export.agents.adapter import Outcome
+from superagent.export.agents.adapter import HookOutcome
 from superagent.export.agents.registry import SERVER
 from superagent.hooks.events import Event
 
@@ -18,10 +18,10 @@ def specific(payload: JsonObject, **fields: object) -> JsonObject:
     return {"hookSpecificOutput": {"hookEventName": payload["hook_event_name"]} | given} if given else {}
 
 
-def context_of(payload: JsonObject, outcome: Outcome) -> JsonObject:
+def context_of(payload: JsonObject, outcome: HookOutcome) -> JsonObject:
     is_taken = outcome.event in (Event.POST_TOOL, Event.USER_PROMPT, Event.SESSION_START)
     return specific(payload, additionalContext=outcome.context) if is_taken else {}
 
 
-def halting(outcome: Outcome) -> JsonObject:
+def halting(outcome: HookOutcome) -> JsonObject:
     return {"continue": False, "stopReason": outcome.reason} if outcome.halt else {}

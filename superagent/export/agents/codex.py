@@ -4,7 +4,7 @@ import os
 import re
 
 from superagent.core.text import JsonObject, as_text, split_words
-from superagent.export.agents.adapter import Call, Outcome, anchored
+from superagent.export.agents.adapter import HookOutcome, NativeCall, anchored
 from superagent.export.agents.claude_protocol import context_of, halting, served_tool, specific
 from superagent.export.agents.codex_patches import patch_calls
 from superagent.hooks.events import Event
@@ -15,20 +15,20 @@ _PATCH_IN_SHELL = re.compile(r"\s*(?:cd ([^\n&]+)&&\s*)?apply_?patch\b")
 _PATCH_FAILED = re.compile(r"Exit code: (?!0)")
 
 
-def calls(payload: JsonObject) -> list[Call]:
+def calls(payload: JsonObject) -> list[NativeCall]:
     name, given = payload["tool_name"], payload["tool_input"]
     if name == "apply_patch":
-        return patch_calls(str(given.get("command"))) or [Call(name, given)]
+        return patch_calls(str(given.get("command"))) or [NativeCall(name, given)]
     if name == "view_image":
-        return [Call("read_file", given | {"file_path": given.get("path")})]
+        return [NativeCall("read_file", given | {"file_path": given.get("path")})]
     if name != "Bash":
-        return [Call(name, given, dict)]
+        return [NativeCall(name, given, dict)]
     # Codex applies such a line itself, as it does a call of apply_patch.
     line = str(given.get("command"))
     if start := _PATCH_IN_SHELL.match(line):
         folder = os.path.join(payload["cwd"], *split_words(start[1] or ""))
-        return [Call("bash", given), *(anchored(call, folder) for call in patch_calls(line))]
-    return [Call("bash", given, lambda args: {"command": args.get("command")})]
+        return [NativeCall("bash", given), *(anchored(call, folder) for call in patch_calls(line))]
+    return [NativeCall("bash", given, lambda args: {"command": args.get("command")})]
 
 
 def result(payload: JsonObject) -> tuple[str, bool]:
@@ -40,7 +40,7 @@ def result(payload: JsonObject) -> tuple[str, bool]:
     return text, payload["tool_name"] == "apply_patch" and bool(_PATCH_FAILED.match(text))
 
 
-def reply(payload: JsonObject, outcome: Outcome) -> JsonObject:
+def reply(payload: JsonObject, outcome: HookOutcome) -> JsonObject:
     if outcome.event is Event.PRE_TOOL:
         return _tool_reply(payload, outcome)
     halt = halting(outcome)
@@ -52,7 +52,7 @@ def reply(payload: JsonObject, outcome: Outcome) -> JsonObject:
     return halt | context
 
 
-def _tool_reply(payload: JsonObject, outcome: Outcome) -> JsonObject:
+def _tool_reply(payload: JsonObject, outcome: HookOutcome) -> JsonObject:
     if outcome.decision == "deny":
         return specific(payload, permissionDecision="deny", permissionDecisionReason=outcome.explanation)
     # "allow" is how Codex takes a rewrite. Its own approvals still apply.

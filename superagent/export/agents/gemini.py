@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 
 from superagent.core.text import JsonObject, as_text
-from superagent.export.agents.adapter import Call, Outcome
+from superagent.export.agents.adapter import HookOutcome, NativeCall
 from superagent.export.agents.claude_protocol import context_of, halting, specific
 from superagent.export.agents.registry import SERVER
 
@@ -25,13 +25,13 @@ _TOOLS: dict[str, tuple[str, dict[str, str]]] = {
 _FAILED = re.compile(r"^Exit Code: [1-9]", re.MULTILINE)
 
 
-def calls(payload: JsonObject) -> list[Call]:
+def calls(payload: JsonObject) -> list[NativeCall]:
     theirs, given = payload["tool_name"], payload["tool_input"]
     if theirs == "read_many_files" and given.get("include"):
-        return [Call("read_file", {"file_path": pattern}) for pattern in given["include"]]
+        return [NativeCall("read_file", {"file_path": pattern}) for pattern in given["include"]]
     name, keys = _TOOLS.get(theirs, (theirs, {}))
     back = {ours: key for key, ours in keys.items()}
-    return [Call(name, _renamed(given, keys), lambda args: _renamed(args, back))]
+    return [NativeCall(name, _renamed(given, keys), lambda args: _renamed(args, back))]
 
 
 def _renamed(args: JsonObject, keys: Mapping[str, str]) -> JsonObject:
@@ -51,7 +51,7 @@ def result(payload: JsonObject) -> tuple[str, bool]:
     return text, bool(failed or response.get("error"))
 
 
-def reply(payload: JsonObject, outcome: Outcome) -> JsonObject:
+def reply(payload: JsonObject, outcome: HookOutcome) -> JsonObject:
     halt = halting(outcome)
     if outcome.decision == "deny":
         return halt | {"decision": "deny", "reason": outcome.explanation}

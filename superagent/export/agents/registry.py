@@ -9,7 +9,7 @@ from superagent.hooks.events import Event
 SERVER = "superagent"  # Our MCP server's name in their configs.
 
 
-class Agent(NamedTuple):
+class ExternalAgent(NamedTuple):
     name: str
     title: str
     hooks_file: str
@@ -39,7 +39,7 @@ _SHARED_EVENTS = {
 AGENTS = {
     agent.name: agent
     for agent in (
-        Agent(
+        ExternalAgent(
             "claude",
             "Claude Code",
             ".claude/settings.local.json",
@@ -55,7 +55,7 @@ AGENTS = {
                 True,
             ),
         ),
-        Agent(
+        ExternalAgent(
             "codex",
             "Codex",
             ".codex/hooks.json",
@@ -65,7 +65,7 @@ AGENTS = {
             "Restart Codex, and trust this folder and the entries (/hooks).\nUntil then it skips them.",
             off_switch=((".codex/config.toml", "~/.codex/config.toml"), "features.hooks", False),
         ),
-        Agent(
+        ExternalAgent(
             "gemini",
             "Gemini CLI",
             ".gemini/settings.json",
@@ -89,14 +89,14 @@ AGENTS = {
 }
 
 
-def find_agent(name: str) -> Agent:
+def find_agent(name: str) -> ExternalAgent:
     if agent := AGENTS.get(name.strip().lower()):
         return agent
     advice = did_you_mean(name, AGENTS) or f" The agents are {', '.join(AGENTS)}."
     raise ConfigError(f'There is no agent "{name}".{advice}')
 
 
-def find_agents(names: Iterable[str]) -> list[Agent]:
+def find_agents(names: Iterable[str]) -> list[ExternalAgent]:
     """Each name may be several, joined by commas."""
     words = [word for name in names for word in name.split(",") if word.strip()]
     if not words:

@@ -7,16 +7,16 @@ from superagent.core.console import Console
 from superagent.hooks.definitions import Handler
 from superagent.hooks.engine.engine import Engine
 from superagent.hooks.engine.journal import Journal
-from superagent.hooks.events import Occurrence
+from superagent.hooks.events import EventContext
 from superagent.hooks.runners import Runners
 
 
 class DeferringEngine(Engine):
     def __init__(self, runners: Runners, journal: Journal, console: Console) -> None:
         super().__init__(runners, journal, console)
-        self._deferred: list[tuple[Handler, Occurrence]] = []
+        self._deferred: list[tuple[Handler, EventContext]] = []
 
-    def start_in_background(self, handler: Handler, occurrence: Occurrence) -> None:
+    def start_in_background(self, handler: Handler, occurrence: EventContext) -> None:
         self._deferred.append((handler, occurrence))
 
     def run_deferred_detached(self) -> None:

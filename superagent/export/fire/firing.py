@@ -10,12 +10,12 @@ from superagent.core.errors import ConfigError, SuperagentError
 from superagent.core.project import Project
 from superagent.core.text import JsonObject, clean_json
 from superagent.documents import encoding_of
-from superagent.export.agents.adapter import Adapter, Outcome
-from superagent.export.agents.registry import Agent
+from superagent.export.agents.adapter import Adapter, HookOutcome
+from superagent.export.agents.registry import ExternalAgent
 from superagent.export.entries import FIRE_SECONDS
 from superagent.export.fire.deferring import DeferringEngine
 from superagent.export.fire.judging import Judge
-from superagent.export.fire.stop_retries import SendsBack
+from superagent.export.fire.stop_retries import StopRetryCounter
 from superagent.export.outdated import agent_gaps
 from superagent.export.outside import NO_FLAGS, HookFlags, open_hub
 from superagent.hooks.engine.verdicts import WITHHELD
@@ -24,7 +24,9 @@ from superagent.hooks.programs import refuse_deep_nesting
 
 
 class Firing:
-    def __init__(self, project: Project, agent: Agent, data: bytes, flags: HookFlags = NO_FLAGS) -> None:
+    def __init__(
+        self, project: Project, agent: ExternalAgent, data: bytes, flags: HookFlags = NO_FLAGS
+    ) -> None:
         self._agent, self._console = agent, _Messages()
         self._adapter: Adapter = import_module(f"superagent.export.agents.{agent.name}")
         self._event, self._payload = _read_payload(agent, data, project)
@@ -59,36 +61,36 @@ class Firing:
     def _is_false_alarm(self) -> bool:
         name = self._payload["hook_event_name"]
         if name == "BeforeAgent":  # Gemini CLI submits a stop handler's reason as if the user had typed it.
-            sends_back = SendsBack(self._catalog.project, self._payload)
+            sends_back = StopRetryCounter(self._catalog.project, self._payload)
             return sends_back.is_last_reason(str(self._payload.get("prompt")))
         # Claude Code's own background agents have no type.
         return name == "SubagentStop" and not self._payload.get("agent_type")
 
     def _load(self) -> None:
         refuse_deep_nesting()
-        self._hub.refresh(typed=self._is_typed())
+        self._hub.refresh(user_present=self._is_user_present())
         self._hub.require_loaded()
         for gap in agent_gaps(self._hub, self._agent, self._catalog.export, events_only=True):
             self._console.show(Note(gap.text))
         if names := [name for name, hook in self._hub.active.items() if hook.deny_rules]:
             self._console.show(Note(f"The deny rules of {', '.join(names)} hold only in Superagent."))
 
-    def _is_typed(self) -> bool:
+    def _is_user_present(self) -> bool:
         """Whether the user was just there, and so may have changed a hook. A sub-agent has an id."""
         if self._payload.get("agent_id") or self._payload.get("source") == "compact":
             return False
         return self._event in (Event.USER_PROMPT, Event.SESSION_START)
 
-    def _failed(self, problem: str) -> Outcome:
+    def _failed(self, problem: str) -> HookOutcome:
         if self._event in GATED:
             raise ConfigError(problem)
         self._console.show(Note(problem, "error"))
         if self._event is Event.POST_TOOL and self._catalog.export.events.get(self._event, True):
-            return Outcome(self._event, result=f"{WITHHELD} {problem}")
-        return Outcome(self._event)
+            return HookOutcome(self._event, result=f"{WITHHELD} {problem}")
+        return HookOutcome(self._event)
 
 
-def _read_payload(agent: Agent, data: bytes, project: Project) -> tuple[Event, JsonObject]:
+def _read_payload(agent: ExternalAgent, data: bytes, project: Project) -> tuple[Event, JsonObject]:
     expected = f"stdin must be a hook payload of {agent.title}"
     try:
         payload = clean_json(json.loads(data.decode(encoding_of(data), "replace")))

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 from superagent.core.console import Note
 from superagent.core.text import JsonObject, compact_json, one_line
-from superagent.export.agents.adapter import Adapter, Call, Outcome, anchored
-from superagent.export.fire.stop_retries import SendsBack
-from superagent.export.outside import OutsideHost
-from superagent.hooks.engine.verdicts import SENT_BACK_ENOUGH
-from superagent.hooks.events import MAX_SENDS_BACK, Decision, Event, Occurrence, Verdict
+from superagent.export.agents.adapter import Adapter, HookOutcome, NativeCall, anchored
+from superagent.export.fire.stop_retries import StopRetryCounter
+from superagent.export.outside import ExternalHost
+from superagent.hooks.engine.verdicts import STOP_RETRIES_EXHAUSTED
+from superagent.hooks.events import MAX_STOP_RETRIES, Decision, Event, EventContext, Verdict
 from superagent.hooks.hub import HookHub
 
 # Our name for each field of an event, then the agents' names, then the value where none is given.
@@ -31,7 +31,7 @@ class Judge:
         self._hub, self._adapter, self._event, self._payload = hub, adapter, event, payload
         # An entry's `--cwd` is always the project's root. Only the payload says where the agent works.
         self._project = replace(hub.catalog.project, start=hub.catalog.project.resolve(payload["cwd"]))
-        self._host = OutsideHost(
+        self._host = ExternalHost(
             hub.system_one,
             str(payload.get("session_id") or ""),
             str(payload.get("permission_mode") or "default"),
@@ -40,11 +40,11 @@ class Judge:
         )
         self._selector = hub.subagent_selector() if self._host.subagent else hub.selector
 
-    async def outcome(self) -> Outcome:
+    async def outcome(self) -> HookOutcome:
         if self._event in _FIELDS:
             return await self._other_event()
         if self._is_served_by_us():
-            return Outcome(self._event)
+            return HookOutcome(self._event)
         calls = [anchored(call, self._payload["cwd"]) for call in self._adapter.calls(self._payload)]
         return await (self._before(calls) if self._event is Event.PRE_TOOL else self._after(calls))
 
@@ -53,7 +53,7 @@ class Judge:
         name = self._adapter.served_tool(self._payload).replace("-", "_")
         return any(name == tool.name.replace("-", "_") for tool in self._hub.offers.tools)
 
-    async def _before(self, calls: list[Call]) -> Outcome:
+    async def _before(self, calls: list[NativeCall]) -> HookOutcome:
         verdicts, tool_input = [], None
         for call in calls:
             verdict = await self._fire_for(call, {})
@@ -62,7 +62,7 @@ class Judge:
                 return self._merged([verdict])
             if args != call.args:
                 if call.restore is None:
-                    return Outcome(self._event, "deny", _cannot_rewrite(call, args))
+                    return HookOutcome(self._event, "deny", _cannot_rewrite(call, args))
                 tool_input = call.restore(anchored(call._replace(args=args), str(self._project.root)).args)
             if verdict.decision == "allow" and not self._is_ordinary(args):
                 verdict = verdict._replace(decision=None, reason="")
@@ -80,7 +80,7 @@ class Judge:
             for path in paths
         )
 
-    async def _after(self, calls: list[Call]) -> Outcome:
+    async def _after(self, calls: list[NativeCall]) -> HookOutcome:
         first, is_error = self._adapter.result(self._payload)
         verdicts, text = [], first
         for call in calls:
@@ -88,7 +88,7 @@ class Judge:
             text = verdicts[-1].fields["result"]
         return self._merged(verdicts)._replace(result=None if text == first else text)
 
-    async def _other_event(self) -> Outcome:
+    async def _other_event(self) -> HookOutcome:
         fields = {
             ours: next(filter(None, map(self._payload.get, theirs)), default)
             for ours, theirs, default in _FIELDS[self._event]
@@ -97,30 +97,33 @@ class Judge:
             fields["source"] = "resume"
         outcome = self._merged([await self._fire(fields)])
         sends_back = self._event is Event.STOP and outcome.decision == "deny"
-        if sends_back and SendsBack(self._project, self._payload).add(outcome.explanation) > MAX_SENDS_BACK:
-            self._hub.console.show(Note(f"{SENT_BACK_ENOUGH} {outcome.reason}", "warning"))
-            return Outcome(self._event)
+        if (
+            sends_back
+            and StopRetryCounter(self._project, self._payload).add(outcome.explanation) > MAX_STOP_RETRIES
+        ):
+            self._hub.console.show(Note(f"{STOP_RETRIES_EXHAUSTED} {outcome.reason}", "warning"))
+            return HookOutcome(self._event)
         return outcome
 
-    async def _fire_for(self, call: Call, more: JsonObject) -> Verdict:
+    async def _fire_for(self, call: NativeCall, more: JsonObject) -> Verdict:
         fields = {"toolName": call.name, "args": call.args} | more
         names = tuple(dict.fromkeys((call.name, self._payload["tool_name"])))
         call_id = str(self._payload.get("tool_use_id") or "")
         return await self._fire(fields, names, call_id)
 
     async def _fire(self, fields: JsonObject, names: tuple[str, ...] = (), call_id: str = "") -> Verdict:
-        occurrence = Occurrence(self._event, fields, self._project, self._host, names, call_id)
+        occurrence = EventContext(self._event, fields, self._project, self._host, names, call_id)
         return await self._hub.fire(occurrence, selector=self._selector)
 
-    def _merged(self, verdicts: list[Verdict]) -> Outcome:
+    def _merged(self, verdicts: list[Verdict]) -> HookOutcome:
         decision = min((verdict.decision for verdict in verdicts), key=_STRONGEST_FIRST.index)
         reasons = dict.fromkeys(verdict.reason for verdict in verdicts if verdict.decision == decision)
         contexts = dict.fromkeys(verdict.context for verdict in verdicts if verdict.context)
         halt = any(verdict.halt for verdict in verdicts)
-        return Outcome(self._event, decision, "\n".join(reasons), "\n\n".join(contexts), halt=halt)
+        return HookOutcome(self._event, decision, "\n".join(reasons), "\n\n".join(contexts), halt=halt)
 
 
-def _cannot_rewrite(call: Call, args: JsonObject) -> str:
+def _cannot_rewrite(call: NativeCall, args: JsonObject) -> str:
     changed = {key: args.get(key) for key in call.args | args if args.get(key) != call.args.get(key)}
     return (
         f"A hook rewrites this {call.name} call, which this tool cannot take, so it is denied. "

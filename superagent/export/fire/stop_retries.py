@@ -10,7 +10,7 @@ VERSION = 1
 KEPT_SESSIONS = 50
 
 
-class SendsBack:
+class StopRetryCounter:
     def __init__(self, project: Project, payload: JsonObject) -> None:
         self._path, self._payload = project.state_folder / "sent-back.json", payload
         self._session = f"{payload.get('session_id') or ''}{payload.get('agent_id') or ''}"

@@ -11,13 +11,13 @@ from superagent.core.text import JsonObject
 from superagent.hooks.definitions import Handler
 from superagent.hooks.engine.journal import NOT_KEPT, Journal
 from superagent.hooks.engine.selection import Selector
-from superagent.hooks.engine.verdicts import INTERRUPTED_FAILURE, WITHHELD, Answer, merge, notes
-from superagent.hooks.events import REWRITABLE, Event, Occurrence, Reply, Verdict
+from superagent.hooks.engine.verdicts import INTERRUPTED_FAILURE, WITHHELD, HandlerResult, merge, notes
+from superagent.hooks.events import REWRITABLE, Event, EventContext, Reply, Verdict
 from superagent.hooks.runners import Runners
 from superagent.system.background import Background
-from superagent.system.processes import Completed
+from superagent.system.processes import ProcessResult
 
-Vet = Callable[[JsonObject], str]  # Why rewritten arguments may not run; empty when they may.
+ArgsValidator = Callable[[JsonObject], str]  # Why rewritten arguments may not run; empty when they may.
 
 
 class Engine:
@@ -26,33 +26,37 @@ class Engine:
         self._background = Background(console, "async handler")
 
     async def fire(
-        self, selector: Selector, occurrence: Occurrence, vet: Vet | None = None, unfit: Collection[str] = ()
+        self,
+        selector: Selector,
+        occurrence: EventContext,
+        validate_args: ArgsValidator | None = None,
+        untrusted: Collection[str] = (),
     ) -> Verdict:
         """The handlers of the hooks in `unfit` fail without being run."""
         selector.journal_misses(occurrence)
         if not selector.candidates(occurrence):
             return Verdict(occurrence.fields)
-        firing = _Firing(self, selector, occurrence, vet, unfit)
+        firing = _Firing(self, selector, occurrence, validate_args, untrusted)
         try:
             return await firing.run()
         finally:
             firing.record()
 
-    async def ask(self, handler: Handler, occurrence: Occurrence) -> Answer:
+    async def ask(self, handler: Handler, occurrence: EventContext) -> HandlerResult:
         """Run one handler. Nothing is shown or journalled."""
         try:
             run = await self.runners.run(handler.action, handler.dialect.request(handler, occurrence))
-            return Answer(handler, occurrence, run, handler.dialect.reply(handler, occurrence, run))
+            return HandlerResult(handler, occurrence, run, handler.dialect.reply(handler, occurrence, run))
         except Exception as error:  # A fault of our own must close the gate too.
             return _failed(handler, occurrence, f"{type(error).__name__}: {error}")
 
-    def start_in_background(self, handler: Handler, occurrence: Occurrence) -> None:
+    def start_in_background(self, handler: Handler, occurrence: EventContext) -> None:
         async def run() -> None:
             self.record(await self.ask(handler, occurrence))
 
         self._background.start(run())
 
-    def record(self, answer: Answer) -> None:
+    def record(self, answer: HandlerResult) -> None:
         handler, reply = answer.handler, answer.reply
         about = {"kind": "event", "hook": handler.hook, "name": handler.name, "event": handler.event}
         outcome = {"decision": answer.decision, "reason": reply.reason, "failure": reply.failure}
@@ -71,15 +75,20 @@ class _Firing:
         self,
         engine: Engine,
         selector: Selector,
-        occurrence: Occurrence,
-        vet: Vet | None,
-        unfit: Collection[str],
+        occurrence: EventContext,
+        validate_args: ArgsValidator | None,
+        untrusted: Collection[str],
     ) -> None:
-        self._engine, self._selector, self._vet, self._unfit = engine, selector, vet, unfit
+        self._engine, self._selector, self._validate_args, self._untrusted = (
+            engine,
+            selector,
+            validate_args,
+            untrusted,
+        )
         self._first = self._occurrence = occurrence
         self._key = REWRITABLE.get(occurrence.event, "")
         self._candidates = selector.candidates(occurrence)
-        self._answers: list[Answer] = []
+        self._answers: list[HandlerResult] = []
         self._rewriters_done = False
 
     async def run(self) -> Verdict:
@@ -91,7 +100,7 @@ class _Firing:
         refusal = self._refusal() or await self._run_rest(rest)
         if refusal:
             return Verdict(self._occurrence.fields, "deny", refusal)
-        unwaited = [each for each in self._candidates if each.is_async and each.hook not in self._unfit]
+        unwaited = [each for each in self._candidates if each.is_async and each.hook not in self._untrusted]
         for handler in await self._selector.matching(unwaited, self._occurrence):
             self._engine.start_in_background(handler, self._occurrence)
         return merge(self._answers, self._occurrence.fields)
@@ -113,7 +122,7 @@ class _Firing:
             )
         return ""
 
-    async def _run_by_priority(self, handlers: list[Handler]) -> list[Answer]:
+    async def _run_by_priority(self, handlers: list[Handler]) -> list[HandlerResult]:
         chosen = await self._selector.matching(handlers, self._occurrence)
         start = len(self._answers)
         for _, tier in groupby(chosen, lambda handler: handler.priority):
@@ -132,8 +141,8 @@ class _Firing:
         for handler in handlers:
             await self._ask(handler)
 
-    async def _ask(self, handler: Handler) -> Answer:
-        if handler.hook in self._unfit:
+    async def _ask(self, handler: Handler) -> HandlerResult:
+        if handler.hook in self._untrusted:
             answer = _failed(
                 handler, self._occurrence, "its files changed, and the change is not accepted yet"
             )
@@ -147,11 +156,11 @@ class _Firing:
         self._answers.append(answer)
         return answer
 
-    def _changes(self, answer: Answer) -> bool:
+    def _changes(self, answer: HandlerResult) -> bool:
         rewrite = answer.reply.rewrite
         return bool(self._key) and rewrite is not None and rewrite != self._occurrence.fields[self._key]
 
-    def _apply(self, answer: Answer) -> None:
+    def _apply(self, answer: HandlerResult) -> None:
         if answer.withholds:
             self._set(f"{WITHHELD} {answer.sentence}")
         elif self._changes(answer):
@@ -170,9 +179,9 @@ class _Firing:
         )
 
     def _refusal(self) -> str:
-        if self._vet is None or self._occurrence is self._first:
+        if self._validate_args is None or self._occurrence is self._first:
             return ""
-        if not (problem := self._vet(self._occurrence.fields["args"])):
+        if not (problem := self._validate_args(self._occurrence.fields["args"])):
             return ""
         hooks = dict.fromkeys(
             f'"{each.handler.hook}"' for each in self._answers if each.reply.rewrite is not None
@@ -183,14 +192,14 @@ class _Firing:
         for answer in self._answers:
             self._engine.record(self._without_secrets(answer))
 
-    def _without_secrets(self, answer: Answer) -> Answer:
+    def _without_secrets(self, answer: HandlerResult) -> HandlerResult:
         """Whoever saw a result before it was redacted may have printed it."""
         saw_final = self._rewriters_done and answer.occurrence is self._occurrence
         if self._first.event is not Event.POST_TOOL or saw_final:
             return answer
         result = self._occurrence.fields["result"] if self._rewriters_done else NOT_KEPT
         run, reply = answer.run, answer.reply
-        return Answer(
+        return HandlerResult(
             answer.handler,
             replace(answer.occurrence, fields=answer.occurrence.fields | {"result": result}),
             replace(run, stdout=run.stdout and NOT_KEPT, stderr=run.stderr and NOT_KEPT),
@@ -198,5 +207,5 @@ class _Firing:
         )
 
 
-def _failed(handler: Handler, occurrence: Occurrence, failure: str) -> Answer:
-    return Answer(handler, occurrence, Completed(failure=failure), Reply(failure=failure))
+def _failed(handler: Handler, occurrence: EventContext, failure: str) -> HandlerResult:
+    return HandlerResult(handler, occurrence, ProcessResult(failure=failure), Reply(failure=failure))

@@ -15,9 +15,9 @@ from superagent.core.errors import explain
 from superagent.core.project import Project
 from superagent.core.text import JsonObject, compact_json, count, cut_middle, map_strings
 from superagent.hooks.definitions import Action, Handler
-from superagent.hooks.events import Occurrence
+from superagent.hooks.events import EventContext
 from superagent.hooks.programs import secrets_of
-from superagent.system.processes import Completed
+from superagent.system.processes import ProcessResult
 from superagent.system.storage import make_private_folder
 
 VERSION = 1
@@ -42,7 +42,7 @@ class Journal:
         """One hook's secret can reach another in a tool's result."""
         self._secrets |= secrets_of(actions)
 
-    def ran(self, about: JsonObject, action: Action, given: Any, run: Completed) -> None:
+    def ran(self, about: JsonObject, action: Action, given: Any, run: ProcessResult) -> None:
         """`about` has `kind`, `hook` and `name`, and for a handler `event`, `decision` and `reason`."""
         entry = _stamp() | about
         entry |= {
@@ -63,7 +63,7 @@ class Journal:
             line = compact_json(entry | {"input": cut, "inputCut": True})
         self._append(line)
 
-    def skipped(self, occurrence: Occurrence, skips: str) -> None:
+    def skipped(self, occurrence: EventContext, skips: str) -> None:
         """All of an occurrence's skips share a line, so that 200 misses cost one write."""
         about = {"kind": "skipped", "event": occurrence.event, "subject": "".join(occurrence.names[:1])}
         self._append(f'{compact_json(_stamp() | about)[:-1]},"skips":[{skips}]}}')

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from superagent.hooks.definitions import Handler
 from superagent.hooks.engine.journal import Journal, encode_skip
-from superagent.hooks.events import Event, Occurrence
+from superagent.hooks.events import Event, EventContext
 
 
 class _Shortlist(NamedTuple):
@@ -23,15 +23,15 @@ class Selector:
         self._journal = journal
         self._shortlists: dict[tuple[Event, tuple[str, ...]], _Shortlist] = {}
 
-    def candidates(self, occurrence: Occurrence) -> tuple[Handler, ...]:
+    def candidates(self, occurrence: EventContext) -> tuple[Handler, ...]:
         """The handlers that fit the event and the tool's or command's name."""
         return self._shortlist(occurrence).handlers
 
-    def journal_misses(self, occurrence: Occurrence) -> None:
+    def journal_misses(self, occurrence: EventContext) -> None:
         if skips := self._shortlist(occurrence).skips:
             self._journal.skipped(occurrence, skips)
 
-    async def matching(self, handlers: Iterable[Handler], occurrence: Occurrence) -> list[Handler]:
+    async def matching(self, handlers: Iterable[Handler], occurrence: EventContext) -> list[Handler]:
         """Those of the candidates whose other predicates hold too."""
         chosen, skips = [], []
         for handler in handlers:
@@ -43,7 +43,7 @@ class Selector:
             self._journal.skipped(occurrence, ",".join(skips))
         return chosen
 
-    def _shortlist(self, occurrence: Occurrence) -> _Shortlist:
+    def _shortlist(self, occurrence: EventContext) -> _Shortlist:
         key = occurrence.event, occurrence.names
         if key not in self._shortlists:
             whys = {
@@ -55,7 +55,7 @@ class Selector:
             )
         return self._shortlists[key]
 
-    def _miss_by_name(self, handler: Handler, occurrence: Occurrence) -> str:
+    def _miss_by_name(self, handler: Handler, occurrence: EventContext) -> str:
         if handler in self._switched_off:
             return "switched off with /hooks remove"
         for predicate in handler.matches:
@@ -64,7 +64,7 @@ class Selector:
         return ""
 
 
-async def _miss(handler: Handler, occurrence: Occurrence) -> str:
+async def _miss(handler: Handler, occurrence: EventContext) -> str:
     for predicate in handler.matches:
         if not predicate.by_name:
             answer = predicate.test(occurrence)

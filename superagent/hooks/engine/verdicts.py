@@ -7,14 +7,14 @@ from typing import NamedTuple
 from superagent.core.console import Note
 from superagent.core.text import JsonObject, cut_middle
 from superagent.hooks.definitions import Handler
-from superagent.hooks.events import MAX_SENDS_BACK, Decision, Event, Occurrence, Reply, Verdict
+from superagent.hooks.events import MAX_STOP_RETRIES, Decision, Event, EventContext, Reply, Verdict
 from superagent.hooks.programs import THIRD_LEVEL
-from superagent.system.processes import INTERRUPTED, Completed
+from superagent.system.processes import INTERRUPTED, ProcessResult
 
 MAX_REASON_CHARACTERS = 4_000
 
 WITHHELD = "The tool ran, but its result is withheld."
-SENT_BACK_ENOUGH = f"Stopping, as the agent was sent back {MAX_SENDS_BACK} times in a row."
+STOP_RETRIES_EXHAUSTED = f"Stopping, as the agent was sent back {MAX_STOP_RETRIES} times in a row."
 INTERRUPTED_FAILURE = f"it {INTERRUPTED}"
 
 _STRONGEST_FIRST: tuple[Decision, ...] = ("deny", "ask", "allow")
@@ -22,10 +22,10 @@ _STRONGEST_FIRST: tuple[Decision, ...] = ("deny", "ask", "allow")
 _CRASH_NOISE = re.compile(r"^(?:[ \t]*|[ \t]+at .*\bnode:.*|Node\.js v[\d.]+)(?:\n|\Z)", re.MULTILINE)
 
 
-class Answer(NamedTuple):
+class HandlerResult(NamedTuple):
     handler: Handler
-    occurrence: Occurrence  # As this handler saw it.
-    run: Completed
+    occurrence: EventContext  # As this handler saw it.
+    run: ProcessResult
     reply: Reply
 
     @property
@@ -57,7 +57,7 @@ class Answer(NamedTuple):
         return f"{who} {verb}: {why}" if why else f"{who} {verb}."
 
 
-def merge(answers: Sequence[Answer], fields: JsonObject) -> Verdict:
+def merge(answers: Sequence[HandlerResult], fields: JsonObject) -> Verdict:
     decisions = {answer.decision for answer in answers}
     decision = next((each for each in _STRONGEST_FIRST if each in decisions), None)
     reasons = (answer.sentence for answer in answers if decision and answer.decision == decision)
@@ -72,7 +72,7 @@ def merge(answers: Sequence[Answer], fields: JsonObject) -> Verdict:
     )
 
 
-def notes(answer: Answer) -> Iterator[Note]:
+def notes(answer: HandlerResult) -> Iterator[Note]:
     """What the user hears of an answer, apart from the verdict."""
     if answer.reply.failure == INTERRUPTED_FAILURE:  # Whoever interrupted it knows.
         return

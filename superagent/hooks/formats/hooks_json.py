@@ -7,13 +7,13 @@ from superagent.core.project import Project
 from superagent.documents import read_json_object
 from superagent.hooks import replies
 from superagent.hooks.definitions import DEFAULT_TIMEOUT, Handler, Hook, Program, Request, Source
-from superagent.hooks.events import Event, Occurrence, Reply
+from superagent.hooks.events import Event, EventContext, Reply
 from superagent.hooks.fields import NOTE_PREFIXES, Fields
 from superagent.hooks.formats import hooks_json, named_events
 from superagent.hooks.formats.validation import refuse_unknown, skipping
 from superagent.hooks.programs import hook_variables
 from superagent.hooks.scripts import find_scripts
-from superagent.system.processes import SHELL_COULD_NOT_RUN, Completed
+from superagent.system.processes import SHELL_COULD_NOT_RUN, ProcessResult
 
 NAME = "hooks.json"
 BLOCKED = "tool blocked by PreToolUse hook:"
@@ -62,7 +62,7 @@ def _handlers(table: Fields, spelled: str, project: Project) -> Iterator[Handler
                 )
 
 
-def request(handler: Handler, occurrence: Occurrence) -> Request:
+def request(handler: Handler, occurrence: EventContext) -> Request:
     payload = dict.fromkeys(_TOOL_KEYS.values()) | {
         _TOOL_KEYS.get(key, key): value for key, value in occurrence.payload.items()
     }
@@ -70,7 +70,7 @@ def request(handler: Handler, occurrence: Occurrence) -> Request:
     return replies.request(handler, occurrence)._replace(input=payload)
 
 
-def reply(handler: Handler, occurrence: Occurrence, run: Completed) -> Reply:
+def reply(handler: Handler, occurrence: EventContext, run: ProcessResult) -> Reply:
     answer = replies.reply(handler, occurrence, run, undeclared=True)
     if run.exit_code and answer.reason in ("", run.stderr.strip()):
         answer = answer._replace(reason=f"{run.stdout.strip()}\n{run.stderr.strip()}".strip())

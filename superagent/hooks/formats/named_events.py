@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from superagent.core.text import folded
 from superagent.hooks.definitions import Predicate
-from superagent.hooks.events import GATED, REWRITABLE, Event, Occurrence
+from superagent.hooks.events import GATED, REWRITABLE, Event, EventContext
 from superagent.hooks.fields import Fields
 from superagent.hooks.formats.claude.tool_names import claude_name
 from superagent.hooks.formats.misplaced import holds, is_table_or_tables
@@ -18,27 +18,27 @@ class NamedEvent(NamedTuple):
     name: str
     event: Event
     narrowed: tuple[Predicate, ...] = ()
-    subjects: Callable[[Occurrence], Collection[str]] | None = None  # What a matcher is tried on.
+    subjects: Callable[[EventContext], Collection[str]] | None = None  # What a matcher is tried on.
 
     def follows_into_subagents(self, *entries: Fields) -> bool:
         wanted = all(entry.flag("subagents", default=True) for entry in entries)
         return wanted and (self.event in REWRITABLE or self.name == "SubagentStop")
 
 
-def _tool_names(it: Occurrence) -> list[str]:
+def _tool_names(it: EventContext) -> list[str]:
     names = [claude_name(it.names[0]), *it.names[1:]]
     return [*names, "Task"] if it.names[0] == "subagent" else names
 
 
-def end_reason(it: Occurrence) -> str:
+def end_reason(it: EventContext) -> str:
     return str(it.fields["reason"]) if it.fields["reason"] in ("clear", "resume") else "other"
 
 
-def _end_reasons(it: Occurrence) -> list[str]:
+def _end_reasons(it: EventContext) -> list[str]:
     return [end_reason(it), "prompt_input_exit"] if it.fields["reason"] == "exit" else [end_reason(it)]
 
 
-def notification_type(it: Occurrence) -> str:
+def notification_type(it: EventContext) -> str:
     return "permission_prompt" if it.fields["message"].startswith("A question waits") else "idle_prompt"
 
 
@@ -77,7 +77,7 @@ def read_event(spelled: str, fields: Fields, key: str = "") -> NamedEvent:
     raise fields.error(key, f'Superagent has no event "{spelled}".{advice}')
 
 
-def name_of(it: Occurrence) -> str:
+def name_of(it: EventContext) -> str:
     return next(
         each.name
         for each in EVENTS
@@ -111,14 +111,14 @@ def read_matcher(entry: Fields, named: NamedEvent) -> tuple[Predicate, ...]:
     if _NAME_LIST.fullmatch(text):
         wanted = {name.strip().lower() for name in re.split("[|,]", text)}
 
-        def test(it: Occurrence) -> bool | None:
+        def test(it: EventContext) -> bool | None:
             return not wanted.isdisjoint(map(str.lower, (*subjects(it), *it.names)))
     else:
         search = compile_pattern(entry, "matcher")
         if re.fullmatch(r"[A-Z]\w+\(.*[ :*].*\)", text):
             entry.warn("matcher", 'it is tried on the tool\'s name alone. A permission rule goes in "if".')
 
-        def test(it: Occurrence) -> bool | None:
+        def test(it: EventContext) -> bool | None:
             return next((found for found in map(search, subjects(it)) if found is not False), False)
 
     return (Predicate(f"matcher: {text}", test, by_name=named.event in REWRITABLE),)

@@ -22,7 +22,7 @@ from superagent.hooks.definitions import (
     Hook,
     HookCommand,
     HookTool,
-    LeftOver,
+    LeftoverFolder,
     Program,
     RunMode,
     Source,
@@ -125,8 +125,8 @@ def _check_folder(source: Source) -> None:
         raise ConfigError(problem)
     if not any(folder.glob("*")):
         problem = "the folder is empty. If it is a nested repository, clone it (git submodule update --init)."
-        raise LeftOver(folder, problem)
-    raise LeftOver(folder, f"it has no {MANIFEST}. Add one, or remove the folder.")
+        raise LeftoverFolder(folder, problem)
+    raise LeftoverFolder(folder, f"it has no {MANIFEST}. Add one, or remove the folder.")
 
 
 def read_event(entry: Fields, key: str = "event") -> Event:

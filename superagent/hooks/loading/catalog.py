@@ -9,8 +9,8 @@ from superagent.core.project import Project, main_checkout
 from superagent.hooks import activation
 from superagent.hooks.definitions import Hook, Source
 from superagent.hooks.formats import FORMATS
-from superagent.hooks.loading.fingerprint import ContentReader
-from superagent.hooks.loading.trust import Seen, Trust
+from superagent.hooks.loading.fingerprint import FingerprintReader
+from superagent.hooks.loading.trust import TrustRecord, TrustStore
 from superagent.settings import Settings
 
 ALL = "all"
@@ -121,15 +121,15 @@ class Catalog:
         with suppress(ConfigError):
             for there in here.format.discover(main):
                 if there.name == name:
-                    theirs = ContentReader(main).read(there.format.load(there, main)).digest
+                    theirs = FingerprintReader(main).read(there.format.load(there, main)).digest
                     # A change that waits to be accepted there is not accepted here either.
                     if (seen := _seen_in(main, name)) and (seen.pinned or seen.held):
                         theirs = seen.digest
-                    return ContentReader(self.project).read(self.load(name)).digest == theirs
+                    return FingerprintReader(self.project).read(self.load(name)).digest == theirs
         return False
 
 
-def _seen_in(project: Project, name: str) -> Seen | None:
-    trust = Trust(project)
+def _seen_in(project: Project, name: str) -> TrustRecord | None:
+    trust = TrustStore(project)
     trust.reread()
     return trust.get(name)

@@ -19,7 +19,7 @@ CACHE_VERSION = 1
 
 
 @dataclass(frozen=True)
-class Content:
+class Fingerprint:
     hashes: dict[str, str]  # By path from the project, so that two checkouts compare.
     stamps: dict[str, Stamp]  # Of those files, and of git's index.
     taken_ns: int
@@ -32,7 +32,7 @@ class Content:
         return any(stamp(path) != old for path, old in self.stamps.items())
 
 
-class ContentReader:
+class FingerprintReader:
     def __init__(self, project: Project) -> None:
         self._project = project
         self._prefix = f"{project.root}/"
@@ -41,7 +41,7 @@ class ContentReader:
         self._indexes: dict[Path, Path] = {}
         self._unsaved = False
 
-    def read(self, hook: Hook) -> Content:
+    def read(self, hook: Hook) -> Fingerprint:
         taken = time.time_ns()
         paths = [str(path) for path in (*hook.configs, *hook.scripts)]
         stamps: dict[str, Stamp] = {}
@@ -50,9 +50,11 @@ class ContentReader:
             stamps[index] = index_stamp
             paths += [f"{hook.folder}/{name}" for name in names]
         stamps |= {path: stamp(path) for path in paths}
-        return Content({path.removeprefix(self._prefix): _hash(path) for path in set(paths)}, stamps, taken)
+        return Fingerprint(
+            {path.removeprefix(self._prefix): _hash(path) for path in set(paths)}, stamps, taken
+        )
 
-    def changes(self, old: Content, new: Content) -> set[Path]:
+    def changes(self, old: Fingerprint, new: Fingerprint) -> set[Path]:
         """A file that lay there all along is no change when git begins, or ceases, to track it."""
 
         def differs(name: str) -> bool:

@@ -6,18 +6,18 @@ from pathlib import Path
 
 from superagent.core.console import Console, Note
 from superagent.core.errors import ConfigError, SuperagentError
-from superagent.hooks.definitions import Hook, LeftOver, Source
+from superagent.hooks.definitions import Hook, LeftoverFolder, Source
 from superagent.hooks.loading import lock_file
 from superagent.hooks.loading.catalog import Catalog
-from superagent.hooks.loading.fingerprint import Content, ContentReader
-from superagent.hooks.loading.trust import Seen, Trust
+from superagent.hooks.loading.fingerprint import Fingerprint, FingerprintReader
+from superagent.hooks.loading.trust import TrustRecord, TrustStore
 from superagent.system.storage import Stamp, stamp
 
 
 @dataclass(frozen=True)
 class Loaded:
     hook: Hook | None  # Beside a problem, the last good version.
-    content: Content | None = None
+    content: Fingerprint | None = None
     watched: Sequence[tuple[Path, Stamp]] = ()
     problem: str = ""
     held: bool = False  # Accepting the change would end the problem.
@@ -32,23 +32,23 @@ class Loaded:
 class Loader:
     def __init__(self, catalog: Catalog, console: Console) -> None:
         self.catalog, self._console = catalog, console
-        self.trust = Trust(catalog.project)
+        self.trust = TrustStore(catalog.project)
         self.loaded: dict[str, Loaded] = {}
         self.stores_changes = True  # Else a changed hook runs here, but is not accepted for other processes.
-        self._reader = ContentReader(catalog.project)
+        self._reader = FingerprintReader(catalog.project)
         self._required = lock_file.Requirements(catalog.project)
-        self._for_this_run: dict[str, Seen] = {}
+        self._for_this_run: dict[str, TrustRecord] = {}
 
-    def refresh(self, *, typed: bool) -> None:
+    def refresh(self, *, user_present: bool) -> None:
         """A change is accepted only when the user has just typed something, and so was there to make it."""
         self.catalog.rescan()
         self.trust.reread()
         names = self.catalog.active_names()
-        if not typed:
+        if not user_present:
             for name in self.loaded.keys() - names:
                 if self.loaded[name].active:
                     self._console.show(Note(f'Hook "{name}" is no longer active.', "warning"))
-        self.loaded = {name: self._current(name, typed) for name in sorted(names)}
+        self.loaded = {name: self._current(name, user_present) for name in sorted(names)}
         if not self.catalog.disabled:
             self.loaded |= self._unmet_requirements()
         self._save()
@@ -74,7 +74,7 @@ class Loader:
         """Hold back those that changed, just before their code would run. False when none was touched."""
         touched = [name for name in names if (content := self.loaded[name].content) and content.is_touched()]
         for name in touched:
-            self.loaded[name] = self._current(name, typed=False)
+            self.loaded[name] = self._current(name, user_present=False)
         if touched:
             self._save()
         return bool(touched)
@@ -97,7 +97,7 @@ class Loader:
             hook = self.catalog.load(name)
             seen = self._seen(name)
             pinned = pin or bool(seen and seen.pinned)
-            self._remember(name, Seen(self._reader.read(hook).digest, hook.guards, pinned))
+            self._remember(name, TrustRecord(self._reader.read(hook).digest, hook.guards, pinned))
             self.loaded.pop(name, None)
         self.trust.save()
 
@@ -114,7 +114,7 @@ class Loader:
             self.trust.put(name, None)
         self.trust.save(offered=names)
 
-    def _current(self, name: str, typed: bool) -> Loaded:
+    def _current(self, name: str, user_present: bool) -> Loaded:
         old = self.loaded.get(name)
         if (source := self.catalog.sources.get(name)) is None:
             return self._missing(name, old)
@@ -123,25 +123,25 @@ class Loader:
         try:
             hook = source.format.load(source, self.catalog.project)
         except ConfigError as error:
-            if isinstance(error, LeftOver) and self._seen(name):
+            if isinstance(error, LeftoverFolder) and self._seen(name):
                 return self._missing(name, old, f"\n{error}")
-            return self._unreadable(name, old, str(error), typed)
-        return self._admit(source, hook, old, typed)
+            return self._unreadable(name, old, str(error), user_present)
+        return self._admit(source, hook, old, user_present)
 
-    def _admit(self, source: Source, hook: Hook, old: Loaded | None, typed: bool) -> Loaded:
+    def _admit(self, source: Source, hook: Hook, old: Loaded | None, user_present: bool) -> Loaded:
         name, content, seen = source.name, self._reader.read(hook), self._seen(source.name)
         digest = content.digest
         same = old and old.content and not old.problem and not self._reader.changes(old.content, content)
         if seen and seen.digest != digest and not same:
-            if when := self._why_held(name, seen, typed):
-                self._remember(name, seen._replace(held=seen.held or not (seen.pinned or typed)))
+            if when := self._why_held(name, seen, user_present):
+                self._remember(name, seen._replace(held=seen.held or not (seen.pinned or user_present)))
                 problem = f'Hook "{name}" {when}. Review it, then accept it: superagent ih activate {name}'
                 return replace(self._last_good(old, trusted=False), problem=problem, held=True)
             self._console.show(Note(f'Hook "{name}" changed since its last run.'))
         if seen and not self.stores_changes:
             self._remember(name, seen._replace(guards=seen.guards or hook.guards))
         else:
-            self._remember(name, Seen(digest, hook.guards, bool(seen and seen.pinned)))
+            self._remember(name, TrustRecord(digest, hook.guards, bool(seen and seen.pinned)))
         watched = [(path, stamp(path)) for path in hook.watched]
         if same and old and old.hook and watched == old.watched:
             return Loaded(old.hook, content, watched)
@@ -150,18 +150,18 @@ class Loader:
                 self._console.show(Note(warning, "warning"))
         return Loaded(hook, content, watched)
 
-    def _why_held(self, name: str, seen: Seen, typed: bool) -> str:
+    def _why_held(self, name: str, seen: TrustRecord, user_present: bool) -> str:
         if seen.pinned:
             return "is pinned, and its content changed"
         if self.catalog.has_drifted(name):
             return "now differs from the one in the main checkout"
-        if seen.held or not typed:
+        if seen.held or not user_present:
             return "changed while the agent was working, or before a scheduled run"
         return ""
 
-    def _unreadable(self, name: str, old: Loaded | None, error: str, typed: bool) -> Loaded:
+    def _unreadable(self, name: str, old: Loaded | None, error: str, user_present: bool) -> Loaded:
         seen = self._seen(name)
-        trusted = typed and not (seen and (seen.pinned or seen.held))
+        trusted = user_present and not (seen and (seen.pinned or seen.held))
         return replace(self._last_good(old, trusted), problem=f'Hook "{name}" cannot be loaded. {error}')
 
     def _last_good(self, old: Loaded | None, trusted: bool) -> Loaded:
@@ -181,10 +181,10 @@ class Loader:
             self._console.show(Note(f'Hook "{name}" is active, but it is gone. {advice}', "warning"))
         return Loaded(None)
 
-    def _seen(self, name: str) -> Seen | None:
+    def _seen(self, name: str) -> TrustRecord | None:
         return self._for_this_run.get(name) if self.catalog.is_for_this_run(name) else self.trust.get(name)
 
-    def _remember(self, name: str, seen: Seen) -> None:
+    def _remember(self, name: str, seen: TrustRecord) -> None:
         if self.catalog.is_for_this_run(name):
             self._for_this_run[name] = seen
         else:

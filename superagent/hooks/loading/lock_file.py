@@ -24,7 +24,7 @@ _FORMS = {
 }
 
 
-class Locked(NamedTuple):
+class LockEntry(NamedTuple):
     source: str
     ref: str = ""  # What `update` follows; empty for the default branch.
     commit: str = ""
@@ -41,7 +41,7 @@ def lock_path(project: Project) -> Path:
     return project.hooks_folder / NAME
 
 
-def read_lock(project: Project) -> dict[str, Locked]:
+def read_lock(project: Project) -> dict[str, LockEntry]:
     path = lock_path(project)
     document = Fields(read_state(path, VERSION), path)
     _refuse_unknown(document, ("version", "hooks"))
@@ -57,21 +57,21 @@ def _refuse_unknown(fields: Fields, known: tuple[str, ...]) -> None:
         raise DocumentError(place, f"unknown key.{advice or ' Remove it.'}")
 
 
-def _entry(hooks: Fields, name: str) -> Locked:
+def _entry(hooks: Fields, name: str) -> LockEntry:
     if not HOOK_NAME.fullmatch(name):
         raise hooks.error(name, "a hook's name has only letters, digits, - and _. Rename it.")
     entry = hooks.child(name)
-    _refuse_unknown(entry, Locked._fields)
+    _refuse_unknown(entry, LockEntry._fields)
     texts = {key: entry.text(key, "") for key in _FORMS}
     for key, value in texts.items():
         if not is_valid(key, value):
             raise entry.wrong(key, _FORMS[key][1])
     if not texts["commit"] and not texts["digest"]:
         raise entry.wrong("commit", _FORMS["commit"][1])
-    return Locked(**texts, required=entry.flag("required"))
+    return LockEntry(**texts, required=entry.flag("required"))
 
 
-def change_lock(project: Project, changes: Mapping[str, Locked | None]) -> None:
+def change_lock(project: Project, changes: Mapping[str, LockEntry | None]) -> None:
     """None takes an entry out."""
     path, old = lock_path(project), read_lock(project)
     entries = {name: entry for name, entry in sorted({**old, **changes}.items()) if entry}

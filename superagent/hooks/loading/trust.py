@@ -10,19 +10,19 @@ from superagent.system.storage import Stamp, editing_state, read_state, stamp
 VERSION = 1
 
 
-class Seen(NamedTuple):
+class TrustRecord(NamedTuple):
     digest: str  # Of the content that the user last accepted.
     guards: bool
     pinned: bool = False
     held: bool = False  # It changed while nobody was typing.
 
 
-class Trust:
+class TrustStore:
     def __init__(self, project: Project) -> None:
         self._path = project.state_folder / "hooks.json"
         self._stamp: Stamp = None
-        self._pending: dict[str, Seen | None] = {}
-        self._seen: dict[str, Seen] = {}
+        self._pending: dict[str, TrustRecord | None] = {}
+        self._seen: dict[str, TrustRecord] = {}
         self.offered: set[str] = set()
 
     def reread(self) -> None:
@@ -30,16 +30,16 @@ class Trust:
             return
         state = read_state(self._path, VERSION)
         try:
-            self._seen = {name: Seen(**fields) for name, fields in state.get("hooks", {}).items()}
+            self._seen = {name: TrustRecord(**fields) for name, fields in state.get("hooks", {}).items()}
             self.offered = set(state.get("offered", ()))
         except (TypeError, AttributeError):
             raise DocumentError(self._path, "it is damaged. Delete it, and pin your hooks again.") from None
         self._stamp = current
 
-    def get(self, name: str) -> Seen | None:
+    def get(self, name: str) -> TrustRecord | None:
         return self._pending.get(name, self._seen.get(name))
 
-    def put(self, name: str, seen: Seen | None) -> None:
+    def put(self, name: str, seen: TrustRecord | None) -> None:
         if seen != self.get(name):
             self._pending[name] = seen
 

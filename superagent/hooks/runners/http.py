@@ -11,13 +11,13 @@ from urllib.parse import urlsplit
 from superagent.core.text import compact_json, decode
 from superagent.hooks.definitions import Request
 from superagent.hooks.programs import ANY_REFERENCE
-from superagent.system.processes import KEPT_BYTES, Completed
+from superagent.system.processes import KEPT_BYTES, ProcessResult
 
 _THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
 
 
 @dataclass(frozen=True)
-class Post:
+class HttpAction:
     url: str
     headers: Mapping[str, str]
     allowed: Collection[str]  # The variables that a header may hold. Any other is left empty.
@@ -28,7 +28,7 @@ class Post:
         sends = f" with {', '.join(f'${name}' for name in self.allowed)}" if self.allowed else ""
         return f"POST {self.url}{sends}"
 
-    async def run(self, request: Request) -> Completed:
+    async def run(self, request: Request) -> ProcessResult:
         import httpx2
 
         started = time.monotonic()
@@ -36,14 +36,16 @@ class Post:
             async with asyncio.timeout(self.timeout):
                 done = await self._post(compact_json(request.input).encode())
         except TimeoutError:
-            done = Completed(failure=f"timed out after {self.timeout:g} s")
+            done = ProcessResult(failure=f"timed out after {self.timeout:g} s")
         except (httpx2.LocalProtocolError, UnicodeError):  # Their messages would show a header's value.
-            done = Completed(failure="has a header that HTTP cannot carry")
+            done = ProcessResult(failure="has a header that HTTP cannot carry")
         except (httpx2.HTTPError, httpx2.InvalidURL, OSError, ValueError) as error:
-            done = Completed(failure=f"got no answer from {self.url} ({str(error) or type(error).__name__})")
+            done = ProcessResult(
+                failure=f"got no answer from {self.url} ({str(error) or type(error).__name__})"
+            )
         return replace(done, seconds=time.monotonic() - started)
 
-    async def _post(self, body: bytes) -> Completed:
+    async def _post(self, body: bytes) -> ProcessResult:
         import ssl
 
         import httpx2
@@ -60,16 +62,16 @@ class Post:
             ) as response,
         ):
             if not response.is_success:
-                return Completed(failure=f"got status {response.status_code} from {self.url}")
+                return ProcessResult(failure=f"got status {response.status_code} from {self.url}")
             answer = bytearray()
             async for block in response.aiter_bytes():
                 answer += block
                 if len(answer) > KEPT_BYTES:
-                    return Completed(failure=f"got more than the limit of {KEPT_BYTES >> 20} MiB")
+                    return ProcessResult(failure=f"got more than the limit of {KEPT_BYTES >> 20} MiB")
         text = decode(answer).removeprefix("\ufeff").strip()
         if text and not text.startswith("{"):  # A login page must not pass for consent, or for context.
-            return Completed(failure=f"got an answer from {self.url} that is not a JSON object")
-        return Completed(0, text)
+            return ProcessResult(failure=f"got an answer from {self.url} that is not a JSON object")
+        return ProcessResult(0, text)
 
     def _value(self, reference: re.Match[str]) -> str:
         name = reference[1] or reference[2]

@@ -6,13 +6,20 @@ from contextlib import suppress
 from superagent.core.project import Project
 from superagent.hooks.definitions import Program, Request
 from superagent.hooks.programs import direct_words, environment, shell_words, stdin_of, words_of
-from superagent.system.processes import KEPT_BYTES, RUNAWAY_BYTES, Child, Completed, Watch, not_started
+from superagent.system.processes import (
+    KEPT_BYTES,
+    RUNAWAY_BYTES,
+    Child,
+    ProcessResult,
+    RunOptions,
+    not_started,
+)
 
 
-def watch_for(program: Program, request: Request) -> Watch:
+def watch_for(program: Program, request: Request) -> RunOptions:
     # A reply could be lost where the output is cut, so a handler may not overflow at all.
     limit = KEPT_BYTES if request.kind == "event" else RUNAWAY_BYTES
-    return Watch(program.timeout, limit, request.on_stdout, request.on_stderr)
+    return RunOptions(program.timeout, limit, request.on_stdout, request.on_stderr)
 
 
 def start(program: Program, env: Mapping[str, str], words: Sequence[str] = ()) -> Child:
@@ -26,7 +33,7 @@ def start(program: Program, env: Mapping[str, str], words: Sequence[str] = ()) -
     return Child(shell_words(program, words), program.cwd, env)
 
 
-async def run_cold(program: Program, request: Request, project: Project) -> Completed:
+async def run_cold(program: Program, request: Request, project: Project) -> ProcessResult:
     try:
         child = start(program, environment(program, request, project), words_of(request))
     except (OSError, ValueError) as error:

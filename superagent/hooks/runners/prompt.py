@@ -8,7 +8,7 @@ from superagent.core.errors import SuperagentError
 from superagent.core.text import compact_json, cut_middle, fence, one_line
 from superagent.hooks.definitions import Request
 from superagent.hooks.events import Event
-from superagent.system.processes import Completed
+from superagent.system.processes import ProcessResult
 
 MAX_QUOTED_CHARACTERS = 20_000
 
@@ -21,7 +21,7 @@ JUDGE = (
 
 
 @dataclass(frozen=True)
-class Question:
+class PromptAction:
     prompt: str  # `$ARGUMENTS` stands for the payload, which otherwise comes last.
     model: str | None
     timeout: float
@@ -29,16 +29,16 @@ class Question:
     def __str__(self) -> str:
         return f'a question to {self.model or "the model"}: "{one_line(self.prompt)}"'
 
-    async def run(self, request: Request) -> Completed:
+    async def run(self, request: Request) -> ProcessResult:
         started = time.monotonic()
         messages = [{"role": "system", "content": JUDGE}, {"role": "user", "content": self._text(request)}]
         try:
             async with asyncio.timeout(self.timeout):
-                done = Completed(0, await request.host.complete(messages, self.model))
+                done = ProcessResult(0, await request.host.complete(messages, self.model))
         except TimeoutError:
-            done = Completed(failure=f"timed out after {self.timeout:g} s")
+            done = ProcessResult(failure=f"timed out after {self.timeout:g} s")
         except SuperagentError as error:
-            done = Completed(failure=f"got no answer from the model ({error})")
+            done = ProcessResult(failure=f"got no answer from the model ({error})")
         return replace(done, seconds=time.monotonic() - started)
 
     def _text(self, request: Request) -> str:

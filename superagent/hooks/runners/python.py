@@ -19,7 +19,7 @@ from superagent.hooks.python.api import HookType
 from superagent.hooks.python.classes import HookFile, NoSuchHook
 from superagent.hooks.python.coder import Coder
 from superagent.hooks.python.printing import Printed, divert
-from superagent.system.processes import Completed
+from superagent.system.processes import ProcessResult
 
 RETURNED_FALSE = 2
 
@@ -40,7 +40,7 @@ class PythonClass:
     def __str__(self) -> str:
         return f"{os.path.relpath(self.file.path, self.root)} {self.name}".rstrip()
 
-    async def run(self, request: Request) -> Completed:
+    async def run(self, request: Request) -> ProcessResult:
         os.chdir(self.root)  # Such hooks open files by paths from the project.
         started, stdout, stderr = time.perf_counter(), Printed(), Printed()
         loop = asyncio.new_event_loop()
@@ -59,7 +59,7 @@ class PythonClass:
             with suppress(RuntimeError):  # Its loop has closed already.
                 loop.call_soon_threadsafe(task.cancel)
         printed = clean(stdout.getvalue()), clean(stderr.getvalue())
-        return Completed(exit_code, *printed, time.perf_counter() - started, failure)
+        return ProcessResult(exit_code, *printed, time.perf_counter() - started, failure)
 
     async def _execute(self, coder: Coder, metadata: JsonObject, stdout: Printed, stderr: Printed) -> _Ending:
         divert(stdout, stderr)

@@ -12,7 +12,7 @@ from pathlib import Path
 from superagent.hooks.runners.interpreters import Launch
 from superagent.hooks.runners.reaper import Reaper
 from superagent.hooks.runners.warming import modules_to_warm
-from superagent.system.processes import Child, Completed, Watch
+from superagent.system.processes import Child, ProcessResult, RunOptions
 
 # With the preloads: the variable names the socket, on which they send one byte at each stage.
 VARIABLE = "SUPERAGENT_STANDBY"
@@ -65,7 +65,7 @@ class Standby:
             for name in changed
         )
 
-    async def run(self, env: Mapping[str, str], stdin: bytes, watch: Watch) -> Completed | None:
+    async def run(self, env: Mapping[str, str], stdin: bytes, watch: RunOptions) -> ProcessResult | None:
         """None when the script has not run: without its word, an exit code of 0 would read as a pass."""
         changes = {name: env.get(name) for name, _ in env.items() ^ self._started_with.items()}
         message = json.dumps(changes).encode()

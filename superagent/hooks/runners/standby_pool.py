@@ -15,7 +15,7 @@ from superagent.hooks.runners.interpreters import Launch, find_launch
 from superagent.hooks.runners.process import watch_for
 from superagent.hooks.runners.reaper import Reaper
 from superagent.hooks.runners.standby import Standby
-from superagent.system.processes import Completed
+from superagent.system.processes import ProcessResult
 
 MAX_STANDBYS = 8
 IDLE_SECONDS = 300.0
@@ -24,7 +24,7 @@ HEAD_START_SECONDS = 0.02
 RETRY_SECONDS = 60.0
 
 
-class Pool:
+class StandbyPool:
     def __init__(self, project: Project, reaper: Reaper) -> None:
         self._project, self._reaper = project, reaper
         self.standbys: dict[Program, Standby] = {}
@@ -56,7 +56,7 @@ class Pool:
         finally:
             self._gates -= 1
 
-    async def run(self, program: Program, request: Request) -> Completed | None:
+    async def run(self, program: Program, request: Request) -> ProcessResult | None:
         """None when nothing has run, and the program must be started cold."""
         # TODO: refill while a slow tool runs, so that the later calls of one answer get standbys too.
         self._last_used[program] = time.monotonic()

@@ -16,8 +16,8 @@ from superagent.system.processes import (
     KEPT_BYTES,
     Capture,
     Child,
-    Completed,
-    Watch,
+    ProcessResult,
+    RunOptions,
     overflow,
 )
 
@@ -55,7 +55,7 @@ class Worker:
         self._drain(self.child.stdout)
         return self._is_sound and not self.child.stdin.closed and self.child.process.poll() is None
 
-    async def ask(self, request: Request, watch: Watch) -> Completed:
+    async def ask(self, request: Request, watch: RunOptions) -> ProcessResult:
         """One at a time. Whatever goes wrong ends the worker."""
         started = time.perf_counter()
         self._knows_secrets = self._knows_secrets or request.is_private
@@ -78,7 +78,7 @@ class Worker:
             self._call = None
         noise, seconds = earlier + call.noise.finish(), time.perf_counter() - started
         if isinstance(outcome, str):
-            return Completed(None, "", noise, seconds, outcome)
+            return ProcessResult(None, "", noise, seconds, outcome)
         return _as_process(outcome, noise, seconds, watch)
 
     async def close(self) -> None:
@@ -149,7 +149,7 @@ class Worker:
         self._drain(self.child.stdout)
         if self._open_line:
             self._take(b"\n")
-        self._fail(f"{Completed(self.child.process.returncode).ending} without answering")
+        self._fail(f"{ProcessResult(self.child.process.returncode).ending} without answering")
 
     def _fail(self, reason: str) -> None:
         if self._call and not self._call.outcome.done():
@@ -170,11 +170,11 @@ def _parse(line: bytes) -> JsonObject | None:
     return None
 
 
-def _as_process(answer: JsonObject, noise: str, seconds: float, watch: Watch) -> Completed:
+def _as_process(answer: JsonObject, noise: str, seconds: float, watch: RunOptions) -> ProcessResult:
     out, err = Capture(watch.on_stdout), Capture(watch.on_stderr)
     for capture, name in ((out, "stdout"), (err, "stderr")):
         capture.add(answer.get(name, "").encode(errors="replace"))
     stdout, stderr = out.finish(), "\n".join(filter(None, (err.finish(), noise)))
     if out.size > watch.max_stdout:
-        return Completed(None, stdout, stderr, seconds, overflow(watch.max_stdout))
-    return Completed(answer["exit"], stdout, stderr, seconds)
+        return ProcessResult(None, stdout, stderr, seconds, overflow(watch.max_stdout))
+    return ProcessResult(answer["exit"], stdout, stderr, seconds)

@@ -12,10 +12,10 @@ from superagent.hooks.programs import standing_environment
 from superagent.hooks.runners.process import start, watch_for
 from superagent.hooks.runners.reaper import Reaper
 from superagent.hooks.runners.worker import Worker
-from superagent.system.processes import Completed, not_started
+from superagent.system.processes import ProcessResult, not_started
 
 
-class _Recipe(NamedTuple):
+class WorkerKey(NamedTuple):
     """Entries that agree on all of this share a worker."""
 
     command: str | tuple[str, ...]
@@ -24,31 +24,31 @@ class _Recipe(NamedTuple):
 
 
 @dataclass(eq=False)
-class _Post:
+class WorkerSlot:
     worker: Worker | None = None
     turn: asyncio.Lock = field(default_factory=asyncio.Lock)
 
 
-class Crew:
+class WorkerPool:
     def __init__(self, project: Project, reaper: Reaper) -> None:
         self._project, self._reaper = project, reaper
-        self._posts: dict[Program, _Post] = {}
+        self._posts: dict[Program, WorkerSlot] = {}
         self._retiring: set[asyncio.Task[None]] = set()
 
     def follow(self, hooks: Iterable[Hook]) -> None:
         """A reloaded hook has new programs, and so gets new workers."""
         old, self._posts = self._posts, {}
         for hook in hooks:
-            posts: dict[_Recipe, _Post] = {}
+            posts: dict[WorkerKey, WorkerSlot] = {}
             for action in hook.actions:
                 if isinstance(action, Program) and action.mode == "worker":
-                    recipe = _Recipe(action.command, action.cwd, frozenset(action.env.items()))
-                    self._posts[action] = posts.setdefault(recipe, old.get(action) or _Post())
+                    recipe = WorkerKey(action.command, action.cwd, frozenset(action.env.items()))
+                    self._posts[action] = posts.setdefault(recipe, old.get(action) or WorkerSlot())
         for post in set(old.values()).difference(self._posts.values()):
             self._retire(post)
 
-    async def run(self, program: Program, request: Request) -> Completed:
-        post = self._posts.get(program) or _Post()
+    async def run(self, program: Program, request: Request) -> ProcessResult:
+        post = self._posts.get(program) or WorkerSlot()
         try:
             async with post.turn:
                 if post.worker is None or not post.worker.is_usable:
@@ -70,7 +70,7 @@ class Crew:
         self._reaper.adopt(child)
         return Worker(child)
 
-    def _retire(self, post: _Post) -> None:
+    def _retire(self, post: WorkerSlot) -> None:
         async def retire() -> None:
             async with post.turn:
                 if post.worker:

@@ -7,7 +7,7 @@ import pytest
 
 from superagent.core.errors import ConfigError, SuperagentError
 from superagent.export.exporting import export_hooks, unexport_hooks
-from superagent.hooks.loading.lock_file import Locked, change_lock
+from superagent.hooks.loading.lock_file import LockEntry, change_lock
 from tests.support.files import REPOSITORY, is_running, wait_until, write
 from tests.support.program import PROGRAM, superagent
 from tests.support.session import active_hook, handler, recorded, says, switch_on
@@ -315,7 +315,7 @@ async def test_entries_of_agents_yaml_are_exported_one_by_one(project, home, fir
 async def test_a_required_hook_goes_wherever_a_hook_does(project, fire, start):
     active_hook(project, "guard", handler("pre_tool", DENY))
     active_hook(project, "quiet", handler("stop", "true"))
-    change_lock(project, {"guard": Locked("builtin:guard", digest="0" * 64, required=True)})
+    change_lock(project, {"guard": LockEntry("builtin:guard", digest="0" * 64, required=True)})
     hub = (await start()).hooks
 
     assert "runs guard, quiet" in export_hooks(hub, ["claude"], ["quiet"])

@@ -9,7 +9,7 @@ from superagent.core.errors import explain
 from superagent.core.project import Project
 from superagent.documents import as_object, read_yaml
 from superagent.hooks.definitions import DEFAULT_TIMEOUT, Handler, Hook, Predicate, Program, Source
-from superagent.hooks.events import Occurrence
+from superagent.hooks.events import EventContext
 from superagent.hooks.fields import Fields
 from superagent.hooks.formats import named_events
 from superagent.hooks.formats.claude.dialect import VARIABLES, ClaudeDialect
@@ -108,7 +108,7 @@ def _handlers(name: str, entry: Fields, source: Source, program: Program) -> Ite
 def _in_either_terms(predicate: Predicate) -> Predicate:
     """A predicate on a tool call may speak of it as Claude Code does."""
 
-    def test(it: Occurrence) -> bool | Awaitable[bool | None] | None:
+    def test(it: EventContext) -> bool | Awaitable[bool | None] | None:
         if (answer := predicate.test(it)) is not False or "toolName" not in it.fields:
             return answer
         args = claude_input(it.names[0], it.fields["args"], it.project.root)

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from superagent.core.text import JsonObject, compact_json
 from superagent.hooks.definitions import Handler, Request
-from superagent.hooks.events import Event, Occurrence, Reply
+from superagent.hooks.events import Event, EventContext, Reply
 from superagent.hooks.formats.cecli.placeholders import variable
 from superagent.hooks.python.api import HookType
 from superagent.hooks.runners.python import RETURNED_FALSE
-from superagent.system.processes import SHELL_COULD_NOT_RUN, Completed
+from superagent.system.processes import SHELL_COULD_NOT_RUN, ProcessResult
 
 EVENTS = {
     "start": Event.SESSION_START,
@@ -30,7 +30,7 @@ PLACEHOLDERS = {
 }
 
 
-def metadata(occurrence: Occurrence) -> JsonObject:
+def metadata(occurrence: EventContext) -> JsonObject:
     """For an event that cecli lacks, the native payload."""
     fields = occurrence.fields
     message = fields.get("prompt") or fields.get("response") or ""
@@ -48,15 +48,15 @@ def metadata(occurrence: Occurrence) -> JsonObject:
     return occurrence.payload | {"timestamp": values["timestamp"]}
 
 
-def _make_log_folder(occurrence: Occurrence) -> None:
+def _make_log_folder(occurrence: EventContext) -> None:
     with suppress(OSError):
         (occurrence.project.root / ".cecli").mkdir(exist_ok=True)
 
 
-class Commands(NamedTuple):
+class CommandDialect(NamedTuple):
     used: tuple[str, ...]  # Only these are passed, so that a large value that nothing reads does no harm.
 
-    def request(self, handler: Handler, occurrence: Occurrence) -> Request:
+    def request(self, handler: Handler, occurrence: EventContext) -> Request:
         _make_log_folder(occurrence)
         values = metadata(occurrence)
         env = {variable(name): str(values[name]) for name in self.used}
@@ -64,7 +64,7 @@ class Commands(NamedTuple):
             "event", occurrence.event.value, values, occurrence.host, env=env, is_gate=handler.is_gate
         )
 
-    def reply(self, handler: Handler, occurrence: Occurrence, run: Completed) -> Reply:
+    def reply(self, handler: Handler, occurrence: EventContext, run: ProcessResult) -> Reply:
         if run.exit_code == 0:
             return Reply()
         reason = "\n".join(filter(None, (run.stdout.strip(), run.stderr.strip())))
@@ -81,14 +81,14 @@ class Classes(NamedTuple):
     def kind_of(event: Event) -> HookType | None:
         return next((HookType(name) for name, native in EVENTS.items() if native is event), None)
 
-    def request(self, handler: Handler, occurrence: Occurrence) -> Request:
+    def request(self, handler: Handler, occurrence: EventContext) -> Request:
         if not self.internal:
             _make_log_folder(occurrence)
         return Request(
             "event", occurrence.event.value, metadata(occurrence), occurrence.host, is_gate=handler.is_gate
         )
 
-    def reply(self, handler: Handler, occurrence: Occurrence, run: Completed) -> Reply:
+    def reply(self, handler: Handler, occurrence: EventContext, run: ProcessResult) -> Reply:
         printed = run.stdout.strip()
         if run.exit_code not in (0, RETURNED_FALSE):
             failure = f"it {run.failure or 'raised an exception'}"

@@ -22,7 +22,7 @@ from superagent.hooks.definitions import (
 )
 from superagent.hooks.events import GATED, Event
 from superagent.hooks.fields import Fields
-from superagent.hooks.formats.cecli.dialects import EVENTS, PLACEHOLDERS, Classes, Commands
+from superagent.hooks.formats.cecli.dialects import EVENTS, PLACEHOLDERS, Classes, CommandDialect
 from superagent.hooks.formats.cecli.placeholders import UnsafePlace, bind
 from superagent.hooks.formats.misplaced import holds, is_table_or_tables, outside_hooks
 from superagent.hooks.formats.validation import LOOSE_LIKENESS, nearest, refuse_unknown, skipping
@@ -109,7 +109,7 @@ class EntryReader:
         is_guard = event is Event.PRE_TOOL
         return Handler(self.hook, name, event, action, dialect, priority=priority, fails_closed=is_guard)
 
-    def _command(self, entry: Fields, event: Event, timeout: float) -> tuple[Program, Commands]:
+    def _command(self, entry: Fields, event: Event, timeout: float) -> tuple[Program, CommandDialect]:
         written, root = entry.text("command"), self.project.root
         known = {name for names in PLACEHOLDERS.values() for name in names}
         for name in dict.fromkeys(re.findall(r"(?<![$\\])\{( *[\w-]+ *)\}", written)):
@@ -127,7 +127,7 @@ class EntryReader:
         # The `echo` of some other shells alters backslashes.
         shell = shutil.which("bash") or "/bin/sh"
         program = Program(line, root, root, {}, timeout, shell=shell, scripts=scripts, written=written)
-        return program, Commands(used)
+        return program, CommandDialect(used)
 
     def python_class(self, entry: Fields, event: Event, folder: Path, timeout: float) -> PythonClass | None:
         """A gate whose class is not in its file stays, so that it blocks."""

@@ -7,7 +7,7 @@ from superagent.core.project import Project
 from superagent.hooks.definitions import Hook, Source
 from superagent.hooks.formats.claude import commands
 from superagent.hooks.formats.places import home_and_project
-from superagent.hooks.skills import SkillShelf
+from superagent.hooks.skills import SkillSet
 
 NAME = "claude commands"
 
@@ -19,10 +19,10 @@ def discover(project: Project) -> Iterator[Source]:
 
 
 def load(source: Source, project: Project) -> Hook:
-    return read_hook(source, project, [source.path], SkillShelf((), (), ()))
+    return read_hook(source, project, [source.path], SkillSet((), (), ()))
 
 
-def read_hook(source: Source, project: Project, places: Iterable[Path], shelf: SkillShelf) -> Hook:
+def read_hook(source: Source, project: Project, places: Iterable[Path], shelf: SkillSet) -> Hook:
     from superagent.hooks.formats.claude.environment import read_surroundings
     from superagent.hooks.formats.claude.markdown import read_commands
 

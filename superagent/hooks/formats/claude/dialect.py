@@ -11,12 +11,12 @@ from typing import Any
 from superagent.core.text import JsonObject, as_text, clean_json, compact_json, one_line
 from superagent.documents import is_too_deep
 from superagent.hooks.definitions import Handler, Request
-from superagent.hooks.events import Decision, Event, Occurrence, Reply
+from superagent.hooks.events import Decision, Event, EventContext, Reply
 from superagent.hooks.formats.claude.payloads import payload_of
 from superagent.hooks.formats.claude.reply_keys import TEXT_KEYS, stray_keys
 from superagent.hooks.formats.claude.tool_names import native_args
 from superagent.hooks.replies import DENY_EXIT_CODE, MAX_UNPARSED_LINES, BrokenReply
-from superagent.system.processes import Completed
+from superagent.system.processes import ProcessResult
 from superagent.system.storage import make_private_folder
 
 VARIABLES = {"CLAUDE_PROJECT_DIR": "${SUPERAGENT_CWD}", "CLAUDE_CODE_SESSION_ID": "${SUPERAGENT_SESSION_ID}"}
@@ -40,14 +40,14 @@ class ClaudeDialect:
     data_folder: Path | None = None  # A plugin's, which must exist when its code runs.
     reads_context: bool = False  # `{"context": …}` counts too.
 
-    def request(self, handler: Handler, occurrence: Occurrence) -> Request:
+    def request(self, handler: Handler, occurrence: EventContext) -> Request:
         if self.data_folder:
             with suppress(OSError):
                 make_private_folder(self.data_folder)
         name, payload = occurrence.event.value, payload_of(occurrence)
         return Request("event", name, payload, occurrence.host, env=self.literals, is_gate=handler.is_gate)
 
-    def reply(self, handler: Handler, occurrence: Occurrence, run: Completed) -> Reply:
+    def reply(self, handler: Handler, occurrence: EventContext, run: ProcessResult) -> Reply:
         if run.failure:
             return Reply(failure=f"it {run.failure}", reason=run.stderr.strip())
         try:
@@ -64,7 +64,7 @@ class ClaudeDialect:
             answer = answer._replace(message=f"{answer.message}\nIt replied, but {run.ending}.".strip())
         return with_effect(answer._replace(reason=answer.reason or run.stderr.strip()), handler)
 
-    def _read(self, stdout: str, it: Occurrence) -> Reply:
+    def _read(self, stdout: str, it: EventContext) -> Reply:
         if (said := _object(stdout)) is not None:
             answer = _reply_in(said, it)
             own = _text(said, "context") if self.reads_context else ""
@@ -92,7 +92,7 @@ def _object(text: str) -> JsonObject | None:
     return None
 
 
-def _objection_among(stdout: str, it: Occurrence) -> Reply | None:
+def _objection_among(stdout: str, it: EventContext) -> Reply | None:
     """Claude Code drops a reply that has other output around it. A guard's "no" should survive that."""
     broken = None
     for start in [*re.finditer(r"^\{", stdout, re.MULTILINE)][:MAX_UNPARSED_LINES]:
@@ -110,7 +110,7 @@ def _objection_among(stdout: str, it: Occurrence) -> Reply | None:
     return None
 
 
-def _reply_in(said: JsonObject, it: Occurrence) -> Reply:
+def _reply_in(said: JsonObject, it: EventContext) -> Reply:
     specific = said.get("hookSpecificOutput") or {}
     if not isinstance(specific, dict):
         raise BrokenReply('"hookSpecificOutput" must be an object')
@@ -132,7 +132,7 @@ def _reply_in(said: JsonObject, it: Occurrence) -> Reply:
     return _with_stray_keys(answer, stray_keys(said, specific), it)
 
 
-def _with_stray_keys(answer: Reply, strays: Iterable[tuple[str, str]], it: Occurrence) -> Reply:
+def _with_stray_keys(answer: Reply, strays: Iterable[tuple[str, str]], it: EventContext) -> Reply:
     """A failure would undo an objection or a redaction, so beside those a stray key is only told."""
     is_redaction = it.event is Event.POST_TOOL and answer.rewrite is not None
     protects = answer.decision in ("deny", "ask") or answer.halt or is_redaction
@@ -160,7 +160,7 @@ def _text(said: JsonObject, key: str) -> str:
     return as_text(said.get(key))
 
 
-def _rewrite(specific: JsonObject, it: Occurrence) -> Any:
+def _rewrite(specific: JsonObject, it: EventContext) -> Any:
     if it.event is Event.PRE_TOOL and (updated := specific.get("updatedInput")) is not None:
         if not isinstance(updated, dict):
             raise BrokenReply('"updatedInput" must be an object')
@@ -185,7 +185,7 @@ class JudgeDialect(ClaudeDialect):
 
     ends_turn: bool = True
 
-    def reply(self, handler: Handler, occurrence: Occurrence, run: Completed) -> Reply:
+    def reply(self, handler: Handler, occurrence: EventContext, run: ProcessResult) -> Reply:
         if run.failure:
             return Reply(failure=f"it {run.failure}")
         said = _object(run.stdout[run.stdout.find("{") : run.stdout.rfind("}") + 1]) or {}

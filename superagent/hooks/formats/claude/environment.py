@@ -19,7 +19,7 @@ _OWN_PATHS = ("CLAUDE_PLUGIN_ROOT", "CLAUDE_PLUGIN_DATA", "CLAUDE_SKILL_DIR")
 
 
 @dataclass(frozen=True)
-class Surroundings:
+class ClaudeEnv:
     source: Source
     project: Project
     folder: Path
@@ -50,7 +50,7 @@ class Surroundings:
         return own | {"CLAUDE_PROJECT_DIR": str(self.project.root)}
 
 
-def read_surroundings(source: Source, project: Project, plugin: str = "") -> Surroundings:
+def read_surroundings(source: Source, project: Project, plugin: str = "") -> ClaudeEnv:
     """A later file wins, as in Claude Code. One that is not active has no say."""
     variables: dict[str, str] = {}
     disabled_by, configs = "", []
@@ -73,4 +73,4 @@ def read_surroundings(source: Source, project: Project, plugin: str = "") -> Sur
         folder, data = source.path, project.settings_folder / "plugin-data" / plugin
         variables |= {"CLAUDE_PLUGIN_ROOT": str(folder), "CLAUDE_PLUGIN_DATA": str(data)}
     watched = (*files.values(), Settings(project.settings_folder).path)
-    return Surroundings(source, project, folder, variables, disabled_by, tuple(configs), watched, data)
+    return ClaudeEnv(source, project, folder, variables, disabled_by, tuple(configs), watched, data)

@@ -7,18 +7,18 @@ from dataclasses import replace
 
 from superagent.core.errors import ConfigError
 from superagent.hooks.definitions import DEFAULT_TIMEOUT, Action, Handler, Predicate, Program
-from superagent.hooks.events import Occurrence
+from superagent.hooks.events import EventContext
 from superagent.hooks.fields import NOTE_PREFIXES, Fields
 from superagent.hooks.formats import named_events
 from superagent.hooks.formats.claude.dialect import ClaudeDialect, JudgeDialect
-from superagent.hooks.formats.claude.environment import Surroundings
+from superagent.hooks.formats.claude.environment import ClaudeEnv
 from superagent.hooks.formats.claude.rules import read_condition
 from superagent.hooks.formats.claude.settings import is_exported
 from superagent.hooks.formats.misplaced import outside_hooks
 from superagent.hooks.formats.named_events import NamedEvent
 from superagent.hooks.formats.validation import asks_to_block, blocks_on_failure, refuse_unknown, skipping
-from superagent.hooks.runners.http import Post
-from superagent.hooks.runners.prompt import Question
+from superagent.hooks.runners.http import HttpAction
+from superagent.hooks.runners.prompt import PromptAction
 
 # By type, else by event. Claude Code gives SessionEnd 1.5 s unless asked, and 60 s at most.
 _TIMEOUTS = {"prompt": 30.0, "UserPromptSubmit": 30.0, "SessionEnd": 60.0}
@@ -35,7 +35,7 @@ _ANTHROPIC_MODEL = re.compile(r"claude-|(?:haiku|sonnet|opus|default)\b")
 
 
 def read_handlers(
-    tables: Iterable[Fields], around: Surroundings, earlier: Iterable[Fields] = ()
+    tables: Iterable[Fields], around: ClaudeEnv, earlier: Iterable[Fields] = ()
 ) -> tuple[Handler, ...]:
     """A handler that stands twice, here or in an `earlier` settings file, runs once."""
     twins: dict[str, list[Handler]] = {}
@@ -66,7 +66,7 @@ def hooks_table(document: Fields, *, strict: bool) -> Fields:
     return document.child("hooks")
 
 
-def _of_event(table: Fields, spelled: str, around: Surroundings) -> Iterator[Handler]:
+def _of_event(table: Fields, spelled: str, around: ClaudeEnv) -> Iterator[Handler]:
     if spelled.startswith(NOTE_PREFIXES):
         return
     is_gate, strict, number = named_events.is_gate(spelled), around.source.strict, 0
@@ -85,7 +85,7 @@ def _of_event(table: Fields, spelled: str, around: Surroundings) -> Iterator[Han
                     yield _handler(named, group, entry, around, number)
 
 
-def _handler(named: NamedEvent, group: Fields, entry: Fields, around: Surroundings, number: int) -> Handler:
+def _handler(named: NamedEvent, group: Fields, entry: Fields, around: ClaudeEnv, number: int) -> Handler:
     kind = entry.text("type", "command")
     if kind not in _KEYS:
         raise entry.error("type", f'Superagent runs no "{kind}" handlers, only {", ".join(_KEYS)}.')
@@ -116,13 +116,13 @@ def _yielding_to(twins: Iterable[Handler], handler: Handler) -> Handler:
     """Twins differ in nothing but their matchers."""
     matchers = [[each for each in twin.matches if each.label.startswith("matcher: ")] for twin in twins]
 
-    def test(it: Occurrence) -> bool:
+    def test(it: EventContext) -> bool:
         return not any(all(each.test(it) is True for each in own) for own in matchers)
 
     return replace(handler, matches=(*handler.matches, Predicate("no earlier copy of it runs", test)))
 
 
-def _program(entry: Fields, around: Surroundings, timeout: float) -> Action:
+def _program(entry: Fields, around: ClaudeEnv, timeout: float) -> Action:
     line, args = entry.text("command"), entry.texts("args")
     if "${user_config." in " ".join((line, *args)):
         raise entry.error("command", "Superagent has no ${user_config.…} values. Write the value itself.")
@@ -133,15 +133,15 @@ def _program(entry: Fields, around: Surroundings, timeout: float) -> Action:
     return around.program(line, timeout)
 
 
-def _post(entry: Fields, around: Surroundings, timeout: float) -> Action:
+def _post(entry: Fields, around: ClaudeEnv, timeout: float) -> Action:
     url = entry.text("url")
     if not re.match(r"https?://[^/\s]", url, re.IGNORECASE):
         raise entry.wrong("url", "an address that begins with http:// or https://")
     headers, allowed = entry.variables("headers"), entry.texts("allowedEnvVars")
-    return Post(url, headers, allowed, around.variables, timeout)
+    return HttpAction(url, headers, allowed, around.variables, timeout)
 
 
-def _question(entry: Fields, around: Surroundings, timeout: float) -> Action:
+def _question(entry: Fields, around: ClaudeEnv, timeout: float) -> Action:
     model = entry.text("model", "")
     chosen = model if model and not _ANTHROPIC_MODEL.match(model) else None
-    return Question(entry.text("prompt"), chosen, timeout)
+    return PromptAction(entry.text("prompt"), chosen, timeout)

@@ -10,9 +10,9 @@ from typing import NamedTuple
 from superagent.core.text import clean, one_line
 from superagent.documents import DocumentError, read_text, split_front_matter
 from superagent.hooks.definitions import DEFAULT_TIMEOUT, HookCommand, Program, Request, Skill
-from superagent.hooks.formats.claude.environment import Surroundings
+from superagent.hooks.formats.claude.environment import ClaudeEnv
 from superagent.hooks.runners.process import run_cold
-from superagent.system.processes import Completed
+from superagent.system.processes import ProcessResult
 
 # A fenced block that opens with ```!, or !`command` in the text.
 _SHELL = re.compile(r"```!\s*\n(.*?)\n?```|(?<!\S)!`([^`]+)`", re.DOTALL)
@@ -20,7 +20,7 @@ _ARGUMENT = re.compile(r"\$ARGUMENTS\[(\d{1,4})\]|\$(\d{1,4})(?!\w)|\$ARGUMENTS"
 _QUOTED_OR_ARGUMENT = re.compile(rf"""{_ARGUMENT.pattern}|\\.|(?m:^[ \t]*#.*)|['"]""")
 
 
-class Commands(NamedTuple):
+class MarkdownCommands(NamedTuple):
     commands: tuple[HookCommand, ...]
     warnings: tuple[str, ...]
     code: tuple[Path, ...]  # The files that hold shell lines, and the scripts that those name.
@@ -31,7 +31,7 @@ class Commands(NamedTuple):
 class Template:
     parts: tuple[str | Program, ...]
     body: str
-    around: Surroundings
+    around: ClaudeEnv
 
     @property
     def programs(self) -> list[Program]:
@@ -40,7 +40,7 @@ class Template:
     def __str__(self) -> str:
         return " · ".join(map(str, self.programs)) or "a prompt"
 
-    async def run(self, request: Request) -> Completed:
+    async def run(self, request: Request) -> ProcessResult:
         pieces = []
         for part in self.parts:
             if isinstance(part, str):
@@ -57,7 +57,7 @@ class Template:
             _argument(each, request) == each[0] for each in _ARGUMENT.finditer(self.body)
         ):
             pieces.append(f"\n\nARGUMENTS: {request.text}")
-        return Completed(0, "".join(pieces))
+        return ProcessResult(0, "".join(pieces))
 
 
 def _argument(place: re.Match[str], request: Request) -> str:
@@ -66,7 +66,9 @@ def _argument(place: re.Match[str], request: Request) -> str:
     return str(request.input[int(number)]) if int(number) < len(request.input) else place[0]
 
 
-def read_commands(places: Iterable[Path], around: Surroundings, skills: Iterable[Skill] = ()) -> Commands:
+def read_commands(
+    places: Iterable[Path], around: ClaudeEnv, skills: Iterable[Skill] = ()
+) -> MarkdownCommands:
     """A skill with shell lines is a command too, as only a command runs them."""
     names: dict[Path, str] = {}
     commands, warnings, code, watched = [], [], [], []
@@ -89,10 +91,10 @@ def read_commands(places: Iterable[Path], around: Surroundings, skills: Iterable
             continue
         commands.append(command)
         code += [each for program in template.programs for each in (path, *program.scripts)]
-    return Commands(tuple(commands), tuple(warnings), tuple(dict.fromkeys(code)), tuple(watched))
+    return MarkdownCommands(tuple(commands), tuple(warnings), tuple(dict.fromkeys(code)), tuple(watched))
 
 
-def _read_command(path: Path, name: str, around: Surroundings) -> tuple[HookCommand, Template]:
+def _read_command(path: Path, name: str, around: ClaudeEnv) -> tuple[HookCommand, Template]:
     front, body = split_front_matter(clean(read_text(path)), path)
     if front.get("hooks"):
         raise DocumentError(path, "hooks: Superagent runs no hooks of a command. Move them to the settings.")

@@ -3,13 +3,13 @@
 import re
 
 from superagent.core.text import JsonObject
-from superagent.hooks.events import Event, Occurrence
+from superagent.hooks.events import Event, EventContext
 from superagent.hooks.formats.claude.tool_names import claude_input, claude_name
 from superagent.hooks.formats.claude.transcript import current_transcript
 from superagent.hooks.formats.named_events import end_reason, name_of, notification_type
 
 
-def payload_of(it: Occurrence) -> JsonObject:
+def payload_of(it: EventContext) -> JsonObject:
     if "claude" not in it.memo:
         transcript, mode = str(current_transcript(it)), it.host.permission_mode
         payload = {
@@ -28,7 +28,7 @@ def payload_of(it: Occurrence) -> JsonObject:
     return dict(it.memo["claude"])
 
 
-def _particulars(it: Occurrence) -> JsonObject:
+def _particulars(it: EventContext) -> JsonObject:
     fields = it.fields
     match it.event:
         case Event.PRE_TOOL | Event.POST_TOOL:
@@ -49,7 +49,7 @@ def _particulars(it: Occurrence) -> JsonObject:
     return fields
 
 
-def _tool_call(it: Occurrence) -> JsonObject:
+def _tool_call(it: EventContext) -> JsonObject:
     given = claude_input(it.names[0], it.fields["args"], it.project.root)
     call = {"tool_name": claude_name(it.names[0]), "tool_input": given, "tool_use_id": it.call_id}
     if it.event is Event.PRE_TOOL:
@@ -59,14 +59,14 @@ def _tool_call(it: Occurrence) -> JsonObject:
     return call | {"tool_response": _response(it, given)}
 
 
-def _error(it: Occurrence) -> str:
+def _error(it: EventContext) -> str:
     if it.names[0] != "bash" or not it.details.get("exit_code"):
         return str(it.fields["result"])
     parts = (f"Exit code {it.details['exit_code']}", it.details["stdout"], it.details["stderr"])
     return "\n".join(filter(None, (part.rstrip("\n") for part in parts)))
 
 
-def _response(it: Occurrence, given: JsonObject) -> JsonObject:
+def _response(it: EventContext, given: JsonObject) -> JsonObject:
     # Made from the result, not from the file, so that it holds nothing that a redactor took out.
     text: str = it.fields["result"]
     match it.names[0]:

@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from superagent.core.errors import ConfigError
 from superagent.core.text import strings_in
 from superagent.hooks.definitions import Predicate
-from superagent.hooks.events import REWRITABLE, Occurrence
+from superagent.hooks.events import REWRITABLE, EventContext
 from superagent.hooks.fields import Fields
 from superagent.hooks.formats.claude.tool_names import CLAUDE_NAMES, claude_name, native_name
 from superagent.hooks.formats.named_events import NamedEvent
@@ -39,7 +39,7 @@ def read_condition(entry: Fields, named: NamedEvent) -> tuple[Predicate, ...]:
         raise entry.error("if", f"a rule is about a tool call, so it never holds on {named.name}. Remove it.")
     rules = _translate(text, entry, "if")
 
-    def test(it: Occurrence) -> bool:
+    def test(it: EventContext) -> bool:
         return any(rule.tool in it.names and _touches(rule.pattern, it) for rule in rules)
 
     return (Predicate(f"if: {text}", test),)
@@ -64,7 +64,7 @@ def _translate(text: str, fields: Fields, key: str) -> list[Rule]:
         raise fields.error(key, problem) from None
 
 
-def _touches(pattern: str, it: Occurrence) -> bool:
+def _touches(pattern: str, it: EventContext) -> bool:
     tool, args = it.names[0], it.fields["args"]
     if not pattern:
         return True

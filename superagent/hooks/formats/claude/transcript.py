@@ -10,14 +10,14 @@ from functools import lru_cache
 from pathlib import Path
 
 from superagent.core.text import JsonObject, compact_json
-from superagent.hooks.events import Occurrence
+from superagent.hooks.events import EventContext
 from superagent.hooks.formats.claude.tool_names import claude_input, claude_name
 from superagent.system.storage import make_private_folder, private_opener
 
 KEPT_SECONDS = 30 * 24 * 3600
 
 
-def current_transcript(it: Occurrence) -> Path:
+def current_transcript(it: EventContext) -> Path:
     path = it.project.state_folder / "transcripts" / f"{it.host.session_id}.jsonl"
     with suppress(OSError):  # A full disk must not stop a guard from running.
         _copy_at(path).catch_up(it)
@@ -31,7 +31,7 @@ class _Copy:
         self._last: JsonObject | None = None
         self._parent: str | None = None
 
-    def catch_up(self, it: Occurrence) -> None:
+    def catch_up(self, it: EventContext) -> None:
         messages = it.host.messages
         if not self._continues(messages):
             self._written, self._parent = 0, None
@@ -51,7 +51,7 @@ class _Copy:
         same_start = 0 < self._written <= len(messages) and messages[self._written - 1] is self._last
         return same_start and self._path.exists() and self._path.stat().st_size == self._size
 
-    def _line(self, message: JsonObject, it: Occurrence) -> str:
+    def _line(self, message: JsonObject, it: EventContext) -> str:
         role = "assistant" if message["role"] == "assistant" else "user"
         parent, self._parent = self._parent, str(uuid.uuid4())
         record = {
