@@ -17,16 +17,20 @@ from typing import NamedTuple
 import yaml
 
 from superagent.agent.conversation import Conversation
+from superagent.app import App, Config
+from superagent.core.environment import Environment
 from superagent.core.project import Project
-from superagent.core.text import compact_json, split_words
+from superagent.core.text import compact_json
+from superagent.core.tool import ToolContext
 from superagent.documents import parse_json
 from superagent.documents.schemas import argument_problem
 from superagent.hooks.engine.journal import Journal
 from superagent.hooks.loading.catalog import Catalog
 from superagent.model.stream import AnswerBuilder
 from superagent.schedule.scheduler import Scheduler
-from superagent.settings import Settings, keys_for
+from superagent.settings import Settings
 from superagent.shell.parse import simple_commands
+from superagent.shell.words import split_words
 from superagent.tools.builtin import builtin_tools
 from superagent.tools.memory import recall_memory
 from superagent.ui.plain import PlainConsole
@@ -50,7 +54,7 @@ def write(path: Path, text: str) -> None:
 
 
 def loading(project: Project, name: str) -> Work:
-    catalog = Catalog(project, Settings(project.settings_folder))
+    catalog = Catalog(project, Settings.of(project))
     catalog.rescan()
     return lambda: catalog.load(name)
 
@@ -80,8 +84,8 @@ def commented_json(project: Project, size: int) -> Work:
 
 def settings(project: Project, size: int) -> Work:
     table = {f"/projects/{number}": ["guard"] for number in range(size)}
-    write(Settings(project.settings_folder).path, json.dumps({"activeHooks": table}))
-    return lambda: keys_for(Settings(project.settings_folder).read()["activeHooks"], project.root)
+    write(Settings.of(project).path, json.dumps({"activeHooks": table}))
+    return lambda: Settings.of(project).keys_for(Settings.of(project).read()["activeHooks"], project.root)
 
 
 def jobs(project: Project, size: int) -> Work:
@@ -111,14 +115,12 @@ def memory(project: Project, size: int) -> Work:
 
 
 def calling(project: Project, name: str, **args: str) -> Work:
-    (tool,) = (
-        each
-        for each in builtin_tools(project, lambda: Conversation.new(project), lambda path: False)
-        if each.name == name
-    )
+    app = App(Config(project), PlainConsole(ask=False))
+    context = ToolContext(project, app.agent, "", print, is_hidden=lambda path: False)
+    (tool,) = (each for each in builtin_tools() if each.name == name)
 
     async def call() -> None:
-        await tool.run(args)
+        await tool.run(args, context)
 
     return lambda: asyncio.run(call())
 
@@ -189,7 +191,7 @@ def measure(case: Case, size: int) -> float:
         home = Path(folder).resolve()
         os.environ["HOME"] = str(home)
         (root := home / "project").mkdir()
-        work = case.prepare(Project(root, root, home / "settings"), size)
+        work = case.prepare(Project(root, root, home / "settings", Environment.of_process()), size)
         work()  # Imports happen here.
         repeats = math.ceil(ROUND_SECONDS / max(cpu_seconds(work, 1), 1e-4))
         return min(cpu_seconds(work, repeats) for _ in range(ROUNDS))

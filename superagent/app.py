@@ -17,36 +17,22 @@ from superagent.core.console import Console, Note
 from superagent.core.errors import ConfigError
 from superagent.core.project import Project, git_root
 from superagent.core.tool import Tool
+from superagent.core.tool_table import reserved_tool_names
 from superagent.dispatch import Input, Outcome, dispatch
 from superagent.hooks.activation import project_names
-from superagent.hooks.calls import hook_tool
-from superagent.hooks.events import Event
-from superagent.hooks.formats import flag_sources
-from superagent.hooks.hub import HookHub
-from superagent.hooks.loading.catalog import Catalog
+from superagent.hooks.event_table import Event
+from superagent.hooks.flags import HookFlags
 from superagent.hooks.naming import Offers, ReservedNames
 from superagent.hooks.programs import refuse_deep_nesting
 from superagent.model.providers import choose_model
-from superagent.permissions.modes import Mode
-from superagent.permissions.policy import Permissions
+from superagent.runtime import PermissionFlags, Runtime
 from superagent.schedule.scheduler import Scheduler, schedules_disabled
-from superagent.settings import SECTION, Settings
 from superagent.tools.builtin import builtin_tools
 from superagent.tools.cron import cron_tools
 from superagent.tools.skill import skill_tool
 from superagent.tools.subagent import subagent_tool
 
 DEFAULT_MAX_STEPS = 100
-# Built-in tools that are offered only at times keep their names at all times.
-OCCASIONAL_TOOLS = (
-    "skill",
-    "subagent",
-    "cron_create",
-    "cron_list",
-    "cron_cancel",
-    "cron_delete",
-    "schedule_wakeup",
-)
 
 
 @dataclass(frozen=True)
@@ -72,68 +58,43 @@ class Config:
 
 class App:
     def __init__(self, config: Config, console: Console) -> None:
-        refuse_deep_nesting()
-        self.config, self.console, self.project = config, console, config.project
-        self.settings = Settings(self.project.settings_folder)
-        self.scheduler = (
-            None if schedules_disabled() else Scheduler(self.project, console, self._schedule_refusal)
-        )
-        self.commands = self._builtin_commands = builtin_commands(schedules=self.scheduler is not None)
-        self._builtin_tools = builtin_tools(
+        refuse_deep_nesting(config.project.env)
+        self.config = config
+        self.console = console
+        self.project = config.project
+        self.scheduler: Scheduler | None = None
+        if not schedules_disabled():
+            self.scheduler = Scheduler(self.project, console, self._schedule_refusal)
+        self._builtin_commands = builtin_commands(schedules=self.scheduler is not None)
+        self._builtin_tools = builtin_tools()
+        self.commands = self._builtin_commands
+
+        self.runtime = Runtime(
             self.project,
-            lambda: self.agent.conversation,
-            lambda path: self.agent.permissions.hides_file(path),
+            console,
+            HookFlags.of(config),
+            PermissionFlags(config.permission_mode, config.allow, config.deny),
+            reserved=self._reserved_names(),
+            attended=config.in_repl,
         )
-        self.hooks = self._make_hub()
+        self.settings = self.runtime.settings
+        self.hooks = self.runtime.hooks
         # A look at the hooks, such as `ih list`, must not accept a change for a daemon that is running.
-        self.hooks.loader.stores_changes = False
+        self.hooks.only_look()
+
         choice = choose_model(self.settings, config.provider, config.model, config.base_url)
-        self.agent = Agent(
-            self.hooks, self._make_permissions(), console, self._conversation(), choice, config.max_steps
-        )
+        self.agent = Agent(self.runtime, self._conversation(), choice, config.max_steps)
+        self.runtime.approver.notify = self.agent.notify
         self._offers: Offers | None = None
         self._offered_tools: list[Tool] = []
         self._started = False
         self._one_at_a_time = asyncio.Lock()
 
-    def _make_hub(self) -> HookHub:
-        catalog = Catalog(
-            self.project,
-            self.settings,
-            flag_sources(self.config.hooks, self.project),
-            disabled=self.config.no_hooks,
-            strict=self.config.strict_hooks,
-        )
-        if self.config.activate:
-            catalog.activate_for_this_run(self.config.activate)
-        reserved = ReservedNames(
-            [*(tool.name for tool in self._builtin_tools), *OCCASIONAL_TOOLS],
-            [name for command in self._builtin_commands for name in (command.name, *command.aliases)],
-        )
-        return HookHub(
-            catalog,
-            self.console,
-            reserved,
-            attended=self.config.in_repl,
-            system_one=self.config.system_one or "",
-        )
-
-    def _make_permissions(self) -> Permissions:
-        mode = self.config.permission_mode or self.settings.get("permissionMode", str) or Mode.DEFAULT
-        if mode not in tuple(Mode):
-            raise ConfigError(
-                f'{self.settings.path}: "{SECTION}.permissionMode" must be one of {", ".join(Mode)}.'
-            )
-        return Permissions(
-            self.project,
-            self.settings,
-            Mode(mode),
-            self.config.allow,
-            self.config.deny,
-            protected=self.hooks.protected_paths,
-            extra_deny=lambda: self.hooks.deny_rules,
-            readable=self.hooks.skill_folders,
-        )
+    def _reserved_names(self) -> ReservedNames:
+        commands = []
+        for command in self._builtin_commands:
+            commands += [command.name, *command.aliases]
+        return ReservedNames(reserved_tool_names(), commands)
 
     def _conversation(self) -> Conversation:
         if not self.config.resume_latest:
@@ -175,7 +136,7 @@ class App:
             await self.close("interrupted" if kind is asyncio.CancelledError else "error")
 
     async def start(self) -> None:
-        self.hooks.loader.keep_changes()
+        self.hooks.keep_changes()
         self.refresh(user_present=self.config.user_present)
         self.hooks.require_loaded()
         self._warn_of_hooks_above()
@@ -207,7 +168,7 @@ class App:
             if self.scheduler:
                 self.scheduler.close()
             await self.agent.finish_background_work()
-            await self.hooks.close()
+            await self.runtime.close()
             await self.agent.close()
 
     async def dispatch(self, entered: Input) -> Outcome:
@@ -216,13 +177,14 @@ class App:
 
     def refresh(self, *, user_present: bool = True) -> None:
         """Read the hooks again, and offer what they now hold. No hook's code runs."""
-        self.hooks.refresh(user_present=user_present)
-        self.agent.permissions.take_new_deny_rules()
-        if (offers := self.hooks.offers) is not self._offers:
-            self._offers, self.commands = offers, [*self._builtin_commands, *offered_commands(offers)]
-            self._offered_tools = [hook_tool(self.hooks, named, self.agent) for named in offers.tools]
+        self.runtime.refresh(user_present=user_present)
+        offers = self.hooks.offers
+        if offers is not self._offers:
+            self._offers = offers
+            self.commands = [*self._builtin_commands, *offered_commands(offers)]
+            self._offered_tools = list(self.runtime.hook_tools())
             if offers.agents:
-                self._offered_tools.append(subagent_tool(offers.agents.values(), self.agent))
+                self._offered_tools.append(subagent_tool(offers.agents.values()))
         self.agent.pipeline.offer(
             [*self._builtin_tools, skill_tool(offers.skills), *self._cron_tools(), *self._offered_tools]
         )

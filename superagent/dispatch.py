@@ -23,7 +23,8 @@ from superagent.commands.registry import Invocation, command_word, find_command,
 from superagent.core.console import Note, Output, Table
 from superagent.core.errors import ConfigError, SuperagentError, explain
 from superagent.core.text import JsonObject, clean, fence
-from superagent.hooks.events import Event, Verdict
+from superagent.hooks.event_table import Event
+from superagent.hooks.events import Verdict
 from superagent.permissions.modes import Mode
 
 if TYPE_CHECKING:
@@ -78,8 +79,8 @@ async def dispatch(session: Session, entered: Input) -> Outcome:
     """Shows what goes wrong, and raises only when it is cancelled."""
     agent = session.agent
     conversation = agent.conversation
-    spent, unanswered = conversation.total_tokens, agent.approver.unanswered
-    agent.approver.give_up = entered.give_up
+    spent, unanswered = conversation.total_tokens, agent.runtime.approver.unanswered
+    agent.runtime.approver.give_up = entered.give_up
     try:
         outcome = await _route(session, replace(entered, text=clean(entered.text)))
     except SuperagentError as error:
@@ -91,7 +92,7 @@ async def dispatch(session: Session, entered: Input) -> Outcome:
     return replace(
         outcome,
         tokens=conversation.total_tokens - spent,
-        needed_approval=agent.approver.unanswered > unanswered,
+        needed_approval=agent.runtime.approver.unanswered > unanswered,
     )
 
 
@@ -162,7 +163,7 @@ async def _fire_without_say(agent: Agent, event: Event, fields: JsonObject, name
 async def _pass_gates(agent: Agent, verdict: Verdict, line: str) -> None:
     if verdict.decision == "deny":
         raise _Blocked(verdict.reason)
-    if verdict.decision == "ask" and not await agent.approver.approve_input(line, verdict.reason):
+    if verdict.decision == "ask" and not await agent.runtime.approver.approve_input(line, verdict.reason):
         raise _Blocked(f"Not approved. {verdict.reason}")
 
 

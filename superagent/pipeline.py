@@ -1,21 +1,25 @@
-"""One tool call: validate, rules, gates, question, run, observers."""
+"""One tool call. `authorize` validates it and consults rules, gates and the user; `execute` runs it."""
 
 from collections.abc import Iterable
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
-from superagent.core.console import Console, ToolFinished, ToolStarted, activity
+from superagent.core.console import Progress, ToolFinished, ToolStarted, activity
 from superagent.core.errors import SuperagentError, did_you_mean, explain
 from superagent.core.host import Host
-from superagent.core.text import JsonObject, clean, cut_middle
-from superagent.core.tool import MAX_RESULT_CHARACTERS, Access, Tool, ToolError, ToolResult
+from superagent.core.text import JsonObject, clean, cut_middle, join_paragraphs
+from superagent.core.tool import MAX_RESULT_CHARACTERS, Access, Tool, ToolContext, ToolError, ToolResult
 from superagent.documents.schemas import argument_problem
 from superagent.hooks.engine.selection import Selector
-from superagent.hooks.events import Event, EventContext, Verdict
+from superagent.hooks.event_table import Event
+from superagent.hooks.events import EventContext, Verdict
 from superagent.hooks.hub import HookHub
 from superagent.permissions.approval import Approver
 from superagent.permissions.modes import Mode
-from superagent.permissions.policy import PermissionDecision, Permissions
+from superagent.permissions.policy import PermissionDecision
+from superagent.system.crash_log import report_crash
 
 # Handlers see more than the model will, so that the final cut cannot split a secret before it is masked.
 MAX_OBSERVED_CHARACTERS = 4 * MAX_RESULT_CHARACTERS
@@ -26,118 +30,172 @@ class CallResult(NamedTuple):
     is_error: bool = False
     diff: str = ""
     context: str = ""  # What hooks add for the model.
-    halt: bool = False
+    halt: bool = False  # A hook ends the turn.
+
+
+@dataclass(frozen=True)
+class AuthorizedCall:
+    tool: Tool
+    args: JsonObject  # After every rewrite.
+    context: ToolContext
+    gates: Verdict
 
 
 class Pipeline:
+    """The tools of one agent, and the path that each of its calls takes."""
+
     def __init__(
-        self,
-        hooks: HookHub,
-        permissions: Permissions,
-        approver: Approver,
-        host: Host,
-        console: Console,
-        selector: Selector | None = None,
+        self, hooks: HookHub, approver: Approver, host: Host, selector: Selector | None = None
     ) -> None:
-        self.hooks, self.permissions, self.approver = hooks, permissions, approver
-        self._host, self._console = host, console
+        self.permissions = approver.permissions
         self.selector = selector  # A sub-agent's own handlers.
         self.tools: list[Tool] = []
-        self._by_name: dict[str, Tool] = {}
+        self._hooks = hooks
+        self._approver = approver
+        self._host = host
+        self._console = hooks.console
+        self._tools_by_name: dict[str, Tool] = {}
 
     def offer(self, tools: Iterable[Tool]) -> None:
         self.tools = list(tools)
-        aliases = {alias: tool for tool in reversed(self.tools) for alias in tool.aliases}
-        self._by_name = aliases | {tool.name: tool for tool in self.tools}
+        self._tools_by_name = {tool.name: tool for tool in self.tools}
+        for tool in self.tools:
+            for alias in tool.aliases:
+                self._tools_by_name.setdefault(alias, tool)
 
     async def call(
         self, name: str, args: JsonObject, call_id: str = "", *, problem: str = "", quiet: bool = False
     ) -> CallResult:
-        """Every failure is a result, but for a guard that cannot be loaded where nobody attends."""
-        tool = self._by_name.get(name)
-        if tool is None:
-            problem = f'There is no tool "{name}".{did_you_mean(name, (each.name for each in self.tools))}'
-        else:
-            args = {tool.argument_aliases.get(key, key): value for key, value in args.items()}
-            problem = problem or self._refusal(tool, args)
-        if tool is None or problem:
-            verdict = Verdict({"args": args}, "deny", problem)
-        else:
-            occurrence = self._occurrence(Event.PRE_TOOL, tool, call_id, {"args": args})
-            verdict = await self.hooks.fire(
-                occurrence, lambda rewritten: self._refusal(tool, rewritten), self.selector
-            )
-        if not quiet:
-            self._console.show(ToolStarted(call_id, name, verdict.fields["args"]))
-        result = await self._carry_out(tool, verdict, call_id)
+        """Authorize a call, and execute it if it may run."""
+        result = await self.authorize(name, args, call_id, problem=problem, quiet=quiet)
+        if isinstance(result, AuthorizedCall):
+            result = await self.execute(result)
         if not quiet:
             self._console.show(ToolFinished(call_id, name, result.text, result.is_error, result.diff))
         return result
 
-    def _refusal(self, tool: Tool, args: JsonObject) -> str:
-        if problem := argument_problem(tool.parameters, args):
-            return f"Invalid arguments for {tool.name}. {problem}"
-        try:
-            ruling = self.permissions.judge(tool, args)
-        except (ToolError, OSError, ValueError) as error:
-            return f"Invalid arguments for {tool.name}. {error}"
-        return ruling.reason if ruling.outcome == "deny" else ""
+    async def authorize(
+        self, name: str, args: JsonObject, call_id: str = "", *, problem: str = "", quiet: bool = False
+    ) -> AuthorizedCall | CallResult:
+        """Return the call as it may run, or the result that says why it may not.
 
-    async def _carry_out(self, tool: Tool | None, gates: Verdict, call_id: str) -> CallResult:
+        It may ask the user, so authorize one call at a time. `problem` is a fault that the caller already
+        found in the arguments. It raises only when a guard cannot be loaded and nobody can be asked.
+        """
+        tool = self._tools_by_name.get(name)
+        if tool is None:
+            hint = did_you_mean(name, (known.name for known in self.tools))
+            gates = Verdict({"args": args}, "deny", f'There is no tool "{name}".{hint}')
+        else:
+            gates = await self._run_gates(tool, args, call_id, problem)
         args = gates.fields["args"]
+        if not quiet:
+            self._console.show(ToolStarted(call_id, name, args))
         if tool is None or gates.decision == "deny":
-            return CallResult(gates.reason, True, context=gates.context, halt=gates.halt)
-        question = _question(self.permissions.judge(tool, args), gates)
-        if question and (refusal := await self.approver.approve_call(tool, args, question)):
-            return CallResult(refusal, True, context=gates.context)
-        result = await self._run(tool, args)
+            return CallResult(gates.reason, is_error=True, context=gates.context, halt=gates.halt)
+
+        context = self._tool_context(call_id)
+        question = _question_for(self.permissions.judge(tool, args), gates)
+        if question:
+            refusal = await self._approver.approve_call(tool, args, context, question)
+            if refusal:
+                return CallResult(refusal, is_error=True, context=gates.context)
+        return AuthorizedCall(tool, args, context, gates)
+
+    async def execute(self, call: AuthorizedCall) -> CallResult:
+        """Run the tool and its `post_tool` handlers. It asks nothing, so calls may run concurrently."""
+        result = await self._run_tool(call)
         text = cut_middle(clean(result.text), MAX_OBSERVED_CHARACTERS)
-        fields = {"args": args, "result": text, "isError": result.is_error}
-        occurrence = self._occurrence(Event.POST_TOOL, tool, call_id, fields, result.details)
-        after = await self.hooks.fire(occurrence, selector=self.selector)
-        final = after.fields["result"]
+        fields = {"args": call.args, "result": text, "isError": result.is_error}
+        event = self._event(Event.POST_TOOL, call.tool, call.context.call_id, fields, result.details)
+        verdict = await self._hooks.fire(event, selector=self.selector)
+        final_text = verdict.fields["result"]
+
         # No redactor sees the diff, and its lines may hold a secret.
-        shows_diff = result.diff and final == text and not self._has_redactor(occurrence)
+        diff = result.diff
+        if diff and (final_text != text or self._hooks.has_redactor(event, self.selector)):
+            diff = ""
         return CallResult(
-            cut_middle(final, MAX_RESULT_CHARACTERS),
-            result.is_error,
-            result.diff if shows_diff else "",
-            "\n\n".join(filter(None, (gates.context, after.context))),
-            gates.halt or after.halt,
+            text=cut_middle(final_text, MAX_RESULT_CHARACTERS),
+            is_error=result.is_error,
+            diff=diff,
+            context=join_paragraphs(call.gates.context, verdict.context),
+            halt=call.gates.halt or verdict.halt,
         )
 
-    def _has_redactor(self, occurrence: EventContext) -> bool:
-        return any(each.is_redactor for each in (self.selector or self.hooks.selector).candidates(occurrence))
+    async def _run_gates(self, tool: Tool, given: JsonObject, call_id: str, problem: str) -> Verdict:
+        args = {tool.argument_aliases.get(key, key): value for key, value in given.items()}
+        problem = problem or self._why_refused(tool, args)
+        if problem:
+            return Verdict({"args": args}, "deny", problem)
+        event = self._event(Event.PRE_TOOL, tool, call_id, {"args": args})
+        return await self._hooks.fire(event, partial(self._why_refused, tool), self.selector)
 
-    async def _run(self, tool: Tool, args: JsonObject) -> ToolResult:
-        # Outside bypass, an edit to a hook's files gets here only with the user's word.
-        approved = tool.access is Access.EDIT and self.permissions.mode != Mode.BYPASS
-        accepting = self.hooks.accepting_edit(args[tool.path_argument]) if approved else nullcontext()
+    def _why_refused(self, tool: Tool, args: JsonObject) -> str:
+        """Check the arguments against the schema and the deny rules. Empty when they pass."""
+        problem = argument_problem(tool.parameters, args)
+        if problem:
+            return f"Invalid arguments for {tool.name}. {problem}"
         try:
-            with activity(self._console, tool.name), accepting:
-                return await tool.run(args)
+            decision = self.permissions.judge(tool, args)
+        except (ToolError, OSError, ValueError) as error:
+            return f"Invalid arguments for {tool.name}. {error}"
+        if decision.outcome == "deny":
+            return decision.reason
+        return ""
+
+    async def _run_tool(self, call: AuthorizedCall) -> ToolResult:
+        name = call.tool.name
+        try:
+            with activity(self._console, name), self._accepting_hook_edits(call):
+                return await call.tool.run(call.args, call.context)
         except SuperagentError as error:
             return ToolResult(str(error), is_error=True)
         except OSError as error:
             return ToolResult(explain(error), is_error=True)
         except Exception as error:  # The conversation must go on, whatever a tool does.
-            return ToolResult(f"{tool.name} failed: {type(error).__name__}: {error}", is_error=True)
+            report_crash(error, self._hooks.project, self._console)
+            return ToolResult(f"{name} failed: {type(error).__name__}: {error}", is_error=True)
 
-    def _occurrence(
+    def _accepting_hook_edits(self, call: AuthorizedCall) -> AbstractContextManager[None]:
+        """Outside bypass mode, an edit to a hook's files gets this far only with the user's approval."""
+        if call.tool.access is not Access.EDIT or self.permissions.mode == Mode.BYPASS:
+            return nullcontext()
+        return self._hooks.accepting_edit(call.args[call.tool.path_argument])
+
+    def _tool_context(self, call_id: str) -> ToolContext:
+        return ToolContext(
+            project=self._hooks.project,
+            host=self._host,
+            call_id=call_id,
+            on_progress=lambda line: self._console.show(Progress(line)),
+            is_hidden=self.permissions.hides_file,
+        )
+
+    def _event(
         self, event: Event, tool: Tool, call_id: str, fields: JsonObject, details: JsonObject | None = None
     ) -> EventContext:
-        names, project = (tool.name, *tool.aliases), self.hooks.catalog.project
         return EventContext(
-            event, {"toolName": tool.name} | fields, project, self._host, names, call_id, details or {}
+            event=event,
+            fields={"toolName": tool.name} | fields,
+            project=self._hooks.project,
+            host=self._host,
+            names=(tool.name, *tool.aliases),
+            call_id=call_id,
+            details=details or {},
         )
 
 
-def _question(ruling: PermissionDecision, gates: Verdict) -> PermissionDecision | None:
+def _question_for(permission: PermissionDecision, gates: Verdict) -> PermissionDecision | None:
+    """Return what the user must be asked, if anything."""
     if gates.decision == "ask":
+        reason = gates.reason
+        if permission.firm:
+            reason += f"\n{permission.reason}"
         # No rule answers a hook's question, so none is offered.
-        return PermissionDecision(
-            "ask", f"{gates.reason}\n{ruling.reason}" if ruling.firm else gates.reason, firm=True
-        )
-    if ruling.outcome == "allow" or (gates.decision == "allow" and not ruling.firm):
+        return PermissionDecision("ask", reason, firm=True)
+    if permission.outcome == "allow":
         return None
-    return ruling
+    if gates.decision == "allow" and not permission.firm:
+        return None
+    return permission

@@ -7,7 +7,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
+from superagent.core.environment import Environment
 from superagent.core.errors import did_you_mean
+from superagent.core.project import Project
 from superagent.core.text import JsonObject, folded
 from superagent.documents import DocumentError, as_object, parse_json, read_text, refuse_lossy_write
 from superagent.system.storage import Stamp, check_version, locked, stamp, write_json
@@ -28,10 +30,15 @@ _KINDS = {str: "a string", int: "a whole number", dict: "an object", list: "a li
 
 
 class Settings:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, env: Environment) -> None:
+        self.env = env
         self.path = folder / "model-config.json"
         self._stamp: Stamp = None
         self._document: JsonObject = {}
+
+    @classmethod
+    def of(cls, project: Project) -> "Settings":
+        return cls(project.settings_folder, project.env)
 
     def read(self) -> JsonObject:
         """The whole file, parsed again only after it changed."""
@@ -52,6 +59,15 @@ class Settings:
         if value is None or (type(value) is kind and not mixed):
             return value
         raise DocumentError(self.path, f'"{key}" must be {_KINDS[kind]}. Change it there.')
+
+    def keys_for(self, by_project: JsonObject, root: Path) -> list[str]:
+        """Return the keys that name this folder, through a symlink or with a trailing slash too."""
+        keys = []
+        for key in by_project:
+            path = self.env.expanduser(key)
+            if os.path.isabs(path) and os.path.realpath(path) == str(root):
+                keys.append(key)
+        return keys
 
     @contextmanager
     def editing(self) -> Iterator[JsonObject]:
@@ -91,9 +107,3 @@ class Settings:
         for key in [key for key in keys if key not in known and key[:1].isalpha()][:100]:
             if advice := did_you_mean(key, known):
                 raise DocumentError(self.path, f'"{key}" is not a setting.{advice}')
-
-
-def keys_for(by_project: JsonObject, root: Path) -> list[str]:
-    """The keys that name this folder, through a symlink or with a trailing slash too."""
-    paths = ((key, os.path.expanduser(key)) for key in by_project)
-    return [key for key, path in paths if os.path.isabs(path) and os.path.realpath(path) == str(root)]

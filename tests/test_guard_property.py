@@ -11,12 +11,13 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, rule
 
 from superagent.app import App, Config
+from superagent.core.environment import Environment
 from superagent.core.project import Project
 from superagent.core.tool import Access, Tool, ToolResult, object_schema
 from superagent.hooks import replies
 from superagent.hooks.definitions import Handler, Predicate
 from superagent.hooks.engine.selection import Selector
-from superagent.hooks.events import Event
+from superagent.hooks.event_table import Event
 from superagent.system.processes import ProcessResult
 from tests.support.console import RecordingConsole
 
@@ -79,12 +80,14 @@ class Guards(RuleBasedStateMachine):
         self.folder, self.loop = tempfile.TemporaryDirectory(), asyncio.new_event_loop()
         root = Path(self.folder.name).resolve()
         self.console = RecordingConsole()
-        self.app = App(Config(Project(root, root, root / "settings"), deny=["act(*cb*)"]), self.console)
+        self.app = App(
+            Config(Project(root, root, root / "settings", Environment({})), deny=["act(*cb*)"]), self.console
+        )
         self.handlers, self.guards, self.ran = [], {}, []
         schema = object_schema("text", text={"type": "string"})
         self.app.agent.pipeline.offer([Tool("act", "", schema, self.act, Access.EXECUTE)])
 
-    async def act(self, args):
+    async def act(self, args, context):
         self.ran.append(args["text"])
         return ToolResult("")
 

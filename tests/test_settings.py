@@ -3,14 +3,15 @@ import sys
 
 import pytest
 
+from superagent.core.environment import Environment
 from superagent.core.errors import ConfigError
-from superagent.settings import Settings, keys_for
+from superagent.settings import Settings
 from tests.support.files import write
 
 
 @pytest.fixture
 def settings(tmp_path):
-    return Settings(tmp_path / "settings")
+    return Settings(tmp_path / "settings", Environment.of_process())
 
 
 def test_a_new_file_is_private_and_a_change_is_seen_at_once(settings):
@@ -53,7 +54,7 @@ def test_twenty_processes_lose_none_of_each_others_changes(settings):
 import pathlib, sys
 from superagent.settings import Settings
 sys.stdin.read()
-with Settings(pathlib.Path(sys.argv[1])).editing() as document:
+with Settings(pathlib.Path(sys.argv[1]), {}).editing() as document:
     document["names"].append(int(sys.argv[2]))
 """
     command = [sys.executable, "-c", script, settings.path.parent]
@@ -68,7 +69,10 @@ def test_a_project_key_counts_through_a_symlink_or_with_a_slash(project, home, m
     (home / "link").symlink_to(project.root)
     monkeypatch.chdir(project.root)
     same = [str(project.root), f"{project.root}/", "~/link"]
-    assert keys_for(dict.fromkeys([*same, ".", str(project.root.parent)]), project.root) == same
+    assert (
+        Settings.of(project).keys_for(dict.fromkeys([*same, ".", str(project.root.parent)]), project.root)
+        == same
+    )
 
 
 @pytest.mark.parametrize("section", [{"denny": ["bash"]}, {"projects": {"/app": {"Deny": ["bash"]}}}])

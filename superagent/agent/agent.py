@@ -7,18 +7,16 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 from superagent.agent.conversation import BYTES_PER_TOKEN, Conversation
 from superagent.agent.inbox import Inbox
 from superagent.agent.system_prompt import ROLE, system_prompt
-from superagent.core.console import Console, Note
+from superagent.core.console import Note
 from superagent.core.errors import ConfigError
 from superagent.core.host import SystemOne
 from superagent.core.text import JsonObject, compact_json
 from superagent.hooks.definitions import AgentDefinition
 from superagent.hooks.engine.selection import Selector
-from superagent.hooks.events import Event, EventContext, Verdict
-from superagent.hooks.hub import HookHub
+from superagent.hooks.event_table import Event
+from superagent.hooks.events import EventContext, Verdict
 from superagent.model.providers import NO_MODEL_ADVICE, ModelChoice
-from superagent.permissions.approval import Approver
-from superagent.permissions.policy import Permissions
-from superagent.pipeline import Pipeline
+from superagent.runtime import Runtime
 from superagent.system.background import Background
 from superagent.tools.memory import recall_memory
 
@@ -31,34 +29,31 @@ class Delegation(NamedTuple):
 
     definition: AgentDefinition
     selector: Selector
-    approver: Approver
 
 
 class Agent:
     def __init__(
         self,
-        hooks: HookHub,
-        permissions: Permissions,
-        console: Console,
+        runtime: Runtime,
         conversation: Conversation,
         choice: ModelChoice | None,
         max_steps: int,
         delegation: Delegation | None = None,
     ) -> None:
-        self.hooks, self.permissions, self.console = hooks, permissions, console
-        self.project = hooks.catalog.project
+        self.runtime = runtime
+        self.project = runtime.project
+        self.console = runtime.console
+        self.hooks = runtime.hooks
+        self.permissions = runtime.permissions
         self.conversation, self.choice, self.max_steps = conversation, choice, max_steps
         self.subagent = delegation.definition.name if delegation else ""
-        self.approver = delegation.approver if delegation else Approver(permissions, console, self.notify)
-        self.pipeline = Pipeline(
-            hooks, permissions, self.approver, self, console, delegation and delegation.selector
-        )
+        self.pipeline = runtime.make_pipeline(self, delegation.selector if delegation else None)
         self.inbox = Inbox()
         self.turn_start = len(conversation.messages)
         self.fixed_tokens = 0  # About those of the system prompt and the tools.
         self._role = delegation.definition.prompt if delegation else ROLE
         self._models: dict[tuple[ModelChoice, str], Model] = {}
-        self._background = Background(console, "sub-agent")
+        self._background = Background(self.console, "sub-agent")
         self._memory: str | None = None
 
     @property
@@ -114,6 +109,12 @@ class Agent:
 
     async def notify(self, message: str) -> None:
         await self.fire(Event.NOTIFICATION, {"message": message})
+
+    def seen_digest(self, path: str) -> str | None:
+        return self.conversation.seen_files.get(path)
+
+    def note_file(self, path: str, digest: str) -> None:
+        self.conversation.note_file(path, digest)
 
     def add_message(self, role: str, content: str, key: str = "", *, once: bool = False) -> None:
         self.inbox.add_message(role, content, key, once)

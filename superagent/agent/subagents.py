@@ -6,11 +6,11 @@ from superagent.agent.turn import run_turn
 from superagent.core.console import Note, activity
 from superagent.core.errors import SuperagentError, did_you_mean
 from superagent.core.tool import Tool
+from superagent.core.tool_table import TOOLS
 from superagent.hooks.definitions import AgentDefinition
-from superagent.hooks.events import Event
-from superagent.tools.files import file_tools
+from superagent.hooks.event_table import Event
 
-PARENT_ONLY_TOOLS = ("subagent", "cron_create", "cron_list", "cron_cancel", "schedule_wakeup")
+PARENT_ONLY_TOOLS = [name for name, spec in TOOLS.items() if spec.main_agent_only]
 
 
 async def run_subagent(parent: Agent, name: str, prompt: str, caller: str) -> str:
@@ -42,17 +42,13 @@ def _make(parent: Agent, definition: AgentDefinition, caller: str) -> Agent:
     hub = parent.hooks
     selector = hub.subagent_selector(definition.handlers, caller)
     child = Agent(
-        hub,
-        parent.permissions,
-        parent.console,
+        parent.runtime,
         Conversation.new(parent.project, "subagents"),
         parent.choice_named(definition.model),
         parent.max_steps,
-        Delegation(definition, selector, parent.approver),
+        Delegation(definition, selector),
     )
-    # What the child reads must not pass as read by its parent.
-    own = {tool.name: tool for tool in file_tools(parent.project, lambda: child.conversation)}
-    child.pipeline.offer(own.get(tool.name, tool) for tool in _tools(parent, definition))
+    child.pipeline.offer(_tools(parent, definition))
     return child
 
 

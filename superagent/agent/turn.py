@@ -8,7 +8,8 @@ from superagent.agent.compaction import is_near_limit
 from superagent.core.console import Note
 from superagent.core.text import JsonObject
 from superagent.hooks.engine.verdicts import STOP_RETRIES_EXHAUSTED
-from superagent.hooks.events import MAX_STOP_RETRIES, Event
+from superagent.hooks.event_table import Event
+from superagent.hooks.events import MAX_STOP_RETRIES
 from superagent.model.client import Model
 from superagent.model.failures import ContextExceeded
 from superagent.model.stream import ModelResponse, ToolCall

@@ -10,7 +10,7 @@ from superagent.core.project import Project
 from superagent.core.text import JsonObject, map_strings
 from superagent.documents import read_json_object
 from superagent.hooks.definitions import Hook
-from superagent.hooks.events import Event
+from superagent.hooks.event_table import Event
 from superagent.hooks.fields import NOTE_PREFIXES, Fields
 from superagent.hooks.formats.native import read_event
 from superagent.system.storage import check_version, write_json

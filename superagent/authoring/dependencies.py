@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from superagent.authoring.generated import VENV
 from superagent.core.console import Console, Note, Progress, activity
+from superagent.core.environment import Environment
 from superagent.core.errors import SuperagentError
 from superagent.core.text import JsonObject
 from superagent.documents import DocumentError, read_json_object, read_text
@@ -113,7 +114,10 @@ async def _run(command: tuple[str, ...], folder: Path, console: Console) -> None
     console.show(Note(f"{folder.name}$ {shlex.join(command)}"))
     with activity(console, f"dependencies of {folder.name}"):
         run = await run_process(
-            command, folder, RunOptions(INSTALL_SECONDS, on_stdout=progress, on_stderr=progress)
+            command,
+            folder,
+            RunOptions(INSTALL_SECONDS, on_stdout=progress, on_stderr=progress),
+            env=Environment.of_process(),
         )
     if run.exit_code != 0:
         raise SuperagentError(f"{needs}: `{shlex.join(command)}` {run.ending}. Its output above says why.")

@@ -28,8 +28,8 @@ SOURCE_SUFFIXES = (".js", ".mjs", ".cjs", ".ts", ".py", ".sh", ".awk", ".go", ".
 
 
 async def run_dev(bench: DryRunSession, name: str, payload_file: Path | None) -> None:
-    project, console = bench.hub.catalog.project, bench.hub.console
-    hook = bench.hub.catalog.load(name)
+    project, console = bench.hub.project, bench.hub.console
+    hook = bench.hub.load(name)
     path = _payload_path(bench, hook, payload_file)
     action, request = _choose(bench, hook, read_json(path) if path else {}, path or PAYLOAD)
     request = request._replace(
@@ -38,7 +38,7 @@ async def run_dev(bench: DryRunSession, name: str, payload_file: Path | None) ->
     console.show(Note(f"$ {action} < {project.display(path) if path else 'an empty payload'}"))
     streams = isinstance(action, Program) and action.mode != "worker"
     with activity(console, f"hook {hook.name}"):
-        run = await bench.hub.engine.runners.run(
+        run = await bench.hub.runners.run(
             action, request if streams else request._replace(on_stdout=None, on_stderr=None)
         )
     for notice in () if streams else (Progress(run.stderr), Output(run.stdout)):
@@ -52,7 +52,7 @@ async def run_dev(bench: DryRunSession, name: str, payload_file: Path | None) ->
 
 def _payload_path(bench: DryRunSession, hook: Hook, given: Path | None) -> Path | None:
     if given:
-        return bench.hub.catalog.project.start / given.expanduser()
+        return bench.hub.project.start / given.expanduser()
     return hook.folder / PAYLOAD if hook.folder and (hook.folder / PAYLOAD).exists() else None
 
 
@@ -94,13 +94,13 @@ def _dev_program(hook: Hook) -> Program | None:
 
 async def watch_dev(bench: DryRunSession, name: str, payload_file: Path | None) -> None:
     """Goes on until it is cancelled."""
-    console, source = bench.hub.console, bench.hub.catalog.find(name)
+    console, source = bench.hub.console, bench.hub.find(name)
     while True:
         inputs = [source.path / PAYLOAD if source.path.is_dir() else source.path]
         if payload_file:
-            inputs.append(bench.hub.catalog.project.start / payload_file.expanduser())
+            inputs.append(bench.hub.project.start / payload_file.expanduser())
         with suppress(ConfigError):
-            hook = bench.hub.catalog.load(name)
+            hook = bench.hub.load(name)
             inputs += [*hook.configs, *hook.scripts]
         before = _stamps(source.path, inputs)
         try:

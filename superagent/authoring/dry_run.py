@@ -8,18 +8,20 @@ from typing import Any, Literal, NamedTuple, cast
 from superagent.authoring.diagnostics import has_crashed
 from superagent.core.errors import SuperagentError, did_you_mean
 from superagent.core.host import Host
-from superagent.core.text import JsonObject, split_words
+from superagent.core.text import JsonObject
 from superagent.documents.schemas import argument_problem
 from superagent.hooks.definitions import Action, Handler, Hook, Request
 from superagent.hooks.engine.engine import Engine
 from superagent.hooks.engine.journal import Journal, mask
 from superagent.hooks.engine.selection import Selector
 from superagent.hooks.engine.verdicts import HandlerResult
-from superagent.hooks.events import Event, EventContext
+from superagent.hooks.event_table import Event
+from superagent.hooks.events import EventContext
 from superagent.hooks.hub import HookHub
 from superagent.hooks.naming import api_name
 from superagent.hooks.programs import secrets_of
 from superagent.hooks.replies import missing_script
+from superagent.shell.words import split_words
 from superagent.system.processes import ProcessResult
 
 NO_DECISION = "none"
@@ -75,7 +77,7 @@ class DryRunSession:
         for key, known in (("toolName", self.tools), ("name", self.commands)):
             if key in DEFAULT_FIELDS[event]:
                 names = next((each for each in known if fields[key] in each), (str(fields[key]),))
-        return EventContext(event, fields, self.hub.catalog.project, self.host, names)
+        return EventContext(event, fields, self.hub.project, self.host, names)
 
 
 def _command_fields(event: Event, given: JsonObject) -> JsonObject:
@@ -90,7 +92,9 @@ def _command_fields(event: Event, given: JsonObject) -> JsonObject:
 async def try_input(bench: DryRunSession, hook: Hook, given: DryRunInput) -> DryRunResult:
     """Raises SuperagentError when the hook offers nothing that takes this input."""
     run = {"tool": _try_tool, "command": _try_command, "event": _try_event}[given.kind]
-    return DryRunResult(*mask(list(await run(bench, hook, given)), secrets_of(hook.actions)))
+    return DryRunResult(
+        *mask(list(await run(bench, hook, given)), secrets_of(hook.actions, bench.hub.project.env))
+    )
 
 
 async def _try_tool(bench: DryRunSession, hook: Hook, given: DryRunInput) -> DryRunResult:
@@ -111,7 +115,7 @@ async def _try_command(bench: DryRunSession, hook: Hook, given: DryRunInput) -> 
 
 
 async def _run(bench: DryRunSession, action: Action, request: Request) -> DryRunResult:
-    run = await bench.hub.engine.runners.run(action, request)
+    run = await bench.hub.runners.run(action, request)
     failure = f"it {run.failure}" if run.failure else _crash(action, run)
     return DryRunResult(stdout=run.stdout, stderr=run.stderr, exit_code=run.exit_code, failure=failure)
 
@@ -148,7 +152,7 @@ async def _try_event(bench: DryRunSession, hook: Hook, given: DryRunInput) -> Dr
     if subagent:
         occurrence = replace(occurrence, host=cast(Host, _AsSubagent(bench.host, subagent)))
     skips = _Skips(occurrence.project, bench.hub.console)
-    engine = _Rehearsal(bench.hub.engine, skips)
+    engine = _Rehearsal(bench.hub, skips)
     verdict = await engine.fire(Selector(handlers, skips), occurrence)
     for unwaited in engine.unwaited:
         await engine.ask(*unwaited)
@@ -187,7 +191,7 @@ class _Skips(Journal):
 class _Rehearsal(Engine):
     """The real order and merging, with each answer kept here."""
 
-    def __init__(self, real: Engine, journal: Journal) -> None:
+    def __init__(self, real: HookHub, journal: Journal) -> None:
         super().__init__(real.runners, journal, real.console)
         self.answers: list[HandlerResult] = []
         self.unwaited: list[tuple[Handler, EventContext]] = []

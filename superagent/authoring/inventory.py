@@ -26,8 +26,8 @@ class Item(NamedTuple):
 
 
 def inventory(hub: HookHub) -> list[Item]:
-    exports = read_exports(hub.catalog.project)
-    names = {agent: exported_names(hub.catalog, export) for agent, export in exports.items()}
+    exports = read_exports(hub.project)
+    names = {agent: exported_names(hub, export) for agent, export in exports.items()}
     items: list[Item] = []
     for found in list_hooks_with_status(hub):
         items += _items(found, {each: exports[each] for each in sorted(names) if found.name in names[each]})

@@ -31,10 +31,10 @@ class HookStatus:
 
 
 def list_hooks_with_status(hub: HookHub) -> list[HookStatus]:
-    names = hub.catalog.sources.keys() | hub.catalog.stored | hub.loader.loaded.keys()
+    names = hub.sources.keys() | hub.activated | hub.states.keys()
     gaps = export_gaps(hub)
     found = [_found(hub, name, tuple(gap for gap in gaps if gap.hook == name)) for name in names]
-    for name in locked_hooks(hub.catalog.project).keys() - names:
+    for name in locked_hooks(hub.project).keys() - names:
         advice = f'Hook "{name}" is in hooks.lock, but it is not installed. Run: superagent ih sync'
         found.append(HookStatus(name, None, None, False, "not installed", "", (advice,)))
     return sorted(found, key=lambda each: each.name)
@@ -48,19 +48,18 @@ def locked_hooks(project: Project) -> dict[str, LockEntry]:
 
 
 def _found(hub: HookHub, name: str, gaps: tuple[Gap, ...]) -> HookStatus:
-    source, loaded = hub.catalog.sources.get(name), hub.loader.loaded.get(name)
-    active = bool(loaded and loaded.active) or name in hub.catalog.stored
+    source, loaded = hub.sources.get(name), hub.states.get(name)
+    active = bool(loaded and loaded.active) or name in hub.activated
     hook, problem = (loaded.hook, loaded.problem) if loaded else (None, "")
     if source and not hook:
         try:
-            hook = hub.catalog.load(name)
+            hook = hub.load(name)
         except ConfigError as error:
             problem = problem or str(error)
     is_unmet = loaded and not loaded.active
-    seen = hub.loader.trust.get(name)
     marks = {
         "active" if active else "inactive": True,
-        "pinned": seen and seen.pinned,
+        "pinned": hub.is_pinned(name),
         "gone": active and not source,
         "changed" if loaded and loaded.held else "broken": source and problem and not is_unmet,
         "required": is_unmet,

@@ -12,7 +12,7 @@ from superagent.core.console import Note, Output, Table
 from superagent.core.text import compact_json, one_line
 from superagent.hooks import replies
 from superagent.hooks.definitions import Program
-from superagent.hooks.events import GATED, Event
+from superagent.hooks.event_table import GATED, Event
 from superagent.hooks.hub import HookHub
 from superagent.system.processes import INTERRUPTED
 
@@ -28,7 +28,7 @@ async def show_log(
     entries = select(hub, name)
     hook = name
     if name:
-        hook = entries[0].hook if entries else hub.catalog.find(name).name
+        hook = entries[0].hook if entries else hub.find(name).name
 
     def show(batch: Sequence[JournalEntry], limit: int | None) -> None:
         for notice in _as_json(hub, batch, limit) if in_json else _as_text(hub, batch, limit):
@@ -49,22 +49,22 @@ def select(hub: HookHub, name: str | None) -> list[JournalEntry]:
     """A hook that is gone keeps its entries, and a name that was never known is an error."""
     entries = list(read_entries(hub.journal.entries()))
     if name and not any(entry.hook == name for entry in entries):
-        name = hub.catalog.find(name).name
+        name = hub.find(name).name
     return [entry for entry in entries if name in (None, entry.hook)]
 
 
 def why_missing(hub: HookHub, name: str | None, *, empty: bool) -> str:
     """Why the journal may not hold what the user is looking for."""
     if not name:
-        inactive = [each for each in hub.catalog.sources if each not in hub.loader.loaded]
+        inactive = [each for each in hub.sources if each not in hub.states]
         remarks = ["The journal is empty."] if empty else []
         remarks += hub.problems
         if inactive:
             remarks.append(f"Inactive: {', '.join(inactive)}. Switch one on: superagent ih activate NAME")
         return "\n".join(remarks)
-    if (loaded := hub.loader.loaded.get(name)) and loaded.problem:
+    if (loaded := hub.states.get(name)) and loaded.problem:
         return loaded.problem
-    if name in hub.catalog.sources and name not in hub.active:
+    if name in hub.sources and name not in hub.active:
         return f'Hook "{name}" is not active, so it does not run. Switch it on: superagent ih activate {name}'
     if empty:
         return f'Nothing has called hook "{name}" yet. `superagent ih check {name}` looks for a cause.'

@@ -19,11 +19,12 @@ from superagent.authoring.journal_entries import JournalEntry, read_entries
 from superagent.authoring.listing import all_handlers
 from superagent.authoring.log import COMMON_FIELDS, has_failed, without_ih
 from superagent.core.console import Note, Output, activity
+from superagent.core.environment import Environment
 from superagent.core.errors import SuperagentError
 from superagent.core.text import compact_json
 from superagent.hooks.definitions import Handler, Hook
 from superagent.hooks.engine.journal import MASK, NOT_KEPT, mask
-from superagent.hooks.events import Event
+from superagent.hooks.event_table import Event
 from superagent.hooks.hub import HookHub
 from superagent.hooks.programs import secrets_of
 
@@ -33,8 +34,8 @@ MAX_EXPECTED_CHARACTERS = 120
 async def replay(bench: DryRunSession, wanted: str, *, save: bool) -> None:
     hub, console = bench.hub, bench.hub.console
     entry = _find_run(hub, wanted)
-    hook = hub.catalog.load(entry.hook)
-    given = _given(entry, hook)
+    hook = hub.load(entry.hook)
+    given = _given(entry, hook, bench.hub.project.env)
     alone = _with_only_its_handler(hook, entry, given) if given.kind == "event" else hook
     if MASK in compact_json(given.input):
         console.show(Note(f"Where the input held a secret, it has {MASK}. The result may differ for that."))
@@ -50,10 +51,10 @@ async def replay(bench: DryRunSession, wanted: str, *, save: bool) -> None:
         console.show(Output(_save(bench, hook, entry, given, whole)))
 
 
-def _given(entry: JournalEntry, hook: Hook) -> DryRunInput:
+def _given(entry: JournalEntry, hook: Hook, env: Environment) -> DryRunInput:
     if entry.stored.get("inputCut"):
         raise SuperagentError(f"The input of {entry.id} was too long to keep whole. Name another run.")
-    match entry.kind, mask(entry.input, secrets_of(hook.actions)):
+    match entry.kind, mask(entry.input, secrets_of(hook.actions, env)):
         case "tool", dict(arguments):
             return DryRunInput("tool", entry.name, arguments)
         case "command", list(words):
@@ -125,7 +126,7 @@ def _lines(entry: JournalEntry, observed: DryRunResult) -> list[str]:
 def _save(
     bench: DryRunSession, hook: Hook, entry: JournalEntry, given: DryRunInput, today: DryRunResult
 ) -> str:
-    project = bench.hub.catalog.project
+    project = bench.hub.project
     if today.failure:
         raise SuperagentError(f"Another of its handlers could not run: {today.failure}. No case was saved.")
     if today.decision != NO_DECISION:

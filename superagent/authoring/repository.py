@@ -3,16 +3,13 @@
 import glob
 import hashlib
 import os
-import shutil
-import subprocess
-from collections.abc import Sequence
 from pathlib import Path
 
 from superagent.authoring.generated import ignore_patterns, own_files
-from superagent.core.errors import SuperagentError
+from superagent.core.environment import Environment
 from superagent.core.project import git_root
-from superagent.core.text import decode, one_line
-from superagent.system.processes import GIT, GIT_PLACE_VARIABLES, RunOptions, run_process
+from superagent.core.text import one_line
+from superagent.system.git import Git
 
 GIT_SECONDS = 600
 INSTALLED_REF = "refs/superagent/installed"
@@ -33,39 +30,18 @@ _VARIABLES = {
     "GIT_NO_LAZY_FETCH": "1",  # A partial clone would fetch with the program that its own config names.
     "LC_ALL": "C",
 }
-_FOREIGN_VARIABLES = (*GIT_PLACE_VARIABLES, "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR")
 
 
-class GitFailure(SuperagentError):
-    pass
-
-
-def _command(words: Sequence[str]) -> list[str]:
-    if not shutil.which("git"):
-        raise SuperagentError("git is not installed. Install it, and try again.")
-    return [*GIT, *(word for setting in _SETTINGS for word in ("-c", setting)), *words]
-
-
-def _environment() -> dict[str, str]:
-    return {name: value for name, value in os.environ.items() if name not in _FOREIGN_VARIABLES} | _VARIABLES
+def _git(folder: Path) -> Git:
+    return Git(folder, Environment.of_process(), _SETTINGS, _VARIABLES, GIT_SECONDS)
 
 
 async def git(folder: Path, *words: str) -> str:
-    run = await run_process(_command(words), folder, RunOptions(GIT_SECONDS), env=_environment())
-    if run.exit_code != 0:
-        raise GitFailure(f"git {words[0]}: {one_line(run.stderr, 400) or run.ending}")
-    return run.stdout
+    return await _git(folder).run(*words)
 
 
 def list_files(folder: Path, *options: str) -> list[str]:
-    """Names must arrive exact and all, and `run_process` cleans and caps what it reads."""
-    command = _command(["ls-files", "-z", *options])
-    run = subprocess.run(
-        command, cwd=folder, env=_environment(), stdin=subprocess.DEVNULL, capture_output=True
-    )
-    if run.returncode:
-        raise GitFailure(f"git cannot list {folder}: {one_line(decode(run.stderr), 400)}")
-    return [os.fsdecode(name) for name in run.stdout.split(b"\0") if name]
+    return _git(folder).list_files(*options)
 
 
 def has_own_repository(folder: Path) -> bool:

@@ -9,8 +9,9 @@ from pathlib import Path
 from superagent.authoring.generated import NEVER_SHIPPED
 from superagent.authoring.listing import locked_hooks
 from superagent.authoring.shipped import SCHEMA, shipped
-from superagent.authoring.switching import activate, activation_restorer, warn_of_export_gaps
+from superagent.authoring.switching import activate, warn_of_export_gaps
 from superagent.core.console import Console, Note, Output, activity
+from superagent.core.environment import Environment
 from superagent.core.errors import SuperagentError
 from superagent.core.project import Project, git_root
 from superagent.hooks.definitions import DEFAULT_TIMEOUT
@@ -26,7 +27,7 @@ MAX_NAME = 64
 
 async def init_hook(hub: HookHub, name: str, language: str | None, *, git: bool, worker: bool) -> bool:
     """Whether the new hook is active. A failure leaves nothing behind."""
-    project = hub.catalog.project
+    project = hub.project
     folder = project.hooks_folder / name
     check_name(name)
     if os.path.lexists(folder):
@@ -48,7 +49,7 @@ async def init_hook(hub: HookHub, name: str, language: str | None, *, git: bool,
         if git:
             _commit(folder)
         if not (obstacle := await _obstacle(folder, language, hub.console)):
-            undo.callback(activation_restorer(hub, [name]))
+            undo.callback(hub.activation_restorer([name]))
             activate(hub, [name])
         undo.pop_all()
     hub.console.show(Output(_summary(project, folder, layers[-1], git=git)))
@@ -66,7 +67,9 @@ async def _obstacle(folder: Path, language: str, console: Console) -> str:
     if not (folder / BUILDER).exists():
         return ""
     with activity(console, f"building {folder.name}"):
-        run = await run_process(("sh", BUILDER, "--cmd"), folder, RunOptions(DEFAULT_TIMEOUT))
+        run = await run_process(
+            ("sh", BUILDER, "--cmd"), folder, RunOptions(DEFAULT_TIMEOUT), env=Environment.of_process()
+        )
     return "" if run.exit_code == 0 else f"Its build {run.ending}. Mend this:\n{run.stderr.strip()}"
 
 

@@ -15,7 +15,7 @@ from superagent.hooks.hub import HookHub
 def show_statistics(hub: HookHub, name: str | None, *, in_json: bool) -> Output | Table | None:
     rows = statistics(select(hub, name))
     if not rows:
-        hub.console.show(Note(why_missing(hub, name and hub.catalog.find(name).name, empty=True), "warning"))
+        hub.console.show(Note(why_missing(hub, name and hub.find(name).name, empty=True), "warning"))
         return None
     if in_json:
         return Output("\n".join(map(json.dumps, rows)))

@@ -1,7 +1,7 @@
 """Switches hooks on and off, by name or from a checklist."""
 
 import shlex
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 
 from superagent.authoring.listing import HookStatus, list_hooks_with_status, would_run
 from superagent.core.console import Choice, Note
@@ -13,15 +13,13 @@ CONSENT = "A ticked hook runs its code as you, and that covers later changes to 
 
 
 def activate(hub: HookHub, names: Collection[str], *, pin: bool = False, everywhere: bool = False) -> str:
-    hub.catalog.rescan()
-    found = [hub.catalog.find(name).name for name in names]
+    hub.rescan()
+    found = [hub.find(name).name for name in names]
     try:
-        hooks = [hub.catalog.load(name) for name in found]
+        hooks = [hub.load(name) for name in found]
     except ConfigError as error:
         raise ConfigError(f"Nothing was activated. {error}") from None
-    hub.catalog.store(add=found, everywhere=everywhere)
-    hub.loader.accept(found, pin=pin)
-    hub.refresh()
+    hub.activate(found, pin=pin, everywhere=everywhere)
     lines = [f"{_verb(hub, hook.name)} {hook.name}: {would_run(hook)}" for hook in hooks]
     return "\n".join([*lines, *(f"! {gap.text}" for gap in export_gaps(hub) if gap.hook in found)])
 
@@ -34,33 +32,16 @@ def warn_of_export_gaps(hub: HookHub, names: Collection[str]) -> None:
 
 def _verb(hub: HookHub, name: str) -> str:
     """A pin outlasts the change that is accepted."""
-    return "Activated and pinned" if (seen := hub.loader.trust.get(name)) and seen.pinned else "Activated"
+    return "Activated and pinned" if hub.is_pinned(name) else "Activated"
 
 
 def deactivate(hub: HookHub, names: Collection[str], *, everywhere: bool = False) -> str:
-    found = [name if name in hub.catalog.stored else hub.catalog.find(name).name for name in names]
+    found = [name if name in hub.activated else hub.find(name).name for name in names]
     for name in found:
-        if (source := hub.catalog.sources.get(name)) and source.always_active:
+        if (source := hub.sources.get(name)) and source.always_active:
             raise SuperagentError(f"{name} needs no activation, so it cannot be switched off. Move it away.")
-    hub.catalog.store(remove=found, everywhere=everywhere)
-    hub.loader.forget(found)
-    hub.refresh()
+    hub.deactivate(found, everywhere=everywhere)
     return f"Deactivated {', '.join(found)}."
-
-
-def activation_restorer(hub: HookHub, names: Collection[str]) -> Callable[[], None]:
-    """Gives what switches these hooks back to how they are now."""
-    active = hub.catalog.stored & set(names)
-    seen = {name: hub.loader.trust.get(name) for name in names}
-
-    def restore() -> None:
-        if (now := hub.catalog.stored & set(names)) != active:
-            hub.catalog.store(add=active - now, remove=now - active)
-        for name in names:
-            hub.loader.trust.put(name, seen[name])
-        hub.loader.trust.save()
-
-    return restore
 
 
 async def choose_active(hub: HookHub) -> str:
@@ -83,20 +64,20 @@ async def choose_active(hub: HookHub) -> str:
         lines.append(activate(hub, added))
     if removed := sorted(active - {*ticked}):
         lines.append(deactivate(hub, removed))
-    hub.loader.trust.save(offered=(each.name for each in found))
+    hub.mark_offered(each.name for each in found)
     return "\n".join(lines) or "Nothing changed."
 
 
 async def offer_new(hub: HookHub) -> bool:
     """Ask once about each hook that this machine has not met. True when it asked."""
-    new = set(_inactive(hub)) - hub.loader.trust.offered
+    new = {name for name in _inactive(hub) if not hub.was_offered(name)}
     if not new or not hub.console.interactive:
         return False
     ticked = await _checklist(
         hub, "New hooks.", [each for each in list_hooks_with_status(hub) if each.name in new]
     )
     try:
-        hub.loader.trust.save(offered=new)
+        hub.mark_offered(new)
         if ticked:
             hub.console.show(Note(activate(hub, ticked)))
     except SuperagentError as error:
@@ -111,9 +92,7 @@ def name_inactive(hub: HookHub) -> None:
 
 
 def _inactive(hub: HookHub) -> list[str]:
-    return [
-        name for name in hub.catalog.sources if name not in hub.loader.loaded and not hub.catalog.disabled
-    ]
+    return [name for name in hub.sources if name not in hub.states and not hub.flags.no_hooks]
 
 
 async def _checklist(hub: HookHub, title: str, found: Sequence[HookStatus]) -> list[str] | None:

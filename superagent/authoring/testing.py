@@ -16,8 +16,8 @@ MAX_SHOWN_CHARACTERS = 1_500
 
 async def run_tests(bench: DryRunSession, name: str | None) -> str:
     """A named hook is tested even while inactive. Raises SuperagentError unless every case passes."""
-    hub, project = bench.hub, bench.hub.catalog.project
-    hooks = [hub.catalog.load(name)] if name else _active_hooks(bench)
+    hub, project = bench.hub, bench.hub.project
+    hooks = [hub.load(name)] if name else _active_hooks(bench)
     results = [await _report(bench, hook, path) for hook in hooks for path in case_files(hook, project)]
     if not results:
         place = project.display(cases_folder(hooks[0], project)) if name else "an active hook's tests folder"
@@ -33,7 +33,7 @@ def _active_hooks(bench: DryRunSession) -> list[Hook]:
     hub = bench.hub
     if hub.problems:
         raise SuperagentError("\n".join(hub.problems))
-    folders = (name for name, source in hub.catalog.sources.items() if (source.path / "tests").is_dir())
+    folders = (name for name, source in hub.sources.items() if (source.path / "tests").is_dir())
     if inactive := [name for name in folders if name not in hub.active]:
         hub.console.show(Note(f"Not tested while inactive: {', '.join(inactive)}. Name one to test it."))
     return list(hub.active.values())
@@ -42,7 +42,7 @@ def _active_hooks(bench: DryRunSession) -> list[Hook]:
 async def _report(bench: DryRunSession, hook: Hook, path: Path) -> bool:
     console, label = bench.hub.console, f"{hook.name}/{path.stem}"
     try:
-        case = read_case(path, bench.hub.catalog.project)
+        case = read_case(path, bench.hub.project)
         with activity(console, f"test {label}"):
             observed = await try_input(bench, hook, case.given)
         if lines := list(differences(case, observed)):

@@ -10,16 +10,15 @@ from superagent.documents import read_text
 from superagent.hooks.definitions import Action, Program
 from superagent.hooks.formats.native import MANIFEST
 from superagent.hooks.hub import HookHub
-from superagent.hooks.loading.catalog import Catalog
 from superagent.hooks.runners.python import PythonClass
 
 _LEXERS = {".js": "javascript", ".mjs": "javascript", ".cjs": "javascript", ".py": "python", ".yml": "yaml"}
 
 
-def view_hook(catalog: Catalog, name: str) -> Iterator[Output]:
-    source = catalog.find(name)
+def view_hook(hub: HookHub, name: str) -> Iterator[Output]:
+    source = hub.find(name)
     try:
-        hook = catalog.load(source.name)
+        hook = hub.load(source.name)
     except ConfigError as error:
         yield Output(f"{source.name} cannot be loaded: {error}")
         paths = [source.path / MANIFEST if source.path.is_dir() else source.path]
@@ -32,7 +31,7 @@ def view_hook(catalog: Catalog, name: str) -> Iterator[Output]:
         yield Output("\n".join(filter(None, lines)))
         paths = [*hook.configs, *hook.scripts] or [skill.path for skill in hook.skills]
     for path in paths:
-        yield Output(f"\n── {catalog.project.display(path)}")
+        yield Output(f"\n── {hub.project.display(path)}")
         yield _code(path)
 
 
@@ -44,15 +43,15 @@ def view_entries(hub: HookHub, name: str) -> Iterator[Note | Output]:
     named = [each for each in handlers if each.name == name]
     if not named:
         try:
-            hub.catalog.find(name)
+            hub.find(name)
         except SuperagentError:
-            if advice := did_you_mean(name, {*hub.catalog.sources, *(each.name for each in handlers)}):
+            if advice := did_you_mean(name, {*hub.sources, *(each.name for each in handlers)}):
                 raise SuperagentError(f'There is no hook "{name}".{advice}') from None
-        yield from view_hook(hub.catalog, name)
+        yield from view_hook(hub, name)
     for (hook, line), action in {(each.hook, str(each.action)): each.action for each in named}.items():
         if scripts := _scripts(action):
             for path in scripts:
-                yield Note(hub.catalog.project.display(path))
+                yield Note(hub.project.display(path))
                 yield _code(path)
         else:
             yield Note(hook)

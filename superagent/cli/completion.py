@@ -87,7 +87,7 @@ class _HookName(click.types.StringParamType):
         from superagent.settings import Settings
 
         project = find_project(ctx.find_root().params.get("cwd"))
-        catalog = Catalog(project, Settings(project.settings_folder))
+        catalog = Catalog(project, Settings.of(project))
         catalog.rescan()
         active = catalog.active_names()
         return [

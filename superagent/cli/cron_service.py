@@ -37,7 +37,7 @@ def _program() -> list[str]:
 
 def _global_flags(options: Options) -> list[str]:
     """The model is named as it resolves now, because the service does not get this shell's variables."""
-    settings = Settings(options.project().settings_folder)
+    settings = Settings.of(options.project())
     model = choose_model(settings, options.provider, options.model, options.base_url)
     if model and model.api_key and model.api_key in map(str.strip, os.environ.values()):
         advice = (

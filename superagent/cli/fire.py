@@ -13,7 +13,7 @@ from superagent.core.project import find_project
 from superagent.export.agents.registry import find_agent
 from superagent.export.entries import FIRE_SECONDS
 from superagent.export.fire.firing import Firing
-from superagent.export.outside import NO_FLAGS, HookFlags
+from superagent.hooks.flags import NO_FLAGS, HookFlags
 
 LIMIT_VARIABLE = "SUPERAGENT_FIRE_TIMEOUT"
 GRACE_SECONDS = 3
@@ -36,7 +36,7 @@ def run_fire(folder: str | None, name: str, flags: HookFlags = NO_FLAGS) -> None
     with take_stdout() as out:
         firing = Firing(find_project(folder), agent, data, flags)
         run_async(_answer(firing, seconds, out))
-    firing.engine.run_deferred_detached()
+    firing.deferred.run_deferred_detached()
 
 
 def _time_limit() -> int:

@@ -55,7 +55,7 @@ def _agents(item: Item) -> str:
 async def view(snapshot: CommandContext, hook: str) -> Result:
     """Print a hook's script."""
     hub = snapshot.hooks
-    parts = view_hook(hub.catalog, hook) if hook in hub.catalog.sources else view_entries(hub, hook)
+    parts = view_hook(hub, hook) if hook in hub.sources else view_entries(hub, hook)
     for part in parts:
         snapshot.console.show(part)
     return None
@@ -82,7 +82,7 @@ async def add(
     if not source:
         return Output(export_hooks(hub, agents, chosen or None))
     installed = await add_hooks(hub, source, chosen, yes=yes, agents=agents)
-    if agents and not hub.catalog.stored >= set(installed):
+    if agents and not hub.activated >= set(installed):
         command = f"superagent hooks add --names {','.join(installed)} --agents {','.join(agents)}"
         raise SuperagentError(f"Nothing was exported, as it is not active. Once it is, run: {command}")
     return None
@@ -94,8 +94,8 @@ async def add(
 async def remove(snapshot: CommandContext, hook: str) -> Result:
     """Take a hook out of the agents that it was exported to. Its files stay."""
     hub = snapshot.hooks
-    if hook not in hub.catalog.sources and (item := {each.name: each for each in inventory(hub)}.get(hook)):
+    if hook not in hub.sources and (item := {each.name: each for each in inventory(hub)}.get(hook)):
         name = yaml_entry(hook) if item.script else hook
     else:
-        name = hub.catalog.find(hook).name
+        name = hub.find(hook).name
     return Output(unexport_hooks(hub, [name]) or f'Hook "{hook}" is exported to no agent.')

@@ -19,29 +19,29 @@ def mcp(options: Options, agent: str | None) -> None:
     from superagent.cli.streams import hide_stdin
     from superagent.core.console import Note
     from superagent.export.agents.registry import find_agent
-    from superagent.export.outside import HookFlags, open_hub
+    from superagent.export.exported import ExportFilter
+    from superagent.hooks.flags import HookFlags
     from superagent.hooks.programs import refuse_deep_nesting
-    from superagent.permissions.modes import Mode
-    from superagent.permissions.policy import Permissions
-    from superagent.settings import Settings
+    from superagent.runtime import PermissionFlags, Runtime
     from superagent.ui.plain import PlainConsole
 
     if not find_spec("mcp"):
         raise ConfigError("`superagent mcp` needs the mcp extra. Reinstall: uv tool install '.[mcp]'")
-    refuse_deep_nesting()
     project = options.project()
-    settings = Settings(project.settings_folder)
+    refuse_deep_nesting(project.env)
     console = PlainConsole(ask=False)
-    hub = open_hub(project, find_agent(agent).name if agent else None, HookFlags.of(options), console)
-    hub.refresh()
+    runtime = Runtime(
+        project,
+        console,
+        HookFlags.of(options),
+        PermissionFlags(options.permission_mode, options.allow, options.deny),
+        hook_filter=ExportFilter(project, find_agent(agent).name) if agent else None,
+    )
+    hub = runtime.hooks
+    runtime.refresh()
     hub.require_loaded()
     if not agent:
         name_inactive(hub)
-    mode = Mode(options.permission_mode or Mode.DEFAULT)
-    permissions = Permissions(
-        project, settings, mode, options.allow, options.deny, extra_deny=lambda: hub.deny_rules
-    )
-
     from superagent.export.mcp import serve_tools
 
     if sys.stdin is None:
@@ -50,4 +50,4 @@ def mcp(options: Options, agent: str | None) -> None:
     if sys.stdin.isatty():
         names = ", ".join(tool.name for tool in hub.offers.tools) or "none"
         console.show(Note(f"Tools: {names}. This command is for an MCP client to start. Ctrl+C ends it."))
-    run_async(serve_tools(hub, permissions))
+    run_async(serve_tools(runtime))

@@ -73,7 +73,7 @@ def root(context: click.Context, /, prompt: str | None, output_format: str, **fl
 def _run_parsed_action(options: Options, /, parsed: Any, **flags: Any) -> Any:
     if isinstance(parsed, FireCall):
         from superagent.cli.fire import run_fire
-        from superagent.export.outside import HookFlags
+        from superagent.hooks.flags import HookFlags
 
         if options.allow or options.deny or options.permission_mode:
             raise ConfigError(

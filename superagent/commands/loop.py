@@ -56,7 +56,8 @@ def _start(snapshot: CommandContext, scheduler: Scheduler, task: str, seconds: i
     details = [] if task else [f"Default task: {default_task(snapshot.project)[0]}."]
     if seconds and seconds != cadence:
         details.append(
-            f"{format_duration(seconds)} was rounded to {format_duration(cadence)}, the nearest clean cadence."
+            f"{format_duration(seconds)} was rounded to {format_duration(cadence)}, "
+            "the nearest clean cadence."
         )
     now = scheduler.clock.now()
     started = scheduler.add_loop(Loop(new_id(), task, now, due=now, cadence=cadence))

@@ -39,6 +39,11 @@ class Host(Protocol):
     @property
     def system_one(self) -> SystemOne: ...
 
+    def seen_digest(self, path: str) -> str | None:
+        """The digest of a file as this agent last read or wrote it."""
+
+    def note_file(self, path: str, digest: str) -> None: ...
+
     def add_message(self, role: str, content: str, key: str = "", *, once: bool = False) -> None:
         """Add a message before the next request; with `once`, only if none had that key."""
 

@@ -3,10 +3,11 @@
 import hashlib
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+from superagent.core.environment import Environment
 from superagent.core.errors import ConfigError
 
 HOOKS_FOLDER = "internal-hooks"
@@ -17,6 +18,7 @@ class Project:
     root: Path  # A real path.
     start: Path  # Where the user started.
     settings_folder: Path
+    env: Environment = field(compare=False, repr=False)
 
     @cached_property
     def state_folder(self) -> Path:
@@ -31,38 +33,60 @@ class Project:
 
     def resolve(self, path: str | Path) -> Path:
         """The real path that a user or a model means."""
-        return Path(os.path.realpath(self.root / os.path.expanduser(path)))
+        return Path(os.path.realpath(self.root / self.env.expanduser(path)))
 
     def contains(self, path: str | Path) -> bool:
         return self.resolve(path).is_relative_to(self.root)
 
     def display(self, path: Path) -> str:
-        for base, prefix in ((self.root, ""), (Path.home(), "~/")):
+        for base, prefix in ((self.root, ""), (self.env.home, "~/")):
             if path.is_relative_to(base):
                 return f"{prefix}{path.relative_to(base)}"
         return str(path)
 
 
 def find_project(cwd: str | Path | None = None) -> Project:
-    folder = Path(os.environ.get("SUPERAGENT_HOME") or "~/.superagent-r").expanduser().absolute()
-    if cwd is not None:
-        start = Path(os.path.expanduser(cwd)).absolute()
-        if not os.path.isdir(start):
-            raise ConfigError(f"--cwd: {cwd} is not a folder. Name the project's folder.")
-        return Project(start.resolve(), start.resolve(), folder)
-    start = _working_folder()
-    root = next((place for place in (start, *start.parents) if _is_project_root(place)), start)
-    return Project(root.resolve(), start, folder)
+    """Find the project of this process. `cwd` is the value of `--cwd`."""
+    env = Environment.of_process()
+    if cwd is None:
+        return project_around(_working_folder(env), env)
+    root = Path(env.expanduser(cwd)).absolute()
+    if not os.path.isdir(root):
+        raise ConfigError(f"--cwd: {cwd} is not a folder. Name the project's folder.")
+    return project_at(root, env)
 
 
-def _working_folder() -> Path:
+def project_at(root: Path, env: Environment) -> Project:
+    """Return the project whose root is this absolute path."""
+    real_root = root.resolve()
+    return Project(real_root, real_root, _settings_folder(env), env)
+
+
+def project_around(start: Path, env: Environment) -> Project:
+    """Return the nearest project that holds this absolute path, or else the folder itself."""
+    root = start
+    for folder in (start, *start.parents):
+        if _is_project_root(folder):
+            root = folder
+            break
+    return Project(root.resolve(), start, _settings_folder(env), env)
+
+
+def _settings_folder(env: Environment) -> Path:
+    folder = env.get("SUPERAGENT_HOME") or "~/.superagent-r"
+    return Path(env.expanduser(folder)).absolute()
+
+
+def _working_folder(env: Environment) -> Path:
     """Inside a symlinked hook, only the shell's own spelling of the folder leads up to the project."""
     try:
         real = Path.cwd()
     except OSError:
         raise ConfigError("The current folder no longer exists. Change to another, or pass --cwd.") from None
-    spelled = Path(os.environ.get("PWD", real))
-    return spelled if HOOKS_FOLDER in spelled.parts and os.path.realpath(spelled) == str(real) else real
+    spelled = Path(env.get("PWD", real))
+    if HOOKS_FOLDER in spelled.parts and os.path.realpath(spelled) == str(real):
+        return spelled
+    return real
 
 
 def _is_project_root(folder: Path) -> bool:

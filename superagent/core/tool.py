@@ -1,10 +1,13 @@
-"""The one record for built-in and hook tools."""
+"""The one record for built-in and hook tools, and what a tool gets when it runs."""
 
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from pathlib import Path
 
 from superagent.core.errors import SuperagentError
+from superagent.core.host import Host
+from superagent.core.project import Project
 from superagent.core.text import JsonObject
 
 MAX_RESULT_CHARACTERS = 40_000
@@ -31,17 +34,28 @@ class ToolResult:
 
 
 @dataclass(frozen=True)
+class ToolContext:
+    """Who makes a call. Tools keep no reference to an agent, so agents can share them."""
+
+    project: Project
+    host: Host
+    call_id: str
+    on_progress: Callable[[str], None]  # Shows one line while the tool runs.
+    is_hidden: Callable[[Path], bool]  # Whether a file's content must stay out of searches and diffs.
+
+
+@dataclass(frozen=True)
 class Tool:
     name: str
     description: str
     parameters: JsonObject
-    run: Callable[[JsonObject], Awaitable[ToolResult]]
+    run: Callable[[JsonObject, ToolContext], Awaitable[ToolResult]]
     access: Access
     path_argument: str = ""  # The argument that names a file or folder, for permission rules.
     shell_argument: str = ""  # The argument that is a shell line, likewise.
     # The diff that an edit would make. It raises ToolError where the edit cannot be made.
-    preview: Callable[[JsonObject], str] | None = None
-    # Why this call needs the user's word whatever a hook allows; empty when it does not.
+    preview: Callable[[JsonObject, ToolContext], str] | None = None
+    # Why this call needs the user's approval whatever a hook allows; empty when it does not.
     confirm: Callable[[JsonObject], str] | None = None
     aliases: tuple[str, ...] = ()
     argument_aliases: Mapping[str, str] = field(default_factory=dict)
@@ -49,4 +63,7 @@ class Tool:
 
 
 def object_schema(*required: str, **properties: JsonObject) -> JsonObject:
-    return {"type": "object", "properties": properties} | ({"required": list(required)} if required else {})
+    schema: JsonObject = {"type": "object", "properties": properties}
+    if required:
+        schema["required"] = list(required)
+    return schema

@@ -71,7 +71,9 @@ async def _check(app: App, condition: str) -> str:
     """Why the run is skipped, or nothing. A broken check is a failure, so that it is not skipped for ever."""
     if not condition:
         return ""
-    check = await run_process(["/bin/sh", "-c", condition], app.project.root, RunOptions(CHECK_SECONDS))
+    check = await run_process(
+        ["/bin/sh", "-c", condition], app.project.root, RunOptions(CHECK_SECONDS), env=app.project.env
+    )
     if check.failure or check.exit_code in SHELL_COULD_NOT_RUN:
         raise SuperagentError(f"The --if check {check.ending}. {one_line(check.stderr)}".rstrip())
     return f"The --if check {check.ending}." if check.exit_code else ""

@@ -9,7 +9,7 @@ from superagent.core.project import Project
 from superagent.core.text import JsonObject
 from superagent.export.agents.registry import SERVER, ExternalAgent
 from superagent.hooks.definitions import Hook
-from superagent.hooks.events import GATED, Event
+from superagent.hooks.event_table import GATED, Event
 from superagent.hooks.programs import DEPTH_VARIABLE, inherited_names
 
 # An agent lets the call through when it gives up on a hook, so `fire` gives up first.

@@ -32,7 +32,7 @@ def export_hooks(hub: HookHub, agents: Sequence[str], names: Sequence[str] | Non
     hub.refresh()
     added = {each for name in names or () for each in _exportable(hub, name)}
     internal = set(filter(is_internal, added))
-    if names is None and not exported_names(hub.catalog, Export()):
+    if names is None and not exported_names(hub, Export()):
         raise SuperagentError(
             "No internal hook is active. Run `superagent ih activate NAME` first.\n"
             "For another format: superagent hooks add --names NAME --agents " + ",".join(chosen)
@@ -53,7 +53,7 @@ def export_hooks(hub: HookHub, agents: Sequence[str], names: Sequence[str] | Non
 
 def unexport_hooks(hub: HookHub, names: Sequence[str]) -> str:
     """Take these hooks out of every agent. The text is empty when none of them was exported."""
-    project = hub.catalog.project
+    project = hub.project
 
     def narrowed(exports: dict[str, Export]) -> dict[str, Export]:
         return {
@@ -88,15 +88,15 @@ def remove_exports(hub: HookHub, agents: Sequence[str]) -> str:
 
 def _exportable(hub: HookHub, typed: str) -> list[str]:
     """The names to record. agents.yaml stands for each of its entries."""
-    catalog, entries = hub.catalog, []
-    if agents_yaml.HOOK in catalog.sources and (typed == agents_yaml.HOOK or typed not in catalog.sources):
-        entries = [handler.name for handler in catalog.load(agents_yaml.HOOK).handlers]
-    name = agents_yaml.HOOK if typed in entries else catalog.find(typed).name
+    entries = []
+    if agents_yaml.HOOK in hub.sources and (typed == agents_yaml.HOOK or typed not in hub.sources):
+        entries = [handler.name for handler in hub.load(agents_yaml.HOOK).handlers]
+    name = agents_yaml.HOOK if typed in entries else hub.find(typed).name
     if not is_internal(name) and name not in PORTABLE_FILES:
         raise SuperagentError(
             f"{name} cannot be exported. Internal hooks can, and those of {', '.join(PORTABLE_FILES)}."
         )
-    if name not in catalog.stored:
+    if name not in hub.activated:
         raise SuperagentError(f'Hook "{name}" is not active. Run `superagent ih activate {name}` first.')
     if name == agents_yaml.HOOK:
         return [yaml_entry(each) for each in ([typed] if typed in entries else entries)]
@@ -105,10 +105,10 @@ def _exportable(hub: HookHub, typed: str) -> list[str]:
 
 def _hooks(hub: HookHub, export: Export) -> list[Hook]:
     """Entries that were made without a broken hook would leave its guards out."""
-    names = exported_names(hub.catalog, export)
-    if hub.catalog.disabled and names:
+    names = exported_names(hub, export)
+    if hub.flags.no_hooks and names:
         raise ConfigError("With --no-hooks there is nothing to export. Leave the flag out.")
-    states = [hub.loader.loaded[name] for name in names]
+    states = [hub.states[name] for name in names]
     if problems := [state.problem for state in states if state.problem]:
         raise ConfigError("\n".join(["No agent's config was changed.", *problems]))
     return [each for state in states if state.hook for each in exported_parts(state.hook, export)]
@@ -120,7 +120,7 @@ def _update(hub: HookHub, choose: Choose) -> str:
     from superagent.export.plan import plan_export
     from superagent.export.report import describe
 
-    project = hub.catalog.project
+    project = hub.project
     with locked(record_path(project).with_suffix(".lock")):
         exports = read_exports(project)
         plans = [

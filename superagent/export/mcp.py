@@ -18,20 +18,18 @@ from superagent.core.text import clean_json
 from superagent.core.tool import Access, Tool
 from superagent.export.agents.registry import SERVER
 from superagent.export.outside import ExternalHost
-from superagent.hooks.calls import hook_tool
-from superagent.hooks.hub import HookHub
-from superagent.permissions.approval import Approver
-from superagent.permissions.policy import Permissions
-from superagent.pipeline import CallResult, Pipeline
+from superagent.pipeline import CallResult
+from superagent.runtime import Runtime
 
 
-def make_server(hub: HookHub, permissions: Permissions) -> Server[Any]:
+def make_server(runtime: Runtime) -> Server[Any]:
+    hub, permissions = runtime.hooks, runtime.permissions
     host = ExternalHost(hub.system_one, f"mcp-{os.urandom(4).hex()}", permissions.mode.value)
-    pipeline = Pipeline(hub, permissions, Approver(permissions, hub.console, _tell_nobody), host, hub.console)
+    pipeline = runtime.make_pipeline(host)
 
     def refresh() -> None:
-        hub.refresh(user_present=False)
-        pipeline.offer(hook_tool(hub, named, host) for named in hub.offers.tools)
+        runtime.refresh(user_present=False)
+        pipeline.offer(runtime.hook_tools())
 
     async def list_tools(context: ServerRequestContext[Any], params: object) -> types.ListToolsResult:
         refresh()
@@ -73,14 +71,14 @@ class _Requests(anyio.AsyncFile[str]):
             line.set_result("")
 
 
-async def serve_tools(hub: HookHub, permissions: Permissions) -> None:
-    server = make_server(hub, permissions)
+async def serve_tools(runtime: Runtime) -> None:
+    server = make_server(runtime)
     requests = _Requests(os.fdopen(os.dup(sys.stdin.fileno()), encoding="utf-8", errors="replace"))
     try:
         async with stdio_server(requests) as (reading, writing):
             await server.run(reading, writing, server.create_initialization_options())
     finally:
-        await hub.close()
+        await runtime.close()
 
 
 def _listed(tool: Tool) -> types.Tool:
@@ -90,7 +88,3 @@ def _listed(tool: Tool) -> types.Tool:
         input_schema=tool.parameters,
         annotations=types.ToolAnnotations(read_only_hint=tool.access is Access.READ),
     )
-
-
-async def _tell_nobody(message: str) -> None:
-    """No question ever waits here: the console is not interactive."""

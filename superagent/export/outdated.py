@@ -29,7 +29,7 @@ class Gap(NamedTuple):
 
 def export_gaps(hub: HookHub) -> list[Gap]:
     with suppress(ConfigError):  # Export itself reports a damaged record.
-        exports = read_exports(hub.catalog.project)
+        exports = read_exports(hub.project)
         return [
             gap for name in exports if name in AGENTS for gap in agent_gaps(hub, AGENTS[name], exports[name])
         ]
@@ -41,7 +41,7 @@ def agent_gaps(
 ) -> Iterator[Gap]:
     if not export.events:
         return
-    for name in exported_names(hub.catalog, export):
+    for name in exported_names(hub, export):
         for part in exported_parts(hub.active[name], export) if name in hub.active else ():
             needed = needed_events(agent, [part])
             missing = [
@@ -50,7 +50,7 @@ def agent_gaps(
                 if event not in export.events or (closes and not export.events[event])
             ]
             if not events_only and (part.tools or part.skills):
-                missing += _missing_offers(hub.catalog.project, agent, part)
+                missing += _missing_offers(hub.project, agent, part)
             if missing:
                 state = "is not in force" if needed.keys() & missing else "is incomplete"
                 text = (

@@ -16,7 +16,7 @@ from superagent.core.project import Project
 from superagent.documents import DocumentError
 from superagent.hooks.definitions import Hook
 from superagent.hooks.formats import agents_yaml, cecli
-from superagent.hooks.loading.catalog import Catalog
+from superagent.hooks.hub import HookHub
 from superagent.hooks.loading.lock_file import Requirements
 from superagent.system.storage import read_state
 
@@ -79,10 +79,10 @@ def required_names(project: Project) -> frozenset[str]:
     return frozenset()
 
 
-def exported_names(catalog: Catalog, export: Export) -> list[str]:
+def exported_names(hub: HookHub, export: Export) -> list[str]:
     """No hook runs without those that the project requires, so they come along."""
-    chosen = set(filter(export.includes, catalog.stored))
-    return sorted(chosen and chosen | (required_names(catalog.project) & catalog.stored))
+    chosen = set(filter(export.includes, hub.activated))
+    return sorted(chosen and chosen | (required_names(hub.project) & hub.activated))
 
 
 def exported_parts(hook: Hook, export: Export) -> list[Hook]:

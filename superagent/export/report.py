@@ -12,7 +12,7 @@ from superagent.core.project import Project, main_checkout
 from superagent.documents import read_json_object, read_text
 from superagent.export.agents.registry import SERVER, ExternalAgent
 from superagent.export.plan import Plan, can_link
-from superagent.hooks.events import Event
+from superagent.hooks.event_table import Event
 
 
 def describe(project: Project, plans: Sequence[Plan]) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from superagent.core.text import JsonObject
-from superagent.settings import Settings, keys_for
+from superagent.settings import Settings
 
 KEY = "activeHooks"
 EVERY_PROJECT = "*"
@@ -17,7 +17,7 @@ def is_home_file(name: str) -> bool:
 def project_names(settings: Settings, root: Path) -> list[str] | None:
     """None when the project has no key of its own."""
     table = _table(settings, settings.read())
-    keys = keys_for(table, root)
+    keys = settings.keys_for(table, root)
     return [name for key in keys for name in _names(settings, table, key)] if keys else None
 
 
@@ -33,7 +33,7 @@ def change(
     removed = set(remove)
     with settings.editing() as document:
         table = document[KEY] = _table(settings, document)
-        keys = (keys_for(table, root) or [str(root)]) if root else [EVERY_PROJECT]
+        keys = (settings.keys_for(table, root) or [str(root)]) if root else [EVERY_PROJECT]
         for key in keys:
             table[key] = [name for name in _names(settings, table, key) if name not in removed]
         table[keys[0]] = list(dict.fromkeys([*table[keys[0]], *add]))

@@ -11,7 +11,8 @@ from superagent.core.host import Host, SystemOne
 from superagent.core.project import Project
 from superagent.core.text import JsonObject
 from superagent.documents import DocumentError
-from superagent.hooks.events import GATED, Event, EventContext, Reply
+from superagent.hooks.event_table import GATED, Event
+from superagent.hooks.events import EventContext, Reply
 from superagent.permissions.rules import Rule
 from superagent.system.processes import LineListener, ProcessResult
 

@@ -1,30 +1,14 @@
-"""The ten events, one occurrence of an event, and what handlers make of it."""
+"""What a handler learns of an event, and what handlers reply."""
 
 from dataclasses import dataclass, field
-from enum import StrEnum
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 from superagent.core.host import Host
 from superagent.core.project import Project
 from superagent.core.text import JsonObject
+from superagent.hooks.event_table import Event
 
-
-class Event(StrEnum):
-    PRE_TOOL = "pre_tool"
-    POST_TOOL = "post_tool"
-    PRE_COMMAND = "pre_command"
-    POST_COMMAND = "post_command"
-    USER_PROMPT = "user_prompt"
-    STOP = "stop"
-    SESSION_START = "session_start"
-    SESSION_END = "session_end"
-    PRE_COMPACT = "pre_compact"
-    NOTIFICATION = "notification"
-
-
-GATED = frozenset({Event.PRE_TOOL, Event.PRE_COMMAND, Event.USER_PROMPT})
-REWRITABLE = {Event.PRE_TOOL: "args", Event.POST_TOOL: "result"}
 MAX_STOP_RETRIES = 5  # By `stop` handlers, in one turn.
 
 Decision = Literal["deny", "ask", "allow"]

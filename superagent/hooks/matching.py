@@ -9,9 +9,10 @@ from superagent.core import patterns
 from superagent.core.project import git_root
 from superagent.core.text import compact_json, strings_in
 from superagent.hooks.definitions import Predicate
-from superagent.hooks.events import Event, EventContext
+from superagent.hooks.event_table import Event
+from superagent.hooks.events import EventContext
 from superagent.hooks.fields import Fields
-from superagent.system.processes import GIT, RunOptions, run_process
+from superagent.system.git import Git, GitError
 
 PATTERN_SECONDS = 0.25
 MAX_PROMPT_PATTERN = 200
@@ -120,10 +121,11 @@ def _git_dirty(fields: Fields, key: str) -> Predicate:
 
     async def test(it: EventContext) -> bool | None:
         if "dirty" not in it.memo:
-            status = await run_process(
-                [*GIT, "status", "--porcelain"], it.project.root, RunOptions(timeout=10)
-            )
-            it.memo["dirty"] = bool(status.stdout) if status.exit_code == 0 else None
+            try:
+                status = await Git(it.project.root, it.project.env, timeout=10).run("status", "--porcelain")
+                it.memo["dirty"] = bool(status)
+            except GitError:
+                it.memo["dirty"] = None
         return None if it.memo["dirty"] is None else it.memo["dirty"] == wanted
 
     return Predicate(f"{key}: {compact_json(wanted)}", test)

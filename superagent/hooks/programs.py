@@ -122,8 +122,12 @@ def standing_environment(
     program: Program, session_id: str, project: Project, event: str = ""
 ) -> dict[str, str]:
     """The variables that are known before a request comes."""
-    env = dict(os.environ) | hook_variables(program.hook_folder, project)
-    env |= {"SUPERAGENT_SESSION_ID": session_id, DEPTH_VARIABLE: str(_depth() + 1), "PWD": str(program.cwd)}
+    env = project.env.copy() | hook_variables(program.hook_folder, project)
+    env |= {
+        "SUPERAGENT_SESSION_ID": session_id,
+        DEPTH_VARIABLE: str(_depth(project.env) + 1),
+        "PWD": str(program.cwd),
+    }
     env.pop("SUPERAGENT_EVENT", None)
     if event:
         env["SUPERAGENT_EVENT"] = event
@@ -144,19 +148,19 @@ def inherited_names(actions: Iterable[Action]) -> set[str]:
     return {name for value in values for name in _REFERENCE.findall(value)}
 
 
-def secrets_of(actions: Iterable[Action]) -> set[str]:
+def secrets_of(actions: Iterable[Action], env: Mapping[str, str]) -> set[str]:
     names = inherited_names(actions) - {"HOME", "PATH", "PWD", "USER"}
-    values = (os.environ.get(name, "") for name in names)
+    values = (env.get(name, "") for name in names)
     return {value for value in values if len(value) >= MIN_SECRET_LENGTH}
 
 
-def _depth() -> int:
-    depth = os.environ.get(DEPTH_VARIABLE, "")
+def _depth(env: Mapping[str, str]) -> int:
+    depth = env.get(DEPTH_VARIABLE, "")
     return int(depth) if depth.isdecimal() else 0
 
 
-def refuse_deep_nesting() -> None:
-    if _depth() >= MAX_LEVELS:
+def refuse_deep_nesting(env: Mapping[str, str]) -> None:
+    if _depth(env) >= MAX_LEVELS:
         raise ConfigError(
             f"Superagent was started by a hook of a Superagent that a hook started; {THIRD_LEVEL}. "
             "Pass --no-hooks where the hook starts it."

@@ -9,7 +9,8 @@ from contextlib import suppress
 from superagent.core.text import JsonObject, clean_json, compact_json, one_line
 from superagent.documents import is_too_deep
 from superagent.hooks.definitions import Action, Handler, Program, Request
-from superagent.hooks.events import REWRITABLE, EventContext, Reply
+from superagent.hooks.event_table import REWRITABLE
+from superagent.hooks.events import EventContext, Reply
 from superagent.system.processes import ProcessResult
 
 DENY_EXIT_CODE = 2

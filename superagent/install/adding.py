@@ -36,7 +36,7 @@ async def add_hooks(
     agents: Sequence[str] = (),
 ) -> list[str]:
     """The names installed. Where nobody agrees, the files are kept but stay inactive and unexported."""
-    project, console = hub.catalog.project, hub.console
+    project, console = hub.project, hub.console
     origin, exported = read_origin(source, project), []
     if agents:
         find_agents(agents)  # A mistyped agent stops it before anything is fetched.
@@ -55,15 +55,15 @@ async def add_hooks(
             await stage.prepare(name, fetched, entry._replace(path=path)) for name, path in paths.items()
         ]
         answer = await _ask(hub, Output("\n\n".join(map(stage.describe, hooks))), yes)
-        listed = sorted(paths.keys() & (hub.catalog.stored | hub.catalog.active_names()))
+        listed = sorted(filter(hub.would_run, paths))
         if answer == "keep" and listed:
             raise SuperagentError(
                 f'The name "{listed[0]}" is active already, so these files would run at once. Nothing was '
                 f"installed. Pass --yes, or first run: superagent ih deactivate {listed[0]}"
             )
         await place(hub, stage, hooks, list(paths) if answer == "yes" else [], export if agents else None)
-    hub.loader.trust.save(offered=paths)
-    hub.catalog.rescan()
+    hub.mark_offered(paths)
+    hub.rescan()
     console.show(Output("\n".join([_summary(hub, list(paths), answer == "yes"), *exported])))
     return list(paths)
 
@@ -88,7 +88,7 @@ def _choose(
 
 
 def _refuse_taken(hub: HookHub, name: str) -> None:
-    project = hub.catalog.project
+    project = hub.project
     check_name(name)
     if os.path.lexists(project.hooks_folder / name):
         taken = f"{HOOKS_FOLDER}/{name} exists already"
@@ -100,7 +100,7 @@ def _refuse_taken(hub: HookHub, name: str) -> None:
 
 
 def _warn_of_uncommitted(hub: HookHub, origin: Origin, fetched: Fetched) -> None:
-    folder = local_folder(origin.source, hub.catalog.project)
+    folder = local_folder(origin.source, hub.project)
     # Not `git status`, which would run the filters that the folder's own git config names.
     if folder and fetched.commit and not origin.ref and (folder / ".git").exists():
         names = list_files(folder, "--cached", "--others", "--exclude-standard")
@@ -119,7 +119,7 @@ async def _ask(hub: HookHub, detail: Output, yes: bool) -> str:
 
 
 def _summary(hub: HookHub, names: list[str], active: bool) -> str:
-    project = hub.catalog.project
+    project = hub.project
     if active:
         share = f"\nTo share it, commit {project.display(lock_path(project))} and the .gitignore beside it."
         return f"Installed and activated {', '.join(names)}.{share if git_root(project.root) else ''}"

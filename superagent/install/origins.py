@@ -7,11 +7,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from superagent.authoring.repository import GitFailure, git, switch_filters_off
+from superagent.authoring.repository import git, switch_filters_off
 from superagent.authoring.shipped import shipped
 from superagent.core.errors import ConfigError, SuperagentError, did_you_mean
 from superagent.core.project import HOOKS_FOLDER, Project
 from superagent.hooks.loading.lock_file import is_valid
+from superagent.system.git import GitError
 
 BUILTIN = "builtin:"
 FORMS = "Use gh:owner/repo, a git URL, a folder or builtin:NAME."
@@ -100,7 +101,7 @@ async def fetch(origin: Origin, commit: str, project: Project, into: Path) -> Fe
     try:
         options = ("--quiet", "--no-checkout", "--no-local", "--origin=origin")
         await git(into.parent, "clone", *options, "--", address, str(into))
-    except GitFailure as error:
+    except GitError as error:
         shutil.rmtree(into, ignore_errors=True)
         raise SuperagentError(
             f"{origin.public} could not be cloned. Check the address, and that git may read it without a "
@@ -131,9 +132,9 @@ async def _resolve(clone: Path, origin: Origin, commit: str) -> str:
     wanted = commit or origin.ref or "HEAD"
     # A branch can be named like a commit, so a locked commit is looked up only as itself.
     for name in [commit] if commit else [f"refs/remotes/origin/{wanted}", wanted]:
-        with suppress(GitFailure):
+        with suppress(GitError):
             return await _commit_of(clone, name, commit)
-    with suppress(GitFailure):  # Such as a pull request's head, which no branch holds.
+    with suppress(GitError):  # Such as a pull request's head, which no branch holds.
         await git(clone, "fetch", "--quiet", "origin", wanted)
         return await _commit_of(clone, "FETCH_HEAD", commit)
     if commit:
@@ -150,5 +151,5 @@ async def _resolve(clone: Path, origin: Origin, commit: str) -> str:
 async def _commit_of(clone: Path, name: str, locked: str) -> str:
     found = (await git(clone, "rev-parse", "--verify", "--quiet", f"{name}^{{commit}}")).strip()
     if locked and found != locked:
-        raise GitFailure(f"{name} is {found}")
+        raise GitError(f"{name} is {found}")
     return found

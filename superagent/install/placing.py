@@ -8,7 +8,7 @@ from pathlib import Path
 
 from superagent.authoring.dependencies import install_dependencies
 from superagent.authoring.repository import has_own_repository, untracked_files
-from superagent.authoring.switching import activate, activation_restorer, warn_of_export_gaps
+from superagent.authoring.switching import activate, warn_of_export_gaps
 from superagent.core.errors import SuperagentError
 from superagent.core.project import Project, git_root
 from superagent.documents import DocumentError
@@ -50,7 +50,7 @@ async def place(
         for name in agreed:
             await install_dependencies(project.hooks_folder / name, hub.console)
         if agreed:
-            undo.callback(activation_restorer(hub, agreed))
+            undo.callback(hub.activation_restorer(agreed))
             activate(hub, agreed)
             if then:
                 then(list(agreed))

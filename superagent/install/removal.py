@@ -3,7 +3,7 @@
 import os
 
 from superagent.authoring.repository import unsaved_work
-from superagent.authoring.switching import activation_restorer, deactivate
+from superagent.authoring.switching import deactivate
 from superagent.core.errors import SuperagentError
 from superagent.export.exporting import unexport_hooks
 from superagent.hooks.hub import HookHub
@@ -13,10 +13,10 @@ from superagent.install.staging import staging
 
 
 async def remove_hook(hub: HookHub, name: str, *, force: bool) -> str:
-    project = hub.catalog.project
+    project = hub.project
     if name not in read_lock(project):
-        name = hub.catalog.find(name).name
-    folder, source = project.hooks_folder / name, hub.catalog.sources.get(name)
+        name = hub.find(name).name
+    folder, source = project.hooks_folder / name, hub.sources.get(name)
     if source and source.path != folder:
         raise SuperagentError(
             f"{name} may hold other settings, so it is not deleted. Run: superagent ih deactivate {name}"
@@ -31,8 +31,8 @@ async def remove_hook(hub: HookHub, name: str, *, force: bool) -> str:
         record(project, {name: None}, undo)
         if os.path.lexists(folder):
             move(folder, stage.folder / "removed", undo)
-        if name in hub.catalog.stored:
-            undo.callback(activation_restorer(hub, [name]))
+        if name in hub.activated:
+            undo.callback(hub.activation_restorer([name]))
             deactivate(hub, [name])
         unexported = unexport_hooks(hub, [name])
     removed = f"Removed the link {name}, and left its files." if is_link else f"Removed {name}."

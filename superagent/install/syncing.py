@@ -18,7 +18,7 @@ from superagent.install.staging import Stage, Staged, staging
 
 
 async def sync_hooks(hub: HookHub, *, yes: bool) -> str:
-    project = hub.catalog.project
+    project = hub.project
     if not lock_path(project).exists():
         raise SuperagentError(
             f"There is no {project.display(lock_path(project))}. `superagent ih add` makes it."
@@ -38,8 +38,8 @@ async def sync_hooks(hub: HookHub, *, yes: bool) -> str:
 
 
 def _is_in_sync(hub: HookHub, name: str, entry: LockEntry) -> bool:
-    folder = hub.catalog.project.hooks_folder / name
-    if name not in hub.catalog.stored or name not in hub.active or hub.loader.loaded[name].problem:
+    folder = hub.project.hooks_folder / name
+    if name not in hub.activated or name not in hub.active or hub.states[name].problem:
         return False
     has_dependencies = all((folder / step.makes).exists() for step in install_steps(folder))
     return has_dependencies and is_installed_as(folder, entry)
@@ -63,8 +63,8 @@ async def _stage_locked(stage: Stage, name: str, entry: LockEntry) -> Staged:
 
 
 async def update_hook(hub: HookHub, name: str, ref: str | None, *, yes: bool) -> str:
-    project, entries = hub.catalog.project, read_lock(hub.catalog.project)
-    if name not in entries and name in hub.catalog.sources:
+    project, entries = hub.project, read_lock(hub.project)
+    if name not in entries and name in hub.sources:
         raise SuperagentError(
             f'Hook "{name}" was not installed by `ih add`, so it has no source to update from.'
         )
@@ -82,7 +82,7 @@ async def update_hook(hub: HookHub, name: str, ref: str | None, *, yes: bool) ->
         await _refuse_to_lose(folder)
         await _agree(hub, "Update it?", await _preview(stage, staged), yes)
         await _refuse_to_lose(folder)  # The question may have been open for long.
-        is_active = name in hub.catalog.stored
+        is_active = name in hub.activated
         await place(hub, stage, [staged], [name] if is_active else [])
     done = f"Updated {name}{f' to {staged.locked.commit[:12]}' if staged.locked.commit else ''}."
     return done if is_active else f"{done} It is inactive; `superagent ih sync` activates it."

@@ -8,21 +8,23 @@ from collections.abc import Awaitable, Callable, Sequence
 from superagent.core.console import Choice, Console, Note, Output
 from superagent.core.errors import SuperagentError
 from superagent.core.text import JsonObject, one_line
-from superagent.core.tool import Tool, ToolError
+from superagent.core.tool import Tool, ToolContext, ToolError
 from superagent.permissions.policy import PermissionDecision, Permissions
 
 _ONCE, _NO = Choice("once", "Yes, once"), Choice("no", "No")
 
 
 class Approver:
-    def __init__(
-        self, permissions: Permissions, console: Console, notify: Callable[[str], Awaitable[None]]
-    ) -> None:
-        self._permissions, self._console, self._notify = permissions, console, notify
+    def __init__(self, permissions: Permissions, console: Console) -> None:
+        self.permissions = permissions
+        self._console = console
+        self.notify: Callable[[str], Awaitable[None]] | None = None  # Hears that a question waits.
         self.give_up: Callable[[], Awaitable[None]] | None = None  # Ends the wait for an answer.
         self.unanswered = 0
 
-    async def approve_call(self, tool: Tool, args: JsonObject, ruling: PermissionDecision) -> str:
+    async def approve_call(
+        self, tool: Tool, args: JsonObject, context: ToolContext, ruling: PermissionDecision
+    ) -> str:
         """Why the call may not run; empty when it may."""
         rules = ", ".join(map(str, ruling.rules))
         lasting = [
@@ -30,7 +32,7 @@ class Approver:
             Choice("always", "Yes, always in this project", rules),
         ]
         try:
-            detail = _detail(tool, args)
+            detail = _detail(tool, args, context)
         except ToolError as error:
             return str(error)
         question = f"{ruling.reason} Allow {tool.name}?" if ruling.firm else f"Allow {tool.name}?"
@@ -41,7 +43,7 @@ class Approver:
             return f"Denied, as nobody answered. {ruling.reason} {advice}"
         if answer in ("conversation", "always"):
             try:
-                self._permissions.grant(ruling.rules, always=answer == "always")
+                self.permissions.grant(ruling.rules, always=answer == "always")
             except SuperagentError as error:
                 self._console.show(Note(f"The rule holds for this run only. {error}", "warning"))
         return (
@@ -55,8 +57,8 @@ class Approver:
 
     async def _ask(self, question: str, choices: Sequence[Choice], detail: Output) -> str | None:
         """None when nobody is there. A cancelled question is a no."""
-        if self._console.interactive or self.give_up:
-            await self._notify(f"A question waits: {one_line(question, 300)}")
+        if self.notify and (self._console.interactive or self.give_up):
+            await self.notify(f"A question waits: {one_line(question, 300)}")
         if not self._console.interactive:
             self.unanswered += 1
             return None
@@ -76,9 +78,9 @@ class Approver:
         return asking.result() or "no"
 
 
-def _detail(tool: Tool, args: JsonObject) -> Output:
+def _detail(tool: Tool, args: JsonObject, context: ToolContext) -> Output:
     if tool.preview:
-        return Output(tool.preview(args), "diff")
+        return Output(tool.preview(args, context), "diff")
     if tool.shell_argument:
         return Output(args[tool.shell_argument], "bash")
     return Output(json.dumps(args, indent=2, ensure_ascii=False), "json")

@@ -16,7 +16,7 @@ from superagent.permissions.modes import Mode
 from superagent.permissions.path_patterns import is_within, path_covered, path_touches, pattern_for, real_path
 from superagent.permissions.protected import protected_place
 from superagent.permissions.rules import Rule, named_path, parse_rule, shell_line
-from superagent.settings import SECTION, Settings, keys_for
+from superagent.settings import SECTION, Settings
 
 
 @dataclass(frozen=True)
@@ -151,7 +151,7 @@ class Permissions:
             return
         with self._settings.editing_section() as section:
             projects = _projects(self._settings, section)
-            key = next(iter(keys_for(projects, self._project.root)), str(self._project.root))
+            key = next(iter(self._settings.keys_for(projects, self._project.root)), str(self._project.root))
             entry = self._settings.checked(projects.get(key), dict, f"{SECTION}.projects.{key}") or {}
             stored = self._settings.checked(entry.get("allow"), list, f"{SECTION}.projects.{key}.allow") or []
             allow = list(dict.fromkeys([*stored, *map(str, granted)]))
@@ -178,7 +178,7 @@ def _projects(settings: Settings, section: JsonObject) -> JsonObject:
 def _stored_rules(settings: Settings, project: Project, kind: str) -> list[Rule]:
     texts = list(settings.get(kind, list) or [])
     projects = _projects(settings, settings.read().get(SECTION, {}))
-    for key in keys_for(projects, project.root):
+    for key in settings.keys_for(projects, project.root):
         entry = settings.checked(projects[key], dict, f"{SECTION}.projects.{key}") or {}
         texts += settings.checked(entry.get(kind), list, f"{SECTION}.projects.{key}.{kind}") or []
     try:

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from superagent.core.errors import ConfigError, did_you_mean
-from superagent.core.text import split_words
 from superagent.schedule.cron_file import Job, parse_max_runs
 from superagent.schedule.runs import check_task, new_id
 from superagent.schedule.timing import UNIT, parse_interval, parse_timing
+from superagent.shell.words import split_words
 
 FLAGS = ("--every", "--cron", "--at", "--tz", "--label", "--max-runs", "--if")
 

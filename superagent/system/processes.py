@@ -20,11 +20,6 @@ RUNAWAY_BYTES = 256 * 2**20
 CHUNK_BYTES = 2**16
 INTERRUPTED = "was interrupted"
 
-# A repository's own configuration can name a program for git to run.
-GIT = ("git", "--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "core.quotePath=false")
-
-# Inside one of git's own hooks, these name another repository.
-GIT_PLACE_VARIABLES = ("GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE")
 SHELL_COULD_NOT_RUN = (126, 127)  # The exit codes for a program that is not executable, or not found.
 
 LineListener = Callable[[str], None]
@@ -87,7 +82,7 @@ class Child:
     """A started process with three pipes. It raises OSError or ValueError when it cannot start."""
 
     def __init__(
-        self, argv: Sequence[str], cwd: Path, env: Mapping[str, str] | None, pass_fds: Sequence[int] = ()
+        self, argv: Sequence[str], cwd: Path, env: Mapping[str, str], pass_fds: Sequence[int] = ()
     ) -> None:
         pipe = subprocess.PIPE
         self.process = subprocess.Popen(
@@ -219,7 +214,7 @@ async def run_process(
     cwd: Path,
     watch: RunOptions,
     *,
-    env: Mapping[str, str] | None = None,
+    env: Mapping[str, str],
     stdin: bytes = b"",
 ) -> ProcessResult:
     """Every way of going wrong is in the result; only cancellation raises."""

@@ -65,14 +65,22 @@ def write_json(path: Path, value: object, *, new_mode: int = 0o666) -> None:
 
 
 def append_record(path: Path, record: JsonObject, older: Path, limit: int) -> None:
-    """Add a line to a private log. Past `limit` bytes the log first becomes `older`. Raises OSError."""
+    """Add one line of JSON to a private log. Raises OSError."""
+    append_private(path, compact_json(record).encode() + b"\n", older, limit)
+
+
+def append_private(path: Path, lines: bytes, older: Path, limit: int) -> None:
+    """Add lines to a private log. Past `limit` bytes the log first becomes `older`. Raises OSError."""
     make_private_folder(path.parent)
     with suppress(FileNotFoundError):
         if path.is_file() and path.stat().st_size > limit:
             os.replace(path, older)
     with open(path, "ab+", opener=private_opener) as file:
-        is_torn = bool(file.tell()) and os.pread(file.fileno(), 1, file.tell() - 1) != b"\n"
-        file.write((b"\n" if is_torn else b"") + compact_json(record).encode() + b"\n")
+        size = file.tell()
+        # A crash can leave half a line, which must not swallow the next one.
+        if size and os.pread(file.fileno(), 1, size - 1) != b"\n":
+            lines = b"\n" + lines
+        file.write(lines)
 
 
 @contextmanager

@@ -5,7 +5,8 @@ from functools import partial
 from types import ModuleType
 
 from superagent.core.text import JsonObject, one_line
-from superagent.core.tool import Access, Tool, object_schema
+from superagent.core.tool import Tool, object_schema
+from superagent.core.tool_table import builtin_tool
 from superagent.schedule.scheduler import Scheduler
 
 _CREATE = object_schema(
@@ -31,41 +32,36 @@ _WAKEUP = object_schema(
 
 def cron_tools(scheduler: Scheduler, needs_consent: Callable[[str], bool], in_repl: bool) -> list[Tool]:
     tools = [
-        Tool(
+        builtin_tool(
             "cron_create",
             "Schedule a prompt or slash command. Give exactly one of every_seconds, cron and at. "
             "For a loop that picks its own pace, tell the user to type /loop TASK.",
             _CREATE,
-            lambda args: _calls().create(scheduler, in_repl, args),
-            Access.WRITE,
+            lambda args, context: _calls().create(scheduler, in_repl, args),
             confirm=partial(_why_ask, needs_consent),
             argument_aliases={"slash": "prompt"},
         ),
-        Tool(
+        builtin_tool(
             "cron_list",
             "List scheduled jobs and loops.",
             object_schema(),
-            lambda args: _calls().list_all(scheduler),
-            Access.READ,
+            lambda args, context: _calls().list_all(scheduler),
         ),
-        Tool(
+        builtin_tool(
             "cron_cancel",
             "Cancel a scheduled job or loop.",
             object_schema("id", id={"type": "string"}),
-            lambda args: _calls().cancel(scheduler, args),
-            Access.WRITE,
-            aliases=("cron_delete",),
+            lambda args, context: _calls().cancel(scheduler, args),
         ),
     ]
     if scheduler.is_self_paced:
         description = "End an iteration of the self-paced loop: say when to run again, or stop."
         tools.append(
-            Tool(
+            builtin_tool(
                 "schedule_wakeup",
                 description,
                 _WAKEUP,
-                lambda args: _calls().wake(scheduler, args),
-                Access.WRITE,
+                lambda args, context: _calls().wake(scheduler, args),
             )
         )
     return tools

@@ -7,12 +7,18 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Protocol
 
 from superagent.core.errors import SuperagentError, did_you_mean
-from superagent.core.project import Project
 from superagent.core.text import JsonObject, count
-from superagent.core.tool import MAX_RESULT_CHARACTERS, Access, Tool, ToolError, ToolResult, object_schema
+from superagent.core.tool import (
+    MAX_RESULT_CHARACTERS,
+    Tool,
+    ToolContext,
+    ToolError,
+    ToolResult,
+    object_schema,
+)
+from superagent.core.tool_table import builtin_tool
 from superagent.system.storage import write_atomically
 from superagent.tools.diffs import unified_diff
 from superagent.tools.text_files import TextFile, lines_of, load, resolve_path
@@ -25,25 +31,13 @@ _PATH = {"type": "string", "description": "Relative to the project's folder, or 
 Rewrite = Callable[[TextFile | None, JsonObject], str]
 
 
-class Reader(Protocol):
-    """Whoever reads and edits, with a digest of each file as they last saw it."""
-
-    seen_files: dict[str, str]
-
-    def note_file(self, path: str, digest: str) -> None: ...
-
-
-def file_tools(project: Project, reader: Callable[[], Reader]) -> list[Tool]:
-    files = _Files(project, reader)
-
+def file_tools() -> list[Tool]:
     def edit_tool(name: str, description: str, parameters: JsonObject, rewrite: Rewrite) -> Tool:
-        run, preview = partial(files.apply, rewrite), partial(files.preview, rewrite)
-        return Tool(
-            name, description, parameters, run, Access.EDIT, path_argument="file_path", preview=preview
-        )
+        run, preview = partial(_apply, rewrite), partial(_preview, rewrite)
+        return builtin_tool(name, description, parameters, run, preview=preview)
 
     return [
-        Tool(
+        builtin_tool(
             "read_file",
             "Read a text file. Each line comes after its number and a tab, which are not part of the file.",
             object_schema(
@@ -52,9 +46,7 @@ def file_tools(project: Project, reader: Callable[[], Reader]) -> list[Tool]:
                 offset={"type": "integer", "minimum": 0, "description": "The first line, counted from 1."},
                 limit={"type": "integer", "minimum": 1, "description": f"Lines (default {DEFAULT_LINES})."},
             ),
-            files.read,
-            Access.READ,
-            path_argument="file_path",
+            _read,
         ),
         edit_tool(
             "file_write",
@@ -88,58 +80,57 @@ class _Change:
     diff: str
 
 
-class _Files:
-    def __init__(self, project: Project, reader: Callable[[], Reader]) -> None:
-        self._project, self._reader = project, reader
+async def _read(args: JsonObject, context: ToolContext) -> ToolResult:
+    path = resolve_path(context.project, args["file_path"])
+    if os.path.isfile(path) and os.path.getsize(path) > _INLINE_BYTES:
+        file = await asyncio.to_thread(load, path, args["file_path"])
+    else:
+        file = load(path, args["file_path"])
+    if file is None:
+        neighbours = os.listdir(path.parent) if os.access(path.parent, os.R_OK) else []
+        hint = did_you_mean(path.name, neighbours) or " Use glob to find it."
+        raise ToolError(f"{args['file_path']} does not exist.{hint}")
+    context.host.note_file(str(path), file.digest)
+    first, limit = int(args.get("offset") or 1), int(args.get("limit") or DEFAULT_LINES)
+    return ToolResult(_page(lines_of(file.text), first, limit))
 
-    async def read(self, args: JsonObject) -> ToolResult:
-        path = resolve_path(self._project, args["file_path"])
-        if os.path.isfile(path) and os.path.getsize(path) > _INLINE_BYTES:
-            file = await asyncio.to_thread(load, path, args["file_path"])
-        else:
-            file = load(path, args["file_path"])
-        if file is None:
-            neighbours = os.listdir(path.parent) if os.access(path.parent, os.R_OK) else []
-            hint = did_you_mean(path.name, neighbours) or " Use glob to find it."
-            raise ToolError(f"{args['file_path']} does not exist.{hint}")
-        self._reader().note_file(str(path), file.digest)
-        first, limit = int(args.get("offset") or 1), int(args.get("limit") or DEFAULT_LINES)
-        return ToolResult(_page(lines_of(file.text), first, limit))
 
-    def preview(self, rewrite: Rewrite, args: JsonObject) -> str:
-        change = self._plan(rewrite, args)
-        self._reader().note_file(str(change.path), change.before.digest if change.before else "absent")
-        return change.diff
+def _preview(rewrite: Rewrite, args: JsonObject, context: ToolContext) -> str:
+    change = _plan(rewrite, args, context)
+    context.host.note_file(str(change.path), change.before.digest if change.before else "absent")
+    return change.diff
 
-    async def apply(self, rewrite: Rewrite, args: JsonObject) -> ToolResult:
-        # No await from here on: nothing can come between the check and the write, or interrupt it.
-        change = self._plan(rewrite, args)
-        name = self._project.display(change.path)
-        if change.before == change.after:
-            return ToolResult(f"{name} already has this content.")
-        try:
-            write_atomically(change.path, change.data)
-        except SuperagentError as error:
-            raise ToolError(str(error)) from None
-        self._reader().note_file(str(change.path), change.after.digest)
-        verb, lines = "Updated" if change.before else "Created", len(lines_of(change.after.text))
-        return ToolResult(f"{verb} {name} ({count(lines, 'line')}).", diff=change.diff)
 
-    def _plan(self, rewrite: Rewrite, args: JsonObject) -> _Change:
-        name = args["file_path"]
-        path = resolve_path(self._project, name)
-        if name.endswith("/"):
-            raise ToolError(f"{name} names a folder. Name a file.")
-        before = load(path, name)
-        if before and self._reader().seen_files.get(str(path)) not in (None, before.digest):
-            raise ToolError(f"{name} has changed since it was read. Read it again, then redo the edit.")
-        if before and not os.access(path, os.W_OK):
-            raise ToolError(f"{name} is read-only. Ask the user before you change its mode.")
-        form, text = before or TextFile(), rewrite(before, args)
-        diff = unified_diff(self._project.display(path), form.text, text)
-        mark = form.mark or ("\ufeff" if text.startswith("\ufeff") else "")
-        after = TextFile(text.removeprefix("\ufeff"), form.encoding, mark)
-        return _Change(path, before, after.encode(), after, diff)
+async def _apply(rewrite: Rewrite, args: JsonObject, context: ToolContext) -> ToolResult:
+    # No await from here on: nothing can come between the check and the write, or interrupt it.
+    change = _plan(rewrite, args, context)
+    name = context.project.display(change.path)
+    if change.before == change.after:
+        return ToolResult(f"{name} already has this content.")
+    try:
+        write_atomically(change.path, change.data)
+    except SuperagentError as error:
+        raise ToolError(str(error)) from None
+    context.host.note_file(str(change.path), change.after.digest)
+    verb, lines = "Updated" if change.before else "Created", len(lines_of(change.after.text))
+    return ToolResult(f"{verb} {name} ({count(lines, 'line')}).", diff=change.diff)
+
+
+def _plan(rewrite: Rewrite, args: JsonObject, context: ToolContext) -> _Change:
+    name = args["file_path"]
+    path = resolve_path(context.project, name)
+    if name.endswith("/"):
+        raise ToolError(f"{name} names a folder. Name a file.")
+    before = load(path, name)
+    if before and context.host.seen_digest(str(path)) not in (None, before.digest):
+        raise ToolError(f"{name} has changed since it was read. Read it again, then redo the edit.")
+    if before and not os.access(path, os.W_OK):
+        raise ToolError(f"{name} is read-only. Ask the user before you change its mode.")
+    form, text = before or TextFile(), rewrite(before, args)
+    diff = unified_diff(context.project.display(path), form.text, text)
+    mark = form.mark or ("\ufeff" if text.startswith("\ufeff") else "")
+    after = TextFile(text.removeprefix("\ufeff"), form.encoding, mark)
+    return _Change(path, before, after.encode(), after, diff)
 
 
 def _page(lines: list[str], first: int, limit: int) -> str:

@@ -3,13 +3,13 @@
 import os
 import re
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 
 from superagent.core.errors import SuperagentError
 from superagent.core.project import Project
 from superagent.core.text import JsonObject, clean
-from superagent.core.tool import Access, Tool, ToolError, ToolResult, object_schema
+from superagent.core.tool import Tool, ToolContext, ToolError, ToolResult, object_schema
+from superagent.core.tool_table import builtin_tool
 from superagent.documents import DocumentError, read_text
 from superagent.system.storage import write_atomically
 
@@ -19,9 +19,9 @@ MAX_NOTE_CHARACTERS = 25_000
 MAX_NOTES = 1000
 
 
-def memory_tools(project: Project) -> list[Tool]:
+def memory_tools() -> list[Tool]:
     return [
-        Tool(
+        builtin_tool(
             "memory_write",
             "Keep a short note for later conversations in this project. It replaces a note of the same name.",
             object_schema(
@@ -30,15 +30,13 @@ def memory_tools(project: Project) -> list[Tool]:
                 name={"type": "string", "description": "A few words, such as test-commands."},
                 content={"type": "string", "description": "Empty to delete the note."},
             ),
-            partial(_write, project),
-            Access.WRITE,
+            _write,
         ),
-        Tool(
+        builtin_tool(
             "memory_recall",
             "Read the notes kept with memory_write.",
             object_schema(query={"type": "string", "description": "Only notes with one of these words."}),
-            partial(_recall, project),
-            Access.READ,
+            _recall,
         ),
     ]
 
@@ -68,13 +66,15 @@ def _notes(project: Project) -> list[str]:
     return notes
 
 
-async def _recall(project: Project, args: JsonObject) -> ToolResult:
+async def _recall(args: JsonObject, context: ToolContext) -> ToolResult:
+    project = context.project
     words = args.get("query", "").casefold().split() or [""]
     notes = [note for note in _notes(project) if any(word in note.casefold() for word in words)]
     return ToolResult("\n\n".join(notes) or "No notes found.")
 
 
-async def _write(project: Project, args: JsonObject) -> ToolResult:
+async def _write(args: JsonObject, context: ToolContext) -> ToolResult:
+    project = context.project
     name = "-".join(re.findall(r"\w+", args["name"].lower().removesuffix(".md")))[:60]
     if not name:
         raise ToolError("The name has no letters or digits. Use a few words, such as test-commands.")

@@ -11,7 +11,8 @@ from pathlib import Path
 from superagent.core.patterns import compile_pattern
 from superagent.core.project import Project
 from superagent.core.text import JsonObject, clean
-from superagent.core.tool import Access, Tool, ToolError, ToolResult, object_schema
+from superagent.core.tool import Tool, ToolContext, ToolError, ToolResult, object_schema
+from superagent.core.tool_table import builtin_tool
 from superagent.tools.globs import compile_glob
 from superagent.tools.text_files import lines_of, load, resolve_path
 from superagent.tools.walk import Deadline, TreeEntry, walk
@@ -50,10 +51,10 @@ class _Search:
 Finder = Callable[[_Search], Iterator[str]]
 
 
-def search_tools(project: Project, hidden: Callable[[Path], bool]) -> list[Tool]:
+def search_tools() -> list[Tool]:
     def tool(name: str, description: str, parameters: JsonObject, find: Finder, nothing: str) -> Tool:
-        run = partial(_run, project, hidden, find, nothing)
-        return Tool(name, description, parameters, run, Access.READ, path_argument="path")
+        run = partial(_run, find, nothing)
+        return builtin_tool(name, description, parameters, run)
 
     return [
         tool(
@@ -93,13 +94,12 @@ def search_tools(project: Project, hidden: Callable[[Path], bool]) -> list[Tool]
     ]
 
 
-async def _run(
-    project: Project, hidden: Callable[[Path], bool], find: Finder, nothing: str, args: JsonObject
-) -> ToolResult:
+async def _run(find: Finder, nothing: str, args: JsonObject, context: ToolContext) -> ToolResult:
+    project = context.project
     top = resolve_path(project, args.get("path") or ".")
     if not os.path.exists(top):
         raise ToolError(f"{args.get('path')} does not exist. Use list_files or glob to find the right path.")
-    search = _Search(project, hidden, args, top, Deadline(time.monotonic() + SEARCH_SECONDS))
+    search = _Search(project, context.is_hidden, args, top, Deadline(time.monotonic() + SEARCH_SECONDS))
     try:
         return ToolResult(await asyncio.to_thread(_collect, find, search) or nothing)
     finally:

@@ -1,11 +1,8 @@
 """The bash tool."""
 
-import os
-from functools import partial
-
-from superagent.core.project import Project
 from superagent.core.text import JsonObject
-from superagent.core.tool import Access, Tool, ToolError, ToolResult, object_schema
+from superagent.core.tool import Tool, ToolContext, ToolError, ToolResult, object_schema
+from superagent.core.tool_table import builtin_tool
 from superagent.system.processes import RunOptions, run_process
 
 DEFAULT_SECONDS = 120
@@ -15,8 +12,8 @@ MAX_SECONDS = 3600
 _UNATTENDED = {"GIT_EDITOR": "true", "GIT_TERMINAL_PROMPT": "0", "GIT_PAGER": "cat", "PAGER": "cat"}
 
 
-def bash_tool(project: Project) -> Tool:
-    return Tool(
+def bash_tool() -> Tool:
+    return builtin_tool(
         "bash",
         "Run a shell command in the project's folder. Each call is a new shell with no input. "
         "Use the file and search tools to read, find and edit files.",
@@ -29,22 +26,19 @@ def bash_tool(project: Project) -> Tool:
                 "description": f"Seconds (default {DEFAULT_SECONDS}, at most {MAX_SECONDS}).",
             },
         ),
-        partial(_run, project),
-        Access.EXECUTE,
-        shell_argument="command",
+        _run,
     )
 
 
-async def _run(project: Project, args: JsonObject) -> ToolResult:
-    import shutil  # It brings the compression modules, which would slow every start.
-
+async def _run(args: JsonObject, context: ToolContext) -> ToolResult:
+    project = context.project
     if not args["command"].strip():
         raise ToolError("The command is empty. Give a shell line to run.")
     done = await run_process(
-        [shutil.which("bash") or "/bin/sh", "-c", "--", args["command"]],
+        [project.env.bash(), "-c", "--", args["command"]],
         project.root,
         RunOptions(min(args.get("timeout") or DEFAULT_SECONDS, MAX_SECONDS)),
-        env=os.environ | _UNATTENDED,
+        env=project.env.copy() | _UNATTENDED,
     )
     failed = done.exit_code != 0
     parts = (

@@ -87,7 +87,7 @@ async def test_a_hook_that_cannot_run_here_is_left_inactive(
     monkeypatch.setenv("PATH", f"{tmp_path / 'bin'}{os.pathsep + os.environ['PATH'] if compiler else ''}")
     ran = await ih("init a --lang go --no-git")
     assert ran.code == 0 and says in ran.text and "superagent ih activate a" in ran.text
-    assert (project.hooks_folder / "a/main.go").exists() and not app.hooks.catalog.stored
+    assert (project.hooks_folder / "a/main.go").exists() and not app.hooks.activated
 
 
 async def test_settings_that_cannot_be_written_leave_no_hook(project, ih):

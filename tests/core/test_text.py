@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from superagent.core.text import clean_json, compact_json, cut_middle, decode, one_line, split_words
+from superagent.core.text import clean_json, compact_json, cut_middle, decode, one_line
+from superagent.shell.words import split_words
 
 texts = st.text(" \n'\"\\$;#*abé", max_size=8)
 

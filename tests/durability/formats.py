@@ -41,7 +41,7 @@ def _handler(handler):
 def _hook(name):
     def read(project, path):
         write(project.resolve("~/.agents/hooks/guard.sh"), "exit 2")
-        activation.change(settings := Settings(project.settings_folder), project.root, add=[name])
+        activation.change(settings := Settings.of(project), project.root, add=[name])
         catalog = Catalog(project, settings)
         catalog.rescan()
         hook = catalog.load(name)
@@ -58,7 +58,7 @@ def _hook(name):
 
 
 def _settings(project, path):
-    settings = Settings(project.settings_folder)
+    settings = Settings.of(project)
     rules = Permissions(project, settings, Mode.DEFAULT, (), ()).deny
     names = activation.global_names(settings)
     return (rules, names, settings.get("permissionMode", str), settings.get("contextWindow", int)), []

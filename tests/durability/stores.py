@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from functools import partial
 from itertools import count
 
 from superagent.agent.conversation import Conversation, list_conversations
@@ -12,6 +13,7 @@ from superagent.schedule.timing import Every
 from superagent.settings import Settings
 from superagent.tools.memory import memory_tools
 from tests.support.console import RecordingConsole
+from tests.support.tools import tool_context
 
 PADDING = "é" * 10_000  # Several pages, so that a write can be torn.
 KEPT = 5  # Jobs and notes. Older ones are cancelled or replaced.
@@ -19,7 +21,7 @@ KEPT = 5  # Jobs and notes. Older ones are cancelled or replaced.
 
 class SettingsStore:
     def __init__(self, project):
-        self.root, self.settings = project.root, Settings(project.settings_folder)
+        self.root, self.settings = project.root, Settings.of(project)
 
     def write(self, number):
         activation.change(self.settings, self.root, add=[f"hook-{number}"])
@@ -67,7 +69,9 @@ class ConversationStore:
 
 class MemoryStore:
     def __init__(self, project):
-        self.remember, self.recall = (tool.run for tool in memory_tools(project))
+        self.remember, self.recall = (
+            partial(tool.run, context=tool_context(project)) for tool in memory_tools()
+        )
 
     def write(self, number):
         note = {"name": f"note-{number % KEPT}", "content": json.dumps([number, PADDING], ensure_ascii=False)}

@@ -64,7 +64,7 @@ def scheduler(project, console, places):
 
 
 def test_settings(project, places):
-    settings = Settings(project.settings_folder)
+    settings = Settings.of(project)
     assert activation.project_names(settings, Path("/srv/shop")) == ["sentry"]
     assert settings.get("projects", dict) == {"/srv/shop": {"allow": ["bash(git status *)"]}}
 
@@ -150,9 +150,7 @@ USES = {
     "hooks.lock": lambda project, _: change_lock(project, {"sentry": None}),
     "jobs.json": lambda _, scheduler: scheduler.cancel("ba087cc3"),
     "loops.json": lambda _, scheduler: scheduler.add_loop(Loop("new", "task", WRITTEN_AT, WRITTEN_AT)),
-    "model-config.json": lambda project, _: activation.change(
-        Settings(project.settings_folder), None, ["new"]
-    ),
+    "model-config.json": lambda project, _: activation.change(Settings.of(project), None, ["new"]),
     "runs.jsonl": lambda _, scheduler: scheduler.log.read(),
     "sent-back.json": lambda project, _: send_back(project),
 }

@@ -5,6 +5,7 @@ import os
 import re
 import resource
 import sys
+from functools import partial
 from importlib import import_module
 
 import pytest
@@ -15,6 +16,7 @@ from superagent.system.storage import write_json
 from superagent.tools.memory import memory_tools
 from tests.support.files import REPOSITORY, write
 from tests.support.program import superagent
+from tests.support.tools import tool_context
 
 MANIFEST, CECLI, SKILL = "internal-hooks/big/hook.json", ".cecli.conf.yml", ".agents/skills/big/SKILL.md"
 MIB = 2**20
@@ -109,7 +111,7 @@ def test_nothing_is_stored_that_could_not_be_read_again(tmp_path):
 
 
 async def test_memory_is_bounded_but_can_always_be_mended(project):
-    remember = memory_tools(project)[0].run
+    remember = partial(memory_tools()[0].run, context=tool_context(project))
     with pytest.raises(ToolError, match="limit of 25,000 characters"):
         await remember({"name": "long", "content": "x" * 25_001})
     for number in range(1000):

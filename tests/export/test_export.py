@@ -352,7 +352,7 @@ def test_our_own_write_keeps_a_pin_but_accepts_no_other_change(project, hub):
     for change in (export_hooks, remove_exports):
         change(hub, ["claude"])
         hub.refresh()
-        assert not hub.problems and hub.loader.trust.get(name).pinned
+        assert not hub.problems and hub.is_pinned(name)
 
     write(project.root / name, {"permissions": {"deny": ["Bash(ls *)"]}})
     export_hooks(hub, ["claude"])

@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from superagent.hooks.events import Event
+from superagent.hooks.event_table import Event
 from tests.support.files import until
 from tests.support.model_server import call
 from tests.support.session import active_hook, enter, handler, recorded, says

@@ -5,7 +5,7 @@ import pytest
 
 from superagent.authoring.shipped import SCHEMA
 from superagent.core.errors import ConfigError
-from superagent.hooks.events import Event
+from superagent.hooks.event_table import Event
 from superagent.hooks.formats import native
 from superagent.hooks.loading.catalog import Catalog
 from superagent.hooks.matching import PREDICATES
@@ -18,7 +18,7 @@ from tests.support.session import active_hook, enter, handler
 def load(project, manifest=None, files=None):
     if manifest is not None:
         write_hook(project, "h", manifest, files)
-    catalog = Catalog(project, Settings(project.settings_folder))
+    catalog = Catalog(project, Settings.of(project))
     catalog.rescan()
     return catalog.load("h")
 

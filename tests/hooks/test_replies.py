@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from superagent.hooks.events import Event, Reply
+from superagent.hooks.event_table import Event
+from superagent.hooks.events import Reply
 from superagent.hooks.replies import REPLY_KEYS, BrokenReply, read_reply
 
 TEXT = st.text(st.characters(codec="utf-8", exclude_characters="\0"), max_size=12)

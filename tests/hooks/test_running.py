@@ -6,7 +6,7 @@ import pytest
 
 from superagent.core.project import find_project
 from superagent.hooks.engine import journal
-from superagent.hooks.events import Event
+from superagent.hooks.event_table import Event
 from superagent.hooks.scripts import find_scripts
 from tests.support.files import is_running, wait_until, write
 from tests.support.model_server import call

@@ -108,7 +108,7 @@ async def test_a_failure_is_explained_and_leaves_nothing(project, ih, app, tmp_p
         publish(tmp_path / "r", files)
     ran = await ih(f"add {words.format(tmp=tmp_path)} --yes")
     assert ran.code and complaint in ran.text
-    assert not project.hooks_folder.exists() and not app.hooks.catalog.stored
+    assert not project.hooks_folder.exists() and not app.hooks.activated
 
 
 async def test_a_link_out_of_the_hook_is_refused(project, ih, source):
@@ -295,7 +295,7 @@ async def test_an_export_that_fails_undoes_the_install(project, ih, app, source)
     config = write(project.root / ".gemini/settings.json", "{")
     ran = await ih(f"add '{source}' --agents gemini --yes")
     assert ran.code and "settings.json:1" in ran.text
-    assert not project.hooks_folder.exists() and not app.hooks.catalog.stored
+    assert not project.hooks_folder.exists() and not app.hooks.activated
     config.unlink()
     assert (await ih(f"add '{source}' --agents gemini --yes")).code == 0 and "fire" in config.read_text()
 

@@ -1,5 +1,6 @@
 import pytest
 
+from superagent.core.environment import Environment
 from superagent.core.errors import ConfigError
 from superagent.model.providers import PROVIDERS, choose_model, switch_model
 from superagent.settings import Settings
@@ -15,7 +16,7 @@ def given(home, monkeypatch):
         for name in filter(str.isupper, list(values)):
             monkeypatch.setenv(name, values.pop(name))
         write(home / "model-config.json", {"superagent": values})
-        return Settings(home)
+        return Settings(home, Environment.of_process())
 
     return arrange
 

@@ -8,7 +8,7 @@ from tests.support.model_server import error
 
 @pytest.fixture
 def settings(project):
-    return Settings(project.settings_folder)
+    return Settings.of(project)
 
 
 async def test_a_failed_try_is_shown_and_the_next_is_stored_privately(console, settings, model_server):

@@ -1,6 +1,5 @@
 import pytest
 
-from superagent.agent.conversation import Conversation
 from superagent.permissions.modes import Mode
 from superagent.permissions.policy import Permissions
 from superagent.settings import Settings
@@ -8,16 +7,13 @@ from superagent.tools.builtin import builtin_tools
 
 
 @pytest.fixture
-def tools(project):
-    return {
-        tool.name: tool
-        for tool in builtin_tools(project, lambda: Conversation.new(project), lambda path: False)
-    }
+def tools():
+    return {tool.name: tool for tool in builtin_tools()}
 
 
 @pytest.fixture
 def settings(project):
-    return Settings(project.settings_folder)
+    return Settings.of(project)
 
 
 @pytest.fixture

@@ -22,7 +22,7 @@ def handler(event, command, **more):
 
 
 def switch_on(project, *names):
-    activation.change(Settings(project.settings_folder), project.root, add=names)
+    activation.change(Settings.of(project), project.root, add=names)
 
 
 def active_hook(project, name, *handlers, files=None, **manifest):

@@ -16,7 +16,9 @@ def sh(request, tmp_path, monkeypatch):
         monkeypatch.delattr(os, "pidfd_open", raising=False)
 
     def run(script, stdin=b"", timeout=60, **watch):
-        return run_process(["sh", "-c", script], tmp_path, RunOptions(timeout, **watch), stdin=stdin)
+        return run_process(
+            ["sh", "-c", script], tmp_path, RunOptions(timeout, **watch), env=os.environ, stdin=stdin
+        )
 
     return run
 
@@ -72,19 +74,21 @@ async def test_a_signal_is_named(sh):
 
 @pytest.mark.parametrize("argv", [["./absent"], ["echo", "a\0b"]])
 async def test_a_process_that_cannot_start_is_a_result(tmp_path, argv):
-    assert (await run_process(argv, tmp_path, RunOptions(60))).failure.startswith("did not start")
+    assert (await run_process(argv, tmp_path, RunOptions(60), env=os.environ)).failure.startswith(
+        "did not start"
+    )
 
 
 async def test_awkward_folders_and_words_are_never_expanded(tmp_path):
     folder = tmp_path / "my proj's $dir/é"
     folder.mkdir(parents=True)
-    done = await run_process(["echo", "$(touch x); it's"], folder, RunOptions(60))
+    done = await run_process(["echo", "$(touch x); it's"], folder, RunOptions(60), env=os.environ)
     assert (done.stdout, os.listdir(folder)) == ("$(touch x); it's\n", [])
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux lists a session's processes")
 async def test_a_timeout_also_ends_a_group_that_the_process_started(tmp_path):
     line = "timeout 300 sh -c 'echo $$; exec sleep 300'; true"
-    done = await run_process(["sh", "-c", line], tmp_path, RunOptions(timeout=2))
+    done = await run_process(["sh", "-c", line], tmp_path, RunOptions(timeout=2), env=os.environ)
     assert "timed out" in done.failure
     wait_until(lambda: not is_running(int(done.stdout)))

@@ -31,8 +31,8 @@ from superagent.documents.schemas import argument_problem
 from superagent.settings import Settings
 from superagent.tools.builtin import builtin_tools
 project = find_project()
-tool, args = builtin_tools(project, object, bool)[0], {"file_path": "a", "offset": 2}
-policy = Permissions(project, Settings(project.settings_folder), "default", [], [])
+tool, args = builtin_tools()[0], {"file_path": "a", "offset": 2}
+policy = Permissions(project, Settings.of(project), "default", [], [])
 print(argument_problem(tool.parameters, args), policy.judge(tool, args).outcome)
 print(*{"jsonschema", "regex", "pathspec", "yaml", "filelock"} & set(sys.modules))
 """

@@ -96,11 +96,13 @@ async def test_an_edit_leaves_the_other_lines_of_a_mixed_file_alone(project, cal
         ("go", "→", "encoding"),
     ],
 )
-async def test_an_impossible_edit_says_why_and_changes_nothing(project, call, tools, old, new, problem):
+async def test_an_impossible_edit_says_why_and_changes_nothing(
+    project, call, tools, context, old, new, problem
+):
     content = "if é:\n\tgo\n}\n}\n}\n".encode("latin-1")
     path, args = write(project.root / "a", content), {"file_path": "a", "old_string": old, "new_string": new}
     with pytest.raises(ToolError, match=problem):
-        tools["file_edit"].preview(args)
+        tools["file_edit"].preview(args, context)
     with pytest.raises(ToolError, match=problem):
         await call("file_edit", **args)
     assert path.read_bytes() == content
@@ -125,21 +127,23 @@ async def test_a_file_that_changed_since_it_was_read_must_be_read_again(project,
 
 
 @pytest.mark.parametrize("existed", [True, False])
-async def test_a_file_that_changed_while_the_question_was_open_is_kept(project, call, tools, existed):
+async def test_a_file_that_changed_while_the_question_was_open_is_kept(
+    project, call, tools, context, existed
+):
     path, args = project.root / "a", {"file_path": "a", "content": "model\n"}
     if existed:
         write(path, "old\n")
-    assert "+model" in tools["file_write"].preview(args)
+    assert "+model" in tools["file_write"].preview(args, context)
     write(path, "user\n")
     with pytest.raises(ToolError, match="changed since"):
         await call("file_write", **args)
     assert path.read_text() == "user\n"
 
 
-async def test_a_write_makes_folders_and_goes_through_a_symlink(project, call, tools):
+async def test_a_write_makes_folders_and_goes_through_a_symlink(project, call, tools, context):
     (project.root / "link").symlink_to("new/deep/a")
     args = {"file_path": "link", "content": "hi\n"}
-    preview = tools["file_write"].preview(args)
+    preview = tools["file_write"].preview(args, context)
     result = await call("file_write", **args)
     assert (result.text, result.diff) == ("Created new/deep/a (1 line).", preview)
     assert (project.root / "link").is_symlink()

@@ -53,11 +53,9 @@ async def check(bench: DryRunSession, name: str | None) -> str:
     """Raises SuperagentError when it finds a problem."""
     hub, everything = bench.hub, list_hooks_with_status(bench.hub)
     if name and not any(each.name == name for each in everything):
-        name = hub.catalog.find(name).name
+        name = hub.find(name).name
     if not (chosen := [each for each in everything if name in (None, each.name)]):
-        raise SuperagentError(
-            f"{hub.catalog.project.root} has no hooks. `superagent ih init NAME` makes one."
-        )
+        raise SuperagentError(f"{hub.project.root} has no hooks. `superagent ih init NAME` makes one.")
     known, total = known_names(bench, [each.hook for each in everything if each.hook]), 0
     for found in chosen:
         with activity(hub.console, f"check {found.name}"):
@@ -65,7 +63,7 @@ async def check(bench: DryRunSession, name: str | None) -> str:
         problems = dict.fromkeys(findings.problems)
         lines = [f"{'✗' if problems else '✓'} {found.name}", *(f"    {problem}" for problem in problems)]
         lines += [f"    Note: {note}" for note in dict.fromkeys(findings.notes)]
-        hub.console.show(Output("\n".join(lines).replace(f"{hub.catalog.project.root}/", "")))
+        hub.console.show(Output("\n".join(lines).replace(f"{hub.project.root}/", "")))
         total += len(problems)
     if total:
         raise SuperagentError(f"{count(total, 'problem')} found.")
@@ -83,7 +81,7 @@ async def _examine(bench: DryRunSession, found: HookStatus, known: dict[str, set
     if not found.active:
         command = f"superagent ih activate {shlex.quote(found.name)}"
         findings.notes.append(f"It is not active, so none of it runs. Switch it on: {command}")
-    findings.notes += _lock_notes(hook, hub.catalog.project)
+    findings.notes += _lock_notes(hook, hub.project)
     findings.problems += _offer_problems(hub, hook)
     for handler in all_handlers(hook):
         for text, is_mistake in matcher_findings(bench, handler, known):
@@ -92,8 +90,8 @@ async def _examine(bench: DryRunSession, found: HookStatus, known: dict[str, set
             findings.notes.append(
                 f"{handler.name} is switched off for this run. Undo it: /hooks load {handler.name}"
             )
-    await _examine_programs(hook, hub.catalog.project, findings)
-    _examine_files(hook, hub.catalog.project, findings)
+    await _examine_programs(hook, hub.project, findings)
+    _examine_files(hook, hub.project, findings)
     return findings
 
 

@@ -12,6 +12,7 @@ from pathlib import Path
 from superagent.authoring.check.programs import SHELLS, first_word, shebang_program, started_script
 from superagent.authoring.dependencies import install_steps, node_packages, python_requirements
 from superagent.authoring.generated import VENV
+from superagent.core.environment import Environment
 from superagent.core.project import HOOKS_FOLDER, Project
 from superagent.core.text import one_line
 from superagent.documents import read_text
@@ -107,7 +108,9 @@ async def class_problems(script: Path, project: Project) -> AsyncIterator[str]:
 
 async def _ask(*argv: str, stdin: str = "") -> ProcessResult:
     # Started at the root, an interpreter picks up no file of the project.
-    return await run_process(argv, Path("/"), RunOptions(PARSE_SECONDS), stdin=stdin.encode())
+    return await run_process(
+        argv, Path("/"), RunOptions(PARSE_SECONDS), env=Environment.of_process(), stdin=stdin.encode()
+    )
 
 
 async def _ask_python(interpreter: str, script: Path, program: Program) -> ProcessResult:

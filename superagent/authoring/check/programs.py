@@ -10,8 +10,9 @@ from pathlib import Path
 from superagent.authoring.generated import TOOLCHAINS
 from superagent.core.errors import did_you_mean
 from superagent.core.project import Project
-from superagent.core.text import decode, split_words
+from superagent.core.text import decode
 from superagent.hooks.definitions import Program
+from superagent.shell.words import split_words
 
 HEAD_BYTES = 2**16
 SHELLS = ("sh", "bash", "dash", "zsh")

@@ -33,6 +33,6 @@ async def list_hooks(snapshot: CommandContext, in_json: bool) -> Result:
 @action
 async def view(snapshot: CommandContext, hook: str) -> Result:
     """Show a hook's manifest and scripts."""
-    for part in view_hook(snapshot.hooks.catalog, hook):
+    for part in view_hook(snapshot.hooks, hook):
         snapshot.console.show(part)
     return None

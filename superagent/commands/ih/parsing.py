@@ -11,7 +11,7 @@ import click
 from superagent.commands.command import CommandContext, Result
 from superagent.core.console import Choice, Output
 from superagent.core.errors import ConfigError
-from superagent.core.text import split_words
+from superagent.shell.words import split_words
 
 Action = Callable[[CommandContext], Awaitable[Result]]
 
@@ -67,5 +67,5 @@ def _values(argument: click.Argument, snapshot: CommandContext) -> list[Choice]:
     if argument.name == "tool":
         return [Choice(tool.name, tool.name, tool.description) for tool in snapshot.pipeline.tools]
     hub = snapshot.hooks
-    names = hub.catalog.sources if argument.name in ("hook", "hooks") else ()
+    names = hub.sources if argument.name in ("hook", "hooks") else ()
     return [Choice(name, name, "active" if name in hub.active else "inactive") for name in names]

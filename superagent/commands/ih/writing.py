@@ -51,7 +51,7 @@ async def dev(snapshot: CommandContext, hook: str, payload: Path | None, watch: 
 async def call(snapshot: CommandContext, tool: str, arguments: str) -> Result:
     """Call a tool through the real pipeline, gates included."""
     args = as_object(parse_json(arguments, "the arguments"), "the arguments")
-    snapshot.hooks.loader.keep_changes()
+    snapshot.hooks.keep_changes()
     if not snapshot.in_repl:
         name_inactive(snapshot.hooks)
     result = await snapshot.pipeline.call(tool, args, quiet=True)

@@ -5,7 +5,8 @@ from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
 from superagent.core.text import JsonObject
-from superagent.hooks.events import Decision, Event
+from superagent.hooks.event_table import Event
+from superagent.hooks.events import Decision
 
 
 class NativeCall(NamedTuple):

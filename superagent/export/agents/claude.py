@@ -8,7 +8,7 @@ from typing import Any
 from superagent.core.text import JsonObject, as_text
 from superagent.export.agents.adapter import HookOutcome, NativeCall
 from superagent.export.agents.claude_protocol import context_of, halting, served_tool, specific
-from superagent.hooks.events import Event
+from superagent.hooks.event_table import Event
 from superagent.hooks.formats.claude.tool_names import claude_input, native_args, native_name
 
 __all__ = ["calls", "reply", "result", "served_tool"]

@@ -3,7 +3,7 @@
 from superagent.core.text import JsonObject
 from superagent.export.agents.adapter import HookOutcome
 from superagent.export.agents.registry import SERVER
-from superagent.hooks.events import Event
+from superagent.hooks.event_table import Event
 
 _SERVED = f"mcp__{SERVER}__"
 

@@ -3,11 +3,12 @@
 import os
 import re
 
-from superagent.core.text import JsonObject, as_text, split_words
+from superagent.core.text import JsonObject, as_text
 from superagent.export.agents.adapter import HookOutcome, NativeCall, anchored
 from superagent.export.agents.claude_protocol import context_of, halting, served_tool, specific
 from superagent.export.agents.codex_patches import patch_calls
-from superagent.hooks.events import Event
+from superagent.hooks.event_table import Event
+from superagent.shell.words import split_words
 
 __all__ = ["calls", "reply", "result", "served_tool"]
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from superagent.core.errors import ConfigError, did_you_mean
-from superagent.hooks.events import Event
+from superagent.hooks.event_table import Event
 
 SERVER = "superagent"  # Our MCP server's name in their configs.
 

@@ -3,21 +3,18 @@
 import asyncio
 import os
 
-from superagent.core.console import Console
 from superagent.hooks.definitions import Handler
 from superagent.hooks.engine.engine import Engine
-from superagent.hooks.engine.journal import Journal
 from superagent.hooks.events import EventContext
+from superagent.hooks.hub import HookHub
 from superagent.hooks.runners import Runners
 
 
-class DeferringEngine(Engine):
-    def __init__(self, runners: Runners, journal: Journal, console: Console) -> None:
-        super().__init__(runners, journal, console)
+class DeferredHandlers:
+    def __init__(self, hub: HookHub) -> None:
+        self.journal, self.console = hub.journal, hub.console
         self._deferred: list[tuple[Handler, EventContext]] = []
-
-    def start_in_background(self, handler: Handler, occurrence: EventContext) -> None:
-        self._deferred.append((handler, occurrence))
+        hub.defer_async_handlers(lambda handler, event: self._deferred.append((handler, event)))
 
     def run_deferred_detached(self) -> None:
         """Call it when the reply is written and the event loop has ended."""

@@ -13,14 +13,16 @@ from superagent.documents import encoding_of
 from superagent.export.agents.adapter import Adapter, HookOutcome
 from superagent.export.agents.registry import ExternalAgent
 from superagent.export.entries import FIRE_SECONDS
-from superagent.export.fire.deferring import DeferringEngine
+from superagent.export.exported import ExportFilter
+from superagent.export.fire.deferring import DeferredHandlers
 from superagent.export.fire.judging import Judge
 from superagent.export.fire.stop_retries import StopRetryCounter
 from superagent.export.outdated import agent_gaps
-from superagent.export.outside import NO_FLAGS, HookFlags, open_hub
 from superagent.hooks.engine.verdicts import WITHHELD
-from superagent.hooks.events import GATED, Event
+from superagent.hooks.event_table import GATED, Event
+from superagent.hooks.flags import NO_FLAGS, HookFlags
 from superagent.hooks.programs import refuse_deep_nesting
+from superagent.runtime import Runtime
 
 
 class Firing:
@@ -30,10 +32,10 @@ class Firing:
         self._agent, self._console = agent, _Messages()
         self._adapter: Adapter = import_module(f"superagent.export.agents.{agent.name}")
         self._event, self._payload = _read_payload(agent, data, project)
-        self._hub = open_hub(project, agent.name, flags, self._console)
-        self._catalog = self._hub.catalog
-        self.engine = DeferringEngine(self._hub.engine.runners, self._hub.journal, self._console)
-        self._hub.engine = self.engine
+        self._filter = ExportFilter(project, agent.name)
+        self._runtime = Runtime(project, self._console, flags, hook_filter=self._filter)
+        self._hub = self._runtime.hooks
+        self.deferred = DeferredHandlers(self._hub)
 
     async def reply(self, seconds: float = FIRE_SECONDS) -> JsonObject:
         try:
@@ -56,21 +58,21 @@ class Firing:
         return reply | {"systemMessage": messages} if messages else reply
 
     async def close(self) -> None:
-        await self._hub.close()
+        await self._runtime.close()
 
     def _is_false_alarm(self) -> bool:
         name = self._payload["hook_event_name"]
         if name == "BeforeAgent":  # Gemini CLI submits a stop handler's reason as if the user had typed it.
-            sends_back = StopRetryCounter(self._catalog.project, self._payload)
+            sends_back = StopRetryCounter(self._hub.project, self._payload)
             return sends_back.is_last_reason(str(self._payload.get("prompt")))
         # Claude Code's own background agents have no type.
         return name == "SubagentStop" and not self._payload.get("agent_type")
 
     def _load(self) -> None:
-        refuse_deep_nesting()
-        self._hub.refresh(user_present=self._is_user_present())
+        refuse_deep_nesting(self._hub.project.env)
+        self._runtime.refresh(user_present=self._is_user_present())
         self._hub.require_loaded()
-        for gap in agent_gaps(self._hub, self._agent, self._catalog.export, events_only=True):
+        for gap in agent_gaps(self._hub, self._agent, self._filter.export, events_only=True):
             self._console.show(Note(gap.text))
         if names := [name for name, hook in self._hub.active.items() if hook.deny_rules]:
             self._console.show(Note(f"The deny rules of {', '.join(names)} hold only in Superagent."))
@@ -85,7 +87,7 @@ class Firing:
         if self._event in GATED:
             raise ConfigError(problem)
         self._console.show(Note(problem, "error"))
-        if self._event is Event.POST_TOOL and self._catalog.export.events.get(self._event, True):
+        if self._event is Event.POST_TOOL and self._filter.export.events.get(self._event, True):
             return HookOutcome(self._event, result=f"{WITHHELD} {problem}")
         return HookOutcome(self._event)
 

@@ -8,7 +8,8 @@ from superagent.export.agents.adapter import Adapter, HookOutcome, NativeCall, a
 from superagent.export.fire.stop_retries import StopRetryCounter
 from superagent.export.outside import ExternalHost
 from superagent.hooks.engine.verdicts import STOP_RETRIES_EXHAUSTED
-from superagent.hooks.events import MAX_STOP_RETRIES, Decision, Event, EventContext, Verdict
+from superagent.hooks.event_table import Event
+from superagent.hooks.events import MAX_STOP_RETRIES, Decision, EventContext, Verdict
 from superagent.hooks.hub import HookHub
 
 # Our name for each field of an event, then the agents' names, then the value where none is given.
@@ -30,7 +31,7 @@ class Judge:
     def __init__(self, hub: HookHub, adapter: Adapter, event: Event, payload: JsonObject) -> None:
         self._hub, self._adapter, self._event, self._payload = hub, adapter, event, payload
         # An entry's `--cwd` is always the project's root. Only the payload says where the agent works.
-        self._project = replace(hub.catalog.project, start=hub.catalog.project.resolve(payload["cwd"]))
+        self._project = replace(hub.project, start=hub.project.resolve(payload["cwd"]))
         self._host = ExternalHost(
             hub.system_one,
             str(payload.get("session_id") or ""),

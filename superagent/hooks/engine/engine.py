@@ -12,7 +12,8 @@ from superagent.hooks.definitions import Handler
 from superagent.hooks.engine.journal import NOT_KEPT, Journal
 from superagent.hooks.engine.selection import Selector
 from superagent.hooks.engine.verdicts import INTERRUPTED_FAILURE, WITHHELD, HandlerResult, merge, notes
-from superagent.hooks.events import REWRITABLE, Event, EventContext, Reply, Verdict
+from superagent.hooks.event_table import REWRITABLE, Event
+from superagent.hooks.events import EventContext, Reply, Verdict
 from superagent.hooks.runners import Runners
 from superagent.system.background import Background
 from superagent.system.processes import ProcessResult
@@ -24,6 +25,7 @@ class Engine:
     def __init__(self, runners: Runners, journal: Journal, console: Console) -> None:
         self.runners, self.journal, self.console = runners, journal, console
         self._background = Background(console, "async handler")
+        self.defer: Callable[[Handler, EventContext], None] | None = None
 
     async def fire(
         self,
@@ -54,7 +56,10 @@ class Engine:
         async def run() -> None:
             self.record(await self.ask(handler, occurrence))
 
-        self._background.start(run())
+        if self.defer:
+            self.defer(handler, occurrence)
+        else:
+            self._background.start(run())
 
     def record(self, answer: HandlerResult) -> None:
         handler, reply = answer.handler, answer.reply

@@ -35,12 +35,13 @@ class Journal:
         self.path = project.state_folder / "journal.jsonl"
         self.older_path = project.state_folder / "journal.1.jsonl"
         self._console = console
+        self._env = project.env
         self._failed = False
         self._secrets: set[str] = set()
 
     def keep_secrets_of(self, actions: Iterable[Action]) -> None:
         """One hook's secret can reach another in a tool's result."""
-        self._secrets |= secrets_of(actions)
+        self._secrets |= secrets_of(actions, self._env)
 
     def ran(self, about: JsonObject, action: Action, given: Any, run: ProcessResult) -> None:
         """`about` has `kind`, `hook` and `name`, and for a handler `event`, `decision` and `reason`."""
@@ -54,7 +55,7 @@ class Journal:
             "stderr": run.stderr,
             "input": given,
         }
-        if secrets := self._secrets | secrets_of([action]):
+        if secrets := self._secrets | secrets_of([action], self._env):
             entry |= {key: mask(entry[key], secrets) for key in entry.keys() & _FROM_OUTSIDE}
         for key in ("stdout", "stderr", "reason"):
             entry[key] = cut_middle(entry.get(key, ""), MAX_OUTPUT_CHARACTERS)

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from superagent.hooks.definitions import Handler
 from superagent.hooks.engine.journal import Journal, encode_skip
-from superagent.hooks.events import Event, EventContext
+from superagent.hooks.event_table import Event
+from superagent.hooks.events import EventContext
 
 
 class _Shortlist(NamedTuple):

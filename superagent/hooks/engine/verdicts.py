@@ -7,7 +7,8 @@ from typing import NamedTuple
 from superagent.core.console import Note
 from superagent.core.text import JsonObject, cut_middle
 from superagent.hooks.definitions import Handler
-from superagent.hooks.events import MAX_STOP_RETRIES, Decision, Event, EventContext, Reply, Verdict
+from superagent.hooks.event_table import Event
+from superagent.hooks.events import MAX_STOP_RETRIES, Decision, EventContext, Reply, Verdict
 from superagent.hooks.programs import THIRD_LEVEL
 from superagent.system.processes import INTERRUPTED, ProcessResult
 

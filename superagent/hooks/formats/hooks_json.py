@@ -7,7 +7,8 @@ from superagent.core.project import Project
 from superagent.documents import read_json_object
 from superagent.hooks import replies
 from superagent.hooks.definitions import DEFAULT_TIMEOUT, Handler, Hook, Program, Request, Source
-from superagent.hooks.events import Event, EventContext, Reply
+from superagent.hooks.event_table import Event
+from superagent.hooks.events import EventContext, Reply
 from superagent.hooks.fields import NOTE_PREFIXES, Fields
 from superagent.hooks.formats import hooks_json, named_events
 from superagent.hooks.formats.validation import refuse_unknown, skipping

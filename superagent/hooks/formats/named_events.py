@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 from superagent.core.text import folded
 from superagent.hooks.definitions import Predicate
-from superagent.hooks.events import GATED, REWRITABLE, Event, EventContext
+from superagent.hooks.event_table import GATED, REWRITABLE, Event
+from superagent.hooks.events import EventContext
 from superagent.hooks.fields import Fields
 from superagent.hooks.formats.claude.tool_names import claude_name
 from superagent.hooks.formats.misplaced import holds, is_table_or_tables

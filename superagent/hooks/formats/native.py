@@ -27,7 +27,7 @@ from superagent.hooks.definitions import (
     RunMode,
     Source,
 )
-from superagent.hooks.events import REWRITABLE, Event
+from superagent.hooks.event_table import REWRITABLE, Event
 from superagent.hooks.fields import Fields
 from superagent.hooks.formats import native
 from superagent.hooks.formats.claude.tool_names import native_name

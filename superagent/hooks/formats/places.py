@@ -32,7 +32,7 @@ def may_mention(path: Path, pattern: str) -> bool:
 
 def is_activated(name: str, project: Project) -> bool:
     """An active file is still there when its last hook is taken out."""
-    settings = Settings(project.settings_folder)
+    settings = Settings.of(project)
     return name in (
         *(activation.project_names(settings, project.root) or ()),
         *activation.global_names(settings),

@@ -1,14 +1,16 @@
 """Which hooks a project has, in every format, and which of them the user switched on."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
+from typing import Protocol
 
 from superagent.core.errors import ConfigError, SuperagentError, did_you_mean
 from superagent.core.project import Project, main_checkout
 from superagent.hooks import activation
-from superagent.hooks.definitions import Hook, Source
-from superagent.hooks.formats import FORMATS
+from superagent.hooks.definitions import Handler, Hook, Source
+from superagent.hooks.flags import NO_FLAGS, HookFlags
+from superagent.hooks.formats import FORMATS, flag_sources
 from superagent.hooks.loading.fingerprint import FingerprintReader
 from superagent.hooks.loading.trust import TrustRecord, TrustStore
 from superagent.settings import Settings
@@ -16,38 +18,70 @@ from superagent.settings import Settings
 ALL = "all"
 
 
+class HookFilter(Protocol):
+    """Narrows the active hooks. What the command line names is never left out."""
+
+    def reload(self) -> None: ...
+
+    def includes_hook(self, name: str) -> bool: ...
+
+    def includes_handler(self, handler: Handler) -> bool: ...
+
+
 class Catalog:
     def __init__(
         self,
         project: Project,
         settings: Settings,
-        extra: Sequence[Source] = (),
-        *,
-        disabled: bool = False,
-        strict: bool = False,
+        flags: HookFlags = NO_FLAGS,
+        hook_filter: HookFilter | None = None,
     ) -> None:
-        self.project, self.disabled = project, disabled
-        self._settings, self._extra, self._strict = settings, extra, strict
+        self.project = project
+        self.flags = flags
+        self._settings = settings
+        self._filter = hook_filter
+        self._extra = flag_sources(flags.hooks, project)
         self.sources: dict[str, Source] = {}
         self.stored: set[str] = set()  # The names that the settings file activates here.
         self._this_run: set[str] = set()
         self._inherited: dict[str, bool] = {}
         self._drifted: set[str] = set()
+        if flags.activate:
+            self._activate_for_this_run(flags.activate)
 
     def rescan(self) -> None:
         sources: dict[str, Source] = {}
         for source in (*self._extra, *(found for each in FORMATS for found in each.discover(self.project))):
-            sources.setdefault(source.name, source._replace(strict=self._strict, is_active=self.is_active))
+            sources.setdefault(
+                source.name, source._replace(strict=self.flags.strict_hooks, is_active=self.is_active)
+            )
         self.sources = dict(sorted(sources.items()))
         own = activation.project_names(self._settings, self.project.root)
         self.stored = {
             *(self._from_main_checkout() if own is None else own),
             *activation.global_names(self._settings),
         }
+        if self._filter:
+            self._filter.reload()
 
     def active_names(self) -> set[str]:
         always = {name for name, source in self.sources.items() if source.always_active}
-        return set() if self.disabled else self.stored | self._this_run | always
+        if self.flags.no_hooks:
+            return set()
+        return {name for name in self.stored | self._this_run | always if not self.is_left_out(name)}
+
+    def is_left_out(self, name: str) -> bool:
+        if self._filter is None or self._is_named_by_flag(name):
+            return False
+        return not self._filter.includes_hook(name)
+
+    def is_handler_left_out(self, handler: Handler) -> bool:
+        if self._filter is None or self._is_named_by_flag(handler.hook):
+            return False
+        return not self._filter.includes_handler(handler)
+
+    def _is_named_by_flag(self, name: str) -> bool:
+        return name in self._this_run or any(source.name == name for source in self._extra)
 
     def is_active(self, name: str) -> bool:
         return name in self.active_names()
@@ -63,7 +97,7 @@ class Catalog:
         """A shell may have expanded `~` or completed the folder's path, so a path does too."""
         if source := self.sources.get(name):
             return source
-        path = (self.project.start / name).expanduser().absolute()
+        path = self.project.start / name
         if source := next((each for each in self.sources.values() if each.path == path), None):
             return source
         advice = did_you_mean(name, self.sources) or " `superagent ih list` shows those that it has."
@@ -74,7 +108,7 @@ class Catalog:
         source = self.find(name)
         return source.format.load(source, self.project)
 
-    def activate_for_this_run(self, names: Collection[str]) -> None:
+    def _activate_for_this_run(self, names: Collection[str]) -> None:
         self.rescan()
         try:
             self._this_run = {self.find(name).name for name in names if name != ALL}

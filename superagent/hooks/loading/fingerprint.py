@@ -3,7 +3,6 @@
 import hashlib
 import json
 import os
-import subprocess
 import time
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,7 +11,7 @@ from pathlib import Path
 from superagent.core.errors import SuperagentError
 from superagent.core.project import Project, git_folder, git_root
 from superagent.hooks.definitions import Hook
-from superagent.system.processes import GIT, GIT_PLACE_VARIABLES
+from superagent.system.git import Git, GitError
 from superagent.system.storage import Stamp, make_private_folder, stamp, write_json
 
 CACHE_VERSION = 1
@@ -101,7 +100,7 @@ class FingerprintReader:
         known = self._listings.get(str(folder))
         if known is None or known[0] != index_stamp:
             by_child: dict[str, list[str]] = {}
-            for name in _ls_files(folder) if index_stamp else ():
+            for name in _ls_files(Git(folder, self._project.env)) if index_stamp else ():
                 child, _, rest = name.partition("/")
                 by_child.setdefault(child, []).append(rest)
             known = self._listings[str(folder)] = index_stamp, by_child
@@ -116,20 +115,11 @@ class FingerprintReader:
         return {}
 
 
-def _ls_files(folder: Path) -> list[str]:
-    env = {name: value for name, value in os.environ.items() if name not in GIT_PLACE_VARIABLES}
+def _ls_files(git: Git) -> list[str]:
     try:
-        listing = subprocess.run(
-            [*GIT, "ls-files", "-z"],
-            cwd=folder,
-            env=env,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=30,
-        )
-    except (OSError, subprocess.TimeoutExpired):
+        return git.list_files()
+    except GitError:
         return []
-    return [os.fsdecode(name) for name in listing.stdout.split(b"\0") if name]
 
 
 def _hash(path: str) -> str:

@@ -49,7 +49,7 @@ class Loader:
                 if self.loaded[name].active:
                     self._console.show(Note(f'Hook "{name}" is no longer active.', "warning"))
         self.loaded = {name: self._current(name, user_present) for name in sorted(names)}
-        if not self.catalog.disabled:
+        if not self.catalog.flags.no_hooks:
             self.loaded |= self._unmet_requirements()
         self._save()
 
@@ -100,6 +100,10 @@ class Loader:
             self._remember(name, TrustRecord(self._reader.read(hook).digest, hook.guards, pinned))
             self.loaded.pop(name, None)
         self.trust.save()
+
+    def differs_from_accepted(self, hook: Hook) -> bool:
+        record = self.trust.get(hook.name)
+        return record is not None and record.digest != self._reader.read(hook).digest
 
     def keep_changes(self) -> None:
         """Accept the changes that are in use here, for other processes too."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from superagent.core.errors import SuperagentError
 from superagent.core.text import compact_json, cut_middle, fence, one_line
 from superagent.hooks.definitions import Request
-from superagent.hooks.events import Event
+from superagent.hooks.event_table import Event
 from superagent.system.processes import ProcessResult
 
 MAX_QUOTED_CHARACTERS = 20_000

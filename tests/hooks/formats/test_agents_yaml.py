@@ -40,7 +40,7 @@ async def test_the_users_layer_lies_over_the_systems(project, home, configure, t
 async def test_the_system_layer_alone_is_activated_by_the_users_name(project, home, touch):
     write(home / ".agents-system/hooks/deny", "exit 2")
     write(home / ".agents-system/agents.yaml", yaml.safe_dump({"hooks": {"wall": entry("deny")}}))
-    activation.change(Settings(project.settings_folder), None, add=[NAME])
+    activation.change(Settings.of(project), None, add=[NAME])
     assert not await touch()
 
 

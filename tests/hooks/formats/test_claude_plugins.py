@@ -69,7 +69,7 @@ async def test_the_users_installed_plugins_are_offered(home, start, touch):
     write(home / ".claude/plugins/installed_plugins.json", {"version": 2, "plugins": places})
     write(home / ".claude/settings.json", {"enabledPlugins": {"off@shop": False}})
     hooks = (await start()).agent.hooks
-    assert (list(hooks.catalog.sources), hooks.active) == (["~/.claude/plugins/kit"], {})
+    assert (list(hooks.sources), hooks.active) == (["~/.claude/plugins/kit"], {})
     assert not await touch(activate=["~/.claude/plugins/kit"])
 
 

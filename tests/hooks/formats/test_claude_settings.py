@@ -156,7 +156,7 @@ async def test_exported_entries_are_skipped(project, start, touch):
     [exported] = project.root.glob(".claude/settings*.json")
     assert "ih fire" in exported.read_text()
     app = await start()
-    assert list(app.agent.hooks.catalog.sources) == ["watch"]
+    assert list(app.agent.hooks.sources) == ["watch"]
     activated(project, str(exported.relative_to(project.root)), exported.read_text())
     assert await touch()
     assert len(recorded(project.root / "log")) == 1

@@ -96,7 +96,7 @@ def play(project, start, model_server, monkeypatch):
         if mode == "standby":  # The scripted model leaves no time to start one.
             hooks = app.agent.hooks
             hooks.prepare(app.agent)
-            await until(lambda: any(each.is_ready for each in hooks.engine.runners.pool.standbys.values()))
+            await until(lambda: any(each.is_ready for each in hooks.runners.pool.standbys.values()))
         model_server.script(call("bash", command="touch ran"))
         await enter(app, "Go.")
         return len(taken)

@@ -5,7 +5,7 @@ import pytest
 
 from superagent.core.errors import ConfigError
 from superagent.core.project import find_project
-from superagent.hooks.events import Event
+from superagent.hooks.event_table import Event
 from tests.support.files import commit_all, git, write, write_hook
 from tests.support.model_server import call
 from tests.support.program import superagent

@@ -232,7 +232,7 @@ async def test_a_turn_starts_standbys_while_the_model_thinks(project, start, mod
     source = "import os, sys\nprint(os.getpid(), file=sys.stderr)\nsys.exit(2)"
     active_hook(project, "sentry", handler("pre_tool", f"{PYTHON} main.py"), files={"main.py": source})
     app = await start(model_server)
-    standbys = app.hooks.engine.runners.pool.standbys
+    standbys = app.hooks.runners.pool.standbys
     await enter(app, "hello")
     standby = await until(lambda: next((each for each in standbys.values() if each.is_ready), None))
     model_server.script(call("system_date"))

@@ -137,7 +137,7 @@ async def test_an_edit_replaces_the_worker_and_deactivation_retires_it(project, 
     second = await worker_pid(app)
     await until(lambda: not is_running(first))
     assert is_running(second)
-    activation.change(Settings(project.settings_folder), project.root, remove=["w"])
+    activation.change(Settings.of(project), project.root, remove=["w"])
     app.refresh()
     await until(lambda: not is_running(second))
 
@@ -148,7 +148,7 @@ async def test_at_exit_a_worker_gets_the_end_of_its_input_and_then_is_ended(proj
     write(folder / "main.py", (folder / "main.py").read_text() + f"open('saved', 'w')\n{last_words}")
     app = await start()
     pid = await worker_pid(app)
-    await app.hooks.engine.runners.close()
+    await app.hooks.runners.close()
     assert (folder / "saved").exists() and not is_running(pid)
 
 

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from superagent.core.text import JsonObject, compact_json
 from superagent.hooks.definitions import Handler, Request
-from superagent.hooks.events import Event, EventContext, Reply
+from superagent.hooks.event_table import Event
+from superagent.hooks.events import EventContext, Reply
 from superagent.hooks.formats.cecli.placeholders import variable
 from superagent.hooks.python.api import HookType
 from superagent.hooks.runners.python import RETURNED_FALSE

@@ -20,7 +20,7 @@ from superagent.hooks.definitions import (
     Hook,
     Program,
 )
-from superagent.hooks.events import GATED, Event
+from superagent.hooks.event_table import GATED, Event
 from superagent.hooks.fields import Fields
 from superagent.hooks.formats.cecli.dialects import EVENTS, PLACEHOLDERS, Classes, CommandDialect
 from superagent.hooks.formats.cecli.placeholders import UnsafePlace, bind

@@ -11,7 +11,8 @@ from typing import Any
 from superagent.core.text import JsonObject, as_text, clean_json, compact_json, one_line
 from superagent.documents import is_too_deep
 from superagent.hooks.definitions import Handler, Request
-from superagent.hooks.events import Decision, Event, EventContext, Reply
+from superagent.hooks.event_table import Event
+from superagent.hooks.events import Decision, EventContext, Reply
 from superagent.hooks.formats.claude.payloads import payload_of
 from superagent.hooks.formats.claude.reply_keys import TEXT_KEYS, stray_keys
 from superagent.hooks.formats.claude.tool_names import native_args

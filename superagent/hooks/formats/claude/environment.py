@@ -72,5 +72,5 @@ def read_surroundings(source: Source, project: Project, plugin: str = "") -> Cla
     if plugin:
         folder, data = source.path, project.settings_folder / "plugin-data" / plugin
         variables |= {"CLAUDE_PLUGIN_ROOT": str(folder), "CLAUDE_PLUGIN_DATA": str(data)}
-    watched = (*files.values(), Settings(project.settings_folder).path)
+    watched = (*files.values(), Settings.of(project).path)
     return ClaudeEnv(source, project, folder, variables, disabled_by, tuple(configs), watched, data)

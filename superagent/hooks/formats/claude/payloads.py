@@ -3,7 +3,8 @@
 import re
 
 from superagent.core.text import JsonObject
-from superagent.hooks.events import Event, EventContext
+from superagent.hooks.event_table import Event
+from superagent.hooks.events import EventContext
 from superagent.hooks.formats.claude.tool_names import claude_input, claude_name
 from superagent.hooks.formats.claude.transcript import current_transcript
 from superagent.hooks.formats.named_events import end_reason, name_of, notification_type

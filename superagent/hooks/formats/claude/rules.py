@@ -6,7 +6,8 @@ from fnmatch import fnmatchcase
 from superagent.core.errors import ConfigError
 from superagent.core.text import strings_in
 from superagent.hooks.definitions import Predicate
-from superagent.hooks.events import REWRITABLE, EventContext
+from superagent.hooks.event_table import REWRITABLE
+from superagent.hooks.events import EventContext
 from superagent.hooks.fields import Fields
 from superagent.hooks.formats.claude.tool_names import CLAUDE_NAMES, claude_name, native_name
 from superagent.hooks.formats.named_events import NamedEvent

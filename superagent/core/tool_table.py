@@ -1,0 +1,150 @@
+"""The one table of built-in tools: their traits, and what other agents call them."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, field
+
+from superagent.core.text import JsonObject
+from superagent.core.tool import Access, Tool, ToolContext, ToolResult
+
+
+@dataclass(frozen=True)
+class AgentTool:
+    """One of our tools as another agent has it."""
+
+    names: tuple[str, ...]  # The current name first, then others that do or did the same work.
+    arguments: Mapping[str, str] = field(default_factory=dict)  # Our name to theirs, where they differ.
+
+
+@dataclass(frozen=True)
+class ToolSpec:
+    access: Access
+    path_argument: str = ""
+    shell_argument: str = ""
+    aliases: tuple[str, ...] = ()
+    main_agent_only: bool = False
+    shows_line_count: bool = False  # The screen shows how long the result is, not its text.
+    agents: Mapping[str, AgentTool] = field(default_factory=dict)
+
+
+TOOLS: Mapping[str, ToolSpec] = {
+    "read_file": ToolSpec(
+        Access.READ,
+        path_argument="file_path",
+        shows_line_count=True,
+        agents={
+            "claude": AgentTool(("Read",)),
+            "gemini": AgentTool(("read_file",), {"offset": "start_line"}),
+        },
+    ),
+    "file_write": ToolSpec(
+        Access.EDIT,
+        path_argument="file_path",
+        agents={"claude": AgentTool(("Write",)), "gemini": AgentTool(("write_file",))},
+    ),
+    "file_edit": ToolSpec(
+        Access.EDIT,
+        path_argument="file_path",
+        agents={
+            "claude": AgentTool(("Edit", "MultiEdit")),
+            "gemini": AgentTool(("replace",), {"replace_all": "allow_multiple"}),
+        },
+    ),
+    "list_files": ToolSpec(
+        Access.READ,
+        path_argument="path",
+        agents={"claude": AgentTool(("LS",)), "gemini": AgentTool(("list_directory",), {"path": "dir_path"})},
+    ),
+    "project_tree": ToolSpec(Access.READ, path_argument="path"),
+    "glob": ToolSpec(
+        Access.READ,
+        path_argument="path",
+        agents={"claude": AgentTool(("Glob",)), "gemini": AgentTool(("glob",), {"path": "dir_path"})},
+    ),
+    "grep": ToolSpec(
+        Access.READ,
+        path_argument="path",
+        agents={
+            "claude": AgentTool(("Grep",), {"ignore_case": "-i"}),
+            "gemini": AgentTool(
+                ("grep_search", "search_file_content"), {"path": "dir_path", "glob": "include_pattern"}
+            ),
+        },
+    ),
+    "bash": ToolSpec(
+        Access.EXECUTE,
+        shell_argument="command",
+        agents={
+            "claude": AgentTool(("Bash",)),
+            "codex": AgentTool(("Bash",)),
+            "gemini": AgentTool(("run_shell_command",)),
+        },
+    ),
+    "git_status": ToolSpec(Access.READ),
+    "git_diff": ToolSpec(Access.READ, path_argument="path"),
+    "memory_write": ToolSpec(Access.WRITE),
+    "memory_recall": ToolSpec(Access.READ),
+    "system_date": ToolSpec(Access.READ),
+    "echo": ToolSpec(Access.READ),
+    "skill": ToolSpec(
+        Access.READ,
+        shows_line_count=True,
+        agents={"claude": AgentTool(("Skill",), {"name": "skill"}), "gemini": AgentTool(("activate_skill",))},
+    ),
+    # Delegating changes nothing by itself: each call that the sub-agent makes is checked like any other.
+    "subagent": ToolSpec(
+        Access.READ,
+        main_agent_only=True,
+        agents={
+            "claude": AgentTool(("Agent", "Task"), {"name": "subagent_type"}),
+            "gemini": AgentTool(("invoke_agent",), {"name": "agent_name"}),
+        },
+    ),
+    "cron_create": ToolSpec(Access.WRITE, main_agent_only=True),
+    "cron_list": ToolSpec(Access.READ, main_agent_only=True),
+    "cron_cancel": ToolSpec(Access.WRITE, aliases=("cron_delete",), main_agent_only=True),
+    "schedule_wakeup": ToolSpec(Access.WRITE, main_agent_only=True),
+}
+
+
+def reserved_tool_names() -> list[str]:
+    """A built-in tool keeps its name even while it is not offered."""
+    names = []
+    for name, spec in TOOLS.items():
+        names += [name, *spec.aliases]
+    return names
+
+
+def native_tool_names(agent: str) -> dict[str, str]:
+    """Map each of another agent's tool names to ours."""
+    names: dict[str, str] = {}
+    for name, spec in TOOLS.items():
+        if agent in spec.agents:
+            names |= dict.fromkeys(spec.agents[agent].names, name)
+    return names
+
+
+def builtin_tool(
+    name: str,
+    description: str,
+    parameters: JsonObject,
+    run: Callable[[JsonObject, ToolContext], Awaitable[ToolResult]],
+    *,
+    preview: Callable[[JsonObject, ToolContext], str] | None = None,
+    confirm: Callable[[JsonObject], str] | None = None,
+    argument_aliases: Mapping[str, str] | None = None,
+) -> Tool:
+    """Join a tool's implementation to its row of the table."""
+    spec = TOOLS[name]
+    return Tool(
+        name=name,
+        description=description,
+        parameters=parameters,
+        run=run,
+        access=spec.access,
+        path_argument=spec.path_argument,
+        shell_argument=spec.shell_argument,
+        preview=preview,
+        confirm=confirm,
+        aliases=spec.aliases,
+        argument_aliases=argument_aliases or {},
+    )
