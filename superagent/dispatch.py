@@ -128,7 +128,7 @@ async def _run_command(session: Session, invocation: Invocation, entered: Input)
 
     async def fire(event: Event) -> None:
         if command.unblockable:
-            await _fire_without_say(agent, event, fields, names)
+            await _fire_unblockable(agent, event, fields, names)
         else:
             await _pass_gates(agent, await agent.fire(event, fields, names), entered.text)
 
@@ -147,7 +147,7 @@ async def _run_command(session: Session, invocation: Invocation, entered: Input)
     return await _run_prompt(session, result.text, entered) if isinstance(result, Prompt) else outcome
 
 
-async def _fire_without_say(agent: Agent, event: Event, fields: JsonObject, names: tuple[str, ...]) -> None:
+async def _fire_unblockable(agent: Agent, event: Event, fields: JsonObject, names: tuple[str, ...]) -> None:
     try:
         async with asyncio.timeout(UNBLOCKABLE_WAIT_SECONDS):
             verdict = await agent.fire(event, fields, names)

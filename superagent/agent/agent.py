@@ -152,7 +152,8 @@ class Agent:
         if before <= window // 2 < self.fixed_tokens:
             warning = (
                 f"The system prompt and the tools take about {self.fixed_tokens:,} of {window:,} tokens. "
-                'Shorten AGENT.md or its kin, switch hooks off, or raise "contextWindow" in the settings.'
+                "Shorten AGENT.md, AGENTS.md or CLAUDE.md, switch hooks off, "
+                'or raise "contextWindow" in the settings.'
             )
             self.console.show(Note(warning, "warning"))
 

@@ -124,7 +124,7 @@ class Conversation:
         try:
             data = source.read_bytes()
         except OSError as error:
-            raise ConfigError(f"{explain(error)}. Mend that file, or resume another conversation.") from None
+            raise ConfigError(f"{explain(error)}. Fix that file, or resume another conversation.") from None
         *lines, torn = data.split(b"\n")
         for line in lines or [torn]:
             self._apply(parse_record(line, source), len(line) // BYTES_PER_TOKEN)

@@ -42,7 +42,7 @@ class Transcript:
         except OSError as error:
             raise SuperagentError(
                 f"The conversation could not be saved to {self.path} ({error.strerror}). "
-                "Free some space or mend that folder; what is unsaved is then written with the next message."
+                "Free some space or fix that folder; what is unsaved is then written with the next message."
             ) from None
 
     def close(self) -> None:

@@ -86,11 +86,11 @@ def _toml(path: Path) -> JsonObject:
     try:
         return tomllib.loads(read_text(path)) if path.exists() else {}
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise DocumentError(path, f"invalid TOML: {error}. Mend that line.") from None
+        raise DocumentError(path, f"invalid TOML: {error}. Fix that line.") from None
 
 
 async def install_dependencies(folder: Path, console: Console) -> None:
-    """This may run the hook's code, so it needs the user's word. A failure leaves no partial install."""
+    """This may run the hook's code, so it needs the user's approval. A failure leaves no partial install."""
     for step in install_steps(folder):
         fresh = step.makes and not os.path.lexists(folder / step.makes)
         try:

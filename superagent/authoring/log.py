@@ -146,7 +146,7 @@ def hints(hub: HookHub, entry: JournalEntry) -> Iterator[str]:
     elif INTERRUPTED in entry.failure:
         yield 'If it hangs, give it a "timeout", and try it with `superagent ih dev`.'
     elif has_failed(entry):
-        general = f"Mend it, then try the same input: superagent ih replay {entry.id}"
+        general = f"Fix it, then try the same input: superagent ih replay {entry.id}"
         if entry.event and entry.exit_code == 1 and not has_crashed(entry.stderr):
             general = "Exit 0 to let a call through, or 2 to deny it; any other code is a failure."
         yield fix_for(entry.failure, entry.stderr) or general

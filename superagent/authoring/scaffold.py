@@ -70,7 +70,7 @@ async def _obstacle(folder: Path, language: str, console: Console) -> str:
         run = await run_process(
             ("sh", BUILDER, "--cmd"), folder, RunOptions(DEFAULT_TIMEOUT), env=Environment.of_process()
         )
-    return "" if run.exit_code == 0 else f"Its build {run.ending}. Mend this:\n{run.stderr.strip()}"
+    return "" if run.exit_code == 0 else f"Its build {run.ending}. Fix this:\n{run.stderr.strip()}"
 
 
 def _summary(project: Project, folder: Path, template: str, *, git: bool) -> str:
@@ -155,5 +155,5 @@ def _commit(folder: Path) -> None:
             repository.index.commit("Scaffold the hook", skip_hooks=True)
     except GitError as error:
         raise SuperagentError(
-            f"git failed, so no hook was made. Mend it, or pass --no-git.\n{error}"
+            f"git failed, so no hook was made. Fix it, or pass --no-git.\n{error}"
         ) from None

@@ -34,7 +34,7 @@ async def run_input(config: Callable[[], Config], text: str, output_format: str)
 
 
 async def _dispatch(app: App, text: str) -> Outcome:
-    # The commands that mend hooks open no session, so no broken hook can stand in their way.
+    # The commands that fix hooks open no session, so no broken hook can stand in their way.
     if app.is_unblockable(text):
         try:
             return await app.dispatch(Input(text))

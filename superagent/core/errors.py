@@ -8,7 +8,7 @@ class SuperagentError(Exception):
 
 
 class ConfigError(SuperagentError):
-    """Wrong usage, or a file or setting that must be mended first."""
+    """Wrong usage, or a file or setting that must be fixed first."""
 
     exit_code = 2
 

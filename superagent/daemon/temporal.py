@@ -134,7 +134,7 @@ async def _connected(address: str) -> AsyncIterator[client.Client]:
         options["target_host"] = address
         server = await asyncio.wait_for(client.Client.connect(**options), CONNECT_SECONDS)
     except (RuntimeError, ValueError, TimeoutError):
-        advice = "Start it, or mend HOST:PORT or the TEMPORAL_* variables."
+        advice = "Start it, or fix HOST:PORT or the TEMPORAL_* variables."
         raise SuperagentError(f"No Temporal server answers at {address}. {advice}") from None
     try:
         yield server

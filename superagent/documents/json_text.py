@@ -110,7 +110,7 @@ def _parse_commented_json(text: str, source: Path | str, strict_error: json.JSON
         problem = f'{found} is a curly quote, and JSON needs a straight one (")'
     elif found == "`":
         problem = CODE_FENCE
-    raise DocumentError(source, f"invalid JSON. {problem}; mend that line.", line, column)
+    raise DocumentError(source, f"invalid JSON. {problem}; fix that line.", line, column)
 
 
 def _with_all_keys(value: Any, text: str, source: Path | str) -> Any:

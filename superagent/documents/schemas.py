@@ -64,7 +64,7 @@ def repair_schema(schema: object) -> tuple[JsonObject, list[str]]:
             part["items"] = {}
             repairs.append(f'{place} is an array without "items"; it is taken to hold anything.')
         repairs += (
-            f"{place} {oddity}, which some model servers refuse. Mend it." for oddity in _oddities(part)
+            f"{place} {oddity}, which some model servers refuse. Fix it." for oddity in _oddities(part)
         )
     return repaired, repairs
 
@@ -129,7 +129,7 @@ def argument_problem(schema: JsonObject, args: JsonObject) -> str:
 
     text = json.dumps(schema, default=str)
     if problem := _schema_problem(text):
-        return f"The tool's own schema must be mended: {problem}"
+        return f"The tool's own schema must be fixed: {problem}"
     try:
         if '"patternProperties"' in text:
             text = _with_matched_names(text, args)
@@ -137,7 +137,7 @@ def argument_problem(schema: JsonObject, args: JsonObject) -> str:
     except TimeoutError:
         return "An argument took too long to match its pattern. Send a shorter or plainer value."
     except (Unresolvable, RecursionError):
-        return "The tool's own schema must be mended: it has a $ref that leads nowhere, or in a circle."
+        return "The tool's own schema must be fixed: it has a $ref that leads nowhere, or in a circle."
     except (ArithmeticError, ValueError, TypeError, AttributeError) as failure:
         # The meta-schema does not look at what a $ref points to, and numbers have no bounds in JSON.
         return f"The arguments could not be checked against the tool's schema: {one_line(str(failure))}."

@@ -43,7 +43,7 @@ def parse_yaml(text: str, source: Path | str) -> Any:
         mark = error.problem_mark
         place = (mark.line + 1, mark.column + 1) if mark else ()
         problem = _yaml_slip(text.split("\n")[mark.line :][:1] if mark else []) or error.problem
-        raise YamlSyntaxError(source, f"invalid YAML: {problem}; mend that line.", *place) from None
+        raise YamlSyntaxError(source, f"invalid YAML: {problem}; fix that line.", *place) from None
     except (yaml.YAMLError, ValueError) as error:
         raise YamlSyntaxError(source, f"invalid YAML: {str(error).splitlines()[0]}.") from None
     except (LookupError, AttributeError):

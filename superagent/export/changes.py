@@ -26,7 +26,7 @@ def applied(changes: Mapping[Path, Content], root: Path) -> Iterator[None]:
             with suppress(OSError, SuperagentError):
                 _put(path, content, root)
         if isinstance(error, OSError):
-            raise SuperagentError(f"{explain(error)}. Mend that, and try again. Nothing changed.") from None
+            raise SuperagentError(f"{explain(error)}. Fix that, and try again. Nothing changed.") from None
         raise
 
 

@@ -215,7 +215,7 @@ def _toml(text: str, path: Path) -> JsonObject:
     try:
         return tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise DocumentError(path, f"invalid TOML: {error}; mend that line.") from None
+        raise DocumentError(path, f"invalid TOML: {error}; fix that line.") from None
 
 
 def _toml_value(value: Any) -> str:

@@ -92,7 +92,7 @@ class HookHub:
 
     @contextmanager
     def accepting_edit(self, path: str) -> Iterator[None]:
-        """The edit made meanwhile has the user's word, but no change that came before it."""
+        """The edit made meanwhile is approved, but no change that came before it."""
         owners = self._loader.owners(self.project.resolve(path))
         self.changed(set(owners))
         unheld = [name for name in owners if not self._loader.loaded[name].held]

@@ -44,7 +44,7 @@ def compile_pattern(fields: Fields, key: str) -> Search:
     try:
         pattern = patterns.compile_pattern(fields.text(key))
     except ValueError as error:
-        raise fields.error(key, f"not a regular expression that can be used ({error}). Mend it.") from None
+        raise fields.error(key, f"not a regular expression that can be used ({error}). Fix it.") from None
 
     def search(subject: str) -> bool | None:
         try:

@@ -117,5 +117,5 @@ def link_problem(path: Path) -> str:
         path.stat()
     except OSError as error:
         if path.is_symlink():
-            return f"{path}: the link to {os.readlink(path)} leads nowhere ({error.strerror}). Mend it."
+            return f"{path}: the link to {os.readlink(path)} leads nowhere ({error.strerror}). Fix it."
     return ""

@@ -78,7 +78,7 @@ class Transport:
                 other.append(line)
                 is_error = data.strip() == b"error" if name == b"event" else is_error
                 if (quiet := time.monotonic() - heard) > KEPT_ALIVE_STALLS * self._stall_seconds:
-                    raise Transient(f"{self._choice} sent nothing but signs of life for {quiet:.0f} s.")
+                    raise Transient(f"{self._choice} sent nothing but keep-alives for {quiet:.0f} s.")
             elif data.strip() == b"[DONE]":
                 await _drain(lines)
                 return True

@@ -1,4 +1,4 @@
-"""Decides whether a tool call runs, needs the user's word, or is refused."""
+"""Decides whether a tool call runs, needs the user's approval, or is refused."""
 
 import os
 from collections.abc import Callable, Iterable, Sequence

@@ -126,7 +126,7 @@ class Jobs:
         if state and state.paused and not was_paused:
             return (
                 f"Job {run.due.id} ({run.due.title}) is paused after {MAX_FAILURES} failures in a row. "
-                f"Mend the cause, then run: superagent cron resume {run.due.id}"
+                f"Fix the cause, then run: superagent cron resume {run.due.id}"
             )
         return ""
 

@@ -131,7 +131,7 @@ class Scheduler:
         return loop_ids
 
     def upcoming(self) -> list[Due]:
-        """Soonest first. A damaged file is reported once, and its schedules wait until it is mended."""
+        """Soonest first. A damaged file is reported once, and its schedules wait until it is fixed."""
         dues = self._reporting(self.loops.upcoming) + self._reporting(self.jobs.upcoming)
         if self._retry_at:
             dues = [due._replace(time=max(due.time, self._retry_at.get(due.id, 0))) for due in dues]
@@ -172,7 +172,7 @@ class Scheduler:
         try:
             due = min(self.loops.upcoming() + self.jobs.upcoming(), default=None)
         except SuperagentError:
-            return "schedules need mending: /loop list"
+            return "schedules need fixing: /loop list"
         return f"next {shown(due.time, self.clock.now())} {one_line(due.title, 24)}" if due else ""
 
     def banner(self) -> str:

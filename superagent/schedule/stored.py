@@ -42,7 +42,7 @@ class RecordFile(Generic[T]):
                 if records != self._records:
                     self.save(records)
         except OSError as error:
-            raise SuperagentError(f"Schedules cannot be stored ({explain(error)}). Mend that path.") from None
+            raise SuperagentError(f"Schedules cannot be stored ({explain(error)}). Fix that path.") from None
 
     def save(self, records: dict[str, T]) -> None:
         """For use while editing, where a change must be on disk before the next step."""

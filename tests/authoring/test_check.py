@@ -26,8 +26,8 @@ BREAKS = [
     broken("no run bit", ["chmod +x internal-hooks/sentry/b.sh"], command="./b.sh", files={"b.sh": GUARD}),
     broken("CRLF", ["CRLF", "Save it with LF"], files={"guard.sh": GUARD.replace("\n", "\r\n")}),
     broken("BOM", ["byte order mark", "Save it as UTF-8"], files={"guard.sh": "\ufeff" + GUARD}),
-    broken("shebang", ['"bsah"', "mend that line"], files={"guard.sh": "#!/usr/bin/env bsah\n"}),
-    broken("sh syntax", ["syntax error: line", "Mend"], files={"guard.sh": GUARD.replace("esac", "")}),
+    broken("shebang", ['"bsah"', "fix that line"], files={"guard.sh": "#!/usr/bin/env bsah\n"}),
+    broken("sh syntax", ["syntax error: line", "Fix"], files={"guard.sh": GUARD.replace("esac", "")}),
     broken("Python syntax", ["syntax error: line 2"], command="python3 a.py", files={"a.py": "\ndef (\n"}),
     broken("Node syntax", ["syntax error: line 1"], needs_node, command="node a.js", files={"a.js": "f(;"}),
     broken(
@@ -54,7 +54,7 @@ BREAKS = [
         ["not installed (not-here)", "cd internal-hooks/sentry && npm install"],
         files={"package.json": {"dependencies": {"not-here": "1"}}},
     ),
-    broken("JSON syntax", ["hook.json:2:", "mend that line"], files={"hook.json": '{\n"a" 1}'}),
+    broken("JSON syntax", ["hook.json:2:", "fix that line"], files={"hook.json": '{\n"a" 1}'}),
     broken("key typo", ["Did you mean event_hooks?"], files={"hook.json": {"event_hook": []}}),
     broken("no offer", ["offers nothing"], files={"hook.json": {}}),
     broken(

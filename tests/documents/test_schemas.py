@@ -72,7 +72,7 @@ def test_a_huge_value_does_not_crowd_out_the_cause():
     "part", [{"type": "text"}, {"pattern": "("}, {"$ref": "#/absent"}, {"$ref": "#/properties/a"}, 5]
 )
 def test_an_invalid_schema_is_reported_not_raised(part):
-    assert "schema must be mended" in argument_problem(object_schema(a=part), {"a": "x"})
+    assert "schema must be fixed" in argument_problem(object_schema(a=part), {"a": "x"})
 
 
 def test_the_full_check_names_the_place():

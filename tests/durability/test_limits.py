@@ -110,7 +110,7 @@ def test_nothing_is_stored_that_could_not_be_read_again(tmp_path):
     assert path.read_text() == "{}"
 
 
-async def test_memory_is_bounded_but_can_always_be_mended(project):
+async def test_memory_is_bounded_but_can_always_be_fixed(project):
     remember = partial(memory_tools()[0].run, context=tool_context(project))
     with pytest.raises(ToolError, match="limit of 25,000 characters"):
         await remember({"name": "long", "content": "x" * 25_001})

@@ -65,7 +65,7 @@ def test_an_unknown_key_warns_with_its_line_and_the_nearest(project):
         ({"event_hooks": [handler("stop", "x", timeout=0)]}, "above zero"),
         ({"event_hooks": [handler("stop", "x", timeout="soon")]}, '"soon" is not a number'),
         ({"event_hooks": [handler("stop", "x", on_error="ignore")]}, "block, warn"),
-        ({"event_hooks": [handler("pre_tool", "x", rewrites=True, **{"async": True})]}, "no say"),
+        ({"event_hooks": [handler("pre_tool", "x", rewrites=True, **{"async": True})]}, "reply is ignored"),
         ({"command": "x"}, "name: missing"),
         ({"name": "t", "parameters": {"$ref": "https://example.invalid/s.json"}}, r"\$ref"),
         ({"slash_commands": [{"name": "two words", "command": "x"}]}, "one word"),

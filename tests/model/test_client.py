@@ -383,4 +383,4 @@ async def test_signs_of_life_do_not_keep_a_stream_open_for_ever(model, model_ser
     model_server.script(stall(b": PROCESSING\n\n"), error(400))
     with pytest.raises(ModelError, match="400"):
         await model.complete(HELLO, [])
-    assert "signs of life" in console.text
+    assert "keep-alives" in console.text

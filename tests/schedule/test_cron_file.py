@@ -69,13 +69,13 @@ def test_a_damaged_file_is_reported_once_and_never_overwritten(
     before = write(cron_json, content).read_bytes()
     assert scheduler.upcoming() == scheduler.upcoming() == []
     assert len(console.notices) == 1
-    assert "mending" in scheduler.status()
+    assert "fixing" in scheduler.status()
     with pytest.raises(ConfigError, match=message):
         add_job(scheduler, "other --every 1m")
     assert cron_json.read_bytes() == before
 
 
-def test_jobs_go_on_when_the_file_is_mended(scheduler, clock, cron_json):
+def test_jobs_go_on_when_the_file_is_fixed(scheduler, clock, cron_json):
     add_job(scheduler, "check --every 1m")
     good = cron_json.read_text()
     write(cron_json, "<<<<<<< HEAD\n" + good)

@@ -47,7 +47,7 @@ def test_fixed_loops_and_the_default_task(line, task, seconds):
         "review every file",
         "review every 2 files",
         "find what runs every 5m and why",
-        "3 tests fail, mend them",
+        "3 tests fail, fix them",
         "5xx errors need a look",
         "list open PRs",
         "cancel the stale orders",
@@ -117,7 +117,7 @@ def test_a_job_takes_a_label_a_limit_and_a_check():
         ("add check --every 5m --max-runs 0", "whole number from 1"),
     ],
 )
-def test_a_bad_line_says_how_to_mend_it(line, message):
+def test_a_bad_line_says_how_to_fix_it(line, message):
     with pytest.raises(ConfigError, match=message):
         parse(line)
 

@@ -75,7 +75,7 @@ async def code_problems(
     else:
         run = await _ask(interpreter, "--check" if interpreter == "node" else "-n", str(script))
     if run.exit_code and (error := _syntax_error(run.stderr, script)):
-        yield f"{shown} has a syntax error: {error}. Mend that line."
+        yield f"{shown} has a syntax error: {error}. Fix that line."
     elif interpreter == "node":
         builtins = (await _ask("node", "-p", "require('module').builtinModules.join(' ')")).stdout.split()
         for problem in _node_imports(script, builtins, program.hook_folder, project):
@@ -87,7 +87,7 @@ async def code_problems(
         elif imported:
             yield (
                 f"{shown} imports {', '.join(imported)}, which {interpreter} cannot find. "
-                "Mend the name, or list the package in requirements.txt and install it."
+                "Fix the name, or list the package in requirements.txt and install it."
             )
 
 
@@ -96,13 +96,13 @@ async def class_problems(script: Path, project: Project) -> AsyncIterator[str]:
     question = json.dumps([str(script), [str(script.parent)], []])
     run, shown = await _ask(sys.executable, "-c", _PYTHON_PROBE, stdin=question), project.display(script)
     if run.exit_code and (error := _syntax_error(run.stderr, script)):
-        yield f"{shown} has a syntax error: {error}. Mend that line."
+        yield f"{shown} has a syntax error: {error}. Fix that line."
     elif run.exit_code == 0:
         imported = json.loads(run.stdout.splitlines()[-1])[1]
         if missing := [name for name in imported if name not in ("cecli", "superagent")]:
             yield (
                 f"{shown} imports {', '.join(missing)}, which Superagent's own Python cannot find. "
-                f"Mend the name, or install the package for {sys.executable}."
+                f"Fix the name, or install the package for {sys.executable}."
             )
 
 
@@ -143,7 +143,7 @@ def _node_imports(script: Path, builtins: list[str], folder: Path, project: Proj
             if not any(
                 os.path.exists(f"{script.resolve().parent / name}{end}") for end in ("", ".js", ".json")
             ):
-                yield f"{shown} imports {name}, which does not exist. Restore it, or mend the path."
+                yield f"{shown} imports {name}, which does not exist. Restore it, or fix the path."
         elif not (re.search("[:#]", name) or package in known or _has_node_package(script.parent, package)):
             install = f"cd {shlex.quote(project.display(folder))} && npm install {shlex.quote(package)}"
             yield f"{shown} imports {package}, which is not installed. Run: {install}"

@@ -64,7 +64,7 @@ def _missing_program(word: str, program: Program) -> Iterator[str]:
     else:
         usual = [name for name in ("node", "python3", "bash", "sh", "ruby") if shutil.which(name)]
         advice = did_you_mean(word, usual)
-        yield f'The program "{word}" is not installed. Install it, or mend the command.{advice}'
+        yield f'The program "{word}" is not installed. Install it, or fix the command.{advice}'
 
 
 def _whereabouts(path: Path, program: Program, project: Project) -> str:
@@ -73,7 +73,7 @@ def _whereabouts(path: Path, program: Program, project: Project) -> str:
         if (project.root / relative).exists():
             return f' The project has {relative}, so add "cwd": "project".'
     names = os.listdir(path.parent) if path.parent.is_dir() else []
-    return f" Restore it, or mend the path in the command.{did_you_mean(path.name, names)}"
+    return f" Restore it, or fix the path in the command.{did_you_mean(path.name, names)}"
 
 
 def _script_problems(path: Path, shown: str, program: Program, *, is_started: bool) -> Iterator[str]:
@@ -94,7 +94,7 @@ def _script_problems(path: Path, shown: str, program: Program, *, is_started: bo
         yield f"{shown} begins with a byte order mark. Save it as UTF-8 without one."
     elif is_started and first.startswith(b"#!"):
         if (needed := shebang_program(path)) and not shutil.which(needed, path=search_path(program)):
-            yield f'The shebang of {shown} names "{needed}", which is missing. Install it, or mend that line.'
+            yield f'The shebang of {shown} names "{needed}", which is missing. Install it, or fix that line.'
     elif is_started and path.suffix in (".py", ".js", ".mjs", ".cjs", ".rb"):
         yield f"{shown} has no shebang, so the shell would read it. Add one, or name its interpreter."
 

@@ -1,4 +1,4 @@
-"""`PreToolUse` and its kin: the event names and matchers that three formats share."""
+"""The event names, such as `PreToolUse`, and matchers that three formats share."""
 
 import re
 from collections.abc import Callable, Collection

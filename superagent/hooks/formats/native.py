@@ -199,7 +199,7 @@ class _Reader:
     def handler(self, entry: Fields) -> Handler | None:
         event, rewrites, is_async = read_event(entry), entry.flag("rewrites"), entry.flag("async")
         if rewrites and is_async:
-            raise entry.error("async", 'an async handler has no say, so it cannot rewrite. Remove "async".')
+            raise entry.error("async", 'its reply is ignored, so it cannot rewrite. Remove "async".')
         if rewrites and event not in REWRITABLE:
             entry.warn("rewrites", f"has no effect on {event}. Remove it.")
         action, dialect = (

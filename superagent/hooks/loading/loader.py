@@ -1,4 +1,4 @@
-"""Keeps the active hooks loaded, and holds back one that changed without the user's word."""
+"""Keeps the active hooks loaded, and holds back one that changed without approval."""
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -169,7 +169,7 @@ class Loader:
         return replace(self._last_good(old, trusted), problem=f'Hook "{name}" cannot be loaded. {error}')
 
     def _last_good(self, old: Loaded | None, trusted: bool) -> Loaded:
-        """The old version can go on, unless its code changed without the user's word."""
+        """The old version can go on, unless its code changed without approval."""
         if old is None or old.hook is None or old.content is None:
             return Loaded(None)
         content = self._reader.read(old.hook)

@@ -100,7 +100,7 @@ def _identify(program: str, cwd: str, script: str, env: Mapping[str, str]) -> tu
         return ()
     status, folder = stamp(path), os.path.dirname(path)
     if os.path.basename(folder) == "shims":
-        # pyenv and its kin choose a version by files above the working folder, or above the script.
+        # Tools such as pyenv choose a version by files above the working folder, or above the script.
         places = dict.fromkeys((*_upwards(cwd), *_upwards(os.path.dirname(script)), env.get("HOME", "")))
         files = [f"{folder}/../version", *(f"{place}/{name}" for place in places for name in _VERSION_FILES)]
         return path, status, *(stamp(file) for file in files if os.access(file, os.F_OK))

@@ -133,7 +133,7 @@ class EntryReader:
         """A gate whose class is not in its file stays, so that it blocks."""
         path, name = folder / os.path.expanduser(entry.text("file")), entry.text("name", "")
         if not path.is_file():
-            entry.warn("file", f"{path} does not exist. Mend the path.")
+            entry.warn("file", f"{path} does not exist. Fix the path.")
         elif name and not re.search(rf"\b{re.escape(name)}\b", read_text(path)):
             entry.warn("name", f"{not_found(name)} {path}. Use the name of its class.")
             if event not in GATED:

@@ -51,7 +51,7 @@ class ClaudeEnv:
 
 
 def read_surroundings(source: Source, project: Project, plugin: str = "") -> ClaudeEnv:
-    """A later file wins, as in Claude Code. One that is not active has no say."""
+    """A later file wins, as in Claude Code. One that is not active is ignored."""
     variables: dict[str, str] = {}
     disabled_by, configs = "", []
     files = settings_files(project)
