@@ -63,7 +63,7 @@ class App:
         self.console = console
         self.project = config.project
         self.scheduler: Scheduler | None = None
-        if not schedules_disabled():
+        if not schedules_disabled(self.project.env):
             self.scheduler = Scheduler(self.project, console, self._schedule_refusal)
         self._builtin_commands = builtin_commands(schedules=self.scheduler is not None)
         self._builtin_tools = builtin_tools()

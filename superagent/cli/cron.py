@@ -15,6 +15,7 @@ import click
 from superagent.cli.options import Options
 from superagent.cli.running import run_async
 from superagent.core.console import Note, Output
+from superagent.core.environment import Environment
 from superagent.core.errors import ConfigError
 from superagent.schedule.clock import iso
 from superagent.schedule.cron_file import Job, parse_max_runs
@@ -254,7 +255,7 @@ def _scheduler(options: Options) -> Scheduler:
 
 
 def _check_enabled() -> None:
-    if schedules_disabled():
+    if schedules_disabled(Environment.of_process()):
         raise ConfigError(f"Schedules are switched off. Unset {' and '.join(KILL_SWITCHES)}.")
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 
@@ -30,10 +30,8 @@ _SYSTEM_CLOCK = SystemClock()
 T = TypeVar("T")
 
 
-def schedules_disabled() -> bool:
-    return any(
-        os.environ.get(name, "").strip().lower() in ("1", "true", "yes", "on") for name in KILL_SWITCHES
-    )
+def schedules_disabled(env: Mapping[str, str]) -> bool:
+    return any(env.get(name, "").strip().lower() in ("1", "true", "yes", "on") for name in KILL_SWITCHES)
 
 
 class Scheduler:
