@@ -39,9 +39,23 @@ class Reply(NamedTuple):
     rewrite: Any = None  # New arguments, or a new result.
     context: str = ""
     message: str = ""
-    failure: str = ""  # Why the handler could not run. `reason` may say more.
+    failure: str = ""  # Why the handler could not run. It never quotes the hook, so it is safe to show.
     halt: bool = False  # End the whole turn.
     receipt: str = ""  # Shown to the user as it stands, without the hook's name.
+    failure_detail: str = ""  # More about the failure. It may quote what a redactor was to hide.
+    interrupted: bool = False  # The failure is that the run was cancelled.
+
+    @property
+    def full_failure(self) -> str:
+        """The failure with its detail, or an empty string when the handler ran."""
+        if self.failure and self.failure_detail:
+            return f"{self.failure}: {self.failure_detail}"
+        return self.failure
+
+    def without_output(self) -> "Reply":
+        """Return this reply without the texts in which a failing hook may have repeated its input."""
+        summary = self.failure.partition(":")[0]
+        return self._replace(reason="", failure=summary, failure_detail="")
 
 
 class Verdict(NamedTuple):

@@ -64,7 +64,7 @@ class Engine:
     def record(self, answer: HandlerResult) -> None:
         handler, reply = answer.handler, answer.reply
         about = {"kind": "event", "hook": handler.hook, "name": handler.name, "event": handler.event}
-        outcome = {"decision": answer.decision, "reason": reply.reason, "failure": reply.failure}
+        outcome = {"decision": answer.decision, "reason": reply.reason, "failure": reply.full_failure}
         self.journal.ran(about | outcome, handler.action, answer.occurrence.payload, answer.run)
         for note in notes(answer):
             self.console.show(note)
@@ -208,7 +208,7 @@ class _Firing:
             answer.handler,
             replace(answer.occurrence, fields=answer.occurrence.fields | {"result": result}),
             replace(run, stdout=run.stdout and NOT_KEPT, stderr=run.stderr and NOT_KEPT),
-            reply._replace(reason="", failure=reply.failure.partition(":")[0]),
+            reply.without_output(),
         )
 
 

@@ -50,7 +50,7 @@ class HandlerResult(NamedTuple):
         # A redactor that crashes may print the very text that it was to hide.
         why = "" if handler.is_redactor else cut_middle(reply.reason, MAX_REASON_CHARACTERS)
         if reply.failure:
-            failure = reply.failure.partition(":")[0] if handler.is_redactor else reply.failure
+            failure = reply.without_output().failure if handler.is_redactor else reply.full_failure
             return f"{who} could not run on {handler.event}: {failure}.\n{_CRASH_NOISE.sub('', why)}".rstrip()
         verb = {"deny": "denied this", "ask": "wants your approval"}.get(reply.decision or "", "allowed this")
         if not handler.is_gate and not handler.is_redactor:
