@@ -84,7 +84,6 @@ class App:
 
         choice = choose_model(self.settings, config.provider, config.model, config.base_url)
         self.agent = Agent(self.runtime, self._conversation(), choice, config.max_steps)
-        self.runtime.approver.notify = self.agent.notify
         self._offers: Offers | None = None
         self._offered_tools: list[Tool] = []
         self._started = False

@@ -55,6 +55,8 @@ class Agent:
         self._models: dict[tuple[ModelChoice, str], Model] = {}
         self._background = Background(self.console, "sub-agent")
         self._memory: str | None = None
+        if delegation is None:
+            runtime.approver.notify = self.notify_question
 
     @property
     def session_id(self) -> str:
@@ -101,14 +103,27 @@ class Agent:
 
     async def fire(self, event: Event, fields: JsonObject, names: tuple[str, ...] = ()) -> Verdict:
         """Fire an event that is not about a tool. Its context waits for the next message to the model."""
-        occurrence = EventContext(event, fields, self.project, self, names)
-        verdict = await self.hooks.fire(occurrence, selector=self.pipeline.selector)
-        if verdict.context and (verdict.decision != "deny" or event is Event.STOP):
+        return await self._fire(EventContext(event, fields, self.project, self, names))
+
+    async def _fire(self, context: EventContext) -> Verdict:
+        verdict = await self.hooks.fire(context, selector=self.pipeline.selector)
+        if verdict.context and (verdict.decision != "deny" or context.event is Event.STOP):
             self.inbox.add_context(verdict.context)
         return verdict
 
     async def notify(self, message: str) -> None:
         await self.fire(Event.NOTIFICATION, {"message": message})
+
+    async def notify_question(self, message: str) -> None:
+        """Tell the notification handlers that a question waits for the user."""
+        context = EventContext(
+            event=Event.NOTIFICATION,
+            fields={"message": message},
+            project=self.project,
+            host=self,
+            details={"kind": "question"},
+        )
+        await self._fire(context)
 
     def seen_digest(self, path: str) -> str | None:
         return self.conversation.seen_files.get(path)
