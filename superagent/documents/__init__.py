@@ -1,6 +1,7 @@
 """Reads text, JSON and YAML files in the forms that editors save, within stated limits."""
 
 from superagent.documents.checks import MAX_DEPTH, MAX_VALUES, DocumentError, as_object, is_too_deep
+from superagent.documents.encodings import decode_text
 from superagent.documents.files import MAX_BYTES, encoding_of, read_text
 from superagent.documents.front_matter import split_front_matter
 from superagent.documents.json_text import parse_json, read_json, read_json_object, refuse_lossy_write
@@ -12,6 +13,7 @@ __all__ = [
     "MAX_VALUES",
     "DocumentError",
     "as_object",
+    "decode_text",
     "encoding_of",
     "is_too_deep",
     "parse_json",

@@ -1,0 +1,96 @@
+"""Turns the bytes of a user's file into text."""
+
+import json
+import re
+
+BYTE_ORDER_MARK = "\ufeff"
+
+_WESTERN = "cp1252"
+# None of these has shift states, so replacing one part of a text leaves the bytes of the rest alone.
+_LEGACY_ENCODINGS = [_WESTERN, "cp932", "euc_jp", "gb18030", "big5", "cp949", "cp1251"]
+_SAMPLE_BYTES = 2**16
+_SAMPLE_LINES = 50
+
+# charset-normalizer reads a short "café" as Urdu, so it is asked only about text that has a foreign word.
+_FOREIGN_WORD = re.compile(
+    rb"""
+      [\x80-\xff]{4}                 # Four bytes in a row outside ASCII.
+    | (?:[\x81-\x9f][\x40-\xfc]){3}  # Three Shift-JIS characters, whose second bytes may be ASCII.
+    """,
+    re.VERBOSE,
+)
+_NON_ASCII = re.compile(rb"[\x80-\xff]")
+
+
+def decode_text(data: bytes) -> str:
+    """Return the text without its byte order mark. A byte that cannot be decoded becomes U+FFFD."""
+    return data.decode(detect_encoding(data), "replace").removeprefix(BYTE_ORDER_MARK)
+
+
+def detect_encoding(data: bytes) -> str:
+    """Name the codec for these bytes. It decodes a byte order mark as a character, so none is lost."""
+    encoding = unicode_encoding(data)
+    if encoding != "utf-8" or data.startswith(BYTE_ORDER_MARK.encode()) or _is_mostly_utf8(data):
+        return encoding
+    for candidate in [*_legacy_candidates(data), _WESTERN]:
+        if _round_trips(data, candidate):
+            return candidate
+    return "latin-1"  # It has a character for every byte.
+
+
+def unicode_encoding(data: bytes) -> str:
+    """Name the form of UTF-8, -16 or -32 that the first bytes indicate."""
+    encoding = json.detect_encoding(data)
+    if encoding in ("utf-8", "utf-8-sig"):
+        return "utf-8"
+    if encoding in ("utf-16", "utf-32"):
+        is_little_endian = data.startswith(b"\xff")
+        return f"{encoding}-le" if is_little_endian else f"{encoding}-be"
+    # There is no byte order mark, and a binary file may also have a NUL among its first bytes.
+    start = data[:8].decode(encoding, "replace")[:2]
+    if all("\t" <= character <= "\xff" for character in start):
+        return encoding
+    return "utf-8"
+
+
+def _is_mostly_utf8(data: bytes) -> bool:
+    """A few stray bytes do not make UTF-8 text another encoding."""
+    if data.isascii():
+        return True
+    text = data.decode("utf-8", "ignore")
+    stray_bytes = len(data) - len(text.encode())
+    non_ascii_characters = len(text) - len(text.encode("ascii", "ignore"))
+    return stray_bytes <= non_ascii_characters
+
+
+def _legacy_candidates(data: bytes) -> list[str]:
+    """Return the encodings that fit better than Windows-1252, the likeliest first."""
+    if b"\0" in data or not _FOREIGN_WORD.search(data):
+        return []
+    from charset_normalizer import from_bytes
+
+    matches = from_bytes(_sample(data), cp_isolation=_LEGACY_ENCODINGS, preemptive_behaviour=False)
+    western_chaos = 1.0
+    for match in matches:
+        if _WESTERN in match.could_be_from_charset:
+            western_chaos = match.chaos
+    return [match.encoding for match in matches if match.chaos < western_chaos]
+
+
+def _sample(data: bytes) -> bytes:
+    """Return the first lines that are not ASCII. In source code, the other lines would drown them out."""
+    first = _NON_ASCII.search(data)
+    start = first.start() if first else 0
+    end = data.find(b"\n", start + _SAMPLE_BYTES)
+    if end < 0:
+        end = len(data)
+    line_start = data.rfind(b"\n", 0, start) + 1
+    lines = [line for line in data[line_start:end].splitlines() if not line.isascii()]
+    return b"\n".join(lines[:_SAMPLE_LINES])
+
+
+def _round_trips(data: bytes, encoding: str) -> bool:
+    try:
+        return data.decode(encoding).encode(encoding) == data
+    except UnicodeError:
+        return False
