@@ -1,4 +1,4 @@
-"""Wires the parts together, and opens and closes a session."""
+"""Opens and closes a session: a runtime, the main agent, its commands and its schedules."""
 
 import asyncio
 from collections.abc import Sequence
@@ -98,19 +98,24 @@ class App:
     def _conversation(self) -> Conversation:
         if not self.config.resume_latest:
             return self._open(self.config.resume)
-        # A daemon's runs would nearly always be the latest, so they come last.
-        if stored := sorted(list_conversations(self.project), key=lambda each: each.unattended):
-            return self._open(stored[0].id)
-        raise ConfigError(
-            f"{self.project.root} has no conversation to continue. Start one without --continue."
-        )
-
-    def _open(self, wanted: str | None) -> Conversation:
-        conversation = Conversation.open(self.project, wanted) if wanted else Conversation.new(self.project)
-        if conversation.copied_from:
-            self.console.show(
-                Note(f"{conversation.copied_from} is open elsewhere, so this is a copy: {conversation.id}.")
+        stored = list_conversations(self.project)
+        if not stored:
+            raise ConfigError(
+                f"{self.project.root} has no conversation to continue. Start one without --continue."
             )
+        # A daemon's runs would nearly always be the latest, so they come last.
+        stored.sort(key=lambda summary: summary.unattended)
+        return self._open(stored[0].id)
+
+    def _open(self, conversation_id: str | None) -> Conversation:
+        """Open a stored conversation, or a new one when there is no id."""
+        if conversation_id:
+            conversation = Conversation.open(self.project, conversation_id)
+        else:
+            conversation = Conversation.new(self.project)
+        if conversation.copied_from:
+            notice = f"{conversation.copied_from} is open elsewhere, so this is a copy: {conversation.id}."
+            self.console.show(Note(notice))
         if self.scheduler:
             self.scheduler.attach(conversation.id)
         return conversation
@@ -131,8 +136,10 @@ class App:
     ) -> None:
         if kind is None:
             await self.close("exit")
+        elif kind is asyncio.CancelledError:
+            await self.close("interrupted")
         else:
-            await self.close("interrupted" if kind is asyncio.CancelledError else "error")
+            await self.close("error")
 
     async def start(self) -> None:
         self.hooks.keep_changes()
@@ -143,12 +150,15 @@ class App:
             self.refresh()
         else:
             name_inactive(self.hooks)
-        known = [*self.hooks.reserved.tools, *(tool.name for tool in self._offered_tools)]
-        for warning in self.agent.permissions.unknown_tools(known):
-            self.console.show(Note(warning, "warning"))
+        self._warn_of_rules_for_unknown_tools()
         self._started = True
         resumed = self.config.resume or self.config.resume_latest
         await self.agent.fire(Event.SESSION_START, {"source": "resume" if resumed else "startup"})
+
+    def _warn_of_rules_for_unknown_tools(self) -> None:
+        known = [*self.hooks.reserved.tools, *(tool.name for tool in self._offered_tools)]
+        for warning in self.runtime.permissions.unknown_tools(known):
+            self.console.show(Note(warning, "warning"))
 
     def _warn_of_hooks_above(self) -> None:
         above = git_root(self.project.root)
@@ -191,34 +201,35 @@ class App:
     def _cron_tools(self) -> list[Tool]:
         if not self.scheduler:
             return []
-        return cron_tools(
-            self.scheduler, lambda task: is_hook_command(self.commands, task), self.config.in_repl
-        )
+        return cron_tools(self.scheduler, self._is_hook_command, self.config.in_repl)
+
+    def _is_hook_command(self, line: str) -> bool:
+        return is_hook_command(self.commands, line)
 
     def is_unblockable(self, line: str) -> bool:
         """Whether the line is a command that works however broken the hooks are."""
         word = command_word(line)
-        return any(word in (each.name, *each.aliases) for each in self._builtin_commands if each.unblockable)
+        return any(command.unblockable and word in command.names for command in self._builtin_commands)
 
     def snapshot(self) -> CommandContext:
-        agent = self.agent
         return CommandContext(
-            self.project,
-            self.settings,
-            self.console,
-            self.hooks,
-            agent,
-            agent.pipeline,
-            self.scheduler,
-            self.commands,
-            agent.conversation,
-            agent.choice,
-            agent.permissions.mode,
-            self.config.in_repl,
+            project=self.project,
+            settings=self.settings,
+            console=self.console,
+            hooks=self.hooks,
+            host=self.agent,
+            pipeline=self.agent.pipeline,
+            scheduler=self.scheduler,
+            commands=self.commands,
+            conversation=self.agent.conversation,
+            model=self.agent.choice,
+            mode=self.runtime.permissions.mode,
+            in_repl=self.config.in_repl,
         )
 
-    async def switch_conversation(self, wanted: str | None) -> None:
-        conversation, source = self._open(wanted), "resume" if wanted else "clear"
+    async def switch_conversation(self, conversation_id: str | None) -> None:
+        conversation = self._open(conversation_id)
+        source = "resume" if conversation_id else "clear"
         try:
             await self.agent.fire(Event.SESSION_END, {"reason": source})
         finally:

@@ -22,7 +22,7 @@ from superagent.commands.command import (
 from superagent.commands.registry import Invocation, command_word, find_command, schedule_refusal
 from superagent.core.console import Note, Output, Table
 from superagent.core.errors import ConfigError, SuperagentError, explain
-from superagent.core.text import JsonObject, clean, fence
+from superagent.core.text import JsonObject, clean, fence, join_paragraphs
 from superagent.hooks.event_table import Event
 from superagent.hooks.events import Verdict
 from superagent.permissions.modes import Mode
@@ -47,6 +47,10 @@ class Input:
     note: str = ""  # More for the model, outside the delimiters of a scheduled prompt.
     give_up: Callable[[], Awaitable[None]] | None = None  # When it ends, a waiting question is denied.
 
+    @property
+    def user_present(self) -> bool:
+        return self.source == "user"
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -60,6 +64,8 @@ class Outcome:
 
 
 class Session(Protocol):
+    """What dispatch needs of the session above it."""
+
     agent: Agent
 
     def snapshot(self) -> CommandContext: ...
@@ -68,83 +74,110 @@ class Session(Protocol):
 
     def is_unblockable(self, line: str) -> bool: ...
 
-    async def switch_conversation(self, wanted: str | None) -> None: ...
+    async def switch_conversation(self, conversation_id: str | None) -> None: ...
 
 
 class _Blocked(SuperagentError):
-    pass
+    """A gate, or the user's answer to its question, stopped the input."""
 
 
 async def dispatch(session: Session, entered: Input) -> Outcome:
-    """Shows what goes wrong, and raises only when it is cancelled."""
+    """Run one prompt or command. Expected failures are shown and returned, not raised."""
     agent = session.agent
+    approver = agent.runtime.approver
     conversation = agent.conversation
-    spent, unanswered = conversation.total_tokens, agent.runtime.approver.unanswered
-    agent.runtime.approver.give_up = entered.give_up
+    tokens_before = conversation.total_tokens
+    unanswered_before = approver.unanswered
+    approver.give_up = entered.give_up
     try:
         outcome = await _route(session, replace(entered, text=clean(entered.text)))
+    except _Blocked as error:
+        outcome = Outcome("blocked", error.exit_code, str(error))
     except SuperagentError as error:
-        outcome = Outcome("blocked" if isinstance(error, _Blocked) else "failed", error.exit_code, str(error))
+        outcome = Outcome("failed", error.exit_code, str(error))
     except OSError as error:
         outcome = Outcome("failed", 1, explain(error))
     if outcome.status != "done":
         agent.console.show(Note(outcome.text, "error"))
     return replace(
         outcome,
-        tokens=conversation.total_tokens - spent,
-        needed_approval=agent.runtime.approver.unanswered > unanswered,
+        tokens=conversation.total_tokens - tokens_before,
+        needed_approval=approver.unanswered > unanswered_before,
     )
 
 
 async def _route(session: Session, entered: Input) -> Outcome:
-    line, user_present = entered.text, entered.source == "user"
+    line = entered.text
     if not line.strip():
         raise ConfigError("The input is empty. Give a prompt or a command.")
-    if user_present and session.is_unblockable(line):
-        try:
-            session.refresh()
-        except ConfigError as error:
-            session.agent.console.show(Note(str(error), "error"))
-    else:
-        session.refresh(user_present=user_present)
-        session.agent.hooks.require_loaded()
-        if user_present and session.snapshot().in_repl and await offer_new(session.agent.hooks):
-            session.refresh()
+    await _refresh_hooks(session, entered)
+
     commands = session.snapshot().commands
-    if not user_present and command_word(line) and (refusal := schedule_refusal(commands, line)):
-        raise _Blocked(refusal)
-    if invocation := find_command(commands, line):
+    if not entered.user_present and command_word(line):
+        refusal = schedule_refusal(commands, line)
+        if refusal:
+            raise _Blocked(refusal)
+    invocation = find_command(commands, line)
+    if invocation:
         return await _run_command(session, invocation, entered)
     return await _run_prompt(session, line, entered)
 
 
-async def _run_command(session: Session, invocation: Invocation, entered: Input) -> Outcome:
-    agent, snapshot, (command, text) = session.agent, session.snapshot(), invocation
-    fields = {"command": entered.text.strip(), "name": command.name, "args": text}
+async def _refresh_hooks(session: Session, entered: Input) -> None:
+    """Raises for a broken hook, unless the input is one of the commands that can fix it."""
+    if entered.user_present and session.is_unblockable(entered.text):
+        try:
+            session.refresh()
+        except ConfigError as error:
+            session.agent.console.show(Note(str(error), "error"))
+        return
+    session.refresh(user_present=entered.user_present)
+    hooks = session.agent.hooks
+    hooks.require_loaded()
+    if entered.user_present and session.snapshot().in_repl and await offer_new(hooks):
+        session.refresh()
 
-    # `/skill NAME` is another way to write `/skill-NAME`.
-    skill = [f"skill-{word}" for word in text.split()[:1] if command.name == "skill"]
-    names = (*command.names, *skill)
+
+async def _run_command(session: Session, invocation: Invocation, entered: Input) -> Outcome:
+    agent = session.agent
+    context = session.snapshot()
+    command = invocation.command
+    fields = {"command": entered.text.strip(), "name": command.name, "args": invocation.text}
+    names = _names_to_match(invocation)
 
     async def fire(event: Event) -> None:
         if command.unblockable:
             await _fire_unblockable(agent, event, fields, names)
         else:
-            await _pass_gates(agent, await agent.fire(event, fields, names), entered.text)
+            verdict = await agent.fire(event, fields, names)
+            await _pass_gates(agent, verdict, entered.text)
 
     await fire(Event.PRE_COMMAND)
     try:
-        result = await command.run(snapshot, text)
+        result = await command.run(context, invocation.text)
         outcome = await _apply(session, result)
     except SuperagentError:
         await fire(Event.POST_COMMAND)
         raise
     await fire(Event.POST_COMMAND)
+
     # Completion must know at once of a hook that the command activated, and its own edits are accepted.
-    if snapshot.in_repl or not command.unblockable:
+    if context.in_repl or not command.unblockable:
         with suppress(ConfigError):
-            session.refresh(user_present=entered.source == "user")
-    return await _run_prompt(session, result.text, entered) if isinstance(result, Prompt) else outcome
+            session.refresh(user_present=entered.user_present)
+    if isinstance(result, Prompt):
+        return await _run_prompt(session, result.text, entered)
+    return outcome
+
+
+def _names_to_match(invocation: Invocation) -> tuple[str, ...]:
+    """Return every name by which a handler's `command_name` can match this command."""
+    names = invocation.command.names
+    words = invocation.text.split()
+    if invocation.command.name == "skill" and words:
+        # `/skill NAME` is another way to write `/skill-NAME`.
+        return (*names, f"skill-{words[0]}")
+    return names
 
 
 async def _fire_unblockable(agent: Agent, event: Event, fields: JsonObject, names: tuple[str, ...]) -> None:
@@ -168,6 +201,7 @@ async def _pass_gates(agent: Agent, verdict: Verdict, line: str) -> None:
 
 
 async def _apply(session: Session, result: Result) -> Outcome:
+    """Show a command's output, or make the change that it asks for."""
     agent = session.agent
     match result:
         case Output(text):
@@ -182,10 +216,12 @@ async def _apply(session: Session, result: Result) -> Outcome:
         case SetModel(choice):
             agent.choice = choice
             return await _apply(session, Output(f"model: {choice}"))
-        case SwitchConversation(wanted):
-            await session.switch_conversation(wanted)
-            done = f"Resumed {agent.session_id}." if wanted else "Started a new conversation."
-            return await _apply(session, Output(done))
+        case SwitchConversation(None):
+            await session.switch_conversation(None)
+            return await _apply(session, Output("Started a new conversation."))
+        case SwitchConversation(conversation_id):
+            await session.switch_conversation(conversation_id)
+            return await _apply(session, Output(f"Resumed {agent.session_id}."))
         case Compact(focus):
             await agent.compact("manual", focus)
     return Outcome("done", exit=isinstance(result, Exit))
@@ -196,19 +232,30 @@ async def _run_prompt(session: Session, prompt: str, entered: Input) -> Outcome:
     from superagent.agent.turn import run_turn
     from superagent.model.setup import set_up_model
 
-    agent, snapshot = session.agent, session.snapshot()
-    await _pass_gates(
-        agent, await agent.fire(Event.USER_PROMPT, {"prompt": prompt, "source": entered.source}), prompt
-    )
-    can_set_up = entered.source == "user" and snapshot.in_repl and agent.console.interactive
-    if not agent.choice and can_set_up and (choice := await set_up_model(agent.console, snapshot.settings)):
-        agent.choice = choice
-    parts = [prompt] if entered.source == "user" else [SCHEDULED, fence("scheduled-task", prompt)]
-    parts += [entered.note, PLANNING if snapshot.mode == Mode.PLAN else ""]
+    agent = session.agent
+    context = session.snapshot()
+    verdict = await agent.fire(Event.USER_PROMPT, {"prompt": prompt, "source": entered.source})
+    await _pass_gates(agent, verdict, prompt)
+
+    can_ask = entered.user_present and context.in_repl and agent.console.interactive
+    if not agent.choice and can_ask:
+        agent.choice = await set_up_model(agent.console, context.settings)
     try:
-        status, text = await run_turn(agent, "\n\n".join(filter(None, parts)), entered.text)
+        status, text = await run_turn(agent, _message_for_model(prompt, entered, context.mode), entered.text)
     finally:
         # What changed during the turn must not pass as the user's own edit at the next typed input.
         with suppress(ConfigError):
             session.refresh(user_present=False)
-    return Outcome(status, int(status != "done"), text, from_model=status == "done")
+    if status == "done":
+        return Outcome(status, text=text, from_model=True)
+    return Outcome(status, exit_code=1, text=text)
+
+
+def _message_for_model(prompt: str, entered: Input, mode: Mode) -> str:
+    parts = [prompt]
+    if not entered.user_present:
+        parts = [SCHEDULED, fence("scheduled-task", prompt)]
+    parts.append(entered.note)
+    if mode == Mode.PLAN:
+        parts.append(PLANNING)
+    return join_paragraphs(*parts)

@@ -20,9 +20,18 @@ SECTION = "superagent"
 
 _RULE_KEYS = ("allow", "deny")
 _KEYS = (
-    *("version", "provider", "model", "baseUrl", "contextWindow", "apiKeys"),
-    *("permissionMode", "projects", *_RULE_KEYS),
+    "version",
+    "provider",
+    "model",
+    "baseUrl",
+    "contextWindow",
+    "apiKeys",
+    "permissionMode",
+    "projects",
+    *_RULE_KEYS,
 )
+_WHOLE_NUMBER = re.compile(r"([0-9]{1,18})(?:\.0+)?")
+_MAX_CHECKED_KEYS = 100
 
 T = TypeVar("T")
 
@@ -41,24 +50,28 @@ class Settings:
         return cls(project.settings_folder, project.env)
 
     def read(self) -> JsonObject:
-        """The whole file, parsed again only after it changed."""
-        if (current := stamp(self.path)) != self._stamp or current is None:  # Or a broken link.
-            self._document, self._stamp = self._parse(self._text()), current
+        """Return the whole file. It is parsed again only after it changed."""
+        current = stamp(self.path)
+        # A broken link has no stamp either, and must be reported.
+        if current is None or current != self._stamp:
+            self._document = self._parse(self._text())
+            self._stamp = current
         return self._document
 
     def get(self, key: str, kind: type[T]) -> T | None:
-        """One of our own settings."""
-        return self.checked(self.read().get(SECTION, {}).get(key), kind, f"{SECTION}.{key}")
+        """Return one of our own settings."""
+        section = self.read().get(SECTION, {})
+        return self.checked(section.get(key), kind, f"{SECTION}.{key}")
 
     def checked(self, value: Any, kind: type[T], key: str) -> T | None:
-        if kind is list and isinstance(value, str):
-            value = [value]
-        elif kind is int and (whole := re.fullmatch(r"([0-9]{1,18})(?:\.0+)?", str(value))):
-            value = int(whole[1])
-        mixed = isinstance(value, list) and not all(isinstance(item, str) for item in value)
-        if value is None or (type(value) is kind and not mixed):
-            return value
-        raise DocumentError(self.path, f'"{key}" must be {_KINDS[kind]}. Change it there.')
+        """Return the value as this type, or raise an error that names its key."""
+        if value is None:
+            return None
+        value = _converted(value, kind)
+        is_mixed_list = isinstance(value, list) and not all(isinstance(item, str) for item in value)
+        if type(value) is not kind or is_mixed_list:
+            raise DocumentError(self.path, f'"{key}" must be {_KINDS[kind]}. Change it there.')
+        return value
 
     def keys_for(self, by_project: JsonObject, root: Path) -> list[str]:
         """Return the keys that name this folder, through a symlink or with a trailing slash too."""
@@ -84,7 +97,9 @@ class Settings:
             yield document.setdefault(SECTION, {"version": VERSION})
 
     def _text(self) -> str:
-        text = read_text(self.path, strict=True) if os.path.lexists(self.path) else ""
+        if not os.path.lexists(self.path):
+            return "{}"
+        text = read_text(self.path, strict=True)
         return text if text.strip() else "{}"
 
     def _parse(self, text: str) -> JsonObject:
@@ -93,17 +108,36 @@ class Settings:
         if not isinstance(section, dict):
             raise DocumentError(self.path, f'"{SECTION}" must be an object. Change it there.')
         check_version(section, VERSION, self.path)
-        # At the top, a key that is merely like ours may be another program's.
-        alike = [key for key in document if folded(key) in (SECTION, "activehooks")]
-        self._refuse_slips(alike, (SECTION, "activeHooks"))
-        self._refuse_slips(section, _KEYS)
-        if isinstance(projects := section.get("projects"), dict):
-            for entry in projects.values():
-                self._refuse_slips(entry if isinstance(entry, dict) else (), _RULE_KEYS)
+        self._check_spelling(document)
         return document
 
-    def _refuse_slips(self, keys: Collection[str], known: Collection[str]) -> None:
+    def _check_spelling(self, document: JsonObject) -> None:
         """A misspelt "deny" would drop its rules in silence."""
-        for key in [key for key in keys if key not in known and key[:1].isalpha()][:100]:
-            if advice := did_you_mean(key, known):
-                raise DocumentError(self.path, f'"{key}" is not a setting.{advice}')
+        # At the top, a key that is merely like ours may be another program's.
+        ours_in_another_style = [key for key in document if folded(key) in (SECTION, "activehooks")]
+        self._refuse_typos(ours_in_another_style, (SECTION, "activeHooks"))
+        section = document.get(SECTION, {})
+        self._refuse_typos(section, _KEYS)
+        projects = section.get("projects")
+        if isinstance(projects, dict):
+            for entry in projects.values():
+                if isinstance(entry, dict):
+                    self._refuse_typos(entry, _RULE_KEYS)
+
+    def _refuse_typos(self, keys: Collection[str], known: Collection[str]) -> None:
+        unknown = [key for key in keys if key not in known and key[:1].isalpha()]
+        for key in unknown[:_MAX_CHECKED_KEYS]:
+            hint = did_you_mean(key, known)
+            if hint:
+                raise DocumentError(self.path, f'"{key}" is not a setting.{hint}')
+
+
+def _converted(value: Any, kind: type) -> Any:
+    """Accept one string for a list, and a whole number that is quoted or written as 8.0."""
+    if kind is list and isinstance(value, str):
+        return [value]
+    if kind is int:
+        whole = _WHOLE_NUMBER.fullmatch(str(value))
+        if whole:
+            return int(whole[1])
+    return value

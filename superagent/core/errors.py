@@ -14,13 +14,18 @@ class ConfigError(SuperagentError):
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:
-    """A sentence that names the nearest known word, with a leading space; empty when none is near."""
+    """Return a sentence that names the nearest known word, with a leading space. Empty when none is near."""
     from difflib import get_close_matches
 
     by_folded = {name.casefold(): name for name in known}
     nearest = get_close_matches(word.casefold()[:100], by_folded, n=1)
-    return f" Did you mean {by_folded[nearest[0]]}?" if nearest else ""
+    if not nearest:
+        return ""
+    return f" Did you mean {by_folded[nearest[0]]}?"
 
 
 def explain(error: OSError) -> str:
-    return f"{error.filename}: {error.strerror}" if error.filename else error.strerror or str(error)
+    """Return the error as a user should read it, without its number."""
+    if error.filename:
+        return f"{error.filename}: {error.strerror}"
+    return error.strerror or str(error)

@@ -1,7 +1,6 @@
 """Compiles regular expressions that come from models and manifests."""
 
 import re
-from math import prod
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -10,14 +9,16 @@ if TYPE_CHECKING:
 MAX_REPEATS = 100_000
 
 
+# The lower bound of `{n}` or `{n,m}`, after the bracket that closes a group if it repeats one.
+_COUNTED_REPEAT = re.compile(r"(\))?\{([0-9]{1,18})")
+
+
 def compile_pattern(pattern: str, *, ignore_case: bool = False) -> "regex.Pattern[str]":
     """Raises ValueError with the cause. Search with a `timeout`, so that no input can hang the host."""
     import regex
 
     # `regex` unrolls counted repeats while it compiles, where no time limit applies.
-    counts = [(bool(group), int(low)) for group, low in re.findall(r"(\))?\{([0-9]{1,18})", pattern)]
-    of_groups = prod(low or 1 for grouped, low in counts if grouped)
-    if of_groups * max(sum(low for grouped, low in counts if not grouped), 1) > MAX_REPEATS:
+    if _unrolled_size(pattern) > MAX_REPEATS:
         raise ValueError(f"its counted repeats come to more than {MAX_REPEATS:,}")
     try:
         return regex.compile(pattern, regex.IGNORECASE if ignore_case else 0)
@@ -25,3 +26,15 @@ def compile_pattern(pattern: str, *, ignore_case: bool = False) -> "regex.Patter
         raise ValueError(str(error)) from None
     except RecursionError:
         raise ValueError("its groups are nested too deeply") from None
+
+
+def _unrolled_size(pattern: str) -> int:
+    """Return an upper estimate. Repeated groups may be nested, so their counts multiply."""
+    group_repeats = 1
+    plain_repeats = 0
+    for closes_group, times in _COUNTED_REPEAT.findall(pattern):
+        if closes_group:
+            group_repeats *= max(int(times), 1)
+        else:
+            plain_repeats += int(times)
+    return group_repeats * max(plain_repeats, 1)

@@ -32,16 +32,18 @@ class Project:
         return self.root / HOOKS_FOLDER
 
     def resolve(self, path: str | Path) -> Path:
-        """The real path that a user or a model means."""
+        """Return the real path that a user or a model means."""
         return Path(os.path.realpath(self.root / self.env.expanduser(path)))
 
     def contains(self, path: str | Path) -> bool:
         return self.resolve(path).is_relative_to(self.root)
 
     def display(self, path: Path) -> str:
-        for base, prefix in ((self.root, ""), (self.env.home, "~/")):
-            if path.is_relative_to(base):
-                return f"{prefix}{path.relative_to(base)}"
+        """Return the path as the user should see it: from the project, from home, or whole."""
+        if path.is_relative_to(self.root):
+            return str(path.relative_to(self.root))
+        if path.is_relative_to(self.env.home):
+            return f"~/{path.relative_to(self.env.home)}"
         return str(path)
 
 
@@ -92,7 +94,8 @@ def _working_folder(env: Environment) -> Path:
 def _is_project_root(folder: Path) -> bool:
     if folder.parent.name == HOOKS_FOLDER:
         return False
-    if git_data := git_folder(folder):
+    git_data = git_folder(folder)
+    if git_data:
         is_submodule = "modules" in git_data.parts and not (git_data / "commondir").exists()
         return git_data.name == ".git" or not is_submodule
     return (folder / HOOKS_FOLDER).is_dir()
@@ -102,7 +105,8 @@ def git_folder(checkout: Path) -> Path | None:
     """Where git keeps this checkout's own data. In a worktree or submodule, `.git` is a file that says."""
     marker = checkout / ".git"
     try:
-        return (checkout / marker.read_text(errors="replace").removeprefix("gitdir:").strip()).resolve()
+        target = marker.read_text(errors="replace").removeprefix("gitdir:").strip()
+        return (checkout / target).resolve()
     except IsADirectoryError:
         return marker
     except (OSError, ValueError):
@@ -110,7 +114,10 @@ def git_folder(checkout: Path) -> Path | None:
 
 
 def git_root(folder: Path) -> Path | None:
-    return next((place for place in (folder, *folder.parents) if os.path.exists(place / ".git")), None)
+    for place in (folder, *folder.parents):
+        if os.path.exists(place / ".git"):
+            return place
+    return None
 
 
 def main_checkout(worktree: Path) -> Path | None:
@@ -123,4 +130,6 @@ def main_checkout(worktree: Path) -> Path | None:
         registered = git_data / (git_data / "gitdir").read_text(errors="replace").strip()
     except OSError:
         return None
-    return git_data.parents[2] if registered.resolve() == worktree / ".git" else None
+    if registered.resolve() != worktree / ".git":
+        return None
+    return git_data.parents[2]  # Above .git/worktrees/NAME.

@@ -12,33 +12,35 @@ _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 def clean(text: str) -> str:
     """Replace NUL and lone surrogates, which UTF-8 files and model APIs refuse."""
-    return text if text.isascii() and "\0" not in text else _UNSTORABLE.sub("\ufffd", text)
+    if text.isascii() and "\0" not in text:
+        return text
+    return _UNSTORABLE.sub("\ufffd", text)
 
 
 def strings_in(value: object) -> list[str]:
+    """Return the strings at any depth of a JSON value, without its keys."""
     if isinstance(value, dict):
         value = list(value.values())
     if isinstance(value, list):
         return [text for item in value for text in strings_in(item)]
-    return [value] if isinstance(value, str) else []
+    if isinstance(value, str):
+        return [value]
+    return []
 
 
 def map_strings(value: Any, change: Callable[[str], str]) -> Any:
+    """Return a copy of a JSON value in which every string, keys too, is changed."""
+    if isinstance(value, str):
+        return change(value)
     if isinstance(value, dict):
         return {change(key): map_strings(item, change) for key, item in value.items()}
     if isinstance(value, list):
         return [map_strings(item, change) for item in value]
-    return change(value) if isinstance(value, str) else value
+    return value
 
 
 def clean_json(value: Any) -> Any:
-    if isinstance(value, str):
-        return clean(value)
-    if isinstance(value, list):
-        return [clean_json(item) for item in value]
-    if isinstance(value, dict):
-        return {clean_json(key): clean_json(item) for key, item in value.items()}
-    return value
+    return map_strings(value, clean)
 
 
 def decode(data: bytes | bytearray) -> str:
@@ -46,41 +48,49 @@ def decode(data: bytes | bytearray) -> str:
 
 
 def compact_json(value: object) -> str:
-    """One line that is always valid UTF-8, with no spaces and no needless escapes."""
+    """Return one line that is always valid UTF-8, with no spaces and no needless escapes."""
     return clean(json.dumps(value, ensure_ascii=False, separators=(",", ":")))
 
 
 def as_text(value: object) -> str:
-    """A string as it is, nothing for null, and any other value as JSON."""
+    """Return a string as it is, nothing for null, and any other value as JSON."""
     if value is None:
         return ""
-    return value if isinstance(value, str) else compact_json(value)
+    if isinstance(value, str):
+        return value
+    return compact_json(value)
 
 
 def cut_middle(text: str, limit: int) -> str:
     if len(text) <= limit:
         return text
     half = limit // 2
-    return f"{text[:half]}\n[… {len(text) - 2 * half:,} characters cut …]\n{text[len(text) - half :]}"
+    head = text[:half]
+    tail = text[len(text) - half :]
+    return f"{head}\n[… {len(text) - 2 * half:,} characters cut …]\n{tail}"
 
 
 def one_line(text: str, limit: int = 100) -> str:
     line = " ".join(text[: limit * 8].split())
-    return line if len(line) <= limit else line[: limit - 1] + "…"
+    if len(line) <= limit:
+        return line
+    return line[: limit - 1] + "…"
 
 
 def folded(key: object) -> str:
-    """The same for `event_hooks`, `eventHooks` and `Event-Hooks`."""
+    """Return a key in a form that is the same for `event_hooks`, `eventHooks` and `Event-Hooks`."""
     return str(key).lower().replace("_", "").replace("-", "").replace(" ", "")
 
 
 def split_names(*texts: str) -> list[str]:
-    """The names in lists that people write with commas, spaces or both."""
+    """Split lists that people write with commas, spaces or both."""
     return [name for text in texts for name in text.replace(",", " ").split()]
 
 
 def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    if number == 1:
+        return f"1 {noun}"
+    return f"{number:,} {noun}s"
 
 
 def join_lines(*texts: str) -> str:
@@ -94,7 +104,7 @@ def join_paragraphs(*texts: str) -> str:
 
 
 def fence(label: str, text: str) -> str:
-    """Delimiters that the text cannot close, because they hold its own hash."""
+    """Wrap the text in tags that it cannot close, because they hold its own hash."""
     from hashlib import sha256
 
     tag = f"{label}-{sha256(clean(text).encode()).hexdigest()[:12]}"

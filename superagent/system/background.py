@@ -13,7 +13,8 @@ GRACE_SECONDS = 10
 
 class Background:
     def __init__(self, console: Console, noun: str) -> None:
-        self._console, self._noun = console, noun
+        self._console = console
+        self._noun = noun
         self._tasks: set[asyncio.Task[None]] = set()
 
     def start(self, work: Coroutine[Any, Any, object]) -> None:
@@ -34,6 +35,9 @@ class Background:
             with activity(self._console, count(len(self._tasks), self._noun)):
                 await asyncio.wait(self._tasks, timeout=GRACE_SECONDS)
         finally:
-            if late := [task for task in self._tasks if task.cancel()]:
+            late = [task for task in self._tasks if not task.done()]
+            for task in late:
+                task.cancel()
+            if late:
                 self._console.show(Note(f"Ended {count(len(late), self._noun)} at exit.", "warning"))
                 await asyncio.wait(late)

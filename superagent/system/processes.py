@@ -38,12 +38,14 @@ class ProcessResult:
         if self.failure:
             return self.failure
         code = self.exit_code or 0
-        return f"was killed by signal {-code}" if code < 0 else f"exited with code {code}"
+        if code < 0:
+            return f"was killed by signal {-code}"
+        return f"exited with code {code}"
 
 
 @dataclass(frozen=True)
 class RunOptions:
-    """The limits on a run, and who hears its lines as they come."""
+    """The limits on a run, and the listeners that get its lines as they come."""
 
     timeout: float
     max_stdout: int = RUNAWAY_BYTES  # The process is ended when it writes more.
@@ -56,8 +58,10 @@ class Capture:
 
     def __init__(self, listener: LineListener | None) -> None:
         self.size = 0
-        self._head, self._tail = bytearray(), bytearray()
-        self._listener, self._open_line = listener, b""
+        self._head = bytearray()
+        self._tail = bytearray()
+        self._listener = listener
+        self._open_line = b""
 
     def add(self, data: bytes) -> None:
         room = KEPT_BYTES // 2 - len(self._head)
@@ -73,9 +77,17 @@ class Capture:
     def finish(self) -> str:
         if self._listener and self._open_line:
             self._listener(decode(self._open_line))
-        if cut := self.size - len(self._head) - len(self._tail):
+        cut = self.size - len(self._head) - len(self._tail)
+        if cut:
             return f"{decode(self._head)}\n[… {cut:,} bytes cut …]\n{decode(self._tail)}"
         return decode(self._head + self._tail)
+
+
+@dataclass
+class _Pipe:
+    stream: IO[bytes]
+    capture: Capture
+    limit: int
 
 
 class Child:
@@ -97,10 +109,13 @@ class Child:
             start_new_session=True,
         )
         assert self.process.stdin and self.process.stdout and self.process.stderr
-        self.stdin, self.stdout, self.stderr = self.process.stdin, self.process.stdout, self.process.stderr
+        self.stdin = self.process.stdin
+        self.stdout = self.process.stdout
+        self.stderr = self.process.stderr
         for stream in (self.stdin, self.stdout, self.stderr):
             os.set_blocking(stream.fileno(), False)
         self._loop = asyncio.get_running_loop()
+        self._failure = ""
         self.exited = self._watch_exit()
 
     def _watch_exit(self) -> asyncio.Future[None]:
@@ -127,53 +142,65 @@ class Child:
             self._loop.add_reader(descriptor, reap)
         return exited
 
-    async def communicate(self, stdin: bytes, watch: RunOptions) -> ProcessResult:
+    async def communicate(self, stdin: bytes, options: RunOptions) -> ProcessResult:
+        """Send its input, and collect its output until it exits."""
         started = time.perf_counter()
-        out, err = Capture(watch.on_stdout), Capture(watch.on_stderr)
-        failure = ""
-
-        def stop(reason: str) -> None:
-            nonlocal failure
-            if not failure:
-                failure = reason
-                self._end_session()
-
-        def read(stream: IO[bytes], capture: Capture, limit: int) -> bool:
-            data = stream.read(CHUNK_BYTES)
-            if data == b"":
-                self._loop.remove_reader(stream.fileno())
-            elif data:
-                capture.add(data)
-                if capture.size > limit:
-                    stop(overflow(limit))
-            return bool(data)
-
-        readers = ((self.stdout, out, watch.max_stdout), (self.stderr, err, RUNAWAY_BYTES))
-        for reader in readers:
-            self._loop.add_reader(reader[0].fileno(), read, *reader)
+        stdout = Capture(options.on_stdout)
+        stderr = Capture(options.on_stderr)
+        pipes = (_Pipe(self.stdout, stdout, options.max_stdout), _Pipe(self.stderr, stderr, RUNAWAY_BYTES))
+        for pipe in pipes:
+            self._loop.add_reader(pipe.stream.fileno(), self._read, pipe)
         self.feed(stdin, then_close=True)
-        timer = self._loop.call_later(watch.timeout, stop, f"timed out after {watch.timeout:g} s")
+        timer = self._loop.call_later(options.timeout, self._stop, f"timed out after {options.timeout:g} s")
         try:
             await asyncio.shield(self.exited)
-            for reader in readers:
-                # What the pipe still holds, but not all that a background child may go on to write.
-                for _ in range(KEPT_BYTES // CHUNK_BYTES):
-                    if not read(*reader):
-                        break
+            for pipe in pipes:
+                self._drain(pipe)
         except asyncio.CancelledError:
             self._end_session()
             raise
         finally:
             timer.cancel()
             self.close()
-        exit_code = None if failure else self.process.returncode
-        return ProcessResult(exit_code, out.finish(), err.finish(), time.perf_counter() - started, failure)
+        return ProcessResult(
+            exit_code=None if self._failure else self.process.returncode,
+            stdout=stdout.finish(),
+            stderr=stderr.finish(),
+            seconds=time.perf_counter() - started,
+            failure=self._failure,
+        )
+
+    def _read(self, pipe: _Pipe) -> bool:
+        """Read one chunk. Return False when there is none now."""
+        data = pipe.stream.read(CHUNK_BYTES)
+        if data is None:
+            return False
+        if not data:
+            self._loop.remove_reader(pipe.stream.fileno())
+            return False
+        pipe.capture.add(data)
+        if pipe.capture.size > pipe.limit:
+            self._stop(overflow(pipe.limit))
+        return True
+
+    def _drain(self, pipe: _Pipe) -> None:
+        """Read what the pipe still holds, but not all that a background child may go on to write."""
+        for _ in range(KEPT_BYTES // CHUNK_BYTES):
+            if not self._read(pipe):
+                return
+
+    def _stop(self, reason: str) -> None:
+        if not self._failure:
+            self._failure = reason
+            self._end_session()
 
     def feed(self, data: bytes | memoryview, then_close: bool) -> None:
         """Write to its input without blocking."""
-        descriptor, data = self.stdin.fileno(), memoryview(data)
+        descriptor = self.stdin.fileno()
+        data = memoryview(data)
         try:
-            data = data[os.write(descriptor, data) :]
+            written = os.write(descriptor, data)
+            data = data[written:]
         except BlockingIOError:
             pass
         except BrokenPipeError:  # A hook need not read its input.
@@ -193,7 +220,9 @@ class Child:
     def _end_session(self) -> None:
         """`timeout` and shells with job control start groups of their own. Only Linux lists those cheaply."""
         self.kill()
-        for name in filter(str.isdecimal, os.listdir("/proc") if os.path.isdir("/proc") else ()):
+        if not os.path.isdir("/proc"):
+            return
+        for name in filter(str.isdecimal, os.listdir("/proc")):
             with suppress(OSError):
                 if os.getsid(int(name)) == self.process.pid:
                     os.kill(int(name), signal.SIGKILL)
@@ -212,7 +241,7 @@ class Child:
 async def run_process(
     argv: Sequence[str],
     cwd: Path,
-    watch: RunOptions,
+    options: RunOptions,
     *,
     env: Mapping[str, str],
     stdin: bytes = b"",
@@ -222,11 +251,12 @@ async def run_process(
         child = Child(argv, cwd, env)
     except (OSError, ValueError) as error:
         return not_started(error)
-    return await child.communicate(stdin, watch)
+    return await child.communicate(stdin, options)
 
 
 def not_started(error: OSError | ValueError) -> ProcessResult:
-    return ProcessResult(failure=f"did not start ({explain(error) if isinstance(error, OSError) else error})")
+    cause = explain(error) if isinstance(error, OSError) else str(error)
+    return ProcessResult(failure=f"did not start ({cause})")
 
 
 def overflow(limit: int) -> str:

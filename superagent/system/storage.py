@@ -17,7 +17,10 @@ Stamp = tuple[int, int, int, int] | None
 
 
 def stamp(path: Path | str) -> Stamp:
-    """Changes whenever the file does; None when it is absent. Unlike mtime, ctime cannot be set back."""
+    """Return a value that changes whenever the file does, or None when it is absent.
+
+    It includes ctime, which unlike mtime cannot be set back.
+    """
     try:
         status = os.stat(path)
     except (OSError, ValueError):
@@ -32,7 +35,7 @@ def make_private_folder(folder: Path) -> None:
 
 
 def private_opener(name: str, flags: int) -> int:
-    """For `open`: a file that it makes is the user's alone."""
+    """Pass this to `open`, so that only the user can read a file that it creates."""
     return os.open(name, flags, 0o600)
 
 
@@ -103,8 +106,10 @@ def locked(lock_file: Path) -> Iterator[None]:
 
 
 def check_version(document: JsonObject, newest: int, source: Path | str) -> None:
+    """Refuse a document that a newer release wrote."""
     version = document.get("version", 1)
-    if not (whole := re.fullmatch(r"([1-9][0-9]{0,8})(?:\.0+)?", str(version).strip())):
+    whole = re.fullmatch(r"([1-9][0-9]{0,8})(?:\.0+)?", str(version).strip())
+    if not whole:
         shown = one_line(compact_json(version), 40)
         raise DocumentError(source, f'{shown} is not a format version. Write "version": {newest}.')
     if int(whole[1]) > newest:
@@ -113,8 +118,10 @@ def check_version(document: JsonObject, newest: int, source: Path | str) -> None
 
 
 def read_state(path: Path, version: int) -> JsonObject:
-    """One of our own versioned JSON files; empty when it does not exist yet."""
-    document = read_json_object(path) if os.path.lexists(path) else {}
+    """Read one of our own versioned JSON files. One that does not exist yet is empty."""
+    if not os.path.lexists(path):
+        return {}
+    document = read_json_object(path)
     check_version(document, version, path)
     return document
 
