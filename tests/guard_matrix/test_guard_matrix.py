@@ -1,0 +1,50 @@
+"""Every protection through every way to run a tool.
+
+A new way is a function in ways.py, and a new kind of protection is a row in protections.py.
+"""
+
+import pytest
+
+from tests.guard_matrix.protections import BLOCKING, REDACTING
+from tests.guard_matrix.stage import SECRET, add_probe, words_that_ran
+from tests.guard_matrix.ways import WAYS
+
+
+def cells(protections):
+    return [
+        pytest.param(protection, way, id=f"{name}-{way_name}")
+        for name, protection in protections.items()
+        for way_name, way in WAYS.items()
+        if way_name not in protection.not_in
+    ]
+
+
+@pytest.fixture(autouse=True)
+def probe(project):
+    add_probe(project)
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_without_protection_both_calls_run(project, model_server, way):
+    observed = WAYS[way](project, model_server)
+    assert words_that_ran(project) == ["harmless", "forbidden"]
+    assert SECRET in observed.to_model
+
+
+@pytest.mark.parametrize(("protection", "way"), cells(BLOCKING))
+def test_the_forbidden_call_never_runs(project, model_server, protection, way):
+    protection.set_up(project)
+    observed = way(project, model_server)
+    assert words_that_ran(project) == ["harmless"]
+    assert protection.cause in observed.everything
+
+
+@pytest.mark.parametrize(("protection", "way"), cells(REDACTING))
+def test_the_secret_is_never_shown_or_stored(project, model_server, protection, way):
+    protection.set_up(project)
+    observed = way(project, model_server)
+    assert words_that_ran(project) == ["harmless", "forbidden"]
+    assert protection.cause in observed.to_model
+    assert SECRET not in observed.everything
+    for path in project.settings_folder.rglob("*"):
+        assert not path.is_file() or SECRET.encode() not in path.read_bytes(), path
