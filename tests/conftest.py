@@ -14,25 +14,18 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-INHERITED_SETTINGS = (
-    "SUPERAGENT_",
-    "OPENAI_",
-    "COMMANDCODE_",
-    "SYSTEM_ONE_",
-    "CLAUDE_",
-    "TEMPORAL_",
-    "GIT_",
-    "XDG_",
-)
+# Only what finds this machine's programs. Any other variable could be a key, an address or a setting.
+INHERITED = ("PATH", "TMPDIR", "PYENV_ROOT", "PYENV_VERSION", "PYTEST_CURRENT_TEST")
 
 
 @pytest.fixture(autouse=True)
 def home(tmp_path_factory, monkeypatch):
-    """Every test has its own HOME, with no key, model address or git identity."""
+    """Every test starts from an empty environment, with its own HOME."""
     folder = tmp_path_factory.mktemp("home")
-    for name in list(os.environ):
-        if name.startswith(INHERITED_SETTINGS) or name.endswith("_API_KEY") or name == "NO_COLOR":
-            monkeypatch.delenv(name)
+    for name in os.environ.keys() - INHERITED:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("LANG", "C.UTF-8")
+    monkeypatch.setenv("TERM", "xterm-256color")
     monkeypatch.setenv("HOME", str(folder))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     return folder

@@ -5,9 +5,11 @@ import random
 import signal
 import time
 from contextlib import suppress
+from dataclasses import replace
 
 import pytest
 
+from superagent.core.environment import Environment
 from tests.durability import stores
 from tests.support.files import write
 
@@ -19,6 +21,7 @@ def confirmed_before_a_kill(kind, project, first, writes):
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload(["superagent.app", "superagent.schedule.jobs", "filelock"])
     ours, theirs = context.Pipe(duplex=False)
+    project = replace(project, env=Environment(project.env.copy()))  # os.environ cannot be pickled.
     writer = context.Process(target=stores.write_until_killed, args=(kind, project, first, theirs))
     writer.start()
     theirs.close()
