@@ -9,41 +9,50 @@ from superagent.core.text import count
 from superagent.daemon.scheduled import run_due
 from superagent.schedule.runs import Due
 from superagent.schedule.scheduler import RETRY_SECONDS, Scheduler
+from superagent.system.crash_log import report_crash
 
 
 async def serve_jobs(app: App, scheduler: Scheduler) -> NoReturn:
+    """Run each job as it comes due, until cancelled."""
     _report_unapproved(scheduler)
     jobs = count(len(scheduler.upcoming()), "job")
     app.console.show(Note(f"cron: serving {jobs} in {app.project.root}"))
     while True:
         try:
-            await _run_afresh(app, await scheduler.next_due())
+            due = await scheduler.next_due()
+            await _run_job(app, due)
         except SuperagentError as error:  # Such as a settings file in the middle of an edit.
             app.console.show(Note(f"cron: {error}", "error"))
+            await scheduler.clock.sleep(RETRY_SECONDS)
+        except Exception as error:
+            report_crash(error, app.project, app.console)
             await scheduler.clock.sleep(RETRY_SECONDS)
 
 
 async def serve_due_jobs(app: App, scheduler: Scheduler) -> bool:
-    """Run each job that is due now, once. True when none failed."""
+    """Run each job that is due now, once. Return True if none failed."""
     _report_unapproved(scheduler)
     dues = [due for due in scheduler.upcoming() if due.time <= scheduler.clock.now()]
     if not dues:
         app.console.show(Note("cron: no job is due."))
-    went_well = [await _run_afresh(app, due) for due in dues]
-    return all(went_well)
+    succeeded = [await _run_job(app, due) for due in dues]
+    return all(succeeded)
 
 
-async def start_afresh(app: App) -> None:
-    """A run that never reached the model leaves its conversation as good as new."""
+async def use_empty_conversation(app: App) -> None:
+    """Start a new conversation, unless the last run never reached the model and left this one empty."""
     if app.agent.conversation.stored:
         await app.new_conversation()
     app.agent.conversation.unattended = True
 
 
-async def _run_afresh(app: App, due: Due) -> bool:
-    await start_afresh(app)
+async def _run_job(app: App, due: Due) -> bool:
+    """Run the job in an empty conversation. Return False if it failed or needed approval."""
+    await use_empty_conversation(app)
     outcome = await run_due(app, due)
-    return outcome is None or (outcome.status == "done" and not outcome.needed_approval)
+    if outcome is None:
+        return True
+    return outcome.status == "done" and not outcome.needed_approval
 
 
 def _report_unapproved(scheduler: Scheduler) -> None:

@@ -1,6 +1,5 @@
 """The systemd user unit or launchd plist that keeps `superagent cron run` going."""
 
-import os
 import plistlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -25,25 +24,27 @@ class Service:
 
     @property
     def environment(self) -> Mapping[str, str]:
-        carried = {name: os.environ[name] for name in _CARRIED_OVER if os.environ.get(name)}
+        env = self.project.env
+        carried = {name: env[name] for name in _CARRIED_OVER if env.get(name)}
         return carried | {"SUPERAGENT_HOME": str(self.project.settings_folder)}
 
 
 def model_flags(model: ModelChoice) -> list[str]:
+    """Return the flags that select this model."""
     if "@" in model.base_url or "?" in model.base_url:
         raise ConfigError("The base URL may hold a secret, and a service file must not. Give a plain one.")
-    provider = [] if model.provider == CUSTOM.name else [f"--provider={model.provider}"]
-    is_usual_address = model.preset and model.preset.name == model.provider
-    return [
-        *provider,
-        f"--model={model.name}",
-        *([] if is_usual_address else [f"--base-url={model.base_url}"]),
-    ]
+    flags = []
+    if model.provider != CUSTOM.name:
+        flags.append(f"--provider={model.provider}")
+    flags.append(f"--model={model.name}")
+    if model.preset is None or model.preset.name != model.provider:
+        flags.append(f"--base-url={model.base_url}")
+    return flags
 
 
 def systemd_unit(service: Service) -> str:
     command = " ".join(_quoted(word).replace("$", "$$") for word in service.argv)
-    variables = [f"Environment={_quoted(f'{name}={value}')}" for name, value in service.environment.items()]
+    variables = ["Environment=" + _quoted(f"{name}={value}") for name, value in service.environment.items()]
     lines = [
         f"# Save as ~/.config/systemd/user/{service.name}.service, then run:",
         f"#   systemctl --user enable --now {service.name}",
@@ -63,7 +64,7 @@ def systemd_unit(service: Service) -> str:
 
 
 def launchd_plist(service: Service) -> str:
-    log = os.path.expanduser(f"~/Library/Logs/{service.name}.log")
+    log = service.project.env.expanduser(f"~/Library/Logs/{service.name}.log")
     plist = {
         "Label": service.name,
         "ProgramArguments": list(service.argv),
@@ -78,6 +79,7 @@ def launchd_plist(service: Service) -> str:
 
 
 def _quoted(word: str) -> str:
+    """Quote one word for a systemd unit."""
     for plain, escaped in (("\\", "\\\\"), ('"', '\\"'), ("\n", "\\n"), ("%", "%%")):
         word = word.replace(plain, escaped)
     return f'"{word}"'

@@ -20,8 +20,8 @@ from superagent.app import App
 from superagent.core.console import Note
 from superagent.core.errors import ConfigError, SuperagentError
 from superagent.core.text import cut_middle, one_line
-from superagent.daemon.jobs import start_afresh
-from superagent.daemon.scheduled import dispatch_run, ending_of
+from superagent.daemon.jobs import use_empty_conversation
+from superagent.daemon.scheduled import crashed, dispatch_run, ending_of
 from superagent.schedule.clock import SystemClock
 from superagent.schedule.cron_file import Job
 from superagent.schedule.job_state import KEPT_ANSWER_CHARACTERS
@@ -35,7 +35,7 @@ HEARTBEAT_SECONDS = 5
 
 @dataclass(frozen=True)
 class Order:
-    """What a schedule sends to a worker."""
+    """What a schedule sends to a worker. The server stores it under these field names."""
 
     id: str
     task: str
@@ -61,21 +61,26 @@ async def add_job(address: str, queue: str, job: Job) -> None:
     if job.condition:
         raise ConfigError("--if does not work with --temporal: a worker runs no shell line from a server.")
     is_reminder = isinstance(job.timing, At)
-    order, limit = Order(job.id, job.task, is_reminder), 1 if is_reminder else job.max_runs or 0
-    schedule = client.Schedule(
-        client.ScheduleActionStartWorkflow(JobWorkflow.run, order, id=PREFIX + job.id, task_queue=queue),
-        _spec(job.timing),
-        state=client.ScheduleState(limited_actions=bool(limit), remaining_actions=limit),
-    )
+    max_runs = job.max_runs or 0
+    if is_reminder:
+        max_runs = 1
+    order = Order(id=job.id, task=job.task, is_reminder=is_reminder)
+    action = client.ScheduleActionStartWorkflow(JobWorkflow.run, order, id=PREFIX + job.id, task_queue=queue)
+    state = client.ScheduleState(limited_actions=max_runs > 0, remaining_actions=max_runs)
+    schedule = client.Schedule(action=action, spec=_spec(job.timing), state=state)
     memo = {"queue": queue, "task": job.task, "label": job.label, "schedule": job.schedule}
     async with _connected(address) as server:
         await server.create_schedule(PREFIX + job.id, schedule, memo=memo)
 
 
 async def list_jobs(address: str, queue: str) -> list[ScheduleEntry]:
+    entries = []
     async with _connected(address) as server:
-        listed = [(found, await found.memo()) async for found in await server.list_schedules()]
-    return [_entry(found, memo) for found, memo in listed if memo.get("queue") == queue]
+        async for description in await server.list_schedules():
+            memo = await description.memo()
+            if memo.get("queue") == queue:
+                entries.append(_entry(description, memo))
+    return entries
 
 
 async def cancel_job(address: str, job_id: str) -> None:
@@ -84,13 +89,15 @@ async def cancel_job(address: str, job_id: str) -> None:
 
 
 async def serve_queue(app: App, address: str, queue: str) -> None:
+    """Run the queue's jobs one at a time, until cancelled."""
+
     @activity.defn(name="dispatch")
     async def dispatch(order: Order, last_answer: str) -> str:
-        heart = asyncio.create_task(_beat())
+        heartbeats = asyncio.create_task(_send_heartbeats())
         try:
             return await _dispatch(app, order, last_answer)
         finally:
-            heart.cancel()
+            heartbeats.cancel()
 
     async with _connected(address) as server:
         app.console.show(Note(f"cron: serving the queue {queue} of {address} in {app.project.root}"))
@@ -109,18 +116,25 @@ async def serve_queue(app: App, address: str, queue: str) -> None:
 async def _dispatch(app: App, order: Order, last_answer: str) -> str:
     if order.version > 1:
         raise ApplicationError("This job is in a newer format. Upgrade Superagent on the worker.")
-    await start_afresh(app)
+    await use_empty_conversation(app)
     clock = SystemClock()
-    due = Due(clock.now(), order.id, "job", one_line(order.task))
-    run = Run(due, due.time, order.task, last_answer=last_answer, is_reminder=order.is_reminder)
-    ending = ending_of(app, await dispatch_run(app, run, clock))
+    now = clock.now()
+    due = Due(time=now, id=order.id, kind="job", title=one_line(order.task))
+    run = Run(due=due, started=now, task=order.task, last_answer=last_answer, is_reminder=order.is_reminder)
+    try:
+        outcome = await dispatch_run(app, run, clock)
+    except SuperagentError:
+        raise  # It is no bug, and Temporal records it as the run's failure.
+    except Exception as error:
+        outcome = crashed(app, error)
+    ending = ending_of(app, outcome)
     text = cut_middle(ending.text, KEPT_ANSWER_CHARACTERS)
     if ending.outcome != "done":
         raise ApplicationError(text, type=ending.outcome, category=ApplicationErrorCategory.BENIGN)
     return text
 
 
-async def _beat() -> None:
+async def _send_heartbeats() -> None:
     while True:
         activity.heartbeat()
         await asyncio.sleep(HEARTBEAT_SECONDS)
@@ -129,7 +143,7 @@ async def _beat() -> None:
 @asynccontextmanager
 async def _connected(address: str) -> AsyncIterator[client.Client]:
     try:
-        # Not its profile file: the key in that belongs to the address beside it.
+        # Temporal's profile file is not read, since its key belongs to the address in that file.
         options = ClientConfig.load_client_connect_config(disable_file=True)
         options["target_host"] = address
         server = await asyncio.wait_for(client.Client.connect(**options), CONNECT_SECONDS)
@@ -139,7 +153,9 @@ async def _connected(address: str) -> AsyncIterator[client.Client]:
     try:
         yield server
     except RPCError as error:
-        hint = " `cron list --temporal` shows the ids." if error.status == RPCStatusCode.NOT_FOUND else ""
+        hint = ""
+        if error.status == RPCStatusCode.NOT_FOUND:
+            hint = " `cron list --temporal` shows the ids."
         raise SuperagentError(f"Temporal at {address} refused: {error.message}.{hint}") from None
 
 
@@ -147,33 +163,52 @@ def _spec(timing: Timing) -> client.ScheduleSpec:
     match timing:
         case Every(seconds):
             # Temporal counts intervals from the epoch, and ours count from now.
-            every, offset = timedelta(seconds=seconds), timedelta(seconds=int(SystemClock().now()) % seconds)
+            every = timedelta(seconds=seconds)
+            offset = timedelta(seconds=int(SystemClock().now()) % seconds)
             start = datetime.now(UTC) + every / 2
             return client.ScheduleSpec(intervals=[client.ScheduleIntervalSpec(every, offset)], start_at=start)
         case Cron():
-            return client.ScheduleSpec(
-                cron_expressions=[timing.fields], time_zone_name=timing.zone or _zone()
-            )
+            zone = timing.zone or _local_zone_name()
+            return client.ScheduleSpec(cron_expressions=[timing.fields], time_zone_name=zone)
         case At(moment):
             # One action at the first second from then on, so that a moment which just passed is not lost.
-            seconds_on = [client.ScheduleIntervalSpec(timedelta(seconds=1))]
-            return client.ScheduleSpec(intervals=seconds_on, start_at=datetime.fromtimestamp(moment, UTC))
+            every_second = client.ScheduleIntervalSpec(timedelta(seconds=1))
+            return client.ScheduleSpec(intervals=[every_second], start_at=datetime.fromtimestamp(moment, UTC))
 
 
-def _zone() -> str:
-    """The server needs the local zone by name."""
-    place = os.environ.get("TZ", "").lstrip(":") or "/etc/localtime"
-    if not place.startswith("/"):
-        return place
-    return re.sub(r"^.*/zoneinfo[^/]*/|^/.*", "", os.path.realpath(place)) or "UTC"
+def _local_zone_name() -> str:
+    """Return the name of this process's time zone, such as Europe/Berlin, which the server needs."""
+    name_or_path = os.environ.get("TZ", "").lstrip(":") or "/etc/localtime"
+    if not name_or_path.startswith("/"):
+        return name_or_path
+    match = re.fullmatch(r".*/zoneinfo[^/]*/(?P<name>.+)", os.path.realpath(name_or_path))
+    if match:
+        return match["name"]
+    return "UTC"
 
 
-def _entry(found: client.ScheduleListDescription, memo: Mapping[str, Any]) -> ScheduleEntry:
-    upcoming = [time.timestamp() for time in found.info.next_action_times] if found.info else []
-    past = [action.started_at.timestamp() for action in found.info.recent_actions] if found.info else []
-    is_paused = found.schedule and found.schedule.state.paused
-    state = "paused" if is_paused else "active" if upcoming else "finished"
-    times = (None if is_paused else min(upcoming, default=None), max(past, default=None))
+def _entry(description: client.ScheduleListDescription, memo: Mapping[str, Any]) -> ScheduleEntry:
+    upcoming = []
+    past = []
+    if description.info:
+        upcoming = [time.timestamp() for time in description.info.next_action_times]
+        past = [action.started_at.timestamp() for action in description.info.recent_actions]
+    next_run = None
+    if description.schedule and description.schedule.state.paused:
+        state = "paused"
+    elif upcoming:
+        state = "active"
+        next_run = min(upcoming)
+    else:
+        state = "finished"
     return ScheduleEntry(
-        found.id.removeprefix(PREFIX), "job", memo["task"], memo["label"], memo["schedule"], state, *times, ""
+        id=description.id.removeprefix(PREFIX),
+        kind="job",
+        task=memo["task"],
+        label=memo["label"],
+        schedule=memo["schedule"],
+        state=state,
+        next_run=next_run,
+        last_run=max(past, default=None),
+        last_outcome="",
     )

@@ -1,6 +1,7 @@
 """Snaps a loop's interval to a clean cron cadence, and spreads loops out with a constant offset."""
 
 import hashlib
+import math
 from dataclasses import dataclass
 
 from superagent.core.errors import ConfigError
@@ -27,8 +28,10 @@ class Cadence:
         return Cron(f"0 0 */{self.seconds // DAY} * *")
 
     def jitter(self, loop_id: str) -> int:
-        most = min(self.seconds // 10, MAX_JITTER)
-        return int.from_bytes(hashlib.sha256(loop_id.encode()).digest()[:4]) % (most + 1)
+        """Return the loop's constant delay in seconds, so that loops do not all run at the same moment."""
+        longest = min(self.seconds // 10, MAX_JITTER)
+        digest = hashlib.sha256(loop_id.encode()).digest()
+        return int.from_bytes(digest[:4]) % (longest + 1)
 
     def __str__(self) -> str:
         if self.seconds < DAY:
@@ -36,19 +39,24 @@ class Cadence:
         if self.seconds == DAY:
             return "every 1d, at midnight"
         days = [_ordinal(day) for day in range(1, 32, self.seconds // DAY)]
-        return f"on the {', '.join(days if len(days) <= 5 else [*days[:3], '…'])} of the month"
+        if len(days) > 5:
+            days = [*days[:3], "…"]
+        return f"on the {', '.join(days)} of the month"
 
 
 def snap(seconds: int) -> Cadence:
+    """Round an interval to the nearest cadence. Of two that are equally near, the longer one wins."""
     if not 0 < seconds <= STEPS[-1]:
         raise ConfigError("A loop's interval is more than zero and at most 31 days. Write one like 5m or 2h.")
-    whole_minutes = -(-seconds // MINUTE) * MINUTE
+    whole_minutes = math.ceil(seconds / MINUTE) * MINUTE
     if 12 * HOUR < whole_minutes <= DAY:
         return Cadence(DAY)
-    return Cadence(min(STEPS, key=lambda step: (abs(step - whole_minutes), -step)))
+    nearest = min(STEPS, key=lambda step: (abs(step - whole_minutes), -step))
+    return Cadence(nearest)
 
 
 def _ordinal(day: int) -> str:
     if day in (11, 12, 13):
         return f"{day}th"
-    return str(day) + {1: "st", 2: "nd", 3: "rd"}.get(day % 10, "th")
+    suffixes = {1: "st", 2: "nd", 3: "rd"}
+    return str(day) + suffixes.get(day % 10, "th")

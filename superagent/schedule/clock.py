@@ -27,10 +27,12 @@ class LocalZone(tzinfo):
     def utcoffset(self, dt: datetime | None) -> timedelta | None:
         if dt is None:
             return None
-        return dt.replace(tzinfo=UTC) - datetime.fromtimestamp(dt.replace(tzinfo=None).timestamp(), UTC)
+        timestamp = dt.replace(tzinfo=None).timestamp()
+        return dt.replace(tzinfo=UTC) - datetime.fromtimestamp(timestamp, UTC)
 
     def fromutc(self, dt: datetime) -> datetime:
-        return datetime.fromtimestamp(dt.replace(tzinfo=UTC).timestamp()).replace(tzinfo=self)
+        timestamp = dt.replace(tzinfo=UTC).timestamp()
+        return datetime.fromtimestamp(timestamp).replace(tzinfo=self)
 
     def dst(self, dt: datetime | None) -> None:
         return None
@@ -44,7 +46,7 @@ def iso(moment: float, zone: tzinfo | None = None) -> str:
 
 
 def shown(moment: float, now: float) -> str:
-    """Local time, with the date unless it is today."""
+    """Format a moment as local time, with the date unless it is today."""
     local = datetime.fromtimestamp(moment)
     if local.date() == datetime.fromtimestamp(now).date():
         return f"{local:%H:%M:%S}"

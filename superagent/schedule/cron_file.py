@@ -25,7 +25,11 @@ _SPELLINGS = {folded(key): key for key in _KEYS} | {
     "every": "every_seconds",
     "timezone": "tz",
 }
-_REMARKS = ("//", "_", "#", "$")
+_TIMING_KEYS = ("every_seconds", "cron", "at")
+_COMMENT_PREFIXES = ("//", "_", "#", "$")  # A key that starts with one of these is ignored.
+_JOB_ID = re.compile(r"[A-Za-z0-9_-]{0,40}")
+# From 1 to 999999999. JSON writers may add ".0".
+_RUN_COUNT = re.compile(r"\s*0*(?P<number>[1-9][0-9]{0,8})(?:\.0+)?\s*")
 
 
 @dataclass(frozen=True)
@@ -43,58 +47,90 @@ class Job:
 
     @cached_property
     def digest(self) -> str:
-        """What an approval covers: all but the names."""
+        """A hash of what an approval covers, which is everything but the id and the label."""
         timing = round(self.timing.moment) if isinstance(self.timing, At) else self.timing.to_json()
         content = json.dumps([self.task, timing, self.max_runs, self.condition])
         return hashlib.sha256(content.encode()).hexdigest()
 
     @property
     def schedule(self) -> str:
-        limit = f", at most {self.max_runs}×" if self.max_runs else ""
-        return f"{self.timing}{limit}{f', if {self.condition}' if self.condition else ''}"
+        text = str(self.timing)
+        if self.max_runs:
+            text += f", at most {self.max_runs}×"
+        if self.condition:
+            text += f", if {self.condition}"
+        return text
 
     def describe(self) -> str:
-        """All that an approval covers, uncut, and with nothing hidden behind a control character."""
-        lines = (f"{key}: {value}" for key, value in self.to_json().items())
-        return "\n".join("".join(c if c.isprintable() else repr(c)[1:-1] for c in line) for line in lines)
+        """Return the whole job for approval, with nothing hidden behind a control character."""
+        return "\n".join(_escape_unprintable(f"{key}: {value}") for key, value in self.to_json().items())
 
     def to_json(self) -> JsonObject:
-        optional = {"label": self.label, "max_runs": self.max_runs, "if": self.condition}
-        given = {key: value for key, value in optional.items() if value}
-        return {"id": self.id, "prompt": self.task} | self.timing.to_json() | given
+        entry: JsonObject = {"id": self.id, "prompt": self.task, **self.timing.to_json()}
+        if self.label:
+            entry["label"] = self.label
+        if self.max_runs:
+            entry["max_runs"] = self.max_runs
+        if self.condition:
+            entry["if"] = self.condition
+        return entry
+
+
+def _escape_unprintable(text: str) -> str:
+    characters = []
+    for character in text:
+        if character.isprintable():
+            characters.append(character)
+        else:
+            characters.append(repr(character)[1:-1])
+    return "".join(characters)
 
 
 def parse_max_runs(text: str | None) -> int | None:
     if text is None:
         return None
-    if not (whole := re.fullmatch(r"\s*0*([1-9][0-9]{0,8})(?:\.0+)?\s*", text)):
+    match = _RUN_COUNT.fullmatch(text)
+    if not match:
         raise ConfigError(f'"{one_line(text)}" is not a number of runs. Write a whole number from 1, like 3.')
-    return int(whole[1])
+    return int(match["number"])
 
 
 def as_stored(job: Job, now: float) -> Job:
-    """The job as it will be read back, which is what an approval must cover."""
-    return _parse_job(_job_values(clean_json(job.to_json())), now)
+    """Return the job as it will be read back, which is what an approval must cover."""
+    entry = clean_json(job.to_json())
+    return _parse_job(_job_values(entry), now)
 
 
 class CronFile:
     def __init__(self, project: Project, clock: Clock) -> None:
         self.path = project.root / ".agent" / "cron.json"
-        self._project, self._clock = project, clock
+        self._project = project
+        self._clock = clock
         self._stamp: Stamp = None
-        self._jobs: dict[str, Job] | str = {}  # Or what is wrong with the file.
+        self._jobs: dict[str, Job] = {}
+        self._error = ""  # What was wrong with the file when it was last read.
 
     def read(self) -> dict[str, Job]:
+        """Return the jobs by id. The file is parsed again only after it has changed."""
         current = stamp(self.path)
-        if current != self._stamp or (current is None and (self._jobs or self.path.is_symlink())):
+        if self._is_stale(current):
             self._stamp = current
             try:
                 self._jobs = self._parse(self._document(self._text()))
+                self._error = ""
             except ConfigError as error:
-                self._jobs = str(error)
-        if isinstance(self._jobs, str):
-            raise ConfigError(self._jobs)
+                self._error = str(error)
+        if self._error:
+            raise ConfigError(self._error)
         return self._jobs
+
+    def _is_stale(self, current: Stamp) -> bool:
+        if current != self._stamp:
+            return True
+        if current is not None:
+            return False
+        # A missing file and a broken link both have no stamp.
+        return bool(self._jobs or self._error) or self.path.is_symlink()
 
     def add(self, job: Job) -> None:
         document = self._editable()
@@ -112,14 +148,18 @@ class CronFile:
     def _text(self) -> str:
         if not self._project.contains(self.path):
             raise DocumentError(self.path, "it leads outside the project. Replace the link with a file.")
-        text = read_text(self.path, strict=True) if os.path.lexists(self.path) else ""
-        return text if text.strip() else "{}"
+        if not os.path.lexists(self.path):
+            return "{}"
+        text = read_text(self.path, strict=True)
+        if not text.strip():
+            return "{}"
+        return text
 
     def _document(self, text: str) -> JsonObject:
         document = as_object(parse_json(text, self.path), self.path)
         check_version(document, VERSION, self.path)
-        others = [key for key in document if key != "version" and not key.startswith(_REMARKS)]
-        if others and not isinstance(document.get("jobs"), list):
+        has_content = any(key != "version" and not key.startswith(_COMMENT_PREFIXES) for key in document)
+        if has_content and not isinstance(document.get("jobs"), list):
             raise DocumentError(self.path, 'the jobs must be in a list: {"version": 1, "jobs": [...]}.')
         return {"version": VERSION, "jobs": []} | document
 
@@ -145,16 +185,18 @@ class CronFile:
 
 
 def _job_values(entry: object) -> dict[str, str]:
-    """An unknown key is refused, because a misspelt `if` or `max_runs` would run the job without it."""
+    """Return an entry's values as text, under the standard spelling of each key."""
     if not isinstance(entry, dict):
         raise ConfigError('A job is an object, like {"prompt": "check the deploy", "every_seconds": 300}.')
     values: dict[str, str] = {}
-    for spelled, value in entry.items():
-        if spelled.startswith(_REMARKS) or value is None or value == "":
+    for written_key, value in entry.items():
+        if written_key.startswith(_COMMENT_PREFIXES) or value is None or value == "":
             continue
-        if not (key := _SPELLINGS.get(folded(spelled))):
-            hint = did_you_mean(spelled, _KEYS) or f" The keys are {', '.join(_KEYS)}."
-            raise ConfigError(f'"{one_line(spelled)}" is not a key of a job.{hint}')
+        key = _SPELLINGS.get(folded(written_key))
+        if not key:
+            # If it were ignored, a misspelt `if` or `max_runs` would run the job without that limit.
+            hint = did_you_mean(written_key, _KEYS) or f" The keys are {', '.join(_KEYS)}."
+            raise ConfigError(f'"{one_line(written_key)}" is not a key of a job.{hint}')
         if key in values or isinstance(value, bool | list | dict):
             raise ConfigError(f'"{key}" takes one string or number. Change it.')
         values[key] = str(value).strip()
@@ -162,19 +204,27 @@ def _job_values(entry: object) -> dict[str, str]:
 
 
 def _parse_job(values: dict[str, str], now: float) -> Job:
-    if sum(key in values for key in ("every_seconds", "cron", "at")) != 1:
+    timing_keys = [key for key in _TIMING_KEYS if key in values]
+    if len(timing_keys) != 1:
         raise ConfigError('It needs exactly one of "every_seconds", "cron" and "at", like "cron": "@daily".')
-    zone = values.get("tz", "")
     job = Job(
-        values.get("id", ""),
-        check_task(values.get("prompt", "")),
-        At(parse_iso(values["at"], zone))
-        if "at" in values
-        else parse_timing(now, values.get("every_seconds"), values.get("cron"), zone=zone),
-        values.get("label", ""),
-        parse_max_runs(values.get("max_runs")),
-        values.get("if", ""),
+        id=values.get("id", ""),
+        task=check_task(values.get("prompt", "")),
+        timing=_stored_timing(values, now),
+        label=values.get("label", ""),
+        max_runs=parse_max_runs(values.get("max_runs")),
+        condition=values.get("if", ""),
     )
-    if job.id == "all" or not re.fullmatch(r"[A-Za-z0-9_-]{0,40}", job.id):
+    if job.id == "all" or not _JOB_ID.fullmatch(job.id):
         raise ConfigError(f'"{one_line(job.id)}" cannot be an id. Use letters and digits, like "nightly1".')
-    return job if job.id else replace(job, id=job.digest[:8])
+    if not job.id:
+        return replace(job, id=job.digest[:8])
+    return job
+
+
+def _stored_timing(values: dict[str, str], now: float) -> Timing:
+    zone = values.get("tz", "")
+    if "at" in values:
+        # Unlike a typed time, a stored one may have passed.
+        return At(parse_iso(values["at"], zone))
+    return parse_timing(now, every=values.get("every_seconds"), cron=values.get("cron"), zone=zone)

@@ -1,4 +1,4 @@
-"""Schedules as people read them."""
+"""Tables and JSON for the list of schedules and the log of runs."""
 
 from collections.abc import Sequence
 
@@ -18,15 +18,25 @@ def table(entries: Sequence[ScheduleEntry], now: float) -> Table | Output:
 
 
 def _row(entry: ScheduleEntry, now: float) -> tuple[str, ...]:
-    upcoming = entry.state if entry.next_run is None else shown(entry.next_run, now)
-    last = f"{shown(entry.last_run, now)} {entry.last_outcome}".strip() if entry.last_run else "never"
-    task = f"{entry.label}: {entry.task}" if entry.label else entry.task
-    return entry.id, entry.kind, one_line(entry.schedule), upcoming, last, one_line(task)
+    next_run = entry.state
+    if entry.next_run is not None:
+        next_run = shown(entry.next_run, now)
+    last_run = "never"
+    if entry.last_run:
+        last_run = f"{shown(entry.last_run, now)} {entry.last_outcome}".strip()
+    task = entry.task
+    if entry.label:
+        task = f"{entry.label}: {task}"
+    return entry.id, entry.kind, one_line(entry.schedule), next_run, last_run, one_line(task)
 
 
 def entry_json(entry: ScheduleEntry) -> JsonObject:
-    times = {"next_run": entry.next_run, "last_run": entry.last_run}
-    return vars(entry) | {key: moment and iso(moment) for key, moment in times.items()}
+    values = dict(vars(entry))
+    if entry.next_run:
+        values["next_run"] = iso(entry.next_run)
+    if entry.last_run:
+        values["last_run"] = iso(entry.last_run)
+    return values
 
 
 def log_table(runs: Sequence[LoggedRun]) -> Table | Output:
@@ -37,7 +47,9 @@ def log_table(runs: Sequence[LoggedRun]) -> Table | Output:
 
 
 def _log_row(run: LoggedRun) -> tuple[str, ...]:
-    task = f"{run.title} → {one_line(run.text)}" if run.text and run.outcome != "done" else run.title
+    task = run.title
+    if run.text and run.outcome != "done":
+        task += f" → {one_line(run.text)}"
     return iso(run.started), run.id, run.outcome, str(run.tokens), run.conversation or "-", task
 
 

@@ -7,24 +7,26 @@ from superagent.core.errors import ConfigError
 from superagent.core.text import count, one_line
 from superagent.schedule.cadence import Cadence
 from superagent.schedule.clock import Clock
+from superagent.schedule.record_file import RecordFile
 from superagent.schedule.runs import LIMIT, Due, Ending, Run, ScheduleEntry
-from superagent.schedule.stored import RecordFile
 from superagent.schedule.timing import DAY, HOUR, MINUTE, Cron
 
 LIFETIME = 7 * DAY
 SAFETY_DELAY = 20 * MINUTE
-MIN_DELAY, MAX_DELAY = MINUTE, HOUR
+MIN_DELAY = MINUTE
+MAX_DELAY = HOUR
 
 _PACING = (
     "This is an iteration of a self-paced loop. End it with one call to schedule_wakeup: give delay_seconds "
     f"({MIN_DELAY} to {MAX_DELAY}) and a one-line reason, with quiet=true if nothing had changed, "
     "or give stop=true if the task is finished or cannot go on."
 )
+_SAFETY_CHECK = "This is a safety check: the last iteration did not call it. Without a call the loop ends."
 
 
 @dataclass(frozen=True)
 class Loop:
-    """With no cadence or cron, and unless it is a reminder, a loop is self-paced."""
+    """A task that a conversation repeats, or a reminder. The field names are part of the file's format."""
 
     id: str
     task: str  # Empty for the default task.
@@ -45,48 +47,63 @@ class Loop:
 
     @property
     def expires(self) -> float:
-        return float("inf") if self.is_reminder else self.created + LIFETIME
+        if self.is_reminder:
+            return float("inf")
+        return self.created + LIFETIME
 
     @property
     def next_run(self) -> Due:
         title = one_line(self.label or self.task or "the default task", 60)
-        return Due(min(self.due, self.expires), self.id, "loop", title)
+        return Due(time=min(self.due, self.expires), id=self.id, kind="loop", title=title)
 
     @property
     def schedule(self) -> str:
         if self.is_self_paced:
             return "self-paced"
-        return "once" if self.is_reminder else str(Cadence(self.cadence) if self.cadence else Cron(self.cron))
+        if self.is_reminder:
+            return "once"
+        if self.cadence:
+            return str(Cadence(self.cadence))
+        return str(Cron(self.cron))
 
     def after(self, now: float) -> float:
+        """Return when the loop is due next, unless an iteration asks for another time."""
         if self.is_self_paced:
             return now + SAFETY_DELAY
+        if not self.cadence:
+            return Cron(self.cron).after(now) or self.expires
         cadence = Cadence(self.cadence)
-        cron, jitter = (cadence.cron, cadence.jitter(self.id)) if self.cadence else (Cron(self.cron), 0)
-        return (cron.after(now) or self.expires) + jitter
+        due = cadence.cron.after(now) or self.expires
+        return due + cadence.jitter(self.id)
 
     def note(self, is_last: bool) -> str:
+        """Return what the model is told about this iteration, beside the task."""
         if is_last:
             return "This loop is seven days old, and this is its last run. Say where things stand."
         if not self.is_self_paced:
             return ""
-        quiet = (
-            f" Before this one came {count(self.quiet, 'quiet iteration')} in a row." if self.quiet else ""
-        )
-        safety = " This is a safety check: the last iteration did not call it. Without a call the loop ends."
-        return _PACING + (safety if self.silent else "") + quiet
+        sentences = [_PACING]
+        if self.silent:
+            sentences.append(_SAFETY_CHECK)
+        if self.quiet:
+            sentences.append(f"Before this one came {count(self.quiet, 'quiet iteration')} in a row.")
+        return " ".join(sentences)
 
 
 class Loops:
     def __init__(self, path: Path, clock: Clock, opened: float) -> None:
         self._file = RecordFile(path, Loop)
-        self._clock, self._opened = clock, opened
+        self._clock = clock
+        self._opened = opened
 
     def all(self) -> dict[str, Loop]:
         return self._live(self._file.read())
 
     def self_paced(self) -> Loop | None:
-        return next((loop for loop in self.all().values() if loop.is_self_paced), None)
+        for loop in self.all().values():
+            if loop.is_self_paced:
+                return loop
+        return None
 
     def upcoming(self) -> list[Due]:
         return [loop.next_run for loop in self.all().values()]
@@ -95,14 +112,17 @@ class Loops:
         return [_entry(loop) for loop in self.all().values()]
 
     def add(self, loop: Loop) -> Loop | None:
-        """The self-paced loop that this one replaces, if any."""
+        """Store the loop, and return the self-paced loop that it replaces, if any."""
         with self._file.editing() as loops:
-            replaced = self.self_paced() if loop.is_self_paced else None
+            replaced = None
+            if loop.is_self_paced:
+                replaced = self.self_paced()
             kept = {key: other for key, other in self._live(loops).items() if other != replaced}
             if len(kept) >= LIMIT:
                 raise ConfigError(f"A conversation has at most {LIMIT} loops. Cancel one: see /loop list.")
             loops.clear()
-            loops.update(kept | {loop.id: loop})
+            loops.update(kept)
+            loops[loop.id] = loop
         return replaced
 
     def cancel(self, *loop_ids: str) -> None:
@@ -111,40 +131,55 @@ class Loops:
                 loops.pop(loop_id, None)
 
     def wake(self, loop: Loop, delay: float, quiet: bool) -> int:
-        """The delay as it was held to its limits."""
+        """Schedule a self-paced loop's next iteration, and return the delay, clamped to its limits."""
         seconds = round(min(max(delay, MIN_DELAY), MAX_DELAY))
-        # Only the iteration's first call counts it as quiet.
-        streak = max(loop.quiet + bool(loop.silent), 1) if quiet else 0
+        if not quiet:
+            streak = 0
+        elif loop.silent:
+            streak = loop.quiet + 1
+        else:
+            # The iteration has called this before, and it counts only once.
+            streak = max(loop.quiet, 1)
         with self._file.editing() as loops:
             loops[loop.id] = replace(loop, due=self._clock.now() + seconds, quiet=streak, silent=0)
         return seconds
 
     def claim(self, loop_id: str) -> Run | None:
-        """The next time is stored first, so that a run cut off by exit comes back as the next one."""
+        """Start a run. Return None if the loop was cancelled or is not due."""
         with self._file.editing() as loops:
-            loop, now = self._live(loops).get(loop_id), self._clock.now()
+            loop = self._live(loops).get(loop_id)
+            now = self._clock.now()
             if not loop or loop.next_run.time > now:
                 return None
             is_last = now >= loop.expires
             if is_last or loop.is_reminder:
                 del loops[loop_id]
             else:
-                silent = loop.silent + loop.is_self_paced
+                silent = loop.silent
+                if loop.is_self_paced:
+                    silent += 1  # Until `wake` resets it.
+                # The next time is stored first, so that a run cut off by exit comes back as the next one.
                 loops[loop_id] = replace(
                     loop, due=loop.after(now), silent=silent, last_run=now, last_outcome=""
                 )
         return Run(
-            loop.next_run, now, loop.task, loop.note(is_last), is_reminder=loop.is_reminder, is_last=is_last
+            due=loop.next_run,
+            started=now,
+            task=loop.task,
+            note=loop.note(is_last),
+            is_reminder=loop.is_reminder,
+            is_last=is_last,
         )
 
     def finish(self, run: Run, ending: Ending) -> str:
-        """What the user should hear of it, if anything."""
+        """Record how a run ended, and return a warning for the user, or "" if there is none."""
         if run.is_last:
             return f"Loop {run.due.id} ended after seven days. /loop starts a new one."
         with self._file.editing() as loops:
-            if not (loop := loops.get(run.due.id)):
+            if run.due.id not in loops:
                 return ""
-            loop = loops[loop.id] = replace(loop, last_outcome=ending.outcome)
+            loop = replace(loops[run.due.id], last_outcome=ending.outcome)
+            loops[loop.id] = loop
             if not loop.silent or ending.outcome == "interrupted":
                 return ""
             if loop.silent > 1:
@@ -154,12 +189,19 @@ class Loops:
         return f"Loop {loop.id} scheduled no wake-up. It gets one safety check in 20m."
 
     def _live(self, loops: dict[str, Loop]) -> dict[str, Loop]:
-        """A loop that expired while its conversation was closed gets no last run."""
+        """Leave out the loops that expired while the conversation was closed. They get no last run."""
         return {key: loop for key, loop in loops.items() if loop.expires > self._opened}
 
 
 def _entry(loop: Loop) -> ScheduleEntry:
-    task, times = loop.task or "the default task", (loop.next_run.time, loop.last_run)
     return ScheduleEntry(
-        loop.id, "loop", task, loop.label, loop.schedule, "active", *times, loop.last_outcome
+        id=loop.id,
+        kind="loop",
+        task=loop.task or "the default task",
+        label=loop.label,
+        schedule=loop.schedule,
+        state="active",
+        next_run=loop.next_run.time,
+        last_run=loop.last_run,
+        last_outcome=loop.last_outcome,
     )

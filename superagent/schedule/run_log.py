@@ -1,7 +1,6 @@
 """The log of a project's scheduled runs on this machine: one JSON object a line, oldest first."""
 
 import json
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -28,27 +27,45 @@ class LoggedRun:
 
 class RunLog:
     def __init__(self, folder: Path) -> None:
-        self._path, self._older = folder / "runs.jsonl", folder / "runs.older.jsonl"
+        self._path = folder / "runs.jsonl"
+        self._older = folder / "runs.older.jsonl"
 
     def append(self, due: Due, started: float, ending: Ending) -> None:
-        text = one_line(ending.text, 200)
         run = LoggedRun(
-            due.id, due.title, due.time, started, ending.outcome, ending.tokens, ending.conversation, text
+            id=due.id,
+            title=due.title,
+            due=due.time,
+            started=started,
+            outcome=ending.outcome,
+            tokens=ending.tokens,
+            conversation=ending.conversation,
+            text=one_line(ending.text, 200),
         )
+        record = {"version": VERSION} | vars(run)
         try:
             with locked(self._path.with_suffix(".lock")):
-                append_record(self._path, {"version": VERSION} | vars(run), self._older, ROTATE_BYTES)
+                append_record(self._path, record, self._older, ROTATE_BYTES)
         except OSError as error:
             raise SuperagentError(f"The run could not be logged ({explain(error)}).") from None
 
     def read(self) -> list[LoggedRun]:
+        """Return the logged runs, oldest first."""
         runs: dict[tuple[str, float], LoggedRun] = {}
         for path in (self._older, self._path):
-            for line in path.read_bytes().splitlines() if path.exists() else ():
-                with suppress(ValueError, TypeError, AttributeError):  # Torn by a crash.
-                    values = json.loads(line)
-                    check_version(values, VERSION, path)
-                    run = LoggedRun(**{key: value for key, value in values.items() if key != "version"})
+            if not path.exists():
+                continue
+            for line in path.read_bytes().splitlines():
+                try:
+                    run = _parse_run(line, path)
                     # A process killed just after it logged a run has that run logged again as interrupted.
                     runs.setdefault((run.id, run.started), run)
+                except (ValueError, TypeError, AttributeError):
+                    continue  # A crash cut the line short.
         return sorted(runs.values(), key=lambda run: run.started)
+
+
+def _parse_run(line: bytes, path: Path) -> LoggedRun:
+    record = json.loads(line)
+    check_version(record, VERSION, path)
+    fields = {key: value for key, value in record.items() if key != "version"}
+    return LoggedRun(**fields)

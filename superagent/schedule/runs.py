@@ -14,6 +14,8 @@ RunOutcome = Literal["done", "failed", "skipped", "interrupted", "needs approval
 
 
 class Due(NamedTuple):
+    """The next run of a job or a loop. These sort by time."""
+
     time: float
     id: str
     kind: Kind
@@ -22,7 +24,7 @@ class Due(NamedTuple):
 
 @dataclass(frozen=True)
 class Run:
-    """A claimed occurrence."""
+    """A run that this process has claimed, so that no other process starts it."""
 
     due: Due
     started: float
@@ -36,11 +38,13 @@ class Run:
 
 @dataclass(frozen=True)
 class Ending:
+    """How a run ended."""
+
     outcome: RunOutcome
     text: str = ""  # The answer, or why there is none.
     tokens: int = 0
     conversation: str = ""
-    failed: bool = False  # Also beside "needs approval".
+    failed: bool = False  # A run whose outcome is "needs approval" may also have failed.
 
 
 @dataclass(frozen=True)
@@ -63,6 +67,7 @@ def new_id() -> str:
 
 
 def check_task(task: str) -> str:
+    """Return the task without surrounding space. Raise ConfigError if it is empty or too long."""
     if not task.strip():
         raise ConfigError('The task is empty. Say what to run, like "check the deploy".')
     if len(task) > MAX_TASK_CHARACTERS:

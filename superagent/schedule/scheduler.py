@@ -38,17 +38,22 @@ class Scheduler:
     def __init__(
         self, project: Project, console: Console, refusal: Callable[[str], str], clock: Clock = _SYSTEM_CLOCK
     ) -> None:
-        self.clock, self.console = clock, console
-        self._project, self._refusal = project, refusal
+        """`refusal` says why a task may not be scheduled, and returns "" if it may."""
+        self.clock = clock
+        self.console = console
+        self._project = project
+        self._refusal = refusal
         self._folder = project.state_folder / "schedules"
         self._jobs: Jobs | None = None
-        self.attach("unattached")
-        self._problems: dict[object, str] = {}
+        self._reported_errors: dict[object, str] = {}
         self._retry_at: dict[str, float] = {}
         self._offered: set[Job] = set()
+        self.attach("unattached")
 
     def attach(self, conversation_id: str) -> None:
-        self._conversation, self._attached = conversation_id, self.clock.now()
+        """Switch to the loops of this conversation."""
+        self._conversation = conversation_id
+        self._attached_at = self.clock.now()
         self._loops_file = self._folder / "loops" / f"{conversation_id}.json"
         self._loops: Loops | None = None
 
@@ -66,14 +71,16 @@ class Scheduler:
     def jobs(self) -> Jobs:
         from superagent.schedule.jobs import Jobs
 
-        self._jobs = self._jobs or Jobs(self._project, self._folder, self.clock, self.log)
+        if self._jobs is None:
+            self._jobs = Jobs(self._project, self._folder, self.clock, self.log)
         return self._jobs
 
     @property
     def loops(self) -> Loops:
         from superagent.schedule.loops import Loops
 
-        self._loops = self._loops or Loops(self._loops_file, self.clock, self._attached)
+        if self._loops is None:
+            self._loops = Loops(self._loops_file, self.clock, self._attached_at)
         return self._loops
 
     @property
@@ -84,104 +91,136 @@ class Scheduler:
             return False
 
     def check(self, task: str) -> None:
+        """Raise ConfigError if the task cannot be scheduled."""
         from superagent.schedule.runs import check_task
 
-        if reason := self._refusal(check_task(task)):
+        reason = self._refusal(check_task(task))
+        if reason:
             raise ConfigError(reason)
 
     def add_job(self, job: Job) -> str:
+        """Store the job, and return the confirmation to show."""
         self.check(job.task)
         due = self.jobs.add(job)
-        first = f" · first run {shown(due.time, self.clock.now())}" if due else ""
-        return f"Cron job created: {job.id} · {job.schedule}{first} → {one_line(job.task)}"
+        summary = f"{job.id} · {job.schedule}"
+        if due:
+            summary += f" · first run {shown(due.time, self.clock.now())}"
+        return f"Cron job created: {summary} → {one_line(job.task)}"
 
     def add_loop(self, loop: Loop) -> str:
+        """Store the loop, and return the confirmation to show."""
         if loop.task:
             self.check(loop.task)
         replaced = self.loops.add(loop)
-        instead = f"\nIt replaces the self-paced loop {replaced.id}." if replaced else ""
-        word = "Reminder set" if loop.is_reminder else "Loop started"
-        first = f" · first run {shown(loop.due, loop.created)}" if loop.due > loop.created else ""
-        return f"{word}: {loop.id} · {loop.schedule}{first} → {loop.next_run.title}{instead}"
+        heading = "Reminder set" if loop.is_reminder else "Loop started"
+        summary = f"{loop.id} · {loop.schedule}"
+        if loop.due > loop.created:
+            summary += f" · first run {shown(loop.due, loop.created)}"
+        message = f"{heading}: {summary} → {loop.next_run.title}"
+        if replaced:
+            message += f"\nIt replaces the self-paced loop {replaced.id}."
+        return message
 
     def entries(self) -> list[ScheduleEntry]:
         return self.loops.entries() + self.jobs.entries()
 
     def cancel(self, schedule_id: str) -> str:
-        if loop := self.loops.all().get(schedule_id):
+        """Cancel a loop or a job, and return the confirmation to show."""
+        loop = self.loops.all().get(schedule_id)
+        if loop:
             self.loops.cancel(loop.id)
             return f"Loop cancelled: {loop.id} → {loop.next_run.title}"
-        if job := self.jobs.all().get(schedule_id):
+        job = self.jobs.all().get(schedule_id)
+        if job:
             self.jobs.cancel(job)
             return f"Cron job cancelled: {job.id} → {job.title}"
-        hint = (
-            did_you_mean(schedule_id, [*self.loops.all(), *self.jobs.all()]) or " /loop list shows the ids."
-        )
+        known_ids = [*self.loops.all(), *self.jobs.all()]
+        hint = did_you_mean(schedule_id, known_ids) or " /loop list shows the ids."
         raise SuperagentError(f'No loop or job has the id "{one_line(schedule_id)}".{hint}')
 
     def stop_loops(self) -> str:
-        stopped = self._reporting(self._stop_loops)
-        return f"Loop stopped · {count(len(stopped), 'scheduled task')} cancelled" if stopped else ""
+        """Cancel every loop but the reminders. Return the confirmation to show, or "" if there was none."""
+        stopped = self._call_and_report(self._stop_loops)
+        if not stopped:
+            return ""
+        return f"Loop stopped · {count(len(stopped), 'scheduled task')} cancelled"
 
     def _stop_loops(self) -> list[str]:
-        if loop_ids := [loop.id for loop in self.loops.all().values() if not loop.is_reminder]:
+        loop_ids = [loop.id for loop in self.loops.all().values() if not loop.is_reminder]
+        if loop_ids:
             self.loops.cancel(*loop_ids)
         return loop_ids
 
     def upcoming(self) -> list[Due]:
-        """Soonest first. A damaged file is reported once, and its schedules wait until it is fixed."""
-        dues = self._reporting(self.loops.upcoming) + self._reporting(self.jobs.upcoming)
+        """Return the next runs, soonest first. The schedules in a damaged file wait until it is fixed."""
+        dues = self._call_and_report(self.loops.upcoming) + self._call_and_report(self.jobs.upcoming)
         if self._retry_at:
-            dues = [due._replace(time=max(due.time, self._retry_at.get(due.id, 0))) for due in dues]
+            dues = [self._postpone_until_retry(due) for due in dues]
         return sorted(dues)
 
+    def _postpone_until_retry(self, due: Due) -> Due:
+        retry_at = self._retry_at.get(due.id, 0)
+        return due._replace(time=max(due.time, retry_at))
+
     async def next_due(self) -> Due:
+        """Wait until a run is due, and return it."""
         while True:
             upcoming = self.upcoming()
-            wait = upcoming[0].time - self.clock.now() if upcoming else POLL_SECONDS
+            wait = POLL_SECONDS
+            if upcoming:
+                wait = upcoming[0].time - self.clock.now()
             if wait <= 0:
                 return upcoming[0]
             await self.clock.sleep(min(wait, POLL_SECONDS))
 
     def claim(self, due: Due) -> Run | None:
+        """Take a due run for this process. Return None if it cannot start."""
         try:
-            return (
-                self.loops.claim(due.id)
-                if due.kind == "loop"
-                else self.jobs.claim(due.id, self._conversation)
-            )
+            if due.kind == "loop":
+                return self.loops.claim(due.id)
+            return self.jobs.claim(due.id, self._conversation)
         except SuperagentError as error:
             self._retry_at[due.id] = self.clock.now() + RETRY_SECONDS
             self.console.show(Note(f"cron: {due.title} did not start. {error}", "error"))
             return None
 
     def finish(self, run: Run, ending: Ending) -> str:
-        """Log the run. The result is what the user should hear of it, if anything."""
+        """Log the run, and return a warning for the user, or "" if there is none."""
         try:
             if run.due.kind == "job":
                 return self.jobs.finish(run, ending)
-            news = self.loops.finish(run, ending)
+            warning = self.loops.finish(run, ending)
             self.log.append(run.due, run.started, ending)
         except SuperagentError as error:
             return str(error)
-        return news
+        return warning
 
     def status(self) -> str:
+        """Describe the next run for the status line."""
         try:
-            due = min(self.loops.upcoming() + self.jobs.upcoming(), default=None)
+            dues = self.loops.upcoming() + self.jobs.upcoming()
         except SuperagentError:
             return "schedules need fixing: /loop list"
-        return f"next {shown(due.time, self.clock.now())} {one_line(due.title, 24)}" if due else ""
+        if not dues:
+            return ""
+        due = min(dues)
+        return f"next {shown(due.time, self.clock.now())} {one_line(due.title, 24)}"
 
     def banner(self) -> str:
+        """Say how many jobs and loops are waiting, for the start of a conversation."""
         kinds = [due.kind for due in self.upcoming()]
-        parts = [
-            f"{count(kinds.count('job'), 'scheduled job')} due to run" if "job" in kinds else "",
-            f"{count(kinds.count('loop'), 'loop')} resumed" if "loop" in kinds else "",
-        ]
-        return " · ".join([*filter(None, parts), "/loop list"]) if kinds else ""
+        if not kinds:
+            return ""
+        parts = []
+        if "job" in kinds:
+            parts.append(f"{count(kinds.count('job'), 'scheduled job')} due to run")
+        if "loop" in kinds:
+            parts.append(f"{count(kinds.count('loop'), 'loop')} resumed")
+        parts.append("/loop list")
+        return " · ".join(parts)
 
     async def offer_approvals(self) -> None:
+        """Ask the user, once, about each job that is new or changed."""
         try:
             waiting = [job for job in self.jobs.unapproved() if job not in self._offered]
         except SuperagentError:  # `upcoming` reports it.
@@ -204,13 +243,14 @@ class Scheduler:
         except SuperagentError as error:
             self.console.show(Note(str(error), "error"))
 
-    def _reporting(self, source: Callable[[], list[T]]) -> list[T]:
+    def _call_and_report(self, function: Callable[[], list[T]]) -> list[T]:
+        """Call the function. If it fails, return an empty list and show the error, unless it is a repeat."""
         try:
-            found = source()
+            result = function()
         except SuperagentError as error:
-            if self._problems.get(source) != str(error):
-                self._problems[source] = str(error)
+            if self._reported_errors.get(function) != str(error):
+                self._reported_errors[function] = str(error)
                 self.console.show(Note(f"cron: {error}", "error"))
             return []
-        self._problems.pop(source, None)
-        return found
+        self._reported_errors.pop(function, None)
+        return result

@@ -9,14 +9,27 @@ from superagent.core.errors import ConfigError, did_you_mean
 from superagent.core.text import JsonObject, one_line
 from superagent.schedule.clock import LocalZone, iso
 
-MINUTE, HOUR, DAY = 60, 3600, 86400
+MINUTE = 60
+HOUR = 60 * MINUTE
+DAY = 24 * HOUR
 MAX_INTERVAL = 3660 * DAY
 
-UNIT = r"(?:s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?|d(?:ays?)?)(?![a-z])"
+UNIT = r"(?:seconds?|secs?|s|minutes?|mins?|m|hours?|hrs?|h|days?|d)(?![a-z])"
 _UNIT_SECONDS = {"d": DAY, "h": HOUR, "m": MINUTE, "s": 1}
+# One number with its unit, such as the `1h` or the `30m` of `1h30m`.
 _PART = re.compile(rf"([0-9]{{1,12}}(?:\.[0-9]{{1,6}})?)\s*({UNIT})\s*")
+_WHOLE_NUMBER = re.compile(r"[0-9]+(?:\.0+)?")
 _TIME_OF_DAY = re.compile(
-    r"(tomorrow\s+)?([0-9]{1,2})(?::([0-9]{2})(?::([0-9]{2}))?|(?=\s*[ap]m))\s*([ap]m)?"
+    r"""
+    (?P<tomorrow>tomorrow\s+)?
+    (?P<hour>[0-9]{1,2})
+    (?:
+        :(?P<minute>[0-9]{2}) (?: :(?P<second>[0-9]{2}) )?
+        | (?=\s*[ap]m)  # An hour alone needs am or pm.
+    )
+    \s*(?P<am_pm>[ap]m)?
+    """,
+    re.VERBOSE,
 )
 _NICKNAMES = {
     "@hourly": "0 * * * *",
@@ -55,14 +68,19 @@ class Cron:
     def after(self, moment: float) -> float | None:
         from cronsim import CronSim
 
-        times = CronSim(self.fields, datetime.fromtimestamp(moment, find_zone(self.zone)))
-        # From inside a repeated hour, cronsim can answer with that hour's first pass.
+        start = datetime.fromtimestamp(moment, find_zone(self.zone))
+        times = CronSim(self.fields, start)
         with suppress(OverflowError, ValueError):  # The calendar ends with the year 9999.
-            return next((time.timestamp() for time in times if time.timestamp() > moment), None)
+            for time in times:
+                # From inside a repeated hour, cronsim can answer with that hour's first pass.
+                if time.timestamp() > moment:
+                    return time.timestamp()
         return None
 
     def to_json(self) -> JsonObject:
-        return {"cron": self.expression} | ({"tz": self.zone} if self.zone else {})
+        if self.zone:
+            return {"cron": self.expression, "tz": self.zone}
+        return {"cron": self.expression}
 
     def __str__(self) -> str:
         return f"cron {self.expression} {self.zone}".rstrip()
@@ -73,7 +91,9 @@ class At:
     moment: float
 
     def after(self, moment: float) -> float | None:
-        return self.moment if self.moment > moment else None
+        if self.moment > moment:
+            return self.moment
+        return None
 
     def to_json(self) -> JsonObject:
         return {"at": iso(self.moment)}
@@ -89,16 +109,20 @@ def format_duration(seconds: int) -> str:
     parts = []
     for unit, size in _UNIT_SECONDS.items():
         number, seconds = divmod(seconds, size)
-        parts.append(f"{number}{unit}" if number else "")
+        if number:
+            parts.append(f"{number}{unit}")
     return "".join(parts)
 
 
 def parse_interval(text: str) -> int:
-    """Whole seconds from `120`, `60s`, `1h30m` or `2 hours`."""
-    spelled = re.sub(r"^([0-9]+(?:\.0+)?)$", r"\1s", text.strip().lower())
-    if not spelled or len(spelled) > 60 or _PART.sub("", spelled):
+    """Return the whole seconds in an interval such as `120`, `60s`, `1h30m` or `2 hours`."""
+    normalized = text.strip().lower()
+    if _WHOLE_NUMBER.fullmatch(normalized):
+        normalized += "s"
+    # The length is checked first, to keep the pattern away from huge input.
+    if not normalized or len(normalized) > 60 or _PART.sub("", normalized):
         raise ConfigError(f'"{one_line(text)}" is not an interval. Write one like 30s, 5m, 2h or 1d.')
-    seconds = sum(float(number) * _UNIT_SECONDS[unit[0]] for number, unit in _PART.findall(spelled))
+    seconds = sum(float(number) * _UNIT_SECONDS[unit[0]] for number, unit in _PART.findall(normalized))
     if not 1 <= seconds <= MAX_INTERVAL:
         raise ConfigError(f"An interval is from a second to ten years, not {text}. Write one like 5m.")
     return round(seconds)
@@ -134,34 +158,46 @@ def parse_cron(text: str, zone: str, now: float) -> Cron:
 
 
 def parse_iso(text: str, zone: str) -> float:
-    """A date with no offset is in the zone."""
+    """Return the timestamp of an ISO date and time. One with no offset is taken to be in `zone`."""
     local = find_zone(zone)
     with suppress(ValueError, OverflowError, OSError):
         moment = datetime.fromisoformat(text.strip().upper())
         if 1970 < moment.year < 9000:
-            return (moment if moment.tzinfo else moment.replace(tzinfo=local)).timestamp()
+            if moment.tzinfo is None:
+                moment = moment.replace(tzinfo=local)
+            return moment.timestamp()
     raise ConfigError(f'"{one_line(text)}" is not a date and time. Write one like 2030-01-31T09:00.')
 
 
 def parse_at(text: str, zone: str, now: float) -> At:
-    spelled, local = text.strip().lower(), find_zone(zone)
-    if spelled.startswith(("+", "in ")):
-        return At(round(now) + parse_interval(spelled.removeprefix("+").removeprefix("in ")))
-    if re.match(r"[0-9]{4}-", spelled):
-        if (moment := parse_iso(text, zone)) <= now:
+    """Parse a moment to come: a delay (`+10m`), an ISO date and time, or a time of day (`15:30`)."""
+    normalized = text.strip().lower()
+    local = find_zone(zone)
+    if normalized.startswith(("+", "in ")):
+        delay = normalized.removeprefix("+").removeprefix("in ")
+        return At(round(now) + parse_interval(delay))
+    if re.match(r"[0-9]{4}-", normalized):
+        moment = parse_iso(text, zone)
+        if moment <= now:
             raise ConfigError(f"{text} has passed. Name a time to come, like 15:30 or +10m.")
         return At(moment)
-    if time_of_day := _TIME_OF_DAY.fullmatch(spelled):
+    time_of_day = _TIME_OF_DAY.fullmatch(normalized)
+    if time_of_day:
         with suppress(ValueError):
             return At(_next_time_of_day(time_of_day, datetime.fromtimestamp(now, local)))
     raise ConfigError(f'"{one_line(text)}" is not a time. Write one like 15:30, +10m or 2030-01-31T09:00.')
 
 
-def _next_time_of_day(spelled: re.Match[str], now: datetime) -> float:
-    tomorrow, hours, minutes, seconds, half = spelled.groups()
-    hour = datetime.strptime(hours, "%I").hour + (12 if half == "pm" else 0) if half else int(hours)
-    moment = now.replace(hour=hour, minute=int(minutes or 0), second=int(seconds or 0), microsecond=0)
-    if tomorrow or moment.timestamp() <= now.timestamp():
+def _next_time_of_day(match: re.Match[str], now: datetime) -> float:
+    hour = int(match["hour"])
+    if match["am_pm"]:
+        hour = datetime.strptime(match["hour"], "%I").hour
+        if match["am_pm"] == "pm":
+            hour += 12
+    minute = int(match["minute"] or 0)
+    second = int(match["second"] or 0)
+    moment = now.replace(hour=hour, minute=minute, second=second, microsecond=0)
+    if match["tomorrow"] or moment.timestamp() <= now.timestamp():
         moment += timedelta(days=1)
     return moment.timestamp()
 
@@ -169,6 +205,7 @@ def _next_time_of_day(spelled: re.Match[str], now: datetime) -> float:
 def parse_timing(
     now: float, every: str | None = None, cron: str | None = None, at: str | None = None, zone: str = ""
 ) -> Timing:
+    """Parse the one of `every`, `cron` and `at` that is given."""
     if every is not None and cron is None and at is None:
         if zone:
             raise ConfigError("An interval has no time zone. Leave the zone out, or use a cron expression.")

@@ -273,3 +273,22 @@ async def test_an_argument_that_cron_create_would_drop_is_refused(start):
         "cron_create", {"prompt": "x", "cron": "@daily", "tz": "Asia/Tokyo"}
     )
     assert '"tz"' in result.text and app.scheduler.entries() == []
+
+
+async def test_a_bug_during_a_run_is_logged_and_fails_only_that_run(start, project, console, monkeypatch):
+    app = await start()
+    await enter(app, "/loop add /help --every 1m")
+
+    async def broken(entered):
+        raise KeyError("private detail")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(app, "dispatch", broken)
+        [outcome] = await fire(app, after=60)
+    await fire(app, after=60)
+
+    crash_log = project.settings_folder / "crash.log"
+    assert (outcome.exit_code, outcomes(app.scheduler)) == (1, ["failed", "done"])
+    assert str(crash_log) in console.text
+    assert "KeyError: 'private detail'" in crash_log.read_text()
+    assert app.scheduler.log.read()[0].text == "A bug in Superagent ended the run (KeyError)."

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from superagent.core.errors import SuperagentError, explain
 from superagent.core.text import JsonObject
@@ -20,20 +20,22 @@ T = TypeVar("T", bound="DataclassInstance")
 
 
 class RecordFile(Generic[T]):
-    def __init__(self, path: Path, record: Callable[..., T]) -> None:
+    def __init__(self, path: Path, record_class: Callable[..., T]) -> None:
         self.path = path
-        self._record = record
+        self._record_class = record_class
         self._stamp: Stamp = None
         self._records: dict[str, T] = {}
 
     def read(self) -> dict[str, T]:
-        if (current := stamp(self.path)) != self._stamp:
-            self._records, self._stamp = self._load(), current
+        current = stamp(self.path)
+        if current != self._stamp:
+            self._records = self._load()
+            self._stamp = current
         return self._records
 
     @contextmanager
     def editing(self) -> Iterator[dict[str, T]]:
-        """Other processes wait meanwhile."""
+        """Lock the file and yield its records. They are saved afterwards if they have changed."""
         try:
             with locked(self.path.with_suffix(".lock")):
                 self._records = self._load()
@@ -45,29 +47,31 @@ class RecordFile(Generic[T]):
             raise SuperagentError(f"Schedules cannot be stored ({explain(error)}). Fix that path.") from None
 
     def save(self, records: dict[str, T]) -> None:
-        """For use while editing, where a change must be on disk before the next step."""
+        """Write the records now. Call it inside `editing`, when the next step needs them on disk."""
         stored = {key: vars(record) for key, record in records.items()}
         write_json(self.path, {"version": VERSION, "records": stored}, new_mode=0o600)
-        self._records, self._stamp = dict(records), stamp(self.path)
+        self._records = dict(records)
+        self._stamp = stamp(self.path)
 
     def _load(self) -> dict[str, T]:
         stored = read_state(self.path, VERSION).get("records", {})
         try:
-            return {key: self._checked(values) for key, values in stored.items()}
+            return {key: self._parse_record(values) for key, values in stored.items()}
         except (TypeError, AttributeError):
             raise DocumentError(
                 self.path, "its records are damaged. Delete the file to start anew."
             ) from None
 
-    def _checked(self, values: JsonObject) -> T:
-        record = self._record(**values)
+    def _parse_record(self, values: JsonObject) -> T:
+        record = self._record_class(**values)
         for field in fields(record):
-            value = getattr(record, field.name)
-            if not any(isinstance(form, field.type) for form in _forms(value)):  # type: ignore[arg-type]
+            if not _has_type(getattr(record, field.name), field.type):
                 raise TypeError(field.name)
         return record
 
 
-def _forms(value: object) -> tuple[object, ...]:
-    """JSON does not tell 1 from 1.0."""
-    return (value, float(value)) if isinstance(value, int) else (value,)
+def _has_type(value: object, expected: Any) -> bool:
+    if isinstance(value, expected):
+        return True
+    # JSON does not tell 1 from 1.0.
+    return isinstance(value, int) and isinstance(float(value), expected)
