@@ -1,13 +1,13 @@
 """The active hooks of one project, ready to be called: the one object that an agent needs."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from superagent.core.console import Console, Note
 from superagent.core.errors import ConfigError
 from superagent.core.host import Host, SystemOne
-from superagent.hooks.definitions import Handler, Hook, Source
+from superagent.hooks.definitions import Action, Handler, Hook
 from superagent.hooks.engine.engine import ArgsValidator, Engine
 from superagent.hooks.engine.journal import Journal
 from superagent.hooks.engine.selection import Selector
@@ -15,66 +15,67 @@ from superagent.hooks.event_table import Event
 from superagent.hooks.events import EventContext, Verdict
 from superagent.hooks.formats import cecli
 from superagent.hooks.loading.catalog import Catalog
-from superagent.hooks.loading.loader import Loaded, Loader
+from superagent.hooks.manager import HookManager
 from superagent.hooks.naming import Offers, ReservedNames, name_offers
 from superagent.hooks.runners import Runners
 from superagent.permissions.rules import Rule
 
-_DURING_A_TURN = (Event.PRE_TOOL, Event.POST_TOOL, Event.STOP, Event.USER_PROMPT)
+# In the order in which they can follow a model request.
+_TURN_EVENTS = (Event.PRE_TOOL, Event.POST_TOOL, Event.STOP, Event.USER_PROMPT)
 
 
-class HookHub:
+class HookHub(HookManager):
+    """Fires events at the loaded hooks, and holds what they offer. `HookManager` has the rest."""
+
     def __init__(
         self, catalog: Catalog, console: Console, reserved: ReservedNames, *, attended: bool = False
     ) -> None:
         """Where nobody attends, a hook that cannot be loaded stops the run."""
-        self.project = catalog.project
-        self.flags = catalog.flags
-        self.console = console
+        super().__init__(catalog, console)
         self.reserved = reserved
         self.journal = Journal(self.project, console)
         self.runners = Runners(self.project)
-        self._attended = attended
-        self._catalog = catalog
-        self._loader = Loader(catalog, console)
-        self._engine = Engine(self.runners, self.journal, console)
         self.active: dict[str, Hook] = {}
         self.offers = Offers()
         self.deny_rules: tuple[Rule, ...] = ()
         self.problems: list[str] = []
         self.selector = Selector((), self.journal)
-        self._unguarded: list[str] = []
+        self._attended = attended
+        self._engine = Engine(self.runners, self.journal, console)
+        self._unloadable: list[str] = []  # Hooks with a problem and no last good version.
         self._switched_off: set[tuple[str, str]] = set()
 
     def refresh(self, *, user_present: bool = True) -> None:
-        self._loader.refresh(user_present=user_present)
-        self._follow_loader()
+        super().refresh(user_present=user_present)
+        self._sync_with_loader()
 
     def require_loaded(self) -> None:
+        """Raise ConfigError if a hook has a problem and nobody is there to be asked."""
         if self.problems and not self._attended:
             raise ConfigError("\n".join(self.problems))
 
     def changed(self, names: set[str]) -> set[str]:
-        """Those of these hooks whose code may not run any more."""
+        """Check these hooks' files, and return the hooks whose code may not run any more."""
         if self._loader.verify(names & self.active.keys()):
-            self._follow_loader()
+            self._sync_with_loader()
         return names - self.active.keys()
 
     async def fire(
         self,
-        occurrence: EventContext,
+        context: EventContext,
         validate_args: ArgsValidator | None = None,
         selector: Selector | None = None,
     ) -> Verdict:
-        """A sub-agent brings its own selector."""
+        """Run an event's handlers, and return their verdict. A sub-agent brings its own selector."""
         selector = selector or self.selector
-        untrusted = self.changed({handler.hook for handler in selector.candidates(occurrence)})
-        if occurrence.event is not Event.PRE_TOOL:
-            return await self._engine.fire(selector, occurrence, untrusted=untrusted)
+        untrusted = self.changed({handler.hook for handler in selector.candidates(context)})
+        if context.event is not Event.PRE_TOOL:
+            return await self._engine.fire(selector, context, untrusted=untrusted)
         self.require_loaded()
-        verdict = await self._engine.fire(selector, occurrence, validate_args, untrusted)
-        if self._unguarded and verdict.decision != "deny":
-            reason = f"The guards of hook {', '.join(self._unguarded)} are missing, as it cannot be loaded."
+        verdict = await self._engine.fire(selector, context, validate_args, untrusted)
+        if self._unloadable and verdict.decision != "deny":
+            names = ", ".join(f'"{name}"' for name in self._unloadable)
+            reason = f"The guards of hook {names} are missing, as it cannot be loaded."
             return verdict._replace(decision="ask", reason=reason)
         return verdict
 
@@ -92,21 +93,23 @@ class HookHub:
 
     @contextmanager
     def accepting_edit(self, path: str) -> Iterator[None]:
-        """The edit made meanwhile is approved, but no change that came before it."""
+        """Accept the edit that the block makes to this file, but no change that came before it."""
         owners = self._loader.owners(self.project.resolve(path))
-        self.changed(set(owners))
-        unheld = [name for name in owners if not self._loader.loaded[name].held]
+        self.changed(set(owners))  # This holds back the earlier changes.
+        not_held = [name for name in owners if not self.states[name].held]
         yield
-        if unheld:
+        if not_held:
             with suppress(ConfigError):  # The refresh reports an edit that broke the hook.
-                self._loader.accept(unheld)
+                self._loader.accept(not_held)
             self.refresh(user_present=False)
 
     def prepare(self, host: Host, selector: Selector | None = None) -> None:
-        """Call it as a model request leaves, so that interpreters can start while the model thinks."""
-        handlers = (each for each in (selector or self.selector).handlers if each.event in _DURING_A_TURN)
-        ordered = sorted(handlers, key=lambda handler: _DURING_A_TURN.index(handler.event))
-        actions = [*(each.action for each in ordered), *(tool.offer.action for tool in self.offers.tools)]
+        """Start interpreters ahead of their use. Call it as a model request leaves."""
+        handlers = (selector or self.selector).handlers
+        actions: list[Action] = []
+        for event in _TURN_EVENTS:
+            actions += [handler.action for handler in handlers if handler.event is event]
+        actions += [tool.offer.action for tool in self.offers.tools]
         self.runners.prepare(actions, host)
 
     async def close(self) -> None:
@@ -121,20 +124,33 @@ class HookHub:
         return self._catalog.is_handler_left_out(handler)
 
     def switch(self, handlers: Iterable[Handler], *, on: bool) -> None:
-        """For this run."""
+        """Switch single handlers on or off, for this run only."""
         names = {(handler.hook, handler.name) for handler in handlers}
-        self._switched_off = self._switched_off - names if on else self._switched_off | names
-        self._select()
+        if on:
+            self._switched_off -= names
+        else:
+            self._switched_off |= names
+        self._rebuild_selector()
 
     def subagent_selector(self, own: Iterable[Handler] = (), caller: str = "") -> Selector:
-        """A sub-agent's own handlers, and those that follow into it, but for the `hook:name` that asked."""
-        following = [
-            each for each in self.selector.handlers if each.subagents and f"{each.hook}:{each.name}" != caller
+        """Select a sub-agent's own handlers, and those that follow the agent into sub-agents.
+
+        `caller` is the `hook:name` of the handler that started the sub-agent. It does not follow.
+        """
+        inherited = [
+            handler
+            for handler in self.selector.handlers
+            if handler.subagents and f"{handler.hook}:{handler.name}" != caller
         ]
-        return Selector([*following, *own], self.journal, filter(self.is_switched_off, following))
+        return Selector([*inherited, *own], self.journal, filter(self.is_switched_off, inherited))
 
     def system_one(self) -> SystemOne:
-        chosen = next((hook.system_one for hook in self.active.values() if hook.system_one), SystemOne())
+        """Return the System One settings of the active hooks and the command line."""
+        chosen = SystemOne()
+        for hook in self.active.values():
+            if hook.system_one:
+                chosen = hook.system_one
+                break
         if not (chosen.project_base or chosen.project_model):
             chosen = self._system_one_of_left_out_config() or chosen
         return chosen._replace(flag=self.flags.system_one or "")
@@ -153,113 +169,54 @@ class HookHub:
         return hook.system_one
 
     def protected_paths(self) -> Iterator[Path]:
-        for source in self._catalog.sources.values():
+        """Yield the files and folders that decide what hooks do."""
+        for source in self.sources.values():
             yield source.path
         for hook in self.active.values():
-            yield from (*hook.configs, *hook.scripts)
+            yield from hook.configs
+            yield from hook.scripts
 
     def skill_folders(self) -> list[Path]:
         return [skill.path.parent for skill in self.offers.skills.values()]
 
-    @property
-    def sources(self) -> Mapping[str, Source]:
-        """Every hook that was found, active or not."""
-        return self._catalog.sources
+    def _sync_with_loader(self) -> None:
+        self._update_problems()
+        active = {name: state.hook for name, state in self.states.items() if state.hook}
+        # The loader keeps the same object for a hook that has not changed.
+        if list(map(id, active.values())) != list(map(id, self.active.values())):
+            self._use(active)
 
-    @property
-    def activated(self) -> set[str]:
-        """The names that the settings file activates here."""
-        return self._catalog.stored
+    def _update_problems(self) -> None:
+        failed = {name: state for name, state in self.states.items() if state.problem}
+        self._unloadable = [name for name, state in failed.items() if state.hook is None]
+        for state in failed.values():
+            if self._attended and state.problem not in self.problems:
+                meanwhile = "its last good version runs" if state.hook else "every tool call asks first"
+                self.console.show(Note(f"{state.problem}\nUntil then, {meanwhile}.", "error"))
+        self.problems = [state.problem for state in failed.values()]
 
-    @property
-    def states(self) -> Mapping[str, Loaded]:
-        """How loading went, for each hook that is active or required."""
-        return self._loader.loaded
-
-    def rescan(self) -> None:
-        """Look for hooks again, without loading them."""
-        self._catalog.rescan()
-
-    def find(self, name: str) -> Source:
-        return self._catalog.find(name)
-
-    def load(self, name: str) -> Hook:
-        """Read a hook as it is on disk, active or not. None of its code runs."""
-        return self._catalog.load(name)
-
-    def would_run(self, name: str) -> bool:
-        """Whether a hook of this name would run, if it were there."""
-        return name in self.activated or self._catalog.is_active(name)
-
-    def is_pinned(self, name: str) -> bool:
-        record = self._loader.trust.get(name)
-        return record is not None and record.pinned
-
-    def activate(self, names: Collection[str], *, pin: bool = False, everywhere: bool = False) -> None:
-        """Switch these hooks on, and accept them as they are on disk now."""
-        self._catalog.store(add=names, everywhere=everywhere)
-        self._loader.accept(names, pin=pin)
-        self.refresh()
-
-    def deactivate(self, names: Collection[str], *, everywhere: bool = False) -> None:
-        self._catalog.store(remove=names, everywhere=everywhere)
-        self._loader.forget(names)
-        self.refresh()
-
-    def activation_restorer(self, names: Collection[str]) -> Callable[[], None]:
-        """Return a function that switches these hooks back to how they are now."""
-        trust = self._loader.trust
-        active_before = self.activated & set(names)
-        records = {name: trust.get(name) for name in names}
-
-        def restore() -> None:
-            active_now = self.activated & set(names)
-            if active_now != active_before:
-                self._catalog.store(add=active_before - active_now, remove=active_now - active_before)
-            for name, record in records.items():
-                trust.put(name, record)
-            trust.save()
-
-        return restore
-
-    def was_offered(self, name: str) -> bool:
-        """Whether the user has been asked about this hook."""
-        return name in self._loader.trust.offered
-
-    def mark_offered(self, names: Iterable[str]) -> None:
-        self._loader.trust.save(offered=names)
-
-    def only_look(self) -> None:
-        """Until `keep_changes`, a changed hook runs here but is not accepted for other processes."""
-        self._loader.stores_changes = False
-
-    def keep_changes(self) -> None:
-        """Accept the changes that are in use here, for other processes too."""
-        self._loader.keep_changes()
-
-    def _follow_loader(self) -> None:
-        loaded = self._loader.loaded
-        self._unguarded = [f'"{name}"' for name, state in loaded.items() if state.problem and not state.hook]
-        if self._attended:
-            for state in loaded.values():
-                if state.problem and state.problem not in self.problems:
-                    meanwhile = "its last good version runs" if state.hook else "every tool call asks first"
-                    self.console.show(Note(f"{state.problem}\nUntil then, {meanwhile}.", "error"))
-        self.problems = [state.problem for state in loaded.values() if state.problem]
-        active = {name: state.hook for name, state in loaded.items() if state.hook}
-        if [*map(id, active.values())] == [*map(id, self.active.values())]:
-            return
+    def _use(self, active: dict[str, Hook]) -> None:
         # Hooks in folders come before files of other formats, which the user cannot rename.
-        offers = name_offers(sorted(active.values(), key=lambda hook: hook.folder is None), self.reserved)
+        folders_first = sorted(active.values(), key=lambda hook: hook.folder is None)
+        offers = name_offers(folders_first, self.reserved)
         for collision in offers.collisions:
             if collision not in self.offers.collisions:
-                self.console.show(Note(collision[1], "warning"))
-        self.active, self.offers = active, offers
+                self.console.show(Note(collision.message, "warning"))
+        self.active = active
+        self.offers = offers
         self.runners.follow(active.values())
-        self.journal.keep_secrets_of(action for hook in active.values() for action in hook.actions)
-        self.deny_rules = tuple(rule for hook in active.values() for rule in hook.deny_rules)
-        self._select()
 
-    def _select(self) -> None:
-        handlers = [handler for hook in self.active.values() for handler in hook.handlers]
+        actions: list[Action] = []
+        deny_rules: list[Rule] = []
+        for hook in active.values():
+            actions += hook.actions
+            deny_rules += hook.deny_rules
+        self.journal.keep_secrets_of(actions)
+        self.deny_rules = tuple(deny_rules)
+        self._rebuild_selector()
+
+    def _rebuild_selector(self) -> None:
+        handlers: list[Handler] = []
+        for hook in self.active.values():
+            handlers += hook.handlers
         self.selector = Selector(handlers, self.journal, filter(self.is_switched_off, handlers))

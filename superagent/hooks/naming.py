@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -12,6 +12,8 @@ MAX_TOOL_NAME = 64
 
 
 class ReservedNames(NamedTuple):
+    """The names of the built-in tools and commands."""
+
     tools: Collection[str] = ()
     commands: Collection[str] = ()
 
@@ -23,6 +25,7 @@ class NamedTool(NamedTuple):
 
     @property
     def qualified(self) -> str:
+        """The tool's name with its hook's name in front."""
         return api_name(f"{self.hook}__{self.offer.name}")
 
 
@@ -33,59 +36,101 @@ class NamedCommand(NamedTuple):
     offer: HookCommand
 
 
+class Collision(NamedTuple):
+    hook: str  # The one that did not get the name.
+    message: str
+
+
 @dataclass
 class Offers:
+    """What the active hooks offer, under the names that they were given."""
+
     tools: list[NamedTool] = field(default_factory=list)
     commands: list[NamedCommand] = field(default_factory=list)
     skills: dict[str, Skill] = field(default_factory=dict)
     agents: dict[str, AgentDefinition] = field(default_factory=dict)
-    collisions: list[tuple[str, str]] = field(default_factory=list)  # The hook, and what to tell its user.
+    collisions: list[Collision] = field(default_factory=list)
 
 
 def api_name(name: str) -> str:
-    """A name that model APIs accept."""
+    """Return a form of the name that model APIs accept."""
     safe = re.sub(r"[^A-Za-z0-9_-]", "_", name)
     if len(safe) <= MAX_TOOL_NAME:
         return safe
-    return f"{safe[: MAX_TOOL_NAME - 9]}_{hashlib.sha256(name.encode()).hexdigest()[:8]}"
+    suffix = "_" + hashlib.sha256(name.encode()).hexdigest()[:8]
+    return safe[: MAX_TOOL_NAME - len(suffix)] + suffix
 
 
 def name_offers(hooks: Iterable[Hook], reserved: ReservedNames) -> Offers:
-    """Built-ins keep their names, and then the hook that comes first."""
+    """Name everything that the hooks offer. A built-in keeps its name, and so does the first hook to ask."""
     offers = Offers()
-    tools, commands = dict.fromkeys(reserved.tools, ""), dict.fromkeys(reserved.commands, "")
-    skills: dict[str, str] = {}
-    agents: dict[str, str] = {}
-
-    def claim(owners: dict[str, str], hook: Hook, kind: str, wanted: str, fallback: str) -> str:
-        name = wanted
-        if wanted in owners:
-            name = fallback
-            while name in owners:
-                name = api_name(f"{name}_") if kind == "tool " else f"{name}_"
-            owner = f'hook "{owners[wanted]}"' if owners[wanted] else "a built-in"
-            outcome = f"It is reachable as {kind}{name}" if name else "The alias is left out"
-            message = f'Hook "{hook.name}": {kind}{wanted} collides with {owner}. {outcome}. Rename it.'
-            offers.collisions.append((hook.name, message))
-        if name:
-            owners[name] = hook.name
-        return name
-
+    tools = _Namespace("tool ", offers.collisions, reserved.tools, normalize=api_name)
+    commands = _Namespace("/", offers.collisions, reserved.commands)
+    skills = _Namespace("skill ", offers.collisions)
+    agents = _Namespace("sub-agent ", offers.collisions)
     for hook in hooks:
         for tool in hook.tools:
-            named = NamedTool(api_name(tool.name), hook.name, tool)
-            offers.tools.append(named._replace(name=claim(tools, hook, "tool ", named.name, named.qualified)))
-        prefix = hook.name.strip("~./").replace("/", "-")
+            offers.tools.append(_name_tool(tools, hook, tool))
         for command in hook.commands:
-            name = claim(commands, hook, "/", command.name, f"{prefix}:{command.name}")
-            aliases = (
-                claim(commands, hook, "/", alias, "") for alias in command.aliases if alias != command.name
-            )
-            offers.commands.append(NamedCommand(name, tuple(filter(None, aliases)), hook.name, command))
+            offers.commands.append(_name_command(commands, hook, command))
         for skill in hook.skills:
-            name = claim(skills, hook, "skill ", skill.name, f"{prefix}:{skill.name}")
+            name = skills.claim(hook, skill.name, fallback=_prefixed(hook, skill.name))
             offers.skills[name] = skill._replace(name=name)
         for agent in hook.agents:
-            name = claim(agents, hook, "sub-agent ", agent.name, f"{prefix}:{agent.name}")
+            name = agents.claim(hook, agent.name, fallback=_prefixed(hook, agent.name))
             offers.agents[name] = agent._replace(name=name)
     return offers
+
+
+class _Namespace:
+    """The names of one kind that are taken, and by whom."""
+
+    def __init__(
+        self,
+        label: str,
+        collisions: list[Collision],
+        reserved: Collection[str] = (),
+        normalize: Callable[[str], str] = str,
+    ) -> None:
+        self._label = label  # It stands before a name in messages.
+        self._collisions = collisions
+        self._normalize = normalize
+        self._owners = dict.fromkeys(reserved, "a built-in")
+
+    def claim(self, hook: Hook, wanted: str, fallback: str) -> str:
+        """Take the wanted name, or else the fallback, and return it. An empty fallback means no name."""
+        name = wanted
+        if wanted in self._owners:
+            name = fallback
+            while name in self._owners:
+                name = self._normalize(f"{name}_")
+            self._report(hook, wanted, name)
+        if name:
+            self._owners[name] = f'hook "{hook.name}"'
+        return name
+
+    def _report(self, hook: Hook, wanted: str, given: str) -> None:
+        problem = f"{self._label}{wanted} collides with {self._owners[wanted]}"
+        outcome = f"It is reachable as {self._label}{given}" if given else "The alias is left out"
+        message = f'Hook "{hook.name}": {problem}. {outcome}. Rename it.'
+        self._collisions.append(Collision(hook.name, message))
+
+
+def _name_tool(tools: _Namespace, hook: Hook, tool: HookTool) -> NamedTool:
+    wanted = NamedTool(name=api_name(tool.name), hook=hook.name, offer=tool)
+    name = tools.claim(hook, wanted.name, fallback=wanted.qualified)
+    return wanted._replace(name=name)
+
+
+def _name_command(commands: _Namespace, hook: Hook, command: HookCommand) -> NamedCommand:
+    name = commands.claim(hook, command.name, fallback=_prefixed(hook, command.name))
+    aliases = []
+    for alias in command.aliases:
+        if alias != command.name and commands.claim(hook, alias, fallback=""):
+            aliases.append(alias)
+    return NamedCommand(name=name, aliases=tuple(aliases), hook=hook.name, offer=command)
+
+
+def _prefixed(hook: Hook, name: str) -> str:
+    prefix = hook.name.strip("~./").replace("/", "-")
+    return f"{prefix}:{name}"

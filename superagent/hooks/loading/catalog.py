@@ -1,7 +1,6 @@
 """Which hooks a project has, in every format, and which of them the user switched on."""
 
-from collections.abc import Collection
-from contextlib import suppress
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from typing import Protocol
 
@@ -29,6 +28,8 @@ class HookFilter(Protocol):
 
 
 class Catalog:
+    """Finds a project's hooks, and knows which are active. It runs none of their code."""
+
     def __init__(
         self,
         project: Project,
@@ -38,68 +39,72 @@ class Catalog:
     ) -> None:
         self.project = project
         self.flags = flags
-        self._settings = settings
-        self._filter = hook_filter
-        self._extra = flag_sources(flags.hooks, project)
         self.sources: dict[str, Source] = {}
         self.stored: set[str] = set()  # The names that the settings file activates here.
-        self._this_run: set[str] = set()
-        self._inherited: dict[str, bool] = {}
+        self._settings = settings
+        self._filter = hook_filter
+        self._flag_sources = flag_sources(flags.hooks, project)
+        self._activated_by_flag: set[str] = set()
+        self._same_as_main: dict[str, bool] = {}  # In a worktree, for the main checkout's active hooks.
         self._drifted: set[str] = set()
         if flags.activate:
             self._activate_for_this_run(flags.activate)
 
     def rescan(self) -> None:
+        """Look for hooks on disk again, and read again which ones the settings activate."""
         sources: dict[str, Source] = {}
-        for source in (*self._extra, *(found for each in FORMATS for found in each.discover(self.project))):
-            sources.setdefault(
-                source.name, source._replace(strict=self.flags.strict_hooks, is_active=self.is_active)
-            )
+        for source in self._discover():
+            if source.name not in sources:
+                sources[source.name] = source._replace(
+                    strict=self.flags.strict_hooks, is_active=self.is_active
+                )
         self.sources = dict(sorted(sources.items()))
-        own = activation.project_names(self._settings, self.project.root)
-        self.stored = {
-            *(self._from_main_checkout() if own is None else own),
-            *activation.global_names(self._settings),
-        }
+
+        names = self._own_names()
+        if names is None:
+            names = self._inherited_names()
+        self.stored = {*names, *activation.global_names(self._settings)}
         if self._filter:
             self._filter.reload()
 
     def active_names(self) -> set[str]:
-        always = {name for name, source in self.sources.items() if source.always_active}
         if self.flags.no_hooks:
             return set()
-        return {name for name in self.stored | self._this_run | always if not self.is_left_out(name)}
+        always_active = {name for name, source in self.sources.items() if source.always_active}
+        names = self.stored | self._activated_by_flag | always_active
+        return {name for name in names if not self.is_left_out(name)}
+
+    def is_active(self, name: str) -> bool:
+        return name in self.active_names()
 
     def is_left_out(self, name: str) -> bool:
+        """Whether the filter excludes this hook."""
         if self._filter is None or self._is_named_by_flag(name):
             return False
         return not self._filter.includes_hook(name)
 
     def is_handler_left_out(self, handler: Handler) -> bool:
+        """Whether the filter excludes this handler."""
         if self._filter is None or self._is_named_by_flag(handler.hook):
             return False
         return not self._filter.includes_handler(handler)
 
-    def _is_named_by_flag(self, name: str) -> bool:
-        return name in self._this_run or any(source.name == name for source in self._extra)
-
-    def is_active(self, name: str) -> bool:
-        return name in self.active_names()
-
     def has_drifted(self, name: str) -> bool:
         """Whether this worktree inherited a guard that is no longer the same as the main checkout's."""
-        return name in self._drifted and activation.project_names(self._settings, self.project.root) is None
+        return name in self._drifted and self._own_names() is None
 
     def is_for_this_run(self, name: str) -> bool:
+        """Whether something other than the settings file activates this hook."""
         return name not in self.stored
 
     def find(self, name: str) -> Source:
-        """A shell may have expanded `~` or completed the folder's path, so a path does too."""
-        if source := self.sources.get(name):
-            return source
+        """Find a hook by its name or its path, since a shell may expand `~` or complete a folder."""
+        if name in self.sources:
+            return self.sources[name]
         path = self.project.start / name
-        if source := next((each for each in self.sources.values() if each.path == path), None):
-            return source
+        for source in self.sources.values():
+            if source.path == path:
+                return source
         advice = did_you_mean(name, self.sources) or " `superagent ih list` shows those that it has."
         raise SuperagentError(f'{self.project.root} has no hook "{name}".{advice}')
 
@@ -108,62 +113,101 @@ class Catalog:
         source = self.find(name)
         return source.format.load(source, self.project)
 
-    def _activate_for_this_run(self, names: Collection[str]) -> None:
-        self.rescan()
-        try:
-            self._this_run = {self.find(name).name for name in names if name != ALL}
-        except SuperagentError as error:
-            raise ConfigError(f"--activate: {error}") from None
-        if ALL in names:
-            self._this_run |= {name for name in self.sources if not activation.is_home_file(name)}
-
     def store(
         self, add: Collection[str] = (), remove: Collection[str] = (), *, everywhere: bool = False
     ) -> None:
-        if everywhere and (local := [name for name in add if not activation.is_home_file(name)]):
-            raise SuperagentError(
-                f'--global takes only files in your home. Activate "{local[0]}" without it.'
-            )
-        shared = activation.global_names(self._settings)
-        if everywhere or not set(shared).isdisjoint(remove):
-            activation.change(self._settings, None, add if everywhere else (), remove)
-        if not everywhere or remove:
-            # A worktree's first key of its own must not cost it the hooks that it inherited.
-            has_key = activation.project_names(self._settings, self.project.root) is not None
-            kept = [] if has_key else [name for name in self._from_main_checkout() if name not in remove]
-            activation.change(
-                self._settings, self.project.root, [*kept, *([] if everywhere else add)], remove
-            )
-        self._this_run -= set(remove)
+        """Change the settings file's active hooks. A removed name leaves the global list too."""
+        if everywhere:
+            _refuse_project_hooks(add)
+            activation.change(self._settings, root=None, add=add, remove=remove)
+            if remove:
+                self._change_project_list(add=(), remove=remove)
+        else:
+            global_names = set(activation.global_names(self._settings))
+            if global_names.intersection(remove):
+                activation.change(self._settings, root=None, remove=remove)
+            self._change_project_list(add=add, remove=remove)
+        self._activated_by_flag -= set(remove)
         self.rescan()
 
-    def _from_main_checkout(self) -> list[str]:
-        if (main := main_checkout(self.project.root)) is None:
+    def _change_project_list(self, add: Collection[str], remove: Collection[str]) -> None:
+        kept = []
+        if self._own_names() is None:
+            # A worktree's first list of its own must not cost it the hooks that it inherited.
+            kept = [name for name in self._inherited_names() if name not in remove]
+        activation.change(self._settings, root=self.project.root, add=[*kept, *add], remove=remove)
+
+    def _discover(self) -> Iterator[Source]:
+        yield from self._flag_sources
+        for hook_format in FORMATS:
+            yield from hook_format.discover(self.project)
+
+    def _is_named_by_flag(self, name: str) -> bool:
+        if name in self._activated_by_flag:
+            return True
+        return any(source.name == name for source in self._flag_sources)
+
+    def _activate_for_this_run(self, names: Collection[str]) -> None:
+        self.rescan()
+        try:
+            self._activated_by_flag = {self.find(name).name for name in names if name != ALL}
+        except SuperagentError as error:
+            raise ConfigError(f"--activate: {error}") from None
+        if ALL in names:
+            self._activated_by_flag |= {name for name in self.sources if not activation.is_home_file(name)}
+
+    def _own_names(self) -> list[str] | None:
+        return activation.project_names(self._settings, self.project.root)
+
+    def _inherited_names(self) -> list[str]:
+        """Return the main checkout's active hooks that count in this worktree too."""
+        main_root = main_checkout(self.project.root)
+        if main_root is None:
             return []
-        names = activation.project_names(self._settings, main) or []
+        main = replace(self.project, root=main_root, start=main_root)
+        names = activation.project_names(self._settings, main_root) or []
         for name in names:
             # Decided once, so that a later change is held back like any other, not dropped.
-            if name not in self._inherited:
-                self._inherited[name] = self._is_same_in(replace(self.project, root=main, start=main), name)
-                if not self._inherited[name] and (seen := _seen_in(self.project, name)) and seen.guards:
+            if name in self._same_as_main:
+                continue
+            self._same_as_main[name] = self._is_same_in(main, name)
+            if not self._same_as_main[name]:
+                record = _stored_record(self.project, name)
+                if record and record.guards:
                     self._drifted.add(name)
-        return [name for name in names if self._inherited[name] or name in self._drifted]
+        return [name for name in names if self._same_as_main[name] or name in self._drifted]
 
     def _is_same_in(self, main: Project, name: str) -> bool:
-        if (here := self.sources.get(name)) is None:
+        source = self.sources.get(name)
+        if source is None:
             return False
-        with suppress(ConfigError):
-            for there in here.format.discover(main):
-                if there.name == name:
-                    theirs = FingerprintReader(main).read(there.format.load(there, main)).digest
-                    # A change that waits to be accepted there is not accepted here either.
-                    if (seen := _seen_in(main, name)) and (seen.pinned or seen.held):
-                        theirs = seen.digest
-                    return FingerprintReader(self.project).read(self.load(name)).digest == theirs
+        try:
+            for main_source in source.format.discover(main):
+                if main_source.name == name:
+                    main_digest = _approved_digest(main, main_source)
+                    return FingerprintReader(self.project).read(self.load(name)).digest == main_digest
+        except ConfigError:
+            return False
         return False
 
 
-def _seen_in(project: Project, name: str) -> TrustRecord | None:
+def _refuse_project_hooks(names: Collection[str]) -> None:
+    for name in names:
+        if not activation.is_home_file(name):
+            raise SuperagentError(f'--global takes only files in your home. Activate "{name}" without it.')
+
+
+def _approved_digest(project: Project, source: Source) -> str:
+    """Return the digest of the content that may run in that project."""
+    hook = source.format.load(source, project)
+    record = _stored_record(project, source.name)
+    # A change that waits to be accepted there is not accepted in a worktree either.
+    if record and (record.pinned or record.held):
+        return record.digest
+    return FingerprintReader(project).read(hook).digest
+
+
+def _stored_record(project: Project, name: str) -> TrustRecord | None:
     trust = TrustStore(project)
     trust.reread()
     return trust.get(name)

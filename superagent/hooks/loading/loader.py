@@ -6,88 +6,89 @@ from pathlib import Path
 
 from superagent.core.console import Console, Note
 from superagent.core.errors import ConfigError, SuperagentError
-from superagent.hooks.definitions import Hook, LeftoverFolder, Source
-from superagent.hooks.loading import lock_file
+from superagent.hooks.definitions import Hook, LeftoverFolder
+from superagent.hooks.loading import lock_file, policy
 from superagent.hooks.loading.catalog import Catalog
 from superagent.hooks.loading.fingerprint import Fingerprint, FingerprintReader
+from superagent.hooks.loading.policy import Checkout, Content, Outcome, Recording, User
 from superagent.hooks.loading.trust import TrustRecord, TrustStore
 from superagent.system.storage import Stamp, stamp
+
+_HOLD_REASONS = {
+    Outcome.HOLD_PINNED: "is pinned, and its content changed",
+    Outcome.HOLD_DRIFTED: "now differs from the one in the main checkout",
+    Outcome.HOLD_UNATTENDED: "changed while the agent was working, or before a scheduled run",
+}
 
 
 @dataclass(frozen=True)
 class Loaded:
-    hook: Hook | None  # Beside a problem, the last good version.
-    content: Fingerprint | None = None
+    """The result of loading one hook."""
+
+    hook: Hook | None  # When there is a problem, this is the last good version.
+    fingerprint: Fingerprint | None = None
     watched: Sequence[tuple[Path, Stamp]] = ()
     problem: str = ""
     held: bool = False  # Accepting the change would end the problem.
-    active: bool = True  # Else it is here only because the lock file requires it.
+    active: bool = True  # False when it is here only because the lock file requires it.
 
     def is_current(self) -> bool:
-        if self.problem or self.content is None or self.content.is_touched():
+        """Whether it loaded well, and none of its files has been touched since."""
+        if self.problem or self.fingerprint is None or self.fingerprint.is_touched():
             return False
         return all(stamp(path) == known for path, known in self.watched)
 
 
+_NOT_LOADED = Loaded(hook=None)
+
+
 class Loader:
+    """Gathers the facts about each active hook, and carries out what `policy` decides."""
+
     def __init__(self, catalog: Catalog, console: Console) -> None:
-        self.catalog, self._console = catalog, console
+        self.catalog = catalog
         self.trust = TrustStore(catalog.project)
         self.loaded: dict[str, Loaded] = {}
-        self.stores_changes = True  # Else a changed hook runs here, but is not accepted for other processes.
+        self.recording = Recording.STORE
+        self._console = console
         self._reader = FingerprintReader(catalog.project)
         self._required = lock_file.Requirements(catalog.project)
-        self._for_this_run: dict[str, TrustRecord] = {}
+        self._records_for_this_run: dict[str, TrustRecord] = {}
 
-    def refresh(self, *, user_present: bool) -> None:
-        """A change is accepted only when the user has just typed something, and so was there to make it."""
+    def refresh(self, user: User) -> None:
+        """Bring every active hook up to date with the disk and the settings."""
         self.catalog.rescan()
         self.trust.reread()
         names = self.catalog.active_names()
-        if not user_present:
+        if user is User.AWAY:
             for name in self.loaded.keys() - names:
                 if self.loaded[name].active:
-                    self._console.show(Note(f'Hook "{name}" is no longer active.', "warning"))
-        self.loaded = {name: self._current(name, user_present) for name in sorted(names)}
+                    self._warn(f'Hook "{name}" is no longer active.')
+        self.loaded = {name: self._load(name, user) for name in sorted(names)}
         if not self.catalog.flags.no_hooks:
             self.loaded |= self._unmet_requirements()
         self._save()
 
-    def _unmet_requirements(self) -> dict[str, Loaded]:
-        try:
-            required = self._required.names()
-        except ConfigError as error:
-            problem = f"It is not known which hooks this project requires. {error}"
-            return {lock_file.NAME: Loaded(None, problem=problem, active=False)}
-        unmet = {}
-        for name in sorted(required):
-            active, present = name in self.loaded, name in self.catalog.sources
-            if not (active and present):
-                problem = (
-                    f'Hook "{name}" is required by {lock_file.lock_path(self.catalog.project)}, but it '
-                    f"is not {'active' if present else 'installed'}. Run: superagent ih sync"
-                )
-                unmet[name] = Loaded(None, problem=problem, active=active)
-        return unmet
-
     def verify(self, names: Iterable[str]) -> bool:
-        """Hold back those that changed, just before their code would run. False when none was touched."""
-        touched = [name for name in names if (content := self.loaded[name].content) and content.is_touched()]
+        """Hold back those that changed, just before their code would run. Return whether any was touched."""
+        touched = []
+        for name in names:
+            fingerprint = self.loaded[name].fingerprint
+            if fingerprint and fingerprint.is_touched():
+                touched.append(name)
+        if not touched:
+            return False
         for name in touched:
-            self.loaded[name] = self._current(name, user_present=False)
-        if touched:
-            self._save()
-        return bool(touched)
+            self.loaded[name] = self._load(name, User.AWAY)
+        self._save()
+        return True
 
     def owners(self, path: Path) -> list[str]:
-        """The hooks whose content an edit to this real path changes."""
+        """Return the hooks whose content an edit to this real path changes."""
         return [
             name
             for name, state in self.loaded.items()
-            if state.content
-            and any(
-                each.endswith(path.name) and Path(each).resolve() == path for each in state.content.stamps
-            )
+            if state.fingerprint and state.fingerprint.covers(path)
         ]
 
     def accept(self, names: Collection[str], *, pin: bool = False) -> None:
@@ -95,9 +96,10 @@ class Loader:
         self.trust.reread()
         for name in names:
             hook = self.catalog.load(name)
-            seen = self._seen(name)
-            pinned = pin or bool(seen and seen.pinned)
-            self._remember(name, TrustRecord(self._reader.read(hook).digest, hook.guards, pinned))
+            record = self._get_record(name)
+            was_pinned = record is not None and record.pinned
+            digest = self._reader.read(hook).digest
+            self._put_record(name, TrustRecord(digest=digest, guards=hook.guards, pinned=pin or was_pinned))
             self.loaded.pop(name, None)
         self.trust.save()
 
@@ -107,96 +109,154 @@ class Loader:
 
     def keep_changes(self) -> None:
         """Accept the changes that are in use here, for other processes too."""
-        self.stores_changes = True
+        self.recording = Recording.STORE
         for name, state in self.loaded.items():
-            if state.content and not state.problem and (seen := self._seen(name)):
-                self._remember(name, seen._replace(digest=state.content.digest))
+            if state.problem or state.fingerprint is None:
+                continue
+            record = self._get_record(name)
+            if record:
+                self._put_record(name, record._replace(digest=state.fingerprint.digest))
         self._save()
 
     def forget(self, names: Collection[str]) -> None:
+        """Drop these hooks' trust records, and do not offer the hooks again."""
         for name in names:
             self.trust.put(name, None)
         self.trust.save(offered=names)
 
-    def _current(self, name: str, user_present: bool) -> Loaded:
+    def _load(self, name: str, user: User) -> Loaded:
         old = self.loaded.get(name)
-        if (source := self.catalog.sources.get(name)) is None:
+        source = self.catalog.sources.get(name)
+        if source is None:
             return self._missing(name, old)
         if old and old.is_current():
             return old
         try:
             hook = source.format.load(source, self.catalog.project)
         except ConfigError as error:
-            if isinstance(error, LeftoverFolder) and self._seen(name):
-                return self._missing(name, old, f"\n{error}")
-            return self._unreadable(name, old, str(error), user_present)
-        return self._admit(source, hook, old, user_present)
+            if isinstance(error, LeftoverFolder) and self._get_record(name):
+                return self._missing(name, old, detail=f"\n{error}")
+            return self._unreadable(name, old or _NOT_LOADED, error, user)
+        return self._admit(name, hook, old or _NOT_LOADED, user)
 
-    def _admit(self, source: Source, hook: Hook, old: Loaded | None, user_present: bool) -> Loaded:
-        name, content, seen = source.name, self._reader.read(hook), self._seen(source.name)
-        digest = content.digest
-        same = old and old.content and not old.problem and not self._reader.changes(old.content, content)
-        if seen and seen.digest != digest and not same:
-            if when := self._why_held(name, seen, user_present):
-                self._remember(name, seen._replace(held=seen.held or not (seen.pinned or user_present)))
-                problem = f'Hook "{name}" {when}. Review it, then accept it: superagent ih activate {name}'
-                return replace(self._last_good(old, trusted=False), problem=problem, held=True)
+    def _admit(self, name: str, hook: Hook, old: Loaded, user: User) -> Loaded:
+        """Put a freshly read hook to use, or hold it back."""
+        fingerprint = self._reader.read(hook)
+        digest = fingerprint.digest
+        record = self._get_record(name)
+        in_use = self._is_in_use(old, fingerprint)
+        outcome = policy.decide(
+            approval=policy.approval_of(record),
+            content=_content_state(record, digest, in_use=in_use),
+            checkout=Checkout.DRIFTED if self.catalog.has_drifted(name) else Checkout.NORMAL,
+            user=user,
+        )
+        if not outcome.may_run:
+            if record:
+                self._put_record(name, policy.record_after_hold(record, user))
+            return self._held(name, old, outcome)
+
+        if outcome is Outcome.RUN_CHANGED:
             self._console.show(Note(f'Hook "{name}" changed since its last run.'))
-        if seen and not self.stores_changes:
-            self._remember(name, seen._replace(guards=seen.guards or hook.guards))
-        else:
-            self._remember(name, TrustRecord(digest, hook.guards, bool(seen and seen.pinned)))
+        record = policy.record_after_run(record, self.recording, digest=digest, guards=hook.guards)
+        self._put_record(name, record)
+
         watched = [(path, stamp(path)) for path in hook.watched]
-        if same and old and old.hook and watched == old.watched:
-            return Loaded(old.hook, content, watched)
+        if in_use and old.hook and watched == old.watched:
+            # The hub and the runners tell by identity that a hook is the same.
+            return Loaded(old.hook, fingerprint, watched)
+        self._show_new_warnings(hook, old.hook)
+        return Loaded(hook, fingerprint, watched)
+
+    def _is_in_use(self, old: Loaded, fingerprint: Fingerprint) -> bool:
+        if old.problem or old.fingerprint is None:
+            return False
+        return not self._reader.changes(old.fingerprint, fingerprint)
+
+    def _show_new_warnings(self, hook: Hook, old_hook: Hook | None) -> None:
         for warning in hook.warnings:
-            if not (old and old.hook and warning in old.hook.warnings):
-                self._console.show(Note(warning, "warning"))
-        return Loaded(hook, content, watched)
+            if old_hook is None or warning not in old_hook.warnings:
+                self._warn(warning)
 
-    def _why_held(self, name: str, seen: TrustRecord, user_present: bool) -> str:
-        if seen.pinned:
-            return "is pinned, and its content changed"
-        if self.catalog.has_drifted(name):
-            return "now differs from the one in the main checkout"
-        if seen.held or not user_present:
-            return "changed while the agent was working, or before a scheduled run"
-        return ""
+    def _held(self, name: str, old: Loaded, outcome: Outcome) -> Loaded:
+        reason = _HOLD_REASONS[outcome]
+        problem = f'Hook "{name}" {reason}. Review it, then accept it: superagent ih activate {name}'
+        last_good = self._last_good(old, trust_changed_code=False)
+        return replace(last_good, problem=problem, held=True)
 
-    def _unreadable(self, name: str, old: Loaded | None, error: str, user_present: bool) -> Loaded:
-        seen = self._seen(name)
-        trusted = user_present and not (seen and (seen.pinned or seen.held))
-        return replace(self._last_good(old, trusted), problem=f'Hook "{name}" cannot be loaded. {error}')
+    def _unreadable(self, name: str, old: Loaded, error: ConfigError, user: User) -> Loaded:
+        approval = policy.approval_of(self._get_record(name))
+        last_good = self._last_good(old, trust_changed_code=policy.trusts_changed_code(approval, user))
+        return replace(last_good, problem=f'Hook "{name}" cannot be loaded. {error}')
 
-    def _last_good(self, old: Loaded | None, trusted: bool) -> Loaded:
-        """The old version can go on, unless its code changed without approval."""
-        if old is None or old.hook is None or old.content is None:
-            return Loaded(None)
-        content = self._reader.read(old.hook)
-        if trusted or self._reader.changes(old.content, content) <= set(old.hook.configs):
-            return Loaded(old.hook, content)
-        return Loaded(None)
+    def _last_good(self, old: Loaded, *, trust_changed_code: bool) -> Loaded:
+        """Keep the old version running, unless its code changed without approval."""
+        if old.hook is None or old.fingerprint is None:
+            return _NOT_LOADED
+        fingerprint = self._reader.read(old.hook)
+        if not trust_changed_code:
+            changed_code = self._reader.changes(old.fingerprint, fingerprint) - set(old.hook.configs)
+            if changed_code:
+                return _NOT_LOADED
+        return Loaded(old.hook, fingerprint)
 
     def _missing(self, name: str, old: Loaded | None, detail: str = "") -> Loaded:
+        """A missing guard is a problem. Any other missing hook gets one warning."""
         advice = f"Restore it, or run: superagent ih deactivate {name}{detail}"
-        if (seen := self._seen(name)) and seen.guards:
-            return Loaded(None, problem=f'Hook "{name}" is active and had a gate, but it is gone. {advice}')
-        if old != Loaded(None):
-            self._console.show(Note(f'Hook "{name}" is active, but it is gone. {advice}', "warning"))
-        return Loaded(None)
+        record = self._get_record(name)
+        if record and record.guards:
+            problem = f'Hook "{name}" is active and had a gate, but it is gone. {advice}'
+            return Loaded(hook=None, problem=problem)
+        already_warned = old == _NOT_LOADED
+        if not already_warned:
+            self._warn(f'Hook "{name}" is active, but it is gone. {advice}')
+        return _NOT_LOADED
 
-    def _seen(self, name: str) -> TrustRecord | None:
-        return self._for_this_run.get(name) if self.catalog.is_for_this_run(name) else self.trust.get(name)
+    def _unmet_requirements(self) -> dict[str, Loaded]:
+        try:
+            required = self._required.names()
+        except ConfigError as error:
+            problem = f"It is not known which hooks this project requires. {error}"
+            return {lock_file.NAME: Loaded(hook=None, problem=problem, active=False)}
+        unmet = {}
+        for name in sorted(required):
+            active = name in self.loaded
+            if name not in self.catalog.sources:
+                lack = "not installed"
+            elif not active:
+                lack = "not active"
+            else:
+                continue
+            path = lock_file.lock_path(self.catalog.project)
+            problem = f'Hook "{name}" is required by {path}, but it is {lack}. Run: superagent ih sync'
+            unmet[name] = Loaded(hook=None, problem=problem, active=active)
+        return unmet
 
-    def _remember(self, name: str, seen: TrustRecord) -> None:
+    def _get_record(self, name: str) -> TrustRecord | None:
         if self.catalog.is_for_this_run(name):
-            self._for_this_run[name] = seen
+            return self._records_for_this_run.get(name)
+        return self.trust.get(name)
+
+    def _put_record(self, name: str, record: TrustRecord) -> None:
+        if self.catalog.is_for_this_run(name):
+            self._records_for_this_run[name] = record
         else:
-            self.trust.put(name, seen)
+            self.trust.put(name, record)
 
     def _save(self) -> None:
         self._reader.save_cache()
         try:
             self.trust.save()
         except (SuperagentError, OSError) as error:
-            self._console.show(Note(f"Changes to hooks cannot be remembered: {error}", "warning"))
+            self._warn(f"Changes to hooks cannot be remembered: {error}")
+
+    def _warn(self, text: str) -> None:
+        self._console.show(Note(text, "warning"))
+
+
+def _content_state(record: TrustRecord | None, digest: str, *, in_use: bool) -> Content:
+    if record and record.digest == digest:
+        return Content.ACCEPTED
+    if in_use:
+        return Content.IN_USE
+    return Content.CHANGED

@@ -6,7 +6,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from superagent.core.errors import did_you_mean
 from superagent.core.project import Project
+from superagent.core.text import JsonObject
 from superagent.documents import DocumentError, read_text, refuse_lossy_write
 from superagent.hooks.fields import Fields
 from superagent.hooks.formats.native import HOOK_NAME
@@ -15,16 +17,27 @@ from superagent.system.storage import Stamp, read_state, stamp, write_json
 NAME = "hooks.lock"
 VERSION = 1
 
-_FORMS = {
-    "source": (r"[^-\x00-\x20][^\x00-\x1f]*", "an address or a folder"),
-    "ref": (r"(?:\w[\w./+@-]*)?", "a branch, a tag or a commit"),
-    "commit": (r"(?:[0-9a-f]{40}|[0-9a-f]{64})?", "a whole commit id"),
-    "digest": (r"(?:[0-9a-f]{64})?", "a SHA-256 digest"),
-    "path": (r"(?!/|(?:.*/)?\.(?:\.|git)(?:/|$))[^\x00-\x1f]*", "a folder inside the source"),
+
+class _Syntax(NamedTuple):
+    pattern: str
+    description: str
+
+
+# These values become git's arguments and paths, so none may pass for an option or leave its folder.
+_SYNTAX = {
+    # No dash or space at the start, and no control character.
+    "source": _Syntax(r"[^-\x00-\x20][^\x00-\x1f]*", "an address or a folder"),
+    "ref": _Syntax(r"(?:\w[\w./+@-]*)?", "a branch, a tag or a commit"),
+    "commit": _Syntax(r"(?:[0-9a-f]{40}|[0-9a-f]{64})?", "a whole commit id"),
+    "digest": _Syntax(r"(?:[0-9a-f]{64})?", "a SHA-256 digest"),
+    # Not absolute, with no `..` or `.git` part, and no control character.
+    "path": _Syntax(r"(?!/|(?:.*/)?\.(?:\.|git)(?:/|$))[^\x00-\x1f]*", "a folder inside the source"),
 }
 
 
 class LockEntry(NamedTuple):
+    """Where one hook came from. The field names are the file's keys."""
+
     source: str
     ref: str = ""  # What `update` follows; empty for the default branch.
     commit: str = ""
@@ -34,7 +47,8 @@ class LockEntry(NamedTuple):
 
 
 def is_valid(key: str, value: str) -> bool:
-    return bool(re.fullmatch(_FORMS[key][0], value))
+    """Whether a lock entry may have this value for this key."""
+    return re.fullmatch(_SYNTAX[key].pattern, value) is not None
 
 
 def lock_path(project: Project) -> Path:
@@ -42,51 +56,59 @@ def lock_path(project: Project) -> Path:
 
 
 def read_lock(project: Project) -> dict[str, LockEntry]:
+    """Return the entries by hook name. Raises DocumentError for a wrong one."""
     path = lock_path(project)
     document = Fields(read_state(path, VERSION), path)
-    _refuse_unknown(document, ("version", "hooks"))
+    _refuse_unknown_keys(document, ("version", "hooks"))
     hooks = document.child("hooks")
-    return {name: _entry(hooks, name) for name in hooks.values}
+    return {name: _read_entry(hooks, name) for name in hooks.values}
 
 
-def _refuse_unknown(fields: Fields, known: tuple[str, ...]) -> None:
+def _refuse_unknown_keys(fields: Fields, known: tuple[str, ...]) -> None:
     """A mistyped "required" would let a guard go missing in silence."""
-    fields.warn_of_unknown(known)
-    if fields.warnings:
-        place, _, advice = fields.warnings[0].partition(": unknown key, ignored.")
-        raise DocumentError(place, f"unknown key.{advice or ' Remove it.'}")
+    unknown = list(fields.unknown_keys(known))
+    if unknown:
+        advice = did_you_mean(unknown[0], known) or " Remove it."
+        raise fields.error(unknown[0], f"unknown key.{advice}")
 
 
-def _entry(hooks: Fields, name: str) -> LockEntry:
+def _read_entry(hooks: Fields, name: str) -> LockEntry:
     if not HOOK_NAME.fullmatch(name):
         raise hooks.error(name, "a hook's name has only letters, digits, - and _. Rename it.")
     entry = hooks.child(name)
-    _refuse_unknown(entry, LockEntry._fields)
-    texts = {key: entry.text(key, "") for key in _FORMS}
+    _refuse_unknown_keys(entry, LockEntry._fields)
+    texts = {key: entry.text(key, "") for key in _SYNTAX}
     for key, value in texts.items():
         if not is_valid(key, value):
-            raise entry.wrong(key, _FORMS[key][1])
+            raise entry.wrong(key, _SYNTAX[key].description)
     if not texts["commit"] and not texts["digest"]:
-        raise entry.wrong("commit", _FORMS["commit"][1])
+        raise entry.wrong("commit", _SYNTAX["commit"].description)
     return LockEntry(**texts, required=entry.flag("required"))
 
 
 def change_lock(project: Project, changes: Mapping[str, LockEntry | None]) -> None:
-    """None takes an entry out."""
-    path, old = lock_path(project), read_lock(project)
-    entries = {name: entry for name, entry in sorted({**old, **changes}.items()) if entry}
-    if entries == old:
+    """Add or replace entries in the lock file. None takes an entry out."""
+    old_entries = read_lock(project)
+    entries = dict(old_entries)
+    for name, entry in changes.items():
+        if entry is None:
+            entries.pop(name, None)
+        else:
+            entries[name] = entry
+    if entries == old_entries:
         return
+    path = lock_path(project)
     if os.path.lexists(path):
-        _refuse_lossy_write(path)
-    hooks = {
-        name: {key: value for key, value in entry._asdict().items() if value or key == "required"}
-        for name, entry in entries.items()
-    }
+        _refuse_unsafe_write(path)
+    hooks = {name: _to_json(entries[name]) for name in sorted(entries)}
     write_json(path, {"version": VERSION, "hooks": hooks})
 
 
-def _refuse_lossy_write(path: Path) -> None:
+def _to_json(entry: LockEntry) -> JsonObject:
+    return {key: value for key, value in entry._asdict().items() if value or key == "required"}
+
+
+def _refuse_unsafe_write(path: Path) -> None:
     if path.is_symlink():
         raise DocumentError(path, "it is a link, so a write would land elsewhere. Replace it with the file.")
     refuse_lossy_write(read_text(path), path)
@@ -101,7 +123,9 @@ class Requirements:
         self._names: frozenset[str] = frozenset()
 
     def names(self) -> frozenset[str]:
-        if (current := stamp(lock_path(self._project))) != self._stamp:
+        current = stamp(lock_path(self._project))
+        if current != self._stamp:
             entries = read_lock(self._project)
-            self._stamp, self._names = current, frozenset(name for name in entries if entries[name].required)
+            self._names = frozenset(name for name, entry in entries.items() if entry.required)
+            self._stamp = current
         return self._names

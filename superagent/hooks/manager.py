@@ -1,0 +1,102 @@
+"""Finds, activates and deactivates a project's hooks."""
+
+from collections.abc import Callable, Collection, Iterable, Mapping
+
+from superagent.core.console import Console
+from superagent.hooks.definitions import Hook, Source
+from superagent.hooks.loading.catalog import Catalog
+from superagent.hooks.loading.loader import Loaded, Loader
+from superagent.hooks.loading.policy import Recording, User
+
+
+class HookManager:
+    """The part of `HookHub` that decides which hooks are loaded. It runs none of them."""
+
+    def __init__(self, catalog: Catalog, console: Console) -> None:
+        self.project = catalog.project
+        self.flags = catalog.flags
+        self.console = console
+        self._catalog = catalog
+        self._loader = Loader(catalog, console)
+
+    def refresh(self, *, user_present: bool = True) -> None:
+        """Load what changed. A change is accepted only when the user has just typed something."""
+        self._loader.refresh(User.PRESENT if user_present else User.AWAY)
+
+    @property
+    def sources(self) -> Mapping[str, Source]:
+        """Every hook that was found, active or not."""
+        return self._catalog.sources
+
+    @property
+    def activated(self) -> set[str]:
+        """The names that the settings file activates here."""
+        return self._catalog.stored
+
+    @property
+    def states(self) -> Mapping[str, Loaded]:
+        """How loading went, for each hook that is active or required."""
+        return self._loader.loaded
+
+    def rescan(self) -> None:
+        """Look for hooks again, without loading them."""
+        self._catalog.rescan()
+
+    def find(self, name: str) -> Source:
+        """Find a hook by its name or its path. Raises SuperagentError when there is none."""
+        return self._catalog.find(name)
+
+    def load(self, name: str) -> Hook:
+        """Read a hook as it is on disk, active or not. None of its code runs."""
+        return self._catalog.load(name)
+
+    def would_run(self, name: str) -> bool:
+        """Whether a hook of this name would run, if it were there."""
+        return name in self.activated or self._catalog.is_active(name)
+
+    def is_pinned(self, name: str) -> bool:
+        record = self._loader.trust.get(name)
+        return record is not None and record.pinned
+
+    def activate(self, names: Collection[str], *, pin: bool = False, everywhere: bool = False) -> None:
+        """Switch these hooks on, and accept them as they are on disk now."""
+        self._catalog.store(add=names, everywhere=everywhere)
+        self._loader.accept(names, pin=pin)
+        self.refresh()
+
+    def deactivate(self, names: Collection[str], *, everywhere: bool = False) -> None:
+        """Switch these hooks off, and forget what was accepted of them."""
+        self._catalog.store(remove=names, everywhere=everywhere)
+        self._loader.forget(names)
+        self.refresh()
+
+    def activation_restorer(self, names: Collection[str]) -> Callable[[], None]:
+        """Return a function that switches these hooks back to how they are now."""
+        trust = self._loader.trust
+        active_before = self.activated & set(names)
+        records = {name: trust.get(name) for name in names}
+
+        def restore() -> None:
+            active_now = self.activated & set(names)
+            if active_now != active_before:
+                self._catalog.store(add=active_before - active_now, remove=active_now - active_before)
+            for name, record in records.items():
+                trust.put(name, record)
+            trust.save()
+
+        return restore
+
+    def was_offered(self, name: str) -> bool:
+        """Whether the user has been asked about this hook."""
+        return name in self._loader.trust.offered
+
+    def mark_offered(self, names: Iterable[str]) -> None:
+        self._loader.trust.save(offered=names)
+
+    def only_look(self) -> None:
+        """Until `keep_changes`, a changed hook runs here but is not accepted for other processes."""
+        self._loader.recording = Recording.LOOK_ONLY
+
+    def keep_changes(self) -> None:
+        """Accept the changes that are in use here, for other processes too."""
+        self._loader.keep_changes()
