@@ -1,4 +1,4 @@
-"""What every format reads its files into."""
+"""The records that every format reads its files into."""
 
 import shlex
 from collections.abc import Awaitable, Callable, Iterable, Mapping
@@ -24,6 +24,8 @@ RunMode = Literal["process", "standby", "worker"]
 
 
 class Request(NamedTuple):
+    """What a runner is asked to pass to an action."""
+
     kind: Literal["tool", "command", "event"]
     name: str  # Of the tool, command or event.
     input: Any  # A tool's arguments, a command's words or an event's payload.
@@ -52,7 +54,10 @@ class Program:
 
     @property
     def line(self) -> str:
-        return self.command if isinstance(self.command, str) else shlex.join(self.command)
+        """The command as a shell line."""
+        if isinstance(self.command, str):
+            return self.command
+        return shlex.join(self.command)
 
     def __str__(self) -> str:
         return self.written or self.line
@@ -68,21 +73,25 @@ Action = Program | InProcessAction
 
 
 class Predicate(NamedTuple):
+    """One condition that an event must meet for a handler to run."""
+
     label: str  # As the user wrote it, such as "tool_name: bash".
     test: Callable[[EventContext], bool | Awaitable[bool | None] | None]  # None: it cannot be decided.
-    by_name: bool = False  # It looks only at `Occurrence.names`, so its answer is kept.
+    by_name: bool = False  # It looks only at `EventContext.names`, so its result is cached.
 
 
 class Dialect(Protocol):
-    """Translates the payload going out and the answer coming back."""
+    """Translates the payload going out and the reply coming back."""
 
-    def request(self, handler: "Handler", occurrence: EventContext) -> Request: ...
+    def request(self, handler: "Handler", context: EventContext, /) -> Request: ...
 
-    def reply(self, handler: "Handler", occurrence: EventContext, run: ProcessResult) -> Reply: ...
+    def reply(self, handler: "Handler", context: EventContext, run: ProcessResult, /) -> Reply: ...
 
 
 @dataclass(frozen=True, eq=False)
 class Handler:
+    """What a hook runs on an event."""
+
     hook: str
     name: str
     event: Event
@@ -90,18 +99,20 @@ class Handler:
     dialect: Dialect
     matches: tuple[Predicate, ...] = ()
     priority: int = DEFAULT_PRIORITY
-    fails_closed: bool = True
+    fails_closed: bool = True  # As a gate, it denies when it cannot run.
     is_async: bool = False
-    rewrites: bool = False  # Declared, so it runs before the rest.
+    rewrites: bool = False  # It declares that it rewrites, so it runs before the rest.
     lane: str = ""  # One hook's handlers of one priority take turns, unless their lanes differ.
     subagents: bool = False  # It follows its agent into sub-agents.
 
     @property
     def is_gate(self) -> bool:
+        """Whether it can block the action that the event announces."""
         return self.event in GATED and not self.is_async
 
     @property
     def is_redactor(self) -> bool:
+        """Whether it can replace a tool's result before anyone sees it."""
         return self.event is Event.POST_TOOL and self.rewrites
 
 
@@ -134,15 +145,17 @@ class AgentDefinition(NamedTuple):
     description: str
     prompt: str
     model: str
-    tools: tuple[str, ...] | None  # None: its parent's.
+    tools: tuple[str, ...] | None  # None means the same tools as its parent.
     handlers: tuple[Handler, ...]
 
 
 @dataclass(frozen=True)
 class Hook:
+    """Everything that one hook offers, whatever its format."""
+
     name: str
     description: str = ""
-    folder: Path | None = None  # A folder that is all this hook's own.
+    folder: Path | None = None  # Set when a whole folder belongs to this hook.
     tools: tuple[HookTool, ...] = ()
     commands: tuple[HookCommand, ...] = ()
     handlers: tuple[Handler, ...] = ()
@@ -158,18 +171,29 @@ class Hook:
 
     @property
     def actions(self) -> list[Action]:
-        offers: tuple[HookTool | HookCommand | Handler, ...] = (*self.tools, *self.commands, *self.handlers)
-        own = (handler.action for agent in self.agents for handler in agent.handlers)
-        return [*(offer.action for offer in offers), *own]
+        """Everything that it can run, including its sub-agents' handlers."""
+        offers: list[HookTool | HookCommand | Handler] = [*self.tools, *self.commands, *self.handlers]
+        for agent in self.agents:
+            offers += agent.handlers
+        return [offer.action for offer in offers]
 
     @property
     def scripts(self) -> list[Path]:
-        named = (path for action in self.actions if isinstance(action, Program) for path in action.scripts)
-        return list({str(path): path for path in (*named, *self.code)}.values())  # A path is slow to hash.
+        """Its code files, each listed once."""
+        paths: list[Path] = []
+        for action in self.actions:
+            if isinstance(action, Program):
+                paths += action.scripts
+        paths += self.code
+        unique = {str(path): path for path in paths}  # A Path is slow to hash.
+        return list(unique.values())
 
     @property
     def guards(self) -> bool:
-        return bool(self.deny_rules) or any(each.is_gate or each.is_redactor for each in self.handlers)
+        """Whether it protects something, with a deny rule, a gate or a redactor."""
+        if self.deny_rules:
+            return True
+        return any(handler.is_gate or handler.is_redactor for handler in self.handlers)
 
 
 class Source(NamedTuple):
@@ -188,11 +212,11 @@ class LeftoverFolder(DocumentError):
 
 
 class Format(Protocol):
-    """A plain module. Neither function may run a hook's code."""
+    """A module that reads one kind of hook file. Neither function may run a hook's code."""
 
     NAME: str
 
     def discover(self, project: Project) -> Iterable[Source]: ...
 
     def load(self, source: Source, project: Project) -> Hook:
-        """Raises ConfigError with the file, the place and the fix."""
+        """Read a hook. Raises ConfigError with the file, the place and the fix."""

@@ -16,6 +16,8 @@ Decision = Literal["deny", "ask", "allow"]
 
 @dataclass(frozen=True)
 class EventContext:
+    """One event as it happens, with what its handlers may need to know."""
+
     event: Event
     fields: JsonObject  # What this event adds to the payload.
     project: Project
@@ -27,12 +29,13 @@ class EventContext:
 
     @cached_property
     def payload(self) -> JsonObject:
+        """The JSON object that a native handler reads."""
         common = {"event": self.event.value, "cwd": str(self.project.root), "sessionId": self.host.session_id}
         return common | self.fields
 
 
 class Reply(NamedTuple):
-    """One handler's answer, whatever its format."""
+    """One handler's reply, whatever its format."""
 
     decision: Decision | None = None
     reason: str = ""
@@ -59,7 +62,7 @@ class Reply(NamedTuple):
 
 
 class Verdict(NamedTuple):
-    """All the replies to one occurrence, merged."""
+    """All the replies to one event, merged."""
 
     fields: JsonObject  # After every rewrite.
     decision: Decision | None = None

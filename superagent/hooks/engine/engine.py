@@ -1,7 +1,7 @@
-"""Runs the handlers of one occurrence in their fixed order. It knows no format."""
+"""Runs the handlers of one event in their fixed order. It knows no format."""
 
 import asyncio
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 from itertools import groupby
 from typing import Any
@@ -9,64 +9,81 @@ from typing import Any
 from superagent.core.console import Console, activity
 from superagent.core.text import JsonObject
 from superagent.hooks.definitions import Handler
-from superagent.hooks.engine.journal import NOT_KEPT, Journal
+from superagent.hooks.engine.journal import NOT_KEPT, Journal, hide_output
 from superagent.hooks.engine.selection import Selector
-from superagent.hooks.engine.verdicts import INTERRUPTED_FAILURE, WITHHELD, HandlerResult, merge, notes
+from superagent.hooks.engine.verdicts import WITHHELD, HandlerResult, merge, notes
 from superagent.hooks.event_table import REWRITABLE, Event
 from superagent.hooks.events import EventContext, Reply, Verdict
 from superagent.hooks.runners import Runners
 from superagent.system.background import Background
-from superagent.system.processes import ProcessResult
+from superagent.system.crash_log import report_crash
+from superagent.system.processes import INTERRUPTED, ProcessResult
 
 ArgsValidator = Callable[[JsonObject], str]  # Why rewritten arguments may not run; empty when they may.
+
+_INTERRUPTED = Reply(failure=f"it {INTERRUPTED}", interrupted=True)
+_UNTRUSTED = Reply(failure="its files changed, and the change is not accepted yet")
 
 
 class Engine:
     def __init__(self, runners: Runners, journal: Journal, console: Console) -> None:
-        self.runners, self.journal, self.console = runners, journal, console
+        self.runners = runners
+        self.journal = journal
+        self.console = console
+        self.defer: Callable[[Handler, EventContext], None] | None = None  # If set, it takes async handlers.
         self._background = Background(console, "async handler")
-        self.defer: Callable[[Handler, EventContext], None] | None = None
 
     async def fire(
         self,
         selector: Selector,
-        occurrence: EventContext,
+        context: EventContext,
         validate_args: ArgsValidator | None = None,
         untrusted: Collection[str] = (),
     ) -> Verdict:
-        """The handlers of the hooks in `unfit` fail without being run."""
-        selector.journal_misses(occurrence)
-        if not selector.candidates(occurrence):
-            return Verdict(occurrence.fields)
-        firing = _Firing(self, selector, occurrence, validate_args, untrusted)
+        """Run an event's handlers. Those of the hooks in `untrusted` fail without being run."""
+        selector.journal_misses(context)
+        if not selector.candidates(context):
+            return Verdict(context.fields)
+        firing = _Firing(self, selector, context, validate_args, untrusted)
         try:
             return await firing.run()
         finally:
             firing.record()
 
-    async def ask(self, handler: Handler, occurrence: EventContext) -> HandlerResult:
-        """Run one handler. Nothing is shown or journalled."""
+    async def ask(self, handler: Handler, context: EventContext) -> HandlerResult:
+        """Run one handler. Its result is neither shown nor journalled."""
         try:
-            run = await self.runners.run(handler.action, handler.dialect.request(handler, occurrence))
-            return HandlerResult(handler, occurrence, run, handler.dialect.reply(handler, occurrence, run))
-        except Exception as error:  # A fault of our own must close the gate too.
-            return _failed(handler, occurrence, f"{type(error).__name__}: {error}")
+            request = handler.dialect.request(handler, context)
+            run = await self.runners.run(handler.action, request)
+            reply = handler.dialect.reply(handler, context, run)
+        except Exception as error:  # A bug of our own must close the gate too.
+            report_crash(error, context.project, self.console)
+            return _failed(handler, context, Reply(failure=type(error).__name__, failure_detail=str(error)))
+        return HandlerResult(handler, context, run, reply)
 
-    def start_in_background(self, handler: Handler, occurrence: EventContext) -> None:
+    def start_in_background(self, handler: Handler, context: EventContext) -> None:
         async def run() -> None:
-            self.record(await self.ask(handler, occurrence))
+            self.record(await self.ask(handler, context))
 
         if self.defer:
-            self.defer(handler, occurrence)
+            self.defer(handler, context)
         else:
             self._background.start(run())
 
-    def record(self, answer: HandlerResult) -> None:
-        handler, reply = answer.handler, answer.reply
-        about = {"kind": "event", "hook": handler.hook, "name": handler.name, "event": handler.event}
-        outcome = {"decision": answer.decision, "reason": reply.reason, "failure": reply.full_failure}
-        self.journal.ran(about | outcome, handler.action, answer.occurrence.payload, answer.run)
-        for note in notes(answer):
+    def record(self, result: HandlerResult) -> None:
+        """Write a result to the journal, and show its notes."""
+        handler = result.handler
+        about = {
+            "kind": "event",
+            "hook": handler.hook,
+            "name": handler.name,
+            "event": handler.event,
+            "decision": result.decision,
+            "reason": result.reply.reason,
+            "failure": result.reply.full_failure,
+        }
+        self.journal.ran(about, handler.action, result.context.payload, result.run)
+        for note in notes(result):
             self.console.show(note)
 
     async def close(self) -> None:
@@ -74,73 +91,94 @@ class Engine:
 
 
 class _Firing:
-    """One occurrence on its way through the rewriters, then through the rest."""
+    """One event on its way through the declared rewriters, the other handlers, and the async ones."""
 
     def __init__(
         self,
         engine: Engine,
         selector: Selector,
-        occurrence: EventContext,
+        context: EventContext,
         validate_args: ArgsValidator | None,
         untrusted: Collection[str],
     ) -> None:
-        self._engine, self._selector, self._validate_args, self._untrusted = (
-            engine,
-            selector,
-            validate_args,
-            untrusted,
-        )
-        self._first = self._occurrence = occurrence
-        self._key = REWRITABLE.get(occurrence.event, "")
-        self._candidates = selector.candidates(occurrence)
-        self._answers: list[HandlerResult] = []
+        self._engine = engine
+        self._selector = selector
+        self._validate_args = validate_args
+        self._untrusted = untrusted
+        self._original = context
+        self._context = context  # Each rewrite replaces it.
+        self._rewritable = REWRITABLE.get(context.event, "")
+        self._candidates = selector.candidates(context)
+        self._results: list[HandlerResult] = []
         self._rewriters_done = False
 
     async def run(self) -> Verdict:
+        await self._run_rewriters()
+        refusal = self._check_rewritten_args()
+        if not refusal:
+            refusal = await self._run_others()
+        if refusal:
+            return Verdict(self._context.fields, decision="deny", reason=refusal)
+        await self._start_async_handlers()
+        return merge(self._results, self._context.fields)
+
+    def record(self) -> None:
+        for result in self._results:
+            self._engine.record(self._without_secrets(result))
+
+    async def _run_rewriters(self) -> None:
+        """Run them one by one, so that each is matched against what the one before left."""
         for handler in self._candidates:
-            if handler.rewrites and await self._selector.matching([handler], self._occurrence):
+            if handler.rewrites and await self._selector.matching([handler], self._context):
                 self._apply(await self._ask(handler))
         self._rewriters_done = True
-        rest = [each for each in self._candidates if not each.rewrites and not each.is_async]
-        refusal = self._refusal() or await self._run_rest(rest)
-        if refusal:
-            return Verdict(self._occurrence.fields, "deny", refusal)
-        unwaited = [each for each in self._candidates if each.is_async and each.hook not in self._untrusted]
-        for handler in await self._selector.matching(unwaited, self._occurrence):
-            self._engine.start_in_background(handler, self._occurrence)
-        return merge(self._answers, self._occurrence.fields)
 
-    async def _run_rest(self, handlers: list[Handler]) -> str:
-        answers = await self._run_by_priority(handlers)
-        winner = next(filter(self._changes, answers), None)
-        if winner is None or any(answer.decision == "deny" for answer in answers):
+    async def _run_others(self) -> str:
+        """Run the handlers that are neither rewriters nor async. Return why the call is refused, if it is."""
+        handlers = [handler for handler in self._candidates if not handler.rewrites and not handler.is_async]
+        results = await self._run_by_priority(handlers)
+        rewrite = self._first_rewrite(results)
+        if rewrite is None or any(result.decision == "deny" for result in results):
             return ""
-        # A format that cannot declare its rewrites: the other gates must see what will really run.
-        self._apply(winner)
-        if refusal := self._refusal():
+
+        # Some formats cannot declare their rewrites. The other gates must see what will really run.
+        self._apply(rewrite)
+        refusal = self._check_rewritten_args()
+        if refusal:
             return refusal
-        others = [each for each in handlers if each.is_gate and each is not winner.handler]
-        if second := next(filter(self._changes, await self._run_by_priority(others)), None):
-            return (
-                f'Hooks "{winner.handler.hook}" and "{second.handler.hook}" both change the arguments, '
-                "so the call is denied. Keep one of the two rewrites."
-            )
-        return ""
+        other_gates = [handler for handler in handlers if handler.is_gate and handler is not rewrite.handler]
+        second_rewrite = self._first_rewrite(await self._run_by_priority(other_gates))
+        if second_rewrite is None:
+            return ""
+        return (
+            f'Hooks "{rewrite.handler.hook}" and "{second_rewrite.handler.hook}" both change the arguments, '
+            "so the call is denied. Keep one of the two rewrites."
+        )
+
+    async def _start_async_handlers(self) -> None:
+        handlers = [
+            handler
+            for handler in self._candidates
+            if handler.is_async and handler.hook not in self._untrusted
+        ]
+        for handler in await self._selector.matching(handlers, self._context):
+            self._engine.start_in_background(handler, self._context)
 
     async def _run_by_priority(self, handlers: list[Handler]) -> list[HandlerResult]:
-        chosen = await self._selector.matching(handlers, self._occurrence)
-        start = len(self._answers)
-        for _, tier in groupby(chosen, lambda handler: handler.priority):
-            lanes: dict[tuple[str, str], list[Handler]] = {}
-            for handler in tier:
-                lanes.setdefault((handler.hook, handler.lane), []).append(handler)
+        """Run those that match, one priority at a time. The lanes of a priority run concurrently."""
+        matching = await self._selector.matching(handlers, self._context)
+        start = len(self._results)
+        for _, same_priority in groupby(matching, key=lambda handler: handler.priority):
+            lanes = _split_into_lanes(same_priority)
             if len(lanes) == 1:
-                await self._run_lane(*lanes.values())
+                await self._run_lane(lanes[0])
             else:
-                await asyncio.gather(*map(self._run_lane, lanes.values()))
-        order = {handler: index for index, handler in enumerate(chosen)}
-        self._answers[start:] = sorted(self._answers[start:], key=lambda answer: order[answer.handler])
-        return self._answers[start:]
+                await asyncio.gather(*(self._run_lane(lane) for lane in lanes))
+        # The verdict must not depend on which handler finished first.
+        position = {handler: index for index, handler in enumerate(matching)}
+        results = sorted(self._results[start:], key=lambda result: position[result.handler])
+        self._results[start:] = results
+        return results
 
     async def _run_lane(self, handlers: Sequence[Handler]) -> None:
         for handler in handlers:
@@ -148,69 +186,80 @@ class _Firing:
 
     async def _ask(self, handler: Handler) -> HandlerResult:
         if handler.hook in self._untrusted:
-            answer = _failed(
-                handler, self._occurrence, "its files changed, and the change is not accepted yet"
-            )
+            result = _failed(handler, self._context, _UNTRUSTED)
         else:
             try:
                 with activity(self._engine.console, f"hook {handler.hook}"):
-                    answer = await self._engine.ask(handler, self._occurrence)
+                    result = await self._engine.ask(handler, self._context)
             except asyncio.CancelledError:
-                self._answers.append(_failed(handler, self._occurrence, INTERRUPTED_FAILURE))
+                self._results.append(_failed(handler, self._context, _INTERRUPTED))
                 raise
-        self._answers.append(answer)
-        return answer
+        self._results.append(result)
+        return result
 
-    def _changes(self, answer: HandlerResult) -> bool:
-        rewrite = answer.reply.rewrite
-        return bool(self._key) and rewrite is not None and rewrite != self._occurrence.fields[self._key]
+    def _first_rewrite(self, results: list[HandlerResult]) -> HandlerResult | None:
+        for result in results:
+            if self._is_rewrite(result):
+                return result
+        return None
 
-    def _apply(self, answer: HandlerResult) -> None:
-        if answer.withholds:
-            self._set(f"{WITHHELD} {answer.sentence}")
-        elif self._changes(answer):
-            self._set(answer.reply.rewrite)
-            # Another's "allow" was given for other arguments than these.
-            self._answers = [
-                each._replace(reply=each.reply._replace(decision=None))
-                if each.decision == "allow" and each is not answer
-                else each
-                for each in self._answers
-            ]
+    def _is_rewrite(self, result: HandlerResult) -> bool:
+        if not self._rewritable or result.reply.rewrite is None:
+            return False
+        return bool(result.reply.rewrite != self._context.fields[self._rewritable])
 
-    def _set(self, value: Any) -> None:
-        self._occurrence = replace(
-            self._occurrence, fields=self._occurrence.fields | {self._key: value}, details={}
-        )
+    def _apply(self, result: HandlerResult) -> None:
+        if result.withholds:
+            self._replace_value(f"{WITHHELD} {result.sentence}")
+        elif self._is_rewrite(result):
+            self._replace_value(result.reply.rewrite)
+            self._withdraw_allows(keep=result)
 
-    def _refusal(self) -> str:
-        if self._validate_args is None or self._occurrence is self._first:
+    def _replace_value(self, value: Any) -> None:
+        fields = self._context.fields | {self._rewritable: value}
+        self._context = replace(self._context, fields=fields, details={})
+
+    def _withdraw_allows(self, keep: HandlerResult) -> None:
+        """The other handlers said "allow" to arguments that have now been replaced."""
+        for index, result in enumerate(self._results):
+            if result.decision == "allow" and result is not keep:
+                self._results[index] = result._replace(reply=result.reply._replace(decision=None))
+
+    def _check_rewritten_args(self) -> str:
+        """Return why the arguments may not run as they were rewritten, or an empty string."""
+        if self._validate_args is None or self._context is self._original:
             return ""
-        if not (problem := self._validate_args(self._occurrence.fields["args"])):
+        problem = self._validate_args(self._context.fields["args"])
+        if not problem:
             return ""
-        hooks = dict.fromkeys(
-            f'"{each.handler.hook}"' for each in self._answers if each.reply.rewrite is not None
-        )
-        return f"The arguments as rewritten by hook {', '.join(hooks)} were refused. {problem}"
+        rewriters = [result.handler.hook for result in self._results if result.reply.rewrite is not None]
+        names = ", ".join(f'"{name}"' for name in dict.fromkeys(rewriters))
+        return f"The arguments as rewritten by hook {names} were refused. {problem}"
 
-    def record(self) -> None:
-        for answer in self._answers:
-            self._engine.record(self._without_secrets(answer))
-
-    def _without_secrets(self, answer: HandlerResult) -> HandlerResult:
-        """Whoever saw a result before it was redacted may have printed it."""
-        saw_final = self._rewriters_done and answer.occurrence is self._occurrence
-        if self._first.event is not Event.POST_TOOL or saw_final:
-            return answer
-        result = self._occurrence.fields["result"] if self._rewriters_done else NOT_KEPT
-        run, reply = answer.run, answer.reply
+    def _without_secrets(self, result: HandlerResult) -> HandlerResult:
+        """A handler that saw a tool's result before it was redacted may have printed it."""
+        if self._original.event is not Event.POST_TOOL:
+            return result
+        if not self._rewriters_done:
+            safe_text = NOT_KEPT
+        elif result.context is self._context:
+            return result  # It saw only the final text.
+        else:
+            safe_text = self._context.fields["result"]
         return HandlerResult(
-            answer.handler,
-            replace(answer.occurrence, fields=answer.occurrence.fields | {"result": result}),
-            replace(run, stdout=run.stdout and NOT_KEPT, stderr=run.stderr and NOT_KEPT),
-            reply.without_output(),
+            handler=result.handler,
+            context=replace(result.context, fields=result.context.fields | {"result": safe_text}),
+            run=hide_output(result.run),
+            reply=result.reply.without_output(),
         )
 
 
-def _failed(handler: Handler, occurrence: EventContext, failure: str) -> HandlerResult:
-    return HandlerResult(handler, occurrence, ProcessResult(failure=failure), Reply(failure=failure))
+def _split_into_lanes(handlers: Iterable[Handler]) -> list[list[Handler]]:
+    lanes: dict[tuple[str, str], list[Handler]] = {}
+    for handler in handlers:
+        lanes.setdefault((handler.hook, handler.lane), []).append(handler)
+    return list(lanes.values())
+
+
+def _failed(handler: Handler, context: EventContext, reply: Reply) -> HandlerResult:
+    return HandlerResult(handler, context, ProcessResult(failure=reply.failure), reply)

@@ -6,7 +6,7 @@ import re
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import reduce
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -27,25 +27,31 @@ MAX_OUTPUT_CHARACTERS = 16_000
 MASK = "***"
 NOT_KEPT = "[not kept: it may hold what a hook removes from results]"
 
-_FROM_OUTSIDE = frozenset({"stdout", "stderr", "input", "reason", "failure"})
+_KEYS_TO_MASK = frozenset({"stdout", "stderr", "input", "reason", "failure"})
+_ENTRY_START = b'{"journal":'
 
 
 class Journal:
+    """A file of JSON lines, which several processes may append to at once."""
+
     def __init__(self, project: Project, console: Console) -> None:
         self.path = project.state_folder / "journal.jsonl"
         self.older_path = project.state_folder / "journal.1.jsonl"
         self._console = console
         self._env = project.env
-        self._failed = False
+        self._warned = False
         self._secrets: set[str] = set()
 
     def keep_secrets_of(self, actions: Iterable[Action]) -> None:
-        """One hook's secret can reach another in a tool's result."""
+        """Mask these actions' secrets in every entry, since one can reach another hook in a tool's result."""
         self._secrets |= secrets_of(actions, self._env)
 
     def ran(self, about: JsonObject, action: Action, given: Any, run: ProcessResult) -> None:
-        """`about` has `kind`, `hook` and `name`, and for a handler `event`, `decision` and `reason`."""
-        entry = _stamp() | about
+        """Record a run on the input `given`.
+
+        `about` has `kind`, `hook` and `name`, and for a handler `event`, `decision`, `reason` and `failure`.
+        """
+        entry = _new_entry() | about
         entry |= {
             "runs": str(action),
             "exit": run.exit_code,
@@ -55,89 +61,131 @@ class Journal:
             "stderr": run.stderr,
             "input": given,
         }
-        if secrets := self._secrets | secrets_of([action], self._env):
-            entry |= {key: mask(entry[key], secrets) for key in entry.keys() & _FROM_OUTSIDE}
+        # Masking comes before cutting, which could leave half a secret.
+        secrets = self._secrets | secrets_of([action], self._env)
+        if secrets:
+            for key in entry.keys() & _KEYS_TO_MASK:
+                entry[key] = mask(entry[key], secrets)
         for key in ("stdout", "stderr", "reason"):
             entry[key] = cut_middle(entry.get(key, ""), MAX_OUTPUT_CHARACTERS)
-        if len(line := compact_json(entry)) > MAX_INPUT_CHARACTERS:
-            cut = cut_middle(compact_json(entry["input"]), MAX_OUTPUT_CHARACTERS)
-            line = compact_json(entry | {"input": cut, "inputCut": True})
+        line = compact_json(entry)
+        if len(line) > MAX_INPUT_CHARACTERS:
+            entry["input"] = cut_middle(compact_json(entry["input"]), MAX_OUTPUT_CHARACTERS)
+            entry["inputCut"] = True
+            line = compact_json(entry)
         self._append(line)
 
-    def skipped(self, occurrence: EventContext, skips: str) -> None:
-        """All of an occurrence's skips share a line, so that 200 misses cost one write."""
-        about = {"kind": "skipped", "event": occurrence.event, "subject": "".join(occurrence.names[:1])}
-        self._append(f'{compact_json(_stamp() | about)[:-1]},"skips":[{skips}]}}')
+    def skipped(self, context: EventContext, skips: str) -> None:
+        """Record results of `encode_skip`, joined by commas. They share a line, so 200 cost one write."""
+        subject = context.names[0] if context.names else ""
+        entry = _new_entry() | {"kind": "skipped", "event": context.event, "subject": subject}
+        unclosed = compact_json(entry).removesuffix("}")
+        self._append(f'{unclosed},"skips":[{skips}]}}')
 
     def entries(self) -> Iterator[JsonObject]:
-        """Oldest first, with an entry for each skipped handler."""
-        newer = 0
+        """Yield the entries, oldest first, with one for each skipped handler."""
+        newer_lines = 0
         for path in (self.older_path, self.path):
             with suppress(FileNotFoundError), path.open("rb") as file:
                 for line in file:
-                    version = re.match(rb'\{"journal": ?([0-9]{1,9})', line)
-                    newer += bool(version and int(version[1]) > VERSION)
+                    if _has_newer_format(line):
+                        newer_lines += 1
                     yield from parse_line(line)
-        if newer:
-            problem = f"{self.path}: {count(newer, 'line')} in a newer format cannot be shown."
+        if newer_lines:
+            problem = f"{self.path}: {count(newer_lines, 'line')} in a newer format cannot be shown."
             self._console.show(Note(f"{problem} Upgrade Superagent.", "warning"))
 
     def _append(self, line: str) -> None:
         try:
-            descriptor = _open_to_append(self.path)
-            try:
-                os.write(descriptor, f"{line}\n".encode())
-                full = os.lseek(descriptor, 0, os.SEEK_CUR) > MAX_FILE_BYTES
-            finally:
-                os.close(descriptor)
-            # Another process may have rotated it since.
-            with suppress(FileNotFoundError):
-                if full and self.path.stat().st_size > MAX_FILE_BYTES:
-                    os.replace(self.path, self.older_path)
+            size = _append_line(self.path, line)
+            if size > MAX_FILE_BYTES:
+                self._rotate()
         except OSError as error:
-            if not self._failed:
+            if not self._warned:
                 self._console.show(Note(f"The hook journal cannot be written ({explain(error)}).", "warning"))
-            self._failed = True
+            self._warned = True
+
+    def _rotate(self) -> None:
+        # Another process may have rotated it since the write.
+        with suppress(FileNotFoundError):
+            if self.path.stat().st_size > MAX_FILE_BYTES:
+                os.replace(self.path, self.older_path)
 
 
-def encode_skip(handler: Handler, why: str) -> str:
-    return compact_json([handler.hook, handler.name, why])
+def encode_skip(handler: Handler, reason: str) -> str:
+    return compact_json([handler.hook, handler.name, reason])
 
 
 def parse_line(line: bytes) -> list[JsonObject]:
-    try:
-        # A crash or a full disk can leave half an entry before this one.
-        entry = json.loads(line[max(line.rfind(b'{"journal":'), 0) :])
-    except ValueError:
-        try:
-            entry = json.loads(line)
-        except ValueError:
-            return []
+    """Return the entries of one line. A damaged line, or one of another version, has none."""
+    entry = _decode(line)
     if not isinstance(entry, dict) or entry.pop("journal", None) != VERSION:
         return []
-    if (skips := entry.pop("skips", None)) is None:
+    skips = entry.pop("skips", None)
+    if skips is None:
         return [entry]
     try:
-        return [entry | {"hook": hook, "name": name, "reason": why} for hook, name, why in skips]
+        return [entry | {"hook": hook, "name": name, "reason": reason} for hook, name, reason in skips]
     except (TypeError, ValueError):
         return []
 
 
-def _stamp() -> JsonObject:
-    return {"journal": VERSION, "id": os.urandom(4).hex(), "time": round(time.time(), 3)}
-
-
-def _open_to_append(path: Path) -> int:
-    flags = os.O_WRONLY | os.O_APPEND | os.O_CREAT
-    try:
-        return os.open(path, flags, 0o600)
-    except FileNotFoundError:
-        make_private_folder(path.parent)
-        return os.open(path, flags, 0o600)
+def hide_output(run: ProcessResult) -> ProcessResult:
+    """Return the run with a placeholder for whatever it printed."""
+    if run.stdout:
+        run = replace(run, stdout=NOT_KEPT)
+    if run.stderr:
+        run = replace(run, stderr=NOT_KEPT)
+    return run
 
 
 def mask(value: Any, secrets: Iterable[str]) -> Any:
-    """A hook that prints JSON shows a secret with its quotes and backslashes escaped."""
-    longest_first = sorted(secrets, key=len, reverse=True)  # One may be a part of another.
-    forms = [form for secret in longest_first for form in dict.fromkeys((secret, json.dumps(secret)[1:-1]))]
-    return map_strings(value, lambda text: reduce(lambda rest, form: rest.replace(form, MASK), forms, text))
+    """Replace the secrets in every string of a JSON value."""
+    spellings = []
+    for secret in sorted(secrets, key=len, reverse=True):  # One may be a part of another.
+        spellings.append(secret)
+        # A hook that prints JSON shows a secret with its quotes and backslashes escaped.
+        escaped = json.dumps(secret)[1:-1]
+        if escaped != secret:
+            spellings.append(escaped)
+
+    def mask_text(text: str) -> str:
+        for spelling in spellings:
+            text = text.replace(spelling, MASK)
+        return text
+
+    return map_strings(value, mask_text)
+
+
+def _decode(line: bytes) -> Any:
+    # A crash or a full disk can leave half an entry before this one.
+    last_start = max(line.rfind(_ENTRY_START), 0)
+    # The whole line is tried too, since an entry's input can hold the same key.
+    for text in (line[last_start:], line):
+        with suppress(ValueError):
+            return json.loads(text)
+    return None
+
+
+def _has_newer_format(line: bytes) -> bool:
+    version = re.match(rb'\{"journal": ?([0-9]{1,9})', line)
+    return version is not None and int(version[1]) > VERSION
+
+
+def _new_entry() -> JsonObject:
+    return {"journal": VERSION, "id": os.urandom(4).hex(), "time": round(time.time(), 3)}
+
+
+def _append_line(path: Path, line: str) -> int:
+    """Append the line with one write, and return the file's size after it."""
+    flags = os.O_WRONLY | os.O_APPEND | os.O_CREAT
+    try:
+        descriptor = os.open(path, flags, 0o600)
+    except FileNotFoundError:
+        make_private_folder(path.parent)
+        descriptor = os.open(path, flags, 0o600)
+    try:
+        os.write(descriptor, f"{line}\n".encode())
+        return os.lseek(descriptor, 0, os.SEEK_CUR)
+    finally:
+        os.close(descriptor)

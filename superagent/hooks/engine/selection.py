@@ -1,4 +1,4 @@
-"""Picks the handlers that match an occurrence, and journals why the others did not."""
+"""Picks the handlers that match an event, and journals why the others did not."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -11,10 +11,12 @@ from superagent.hooks.events import EventContext
 
 class _Shortlist(NamedTuple):
     handlers: tuple[Handler, ...]
-    skips: str
+    skips: str  # The other handlers, already encoded for the journal.
 
 
 class Selector:
+    """Matches handlers in two steps: by name, which is cached, and then by their other predicates."""
+
     def __init__(
         self, handlers: Iterable[Handler], journal: Journal, switched_off: Iterable[Handler] = ()
     ) -> None:
@@ -24,60 +26,75 @@ class Selector:
         self._journal = journal
         self._shortlists: dict[tuple[Event, tuple[str, ...]], _Shortlist] = {}
 
-    def candidates(self, occurrence: EventContext) -> tuple[Handler, ...]:
-        """The handlers that fit the event and the tool's or command's name."""
-        return self._shortlist(occurrence).handlers
+    def candidates(self, context: EventContext) -> tuple[Handler, ...]:
+        """Return the handlers that fit the event and the tool's or command's name."""
+        return self._shortlist(context).handlers
 
-    def journal_misses(self, occurrence: EventContext) -> None:
-        if skips := self._shortlist(occurrence).skips:
-            self._journal.skipped(occurrence, skips)
-
-    async def matching(self, handlers: Iterable[Handler], occurrence: EventContext) -> list[Handler]:
-        """Those of the candidates whose other predicates hold too."""
-        chosen, skips = [], []
-        for handler in handlers:
-            if why := await _miss(handler, occurrence):
-                skips.append(encode_skip(handler, why))
-            else:
-                chosen.append(handler)
+    def journal_misses(self, context: EventContext) -> None:
+        """Journal the event's handlers that are not candidates."""
+        skips = self._shortlist(context).skips
         if skips:
-            self._journal.skipped(occurrence, ",".join(skips))
-        return chosen
+            self._journal.skipped(context, skips)
 
-    def _shortlist(self, occurrence: EventContext) -> _Shortlist:
-        key = occurrence.event, occurrence.names
+    async def matching(self, handlers: Iterable[Handler], context: EventContext) -> list[Handler]:
+        """Return those of the candidates whose other predicates hold too, and journal the rest."""
+        matching = []
+        skips = []
+        for handler in handlers:
+            reason = await _skip_reason(handler, context)
+            if reason:
+                skips.append(encode_skip(handler, reason))
+            else:
+                matching.append(handler)
+        if skips:
+            self._journal.skipped(context, ",".join(skips))
+        return matching
+
+    def _shortlist(self, context: EventContext) -> _Shortlist:
+        key = (context.event, context.names)
         if key not in self._shortlists:
-            whys = {
-                each: self._miss_by_name(each, occurrence) for each in self.handlers if each.event is key[0]
-            }
-            self._shortlists[key] = _Shortlist(
-                tuple(handler for handler, why in whys.items() if not why),
-                ",".join(encode_skip(handler, why) for handler, why in whys.items() if why),
-            )
+            self._shortlists[key] = self._make_shortlist(context)
         return self._shortlists[key]
 
-    def _miss_by_name(self, handler: Handler, occurrence: EventContext) -> str:
+    def _make_shortlist(self, context: EventContext) -> _Shortlist:
+        candidates = []
+        skips = []
+        for handler in dict.fromkeys(self.handlers):  # A handler that is listed twice runs once.
+            if handler.event is not context.event:
+                continue
+            reason = self._skip_reason_by_name(handler, context)
+            if reason:
+                skips.append(encode_skip(handler, reason))
+            else:
+                candidates.append(handler)
+        return _Shortlist(tuple(candidates), ",".join(skips))
+
+    def _skip_reason_by_name(self, handler: Handler, context: EventContext) -> str:
         if handler in self._switched_off:
             return "switched off with /hooks remove"
         for predicate in handler.matches:
-            if predicate.by_name and not _holds(predicate.test(occurrence), handler):
+            if predicate.by_name and not _holds(predicate.test(context), handler):
                 return f"wants {predicate.label}"
         return ""
 
 
-async def _miss(handler: Handler, occurrence: EventContext) -> str:
+async def _skip_reason(handler: Handler, context: EventContext) -> str:
     for predicate in handler.matches:
-        if not predicate.by_name:
-            answer = predicate.test(occurrence)
-            if not (answer is None or isinstance(answer, bool)):
-                answer = await answer
-            if not _holds(answer, handler):
-                return f"{'cannot decide' if answer is None else 'wants'} {predicate.label}"
+        if predicate.by_name:
+            continue
+        result = predicate.test(context)
+        if result is not None and not isinstance(result, bool):
+            result = await result
+        if _holds(result, handler):
+            continue
+        if result is None:
+            return f"cannot decide {predicate.label}"
+        return f"wants {predicate.label}"
     return ""
 
 
-def _holds(answer: object, handler: Handler) -> bool:
-    """Where it cannot be decided, a handler that protects something runs."""
-    if answer is None:
+def _holds(result: object, handler: Handler) -> bool:
+    """Where a predicate cannot be decided, a handler that protects something runs."""
+    if result is None:
         return handler.is_gate or handler.is_redactor
-    return bool(answer)
+    return bool(result)

@@ -10,79 +10,131 @@ from superagent.hooks.definitions import Handler
 from superagent.hooks.event_table import Event
 from superagent.hooks.events import MAX_STOP_RETRIES, Decision, EventContext, Reply, Verdict
 from superagent.hooks.programs import THIRD_LEVEL
-from superagent.system.processes import INTERRUPTED, ProcessResult
+from superagent.system.processes import ProcessResult
 
 MAX_REASON_CHARACTERS = 4_000
 
 WITHHELD = "The tool ran, but its result is withheld."
 STOP_RETRIES_EXHAUSTED = f"Stopping, as the agent was sent back {MAX_STOP_RETRIES} times in a row."
-INTERRUPTED_FAILURE = f"it {INTERRUPTED}"
 
 _STRONGEST_FIRST: tuple[Decision, ...] = ("deny", "ask", "allow")
-# Blank lines, Node's own stack frames and its sign-off bury the one line that tells the cause.
-_CRASH_NOISE = re.compile(r"^(?:[ \t]*|[ \t]+at .*\bnode:.*|Node\.js v[\d.]+)(?:\n|\Z)", re.MULTILINE)
+# These lines bury the one line that tells the cause of a crash.
+_CRASH_NOISE = re.compile(
+    r"""
+    ^(?: [ \t]*                     # A blank line.
+       | [ \t]+ at[ ] .*\bnode:.*   # One of Node's own stack frames.
+       | Node\.js[ ]v[\d.]+         # Node's last line.
+    )(?:\n|\Z)
+    """,
+    re.MULTILINE | re.VERBOSE,
+)
 
 
 class HandlerResult(NamedTuple):
+    """One handler's run on one event, and its reply."""
+
     handler: Handler
-    occurrence: EventContext  # As this handler saw it.
+    context: EventContext  # As this handler saw it.
     run: ProcessResult
     reply: Reply
 
     @property
     def decision(self) -> Decision | None:
-        """What the reply comes to, given what this handler may decide."""
+        """What the reply amounts to, given what this handler may decide."""
+        handler = self.handler
         if self.reply.failure:
-            return "deny" if self.handler.is_gate and self.handler.fails_closed else None
-        if self.handler.is_gate:
+            if handler.is_gate and handler.fails_closed:
+                return "deny"
+            return None
+        if handler.is_gate:
             return self.reply.decision
-        sends_back = self.handler.event is Event.STOP and not self.handler.is_async
-        return "deny" if sends_back and self.reply.decision == "deny" else None
+        if handler.event is Event.STOP and not handler.is_async and self.reply.decision == "deny":
+            return "deny"
+        return None
+
+    @property
+    def failed_or_denied(self) -> bool:
+        return bool(self.reply.failure) or self.reply.decision == "deny"
 
     @property
     def withholds(self) -> bool:
-        return self.handler.is_redactor and bool(self.reply.failure or self.reply.decision == "deny")
+        """Whether the tool's result must be hidden, because this redactor did not pass it."""
+        return self.handler.is_redactor and self.failed_or_denied
 
     @property
     def sentence(self) -> str:
-        handler, reply = self.handler, self.reply
-        who = f'Hook "{handler.hook}"' + (f" ({handler.name})" if handler.name != handler.hook else "")
-        # A redactor that crashes may print the very text that it was to hide.
-        why = "" if handler.is_redactor else cut_middle(reply.reason, MAX_REASON_CHARACTERS)
+        """What happened, for the user and the model."""
+        reply = self.reply
+        if self.handler.is_redactor:
+            # A redactor that crashes may print the very text that it was to hide.
+            reply = reply.without_output()
+        subject = _describe(self.handler)
+        reason = cut_middle(reply.reason, MAX_REASON_CHARACTERS)
         if reply.failure:
-            failure = reply.without_output().failure if handler.is_redactor else reply.full_failure
-            return f"{who} could not run on {handler.event}: {failure}.\n{_CRASH_NOISE.sub('', why)}".rstrip()
-        verb = {"deny": "denied this", "ask": "wants your approval"}.get(reply.decision or "", "allowed this")
-        if not handler.is_gate and not handler.is_redactor:
-            verb = "sends the agent back to work" if self.decision else f"objects on {handler.event}"
-        return f"{who} {verb}: {why}" if why else f"{who} {verb}."
+            headline = f"{subject} could not run on {self.handler.event}: {reply.full_failure}."
+            return f"{headline}\n{_CRASH_NOISE.sub('', reason)}".rstrip()
+        if reason:
+            return f"{subject} {self._verb()}: {reason}"
+        return f"{subject} {self._verb()}."
+
+    def _verb(self) -> str:
+        if not self.handler.is_gate and not self.handler.is_redactor:
+            if self.decision:
+                return "sends the agent back to work"
+            return f"objects on {self.handler.event}"
+        if self.reply.decision == "deny":
+            return "denied this"
+        if self.reply.decision == "ask":
+            return "wants your approval"
+        return "allowed this"
 
 
-def merge(answers: Sequence[HandlerResult], fields: JsonObject) -> Verdict:
-    decisions = {answer.decision for answer in answers}
-    decision = next((each for each in _STRONGEST_FIRST if each in decisions), None)
-    reasons = (answer.sentence for answer in answers if decision and answer.decision == decision)
-    contexts = (
-        f'[Context from the hook "{answer.handler.hook}"]\n{answer.reply.context}'
-        for answer in answers
-        if answer.reply.context
-    )
-    halt = any(answer.reply.halt for answer in answers)
+def _describe(handler: Handler) -> str:
+    if handler.name == handler.hook:
+        return f'Hook "{handler.hook}"'
+    return f'Hook "{handler.hook}" ({handler.name})'
+
+
+def merge(results: Sequence[HandlerResult], fields: JsonObject) -> Verdict:
+    """Take the strongest decision with its reasons, and every handler's context."""
+    decision = _strongest_decision(results)
+    reasons = []
+    contexts = []
+    for result in results:
+        if decision and result.decision == decision:
+            reasons.append(result.sentence)
+        if result.reply.context:
+            contexts.append(f'[Context from the hook "{result.handler.hook}"]\n{result.reply.context}')
     return Verdict(
-        fields, decision, "\n".join(dict.fromkeys(reasons)), "\n\n".join(dict.fromkeys(contexts)), halt
+        fields=fields,
+        decision=decision,
+        reason="\n".join(dict.fromkeys(reasons)),
+        context="\n\n".join(dict.fromkeys(contexts)),
+        halt=any(result.reply.halt for result in results),
     )
 
 
-def notes(answer: HandlerResult) -> Iterator[Note]:
-    """What the user hears of an answer, apart from the verdict."""
-    if answer.reply.failure == INTERRUPTED_FAILURE:  # Whoever interrupted it knows.
+def _strongest_decision(results: Sequence[HandlerResult]) -> Decision | None:
+    decisions = {result.decision for result in results}
+    for decision in _STRONGEST_FIRST:
+        if decision in decisions:
+            return decision
+    return None
+
+
+def notes(result: HandlerResult) -> Iterator[Note]:
+    """Yield what the user is told about a result, apart from the verdict."""
+    handler = result.handler
+    reply = result.reply
+    if reply.interrupted:  # Whoever interrupted it knows.
         return
-    if answer.reply.message and not answer.handler.is_async:
-        yield Note(f"{answer.handler.hook}: {answer.reply.message}")
-    if answer.reply.receipt:
-        yield Note(answer.reply.receipt)
-    if THIRD_LEVEL in answer.run.stderr and THIRD_LEVEL not in answer.reply.reason:
+    if reply.message and not handler.is_async:
+        yield Note(f"{handler.hook}: {reply.message}")
+    if reply.receipt:
+        yield Note(reply.receipt)
+    # A nested Superagent is another process, so its stderr is all that tells of the limit.
+    if THIRD_LEVEL in result.run.stderr and THIRD_LEVEL not in reply.reason:
         nesting = f"starts Superagent, which runs it again; {THIRD_LEVEL}. Pass --no-hooks there."
-        yield Note(f'Hook "{answer.handler.hook}" {nesting}', "warning")
-    if answer.decision is None and (answer.reply.failure or answer.reply.decision == "deny"):
-        yield Note(answer.sentence, "warning")
+        yield Note(f'Hook "{handler.hook}" {nesting}', "warning")
+    if result.decision is None and result.failed_or_denied:
+        yield Note(result.sentence, "warning")
