@@ -11,19 +11,27 @@ EVERY_PROJECT = "*"
 
 
 def is_home_file(name: str) -> bool:
+    """Whether the hook of this name is a file in the user's home, not in the project."""
     return name.startswith("~/")
 
 
 def project_names(settings: Settings, root: Path) -> list[str] | None:
-    """None when the project has no key of its own."""
+    """Return the hooks that are activated for a project, or None when it has no list of its own."""
     table = _table(settings, settings.read())
     keys = settings.keys_for(table, root)
-    return [name for key in keys for name in _names(settings, table, key)] if keys else None
+    if not keys:
+        return None
+    names = []
+    for key in keys:
+        names += _names(settings, table, key)
+    return names
 
 
 def global_names(settings: Settings) -> list[str]:
-    """A project's own files never count here, or any clone could run code by taking the name."""
-    return list(filter(is_home_file, _names(settings, _table(settings, settings.read()), EVERY_PROJECT)))
+    """Return the hooks that are activated for every project."""
+    table = _table(settings, settings.read())
+    # A project's own files never count here, or any clone could run code by taking the name.
+    return [name for name in _names(settings, table, EVERY_PROJECT) if is_home_file(name)]
 
 
 def change(
@@ -32,11 +40,16 @@ def change(
     """Change one project's list, or with no root the list for every project."""
     removed = set(remove)
     with settings.editing() as document:
-        table = document[KEY] = _table(settings, document)
-        keys = (settings.keys_for(table, root) or [str(root)]) if root else [EVERY_PROJECT]
+        table = _table(settings, document)
+        document[KEY] = table
+        keys = [EVERY_PROJECT]
+        if root:
+            # Several keys can name one folder, each spelled in its own way.
+            keys = settings.keys_for(table, root) or [str(root)]
         for key in keys:
             table[key] = [name for name in _names(settings, table, key) if name not in removed]
-        table[keys[0]] = list(dict.fromkeys([*table[keys[0]], *add]))
+        first_key = keys[0]
+        table[first_key] = list(dict.fromkeys([*table[first_key], *add]))
 
 
 def _table(settings: Settings, document: JsonObject) -> JsonObject:
@@ -45,4 +58,10 @@ def _table(settings: Settings, document: JsonObject) -> JsonObject:
 
 def _names(settings: Settings, table: JsonObject, key: str) -> list[str]:
     names = settings.checked(table.get(key), list, f"{KEY}.{key}") or []
-    return [name.strip().removeprefix("./").removeprefix("internal-hooks/").rstrip("/") for name in names]
+    return [_normalize(name) for name in names]
+
+
+def _normalize(name: str) -> str:
+    """Users also write a hook's name as the path of its folder."""
+    path = name.strip().removeprefix("./")
+    return path.removeprefix("internal-hooks/").rstrip("/")

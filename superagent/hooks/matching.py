@@ -1,4 +1,4 @@
-"""The `matches` predicates. They are judged in the host, so a miss starts no process."""
+"""The `matches` predicates. They are tested in the host, so a miss starts no process."""
 
 import os
 import re
@@ -6,10 +6,10 @@ import time
 from collections.abc import Callable
 
 from superagent.core import patterns
-from superagent.core.project import git_root
+from superagent.core.project import Project, git_root
 from superagent.core.text import compact_json, strings_in
 from superagent.hooks.definitions import Predicate
-from superagent.hooks.event_table import Event
+from superagent.hooks.event_table import COMMAND_EVENTS, TOOL_EVENTS, Event
 from superagent.hooks.events import EventContext
 from superagent.hooks.fields import Fields
 from superagent.system.git import Git, GitError
@@ -20,11 +20,15 @@ MAX_PROMPT_GROUP_DEPTH = 3
 
 Search = Callable[[str], bool | None]
 
-_TOOL_EVENTS = (Event.PRE_TOOL, Event.POST_TOOL)
-_COMMAND_EVENTS = (Event.PRE_COMMAND, Event.POST_COMMAND)
+_PATTERN_TOKEN = r"""(?x)
+      \\.                   # An escaped character.
+    | \[ (?:\\.|[^]\\])+ \] # A character class, in which a parenthesis is no group.
+    | [()]
+"""
 
 
 def read_matches(entry: Fields, event: Event) -> tuple[Predicate, ...]:
+    """Read the `matches` table of a handler's entry."""
     matches = entry.child("matches")
     matches.warn_of_unknown(PREDICATES)
     predicates = []
@@ -40,7 +44,7 @@ def read_matches(entry: Fields, event: Event) -> tuple[Predicate, ...]:
 
 
 def compile_pattern(fields: Fields, key: str) -> Search:
-    """A search that gives None when it runs out of time."""
+    """Read a regular expression, and return a search that gives None when it runs out of time."""
     try:
         pattern = patterns.compile_pattern(fields.text(key))
     except ValueError as error:
@@ -61,20 +65,26 @@ def _label(fields: Fields, key: str) -> str:
 
 def _name(fields: Fields, key: str) -> Predicate:
     wanted = {name.strip().removeprefix("/") for name in fields.texts(key)}
-    return Predicate(_label(fields, key), lambda it: not wanted.isdisjoint(it.names), by_name=True)
+
+    def test(context: EventContext) -> bool:
+        return not wanted.isdisjoint(context.names)
+
+    return Predicate(_label(fields, key), test, by_name=True)
 
 
 def _tool_args_match(fields: Fields, key: str) -> Predicate:
     search = compile_pattern(fields, key)
 
-    def test(it: EventContext) -> bool | None:
-        if "texts" not in it.memo:
-            it.memo["texts"] = [compact_json(it.fields["args"]), *strings_in(it.fields["args"])]
+    def test(context: EventContext) -> bool | None:
+        if "texts" not in context.memo:
+            args = context.fields["args"]
+            context.memo["texts"] = [compact_json(args), *strings_in(args)]
         deadline = time.monotonic() + PATTERN_SECONDS
-        for text in it.memo["texts"]:
+        for text in context.memo["texts"]:
             if time.monotonic() > deadline:
                 return None
-            if (found := search(text)) is not False:
+            found = search(text)
+            if found is None or found:
                 return found
         return False
 
@@ -83,34 +93,53 @@ def _tool_args_match(fields: Fields, key: str) -> Predicate:
 
 def _prompt_contains(fields: Fields, key: str) -> Predicate:
     parts = fields.texts(key)
-    return Predicate(_label(fields, key), lambda it: any(part in it.fields["prompt"] for part in parts))
+
+    def test(context: EventContext) -> bool:
+        return any(part in context.fields["prompt"] for part in parts)
+
+    return Predicate(_label(fields, key), test)
 
 
 def _prompt_matches(fields: Fields, key: str) -> Predicate:
-    text = fields.text(key)
-    if len(text) > MAX_PROMPT_PATTERN:
+    pattern = fields.text(key)
+    if len(pattern) > MAX_PROMPT_PATTERN:
         raise fields.error(key, f"over the limit of {MAX_PROMPT_PATTERN} characters. Shorten it.")
-    depth = 0
-    for token in re.findall(r"\\.|\[(?:\\.|[^]\\])+\]|[()]", text):
-        depth += (token == "(") - (token == ")")
-        if depth > MAX_PROMPT_GROUP_DEPTH:
-            raise fields.error(
-                key, f"over the limit of {MAX_PROMPT_GROUP_DEPTH} levels of groups. Flatten it."
-            )
+    if _group_depth(pattern) > MAX_PROMPT_GROUP_DEPTH:
+        raise fields.error(key, f"over the limit of {MAX_PROMPT_GROUP_DEPTH} levels of groups. Flatten it.")
     search = compile_pattern(fields, key)
-    return Predicate(_label(fields, key), lambda it: search(it.fields["prompt"]))
+
+    def test(context: EventContext) -> bool | None:
+        return search(context.fields["prompt"])
+
+    return Predicate(_label(fields, key), test)
+
+
+def _group_depth(pattern: str) -> int:
+    depth = 0
+    deepest = 0
+    for token in re.findall(_PATTERN_TOKEN, pattern):
+        if token == "(":
+            depth += 1
+            deepest = max(deepest, depth)
+        elif token == ")":
+            depth -= 1
+    return deepest
 
 
 def _cwd_includes(fields: Fields, key: str) -> Predicate:
     parts = fields.texts(key)
-    return Predicate(_label(fields, key), lambda it: any(part in str(it.project.start) for part in parts))
+
+    def test(context: EventContext) -> bool:
+        return any(part in str(context.project.start) for part in parts)
+
+    return Predicate(_label(fields, key), test)
 
 
 def _project_has(fields: Fields, key: str) -> Predicate:
     names = fields.texts(key)
 
-    def test(it: EventContext) -> bool:
-        root = git_root(it.project.root) or it.project.root
+    def test(context: EventContext) -> bool:
+        root = git_root(context.project.root) or context.project.root
         return any(os.path.exists(root / name) for name in names)
 
     return Predicate(_label(fields, key), test)
@@ -119,26 +148,34 @@ def _project_has(fields: Fields, key: str) -> Predicate:
 def _git_dirty(fields: Fields, key: str) -> Predicate:
     wanted = fields.flag(key)
 
-    async def test(it: EventContext) -> bool | None:
-        if "dirty" not in it.memo:
-            try:
-                status = await Git(it.project.root, it.project.env, timeout=10).run("status", "--porcelain")
-                it.memo["dirty"] = bool(status)
-            except GitError:
-                it.memo["dirty"] = None
-        return None if it.memo["dirty"] is None else it.memo["dirty"] == wanted
+    async def test(context: EventContext) -> bool | None:
+        if "dirty" not in context.memo:
+            context.memo["dirty"] = await _is_dirty(context.project)
+        dirty: bool | None = context.memo["dirty"]
+        if dirty is None:
+            return None
+        return dirty == wanted
 
     return Predicate(f"{key}: {compact_json(wanted)}", test)
 
 
-# Cheapest first: the first miss ends the search.
+async def _is_dirty(project: Project) -> bool | None:
+    try:
+        status = await Git(project.root, project.env, timeout=10).run("status", "--porcelain")
+    except GitError:
+        return None
+    return bool(status)
+
+
+# Each key's reader, and the events on which it can be decided.
+# The cheapest come first, since the first miss ends the search.
 PREDICATES: dict[str, tuple[Callable[[Fields, str], Predicate], tuple[Event, ...]]] = {
-    "tool_name": (_name, _TOOL_EVENTS),
-    "command_name": (_name, _COMMAND_EVENTS),
+    "tool_name": (_name, TOOL_EVENTS),
+    "command_name": (_name, COMMAND_EVENTS),
     "cwd_includes": (_cwd_includes, tuple(Event)),
     "prompt_contains": (_prompt_contains, (Event.USER_PROMPT,)),
     "prompt_matches": (_prompt_matches, (Event.USER_PROMPT,)),
-    "tool_args_match": (_tool_args_match, _TOOL_EVENTS),
+    "tool_args_match": (_tool_args_match, TOOL_EVENTS),
     "project_has": (_project_has, tuple(Event)),
     "git_dirty": (_git_dirty, tuple(Event)),
 }
