@@ -29,7 +29,7 @@ def decode_text(data: bytes) -> str:
 
 def detect_encoding(data: bytes) -> str:
     """Name the codec for these bytes. It decodes a byte order mark as a character, so none is lost."""
-    encoding = unicode_encoding(data)
+    encoding = _unicode_encoding(data)
     if encoding != "utf-8" or data.startswith(BYTE_ORDER_MARK.encode()) or _is_mostly_utf8(data):
         return encoding
     for candidate in [*_legacy_candidates(data), _WESTERN]:
@@ -38,7 +38,7 @@ def detect_encoding(data: bytes) -> str:
     return "latin-1"  # It has a character for every byte.
 
 
-def unicode_encoding(data: bytes) -> str:
+def _unicode_encoding(data: bytes) -> str:
     """Name the form of UTF-8, -16 or -32 that the first bytes indicate."""
     encoding = json.detect_encoding(data)
     if encoding in ("utf-8", "utf-8-sig"):

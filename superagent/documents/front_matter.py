@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection
-from contextlib import suppress
 from pathlib import Path
 
 from superagent.core.text import JsonObject
@@ -11,73 +10,130 @@ from superagent.documents.yaml_text import YamlSyntaxError, parse_yaml
 
 MAX_FRONT_MATTER = 64_000
 
-# YAML that was pasted in may bring a --- of its own.
-_OPENING = re.compile(r"\s*+---+[ \t]*\n(?:---\n(?=[a-z-]+:))?")
-_PLAIN_PAIR = re.compile(r"""([A-Za-z][\w-]{0,99}): +(?:"([^"\\]*)"|'([^']*)'|([A-Za-z].*))""")
-_YAML_WORDS = frozenset({"true", "false", "yes", "no", "on", "off", "null"})
+_OPENING = re.compile(
+    r"""
+    \s*+ ---+ [ \t]* \n
+    (?: ---\n (?=[a-z-]+:) )?  # YAML that was pasted in may bring a --- of its own.
+    """,
+    re.VERBOSE,
+)
 _CLOSING = re.compile(r"^(?:---+|\.\.\.)[ \t]*$\n?", re.MULTILINE)
+_FIRST_KEY = re.compile(r"\s*+[\w-]+:")
+_BEFORE_KEY = re.compile(r"""^(?=["']?[\w-]+["']? *:)""", re.MULTILINE)
+_FIRST_INDENT = re.compile(r"(?:[ \t]*\n)*+(?P<indent>[ \t]*)")
+_PLAIN_PAIR = re.compile(
+    r"""
+    (?P<key> [A-Za-z][\w-]{0,99} ) :[ ]+
+    (?: "(?P<double_quoted> [^"\\]* )"
+      | '(?P<single_quoted> [^']* )'
+      | (?P<unquoted> [A-Za-z].* )
+    )
+    """,
+    re.VERBOSE,
+)
+_YAML_KEYWORDS = frozenset({"true", "false", "yes", "no", "on", "off", "null"})
 
 
 def split_front_matter(text: str, source: Path | str, used: Collection[str] = ()) -> tuple[JsonObject, str]:
-    """The front matter and the body of a Markdown file. Where `used` is given, other keys may repeat."""
-    if not (opening := _OPENING.match(text)):
+    """Return a Markdown file's front matter and body. If `used` names keys, the other keys may repeat."""
+    opening = _OPENING.match(text)
+    if not opening:
         return {}, text
-    if not (closing := _CLOSING.search(text, opening.end())):
-        if re.match(r"\s*+[\w-]+:", text[opening.end() :]):
-            raise DocumentError(source, "the front matter is never closed. End it with a line of ---.", 1)
+    closing = _CLOSING.search(text, opening.end())
+    if not closing:
+        if _FIRST_KEY.match(text, opening.end()):
+            problem = "the front matter is never closed. End it with a line of ---."
+            raise DocumentError(source, problem, line=1)
         return {}, text
+
     # Blank lines stand in for the opening, so that an error names the file's own line.
-    block = "\n" * opening[0].count("\n") + text[opening.end() : closing.start()]
+    padding = "\n" * opening[0].count("\n")
+    block = padding + text[opening.end() : closing.start()]
     if len(block) > MAX_FRONT_MATTER:
         problem = f"the front matter is over the limit of {MAX_FRONT_MATTER:,} characters. Shorten it."
         raise DocumentError(source, problem)
-    if (fields := plain_pairs(block)) is None:
-        with suppress(*_tolerated(used)):
-            fields = parse_yaml(block, source)
-    if not isinstance(fields, dict):
-        fields = _front_matter_by_key(block, source, used)
+
+    fields = plain_pairs(block)
+    if fields is None:
+        fields = _parse_mapping(block, source, used)
+    if fields is None:
+        fields = _parse_key_by_key(block, source, used)
     return fields, text[closing.end() :]
 
 
 def plain_pairs(block: str) -> JsonObject | None:
-    """What YAML makes of one-line pairs, without its slow import. None where it might see more in them."""
+    """Parse one-line `key: text` pairs as YAML would. Return None where YAML might read them otherwise.
+
+    PyYAML alone would add its import to every start with a skill, and takes eight times as long for
+    each skill. With 1,000 skills, that is over a tenth of the time of `/help`.
+    """
     fields: JsonObject = {}
-    for line in filter(None, block.split("\n")):
-        if not (pair := _PLAIN_PAIR.fullmatch(line.rstrip(" "))) or not line.isprintable():
+    for line in block.split("\n"):
+        if not line:
+            continue
+        pair = _PLAIN_PAIR.fullmatch(line.rstrip(" "))
+        if not pair or not line.isprintable():
             return None
-        key, double, single, plain = pair.groups()
-        if key in fields or key.lower() in _YAML_WORDS:
+        key = pair["key"]
+        if key in fields or key.lower() in _YAML_KEYWORDS:
             return None
-        if plain in ("true", "false"):
-            fields[key] = plain == "true"
-        elif plain and (": " in plain or " #" in plain or plain[-1] == ":" or plain.lower() in _YAML_WORDS):
+
+        unquoted = pair["unquoted"]
+        if unquoted is None:
+            fields[key] = pair["double_quoted"] or pair["single_quoted"] or ""
+        elif unquoted in ("true", "false"):
+            fields[key] = unquoted == "true"
+        elif _has_yaml_syntax(unquoted):
             return None
         else:
-            fields[key] = plain or double or single or ""
+            fields[key] = unquoted
     return fields
 
 
-def _front_matter_by_key(block: str, source: Path | str, used: Collection[str]) -> JsonObject:
-    """People write `description: Use for: releases`. Each key that is not YAML is taken as plain text."""
+def _has_yaml_syntax(value: str) -> bool:
+    return ": " in value or " #" in value or value.endswith(":") or value.lower() in _YAML_KEYWORDS
+
+
+def _parse_mapping(text: str, source: Path | str, used: Collection[str]) -> JsonObject | None:
+    """Return None if the text is not a YAML mapping."""
+    try:
+        value = parse_yaml(text, source)
+    except YamlSyntaxError:
+        return None
+    except RepeatedKey:
+        if not used:
+            raise
+        return None
+    if not isinstance(value, dict):
+        return None
+    return value
+
+
+def _parse_key_by_key(block: str, source: Path | str, used: Collection[str]) -> JsonObject:
+    """People write `description: Use for: releases`. Each entry that is not YAML is taken as plain text."""
     fields: JsonObject = {}
-    for entry in re.split(r"""^(?=["']?[\w-]+["']? *:)""", _dedented(block), flags=re.MULTILINE):
-        key, colon, rest = entry.partition(":")
-        key, parsed = key.strip("\"' "), None
-        with suppress(*_tolerated(used)):
-            parsed = parse_yaml(entry, source)
-        if not isinstance(parsed, dict):
-            parsed = {key: " ".join(rest.split())} if colon else {}
+    for entry in _BEFORE_KEY.split(_dedent(block)):
+        parsed = _parse_mapping(entry, source, used)
+        if parsed is None:
+            parsed = _parse_as_text(entry)
         for key, value in parsed.items():
-            if fields.get(key, value) != value and (not used or key in used):
+            conflicts = key in fields and fields[key] != value
+            if conflicts and (not used or key in used):
                 raise RepeatedKey(source, key)
             fields[key] = value
     return fields
 
 
-def _tolerated(used: Collection[str]) -> tuple[type[DocumentError], ...]:
-    return (YamlSyntaxError, RepeatedKey) if used else (YamlSyntaxError,)
+def _parse_as_text(entry: str) -> JsonObject:
+    key, colon, value = entry.partition(":")
+    if not colon:
+        return {}
+    return {key.strip("\"' "): " ".join(value.split())}
 
 
-def _dedented(block: str) -> str:
-    margin = re.match(r"(?:[ \t]*\n)*+([ \t]*)", block)
-    return block.replace(f"\n{margin[1]}", "\n") if margin else block
+def _dedent(block: str) -> str:
+    """Remove the first line's indentation from every line that has it."""
+    first_line = _FIRST_INDENT.match(block)
+    if not first_line:
+        return block
+    return block.replace("\n" + first_line["indent"], "\n")

@@ -4,16 +4,21 @@ import json
 import re
 from collections.abc import Callable, Iterator
 from functools import lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from superagent.core.errors import ConfigError
 from superagent.core.patterns import compile_pattern
 from superagent.core.text import JsonObject, one_line
-from superagent.documents import MAX_DEPTH, is_too_deep
+from superagent.documents.checks import MAX_DEPTH, is_too_deep
+from superagent.documents.quick_validation import plainly_valid
+
+if TYPE_CHECKING:
+    from jsonschema import ValidationError
 
 PATTERN_SECONDS = 0.25
 
-_MAPS_OF_SCHEMAS = (
+# Keywords whose value maps names to schemas.
+_SCHEMA_MAP_KEYWORDS = (
     "properties",
     "patternProperties",
     "$defs",
@@ -21,74 +26,101 @@ _MAPS_OF_SCHEMAS = (
     "dependentSchemas",
     "dependencies",
 )
-_SCHEMAS = (
-    *("items", "prefixItems", "additionalItems", "unevaluatedItems", "contains", "propertyNames"),
-    *("additionalProperties", "unevaluatedProperties"),
-    *("allOf", "anyOf", "oneOf", "not", "if", "then", "else"),
+# Keywords whose value is a schema or a list of schemas.
+_SCHEMA_KEYWORDS = (
+    "items",
+    "prefixItems",
+    "additionalItems",
+    "unevaluatedItems",
+    "contains",
+    "propertyNames",
+    "additionalProperties",
+    "unevaluatedProperties",
+    "allOf",
+    "anyOf",
+    "oneOf",
+    "not",
+    "if",
+    "then",
+    "else",
 )
-_TYPES = {"string": (str,), "integer": (int,), "number": (int, float), "boolean": (bool,)}
+_TYPE_NAMES = ("string", "integer", "number", "boolean", "object", "array", "null")
 
 
 def _subschemas(schema: object, place: str = "parameters") -> Iterator[tuple[str, JsonObject]]:
+    """Yield the schema and every schema inside it, each with its place for messages."""
     if isinstance(schema, list):
         for index, item in enumerate(schema):
             yield from _subschemas(item, f"{place}[{index}]")
     elif isinstance(schema, dict):
         yield place, schema
         for keyword, value in list(schema.items()):
-            if keyword in _SCHEMAS:
+            if keyword in _SCHEMA_KEYWORDS:
                 yield from _subschemas(value, f"{place}.{keyword}")
-            elif keyword in _MAPS_OF_SCHEMAS and isinstance(value, dict):
+            elif keyword in _SCHEMA_MAP_KEYWORDS and isinstance(value, dict):
                 for name, item in value.items():
                     yield from _subschemas(item, f"{place}.{keyword}.{name}")
 
 
 def repair_schema(schema: object) -> tuple[JsonObject, list[str]]:
-    """A copy that model APIs accept, and a sentence for each repair and each oddity that is left."""
+    """Return a copy that model APIs accept, and a warning for each repair and each remaining problem."""
     if not isinstance(schema, dict):
         raise ConfigError('parameters must be a JSON Schema, such as {"type": "object", "properties": {}}.')
-    repaired, repairs = json.loads(json.dumps(schema)), []
-    if repaired.setdefault("type", "object") != "object":
-        repairs.append(f'parameters had the type {json.dumps(repaired["type"])}; it is taken as "object".')
+    repaired = json.loads(json.dumps(schema))
+    warnings = []
+    declared_type = repaired.setdefault("type", "object")
+    if declared_type != "object":
+        warnings.append(f'parameters had the type {json.dumps(declared_type)}; it is taken as "object".')
         repaired["type"] = "object"
     repaired.setdefault("properties", {})
-    for place, part in _subschemas(repaired):
-        for keyword in ("$ref", "$dynamicRef"):
-            if isinstance(target := part.get(keyword), str) and not target.startswith("#"):
-                raise ConfigError(
-                    f"{place} has a {keyword} to {one_line(target)}, and nothing is fetched. "
-                    "Copy that schema into $defs."
-                )
-        kind = part.get("type")
-        if "items" not in part and "array" in (kind if isinstance(kind, list) else [kind]):
-            part["items"] = {}
-            repairs.append(f'{place} is an array without "items"; it is taken to hold anything.')
-        repairs += (
-            f"{place} {oddity}, which some model servers refuse. Fix it." for oddity in _oddities(part)
-        )
-    return repaired, repairs
+
+    for place, subschema in _subschemas(repaired):
+        _refuse_remote_references(subschema, place)
+        if "items" not in subschema and "array" in _types_of(subschema):
+            subschema["items"] = {}
+            warnings.append(f'{place} is an array without "items"; it is taken to hold anything.')
+        for problem in _portability_problems(subschema):
+            warnings.append(f"{place} {problem}, which some model servers refuse. Fix it.")
+    return repaired, warnings
 
 
-def _oddities(schema: JsonObject) -> Iterator[str]:
-    kind, required, properties = schema.get("type", []), schema.get("required"), schema.get("properties")
-    for name in kind if isinstance(kind, list) else [kind]:
-        if name not in (*_TYPES, "object", "array", "null"):
+def _refuse_remote_references(schema: JsonObject, place: str) -> None:
+    for keyword in ("$ref", "$dynamicRef"):
+        target = schema.get(keyword)
+        if isinstance(target, str) and not target.startswith("#"):
+            raise ConfigError(
+                f"{place} has a {keyword} to {one_line(target)}, and nothing is fetched. "
+                "Copy that schema into $defs."
+            )
+
+
+def _types_of(schema: JsonObject) -> list[object]:
+    declared = schema.get("type", [])
+    if isinstance(declared, list):
+        return declared
+    return [declared]
+
+
+def _portability_problems(schema: JsonObject) -> Iterator[str]:
+    for name in _types_of(schema):
+        if name not in _TYPE_NAMES:
             yield f"has the unknown type {json.dumps(name)}"
     if schema.get("enum") == []:
         yield 'has an empty "enum"'
     if isinstance(schema.get("items"), bool):
         yield 'has true or false for "items"'
+
+    required = schema.get("required")
+    properties = schema.get("properties")
     # A branch such as `then` has no type of its own, and may require what its parent defines.
-    if kind == "object" and isinstance(required, list) and isinstance(properties, dict):
-        yield from (
-            f'requires "{name}" but has no such property'
-            for name in map(str, required)
-            if name not in properties
-        )
+    if schema.get("type") == "object" and isinstance(required, list) and isinstance(properties, dict):
+        for name in required:
+            if str(name) not in properties:
+                yield f'requires "{name}" but has no such property'
 
 
 def schema_problem(schema: object) -> str:
-    """Empty when the schema is valid."""
+    """Say what is wrong with the schema. The result is empty when it is valid."""
     return _schema_problem(json.dumps(schema, default=str))
 
 
@@ -98,11 +130,13 @@ def _schema_problem(schema_text: str) -> str:
 
     schema = json.loads(schema_text)
     try:
-        _dialect(schema).check_schema(schema, format_checker=None)
+        _validator_class(schema).check_schema(schema, format_checker=None)
     except SchemaError as error:
-        return f"parameters{error.json_path[1:]} is not valid JSON Schema: {one_line(error.message, 200)}."
-    for place, part in _subschemas(schema):
-        for pattern in (part.get("pattern", ""), *part.get("patternProperties", ())):
+        path = error.json_path.removeprefix("$")
+        return f"parameters{path} is not valid JSON Schema: {one_line(error.message, 200)}."
+    for place, subschema in _subschemas(schema):
+        patterns = [subschema.get("pattern", ""), *subschema.get("patternProperties", ())]
+        for pattern in patterns:
             try:
                 compile_pattern(str(pattern))
             except ValueError as error:
@@ -110,7 +144,7 @@ def _schema_problem(schema_text: str) -> str:
     return ""
 
 
-def _dialect(schema: object) -> Any:
+def _validator_class(schema: object) -> Any:
     from jsonschema import Draft202012Validator, validators
 
     if isinstance(schema, dict) and isinstance(schema.get("$schema"), str):
@@ -119,7 +153,7 @@ def _dialect(schema: object) -> Any:
 
 
 def argument_problem(schema: JsonObject, args: JsonObject) -> str:
-    """Empty when the arguments are valid; otherwise a sentence that a model can act on."""
+    """Say what is wrong, in a sentence that a model can act on. The result is empty for valid arguments."""
     if plainly_valid(schema, args):
         return ""
     if is_too_deep(args):
@@ -127,13 +161,14 @@ def argument_problem(schema: JsonObject, args: JsonObject) -> str:
     from jsonschema.exceptions import best_match
     from referencing.exceptions import Unresolvable
 
-    text = json.dumps(schema, default=str)
-    if problem := _schema_problem(text):
+    schema_text = json.dumps(schema, default=str)
+    problem = _schema_problem(schema_text)
+    if problem:
         return f"The tool's own schema must be fixed: {problem}"
     try:
-        if '"patternProperties"' in text:
-            text = _with_matched_names(text, args)
-        error = best_match(_validator(text).iter_errors(args))
+        if '"patternProperties"' in schema_text:
+            schema_text = _expand_pattern_properties(schema_text, args)
+        error = best_match(_validator(schema_text).iter_errors(args))
     except TimeoutError:
         return "An argument took too long to match its pattern. Send a shorter or plainer value."
     except (Unresolvable, RecursionError):
@@ -143,89 +178,68 @@ def argument_problem(schema: JsonObject, args: JsonObject) -> str:
         return f"The arguments could not be checked against the tool's schema: {one_line(str(failure))}."
     if error is None:
         return ""
-    subject = f"Argument {error.json_path[1:].lstrip('.')} is" if error.absolute_path else "The arguments are"
-    message = error.message if len(error.message) < 300 else f"{error.message[:100]}…{error.message[-150:]}"
-    return f"{subject} not valid: {message}."
+    return _describe(error)
+
+
+def _describe(error: "ValidationError") -> str:
+    message = error.message
+    if len(message) >= 300:
+        message = f"{message[:100]}…{message[-150:]}"
+    if not error.absolute_path:
+        return f"The arguments are not valid: {message}."
+    path = error.json_path.removeprefix("$").lstrip(".")
+    return f"Argument {path} is not valid: {message}."
 
 
 @lru_cache(maxsize=512)
 def _validator(schema_text: str) -> Any:
+    """Build a validator that matches patterns under a time limit and fetches nothing."""
     from jsonschema import validators
     from referencing import Registry
 
     schema = json.loads(schema_text)
     extend: Callable[..., Any] = validators.extend
-    timed = extend(_dialect(schema), {"pattern": _check_pattern})
-    for _, part in _subschemas(schema):
-        part.pop("$schema", None)  # On meeting one, jsonschema goes back to its own untimed class.
-    return timed(schema, registry=Registry())
+    timed_class = extend(_validator_class(schema), {"pattern": _check_pattern})
+    for _, subschema in _subschemas(schema):
+        subschema.pop("$schema", None)  # On meeting one, jsonschema goes back to its own untimed class.
+    return timed_class(schema, registry=Registry())
 
 
-def _is_found(pattern: str, text: str) -> bool:
+def _matches(pattern: str, text: str) -> bool:
     return bool(compile_pattern(pattern).search(text, timeout=PATTERN_SECONDS))
 
 
 def _check_pattern(validator: object, pattern: str, value: object, schema: object) -> Iterator[Exception]:
     from jsonschema import ValidationError
 
-    if isinstance(value, str) and not _is_found(pattern, value):
+    if isinstance(value, str) and not _matches(pattern, value):
         yield ValidationError(f"{value!r} does not match {pattern!r}")
 
 
-def _with_matched_names(schema_text: str, args: JsonObject) -> str:
-    """Three keywords run `patternProperties` with no time limit, so each becomes the names it matches."""
-    schema, names = json.loads(schema_text), sorted(set(_keys_in(args)))
-    for _, part in _subschemas(schema):
-        by_names = {}
-        for index, (pattern, rule) in enumerate(part.get("patternProperties", {}).items()):
-            if found := [re.escape(name) for name in names if _is_found(pattern, name)]:
-                by_names[rf"(?#{index})^(?:{'|'.join(found)})\Z"] = rule
-        part["patternProperties"] = by_names
+def _expand_pattern_properties(schema_text: str, args: JsonObject) -> str:
+    """Replace each pattern of `patternProperties` with the names that it matches in the arguments.
+
+    Three of jsonschema's keywords would otherwise run those patterns with no time limit.
+    """
+    schema = json.loads(schema_text)
+    names = sorted(set(_keys_in(args)))
+    for _, subschema in _subschemas(schema):
+        rules = subschema.get("patternProperties", {})
+        expanded = {}
+        for index, (pattern, rule) in enumerate(rules.items()):
+            matched = [re.escape(name) for name in names if _matches(pattern, name)]
+            if matched:
+                # The regex comment keeps two patterns apart when they match the same names.
+                expanded[rf"(?#{index})^(?:{'|'.join(matched)})\Z"] = rule
+        subschema["patternProperties"] = expanded
     return json.dumps(schema)
 
 
 def _keys_in(value: object) -> Iterator[str]:
     if isinstance(value, dict):
-        yield from value
-        value = list(value.values())
-    for item in value if isinstance(value, list) else ():
-        yield from _keys_in(item)
-
-
-def plainly_valid(schema: object, value: object) -> bool:
-    """True only for what jsonschema would accept too. Most calls thus skip its slow import."""
-    return isinstance(schema, dict) and all(
-        _plainly_holds(keyword, rule, value, schema) for keyword, rule in schema.items()
-    )
-
-
-def _plainly_holds(keyword: str, rule: Any, value: Any, schema: JsonObject) -> bool:
-    match keyword, rule, value:
-        case ("description" | "title" | "format", str(), _) | ("default", _, _) | ("examples", list(), _):
-            return True
-        case ("type", "object", dict()) | ("type", "array", list()):
-            return True
-        case "type", str(), _:
-            return type(value) in _TYPES.get(rule, ())
-        case "properties", dict(), dict():
-            return all(plainly_valid(rule[name], item) for name, item in value.items() if name in rule)
-        case "required", list(), dict():
-            return all(isinstance(name, str) and name in value for name in rule)
-        case "additionalProperties", bool(), dict():
-            known = schema.get("properties", {})
-            return rule or (isinstance(known, dict) and value.keys() <= known.keys())
-        case "items", dict(), list():
-            return all(plainly_valid(rule, item) for item in value)
-        case "enum", list(), str():
-            return value in rule
-        case ("minLength", int(), str()) | ("minItems", int(), list()):
-            return bool(len(value) >= rule)
-        case ("maxLength", int(), str()) | ("maxItems", int(), list()):
-            return bool(len(value) <= rule)
-        case "minimum", int() | float(), int() | float():
-            return bool(value >= rule)
-        case "exclusiveMinimum", int() | float(), int() | float():
-            return bool(value > rule)
-        case "maximum", int() | float(), int() | float():
-            return bool(value <= rule)
-    return False
+        for key, item in value.items():
+            yield key
+            yield from _keys_in(item)
+    elif isinstance(value, list):
+        for item in value:
+            yield from _keys_in(item)

@@ -1,9 +1,9 @@
-"""YAML, without the slips that its parser would pass over in silence."""
+"""YAML, with checks for the mistakes that its parser would silently accept."""
 
 import re
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from superagent.documents.checks import (
     CODE_FENCE,
@@ -17,9 +17,19 @@ from superagent.documents.checks import (
 )
 from superagent.documents.files import read_text
 
+if TYPE_CHECKING:
+    from yaml import MarkedYAMLError
+
+_NO_BREAK_SPACE = "\xa0"
+_INDENT_OR_COLON = r"(?m)^[- \xa0]+|:\xa0"
+_IN_CURLY_QUOTES = r"[“„«](?P<double>[^“”«»]*)[”“»]|[‘‚](?P<single>[^‘’]*)[’‘]"
+_SHORT_DOCUMENT = 400  # Characters. Without aliases, one this short is safe to build.
+_CHARACTERS_PER_VALUE = 32
+_MAX_INTEGER_LENGTH = 100
+
 
 class YamlSyntaxError(DocumentError):
-    """Not YAML at all, as opposed to YAML that is over a limit."""
+    """The text is not YAML at all, as opposed to YAML that is over a limit."""
 
 
 def read_yaml(path: Path) -> Any:
@@ -27,38 +37,49 @@ def read_yaml(path: Path) -> Any:
 
 
 def parse_yaml(text: str, source: Path | str) -> Any:
+    """Parse one YAML document. Refuse it if it repeats a key or is over a limit."""
     import yaml
 
-    if "\xa0" in text:  # Copied from a web page. YAML would take the indentation as part of a key.
-        text = re.sub(r"(?m)^[- \xa0]+|:\xa0", lambda blanks: blanks[0].replace("\xa0", " "), text)
+    # Text copied from a web page has these, and YAML would take the indentation as part of a key.
+    if _NO_BREAK_SPACE in text:
+        text = re.sub(_INDENT_OR_COLON, lambda match: match[0].replace(_NO_BREAK_SPACE, " "), text)
     try:
-        if "*" in text or len(text) > 400:
-            _check_yaml_size(text, source)
-        loader = _yaml_loader()(text)
+        if "*" in text or len(text) > _SHORT_DOCUMENT:
+            _check_size(text, source)
+        loader = _loader_class()(text)
         loader.source = source
         value = loader.get_single_data()
     except yaml.MarkedYAMLError as error:
-        if "nesting depth" in str(error.problem):  # Newer libyaml has a limit of its own.
-            raise too_deep(source) from None
-        mark = error.problem_mark
-        place = (mark.line + 1, mark.column + 1) if mark else ()
-        problem = _yaml_slip(text.split("\n")[mark.line :][:1] if mark else []) or error.problem
-        raise YamlSyntaxError(source, f"invalid YAML: {problem}; fix that line.", *place) from None
+        raise _located_error(error, text, source) from None
     except (yaml.YAMLError, ValueError) as error:
-        raise YamlSyntaxError(source, f"invalid YAML: {str(error).splitlines()[0]}.") from None
+        first_line = str(error).splitlines()[0]
+        raise YamlSyntaxError(source, f"invalid YAML: {first_line}.") from None
     except (LookupError, AttributeError):
-        raise YamlSyntaxError(
-            source, "invalid YAML: a value does not fit its !! tag. Remove the tag."
-        ) from None
+        problem = "invalid YAML: a value does not fit its !! tag. Remove the tag."
+        raise YamlSyntaxError(source, problem) from None
     if is_too_deep(value):
         raise too_deep(source)
     return value
 
 
-def _yaml_slip(lines: list[str]) -> str:
-    """The parser's own words for these do not name the cause."""
-    line = "".join(lines)
-    if re.match(r" *\t", line):
+def _located_error(error: "MarkedYAMLError", text: str, source: Path | str) -> DocumentError:
+    # Newer libyaml has a limit of its own, and no error type for it.
+    if "nesting depth" in str(error.problem):
+        return too_deep(source)
+    mark = error.problem_mark
+    if not mark:
+        return YamlSyntaxError(source, f"invalid YAML: {error.problem}; fix that line.")
+
+    problem = error.problem
+    lines = text.split("\n")
+    if mark.line < len(lines):
+        problem = _common_mistake(lines[mark.line]) or problem
+    return YamlSyntaxError(source, f"invalid YAML: {problem}; fix that line.", mark.line + 1, mark.column + 1)
+
+
+def _common_mistake(line: str) -> str:
+    """Describe a mistake whose cause the parser's own message does not name."""
+    if line.lstrip(" ").startswith("\t"):
         return "it is indented with a tab, and YAML needs spaces"
     if line.startswith("```"):
         return CODE_FENCE
@@ -70,62 +91,76 @@ def _yaml_slip(lines: list[str]) -> str:
 
 
 @cache
-def _yaml_loader() -> Any:
+def _loader_class() -> Any:
+    """The class is defined on first use, because importing PyYAML is slow."""
     import yaml
 
-    class YamlLoader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
+    class Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
         def flatten_mapping(self, node: yaml.MappingNode) -> None:
-            # Only once, and before `<<` adds the keys that the mapping's own may override.
+            # Check only once, and before `<<` adds keys that the mapping's own may override.
             if not hasattr(node, "checked"):
                 vars(node)["checked"] = True
-                _refuse_repeats(node.value, self.source)
+                _refuse_repeated_keys(node.value, self.source)
             super().flatten_mapping(node)
 
         def construct_scalar(self, node: yaml.ScalarNode) -> str:
             text: str = super().construct_scalar(node)
-            return text if node.style or text.isascii() else _without_curly_quotes(text)
+            if node.style or text.isascii():
+                return text
+            return _strip_curly_quotes(text)
 
-    def whole_number(loader: YamlLoader, node: yaml.ScalarNode) -> object:
+    def construct_integer(loader: Loader, node: yaml.ScalarNode) -> object:
         # Base 60, as in 1:30:00, takes quadratic time.
-        return loader.construct_yaml_int(node) if len(node.value) < 100 else loader.construct_scalar(node)
+        if len(node.value) >= _MAX_INTEGER_LENGTH:
+            return loader.construct_scalar(node)
+        return loader.construct_yaml_int(node)
 
-    YamlLoader.add_constructor("tag:yaml.org,2002:int", whole_number)
-    return YamlLoader
+    Loader.add_constructor("tag:yaml.org,2002:int", construct_integer)
+    return Loader
 
 
-def _refuse_repeats(pairs: list[tuple[Any, Any]], source: Path | str) -> None:
-    seen: dict[str, Any] = {}
+def _refuse_repeated_keys(pairs: list[tuple[Any, Any]], source: Path | str) -> None:
+    first_nodes: dict[str, Any] = {}
     for key, node in pairs:
-        if isinstance(key.value, str) and key.value != "<<":
-            first = seen.setdefault(key.value, node)
-            if first is not node and (not isinstance(node.value, str) or first.value != node.value):
-                raise RepeatedKey(source, key.value, key.start_mark.line + 1)
+        if not isinstance(key.value, str) or key.value == "<<":
+            continue
+        first = first_nodes.setdefault(key.value, node)
+        is_same_scalar = isinstance(node.value, str) and node.value == first.value
+        if first is not node and not is_same_scalar:
+            raise RepeatedKey(source, key.value, key.start_mark.line + 1)
 
 
-def _without_curly_quotes(text: str) -> str:
-    """Taken as letters, they would leave `matcher: “Bash”` matching nothing."""
-    quoted = re.fullmatch(r"[“„«]([^“”«»]*)[”“»]|[‘‚]([^‘’]*)[’‘]", text)
-    return (quoted[1] or quoted[2] or "") if quoted else text
+def _strip_curly_quotes(text: str) -> str:
+    """Taken as letters, the quotes would leave `matcher: “Bash”` matching nothing."""
+    quoted = re.fullmatch(_IN_CURLY_QUOTES, text)
+    if not quoted:
+        return text
+    return quoted["double"] or quoted["single"] or ""
 
 
-def _check_yaml_size(text: str, source: Path | str) -> None:
+def _check_size(text: str, source: Path | str) -> None:
     """Count the values that aliases expand to, before anything is built."""
     import yaml
 
     total = 0
-    sizes: dict[str | None, int] = {}
-    open_collections: list[tuple[str | None, int]] = []
-    for event in yaml.parse(text, _yaml_loader()):
+    size_by_anchor: dict[str | None, int] = {}
+    open_collections: list[tuple[str | None, int]] = []  # The anchor of each, and the total at its start.
+    for event in yaml.parse(text, _loader_class()):
+        size = 1
         if isinstance(event, yaml.CollectionStartEvent):
             open_collections.append((event.anchor, total))
-            sizes[event.anchor] = MAX_VALUES  # An alias inside its own anchor has no end.
+            size_by_anchor[event.anchor] = MAX_VALUES  # An alias inside its own anchor has no end.
         elif isinstance(event, yaml.CollectionEndEvent):
-            anchor, start = open_collections.pop()
-            sizes[anchor] = total - start
+            anchor, total_at_start = open_collections.pop()
+            size_by_anchor[anchor] = total - total_at_start
         elif isinstance(event, yaml.ScalarEvent):
             # A long text counts as many values, or its aliases could fill the memory.
-            sizes[event.anchor] = 1 + len(event.value) // 32
-        total += sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent | yaml.ScalarEvent) else 1
+            size = 1 + len(event.value) // _CHARACTERS_PER_VALUE
+            size_by_anchor[event.anchor] = size
+        elif isinstance(event, yaml.AliasEvent):
+            size = size_by_anchor.get(event.anchor, 1)
+        total += size
+
         if len(open_collections) > MAX_DEPTH:
             raise too_deep(source)
         if total > MAX_VALUES:

@@ -8,7 +8,8 @@ from jsonschema import Draft202012Validator
 from superagent.core.errors import ConfigError
 from superagent.core.tool import object_schema
 from superagent.documents import schemas
-from superagent.documents.schemas import argument_problem, plainly_valid, repair_schema, schema_problem
+from superagent.documents.quick_validation import plainly_valid
+from superagent.documents.schemas import argument_problem, repair_schema, schema_problem
 
 RUNAWAY, VICTIM = "^(a|aa)+$", "a" * 80 + "!"
 
