@@ -1,24 +1,30 @@
-"""Tools that touch nothing."""
+"""system_date and echo, which touch nothing."""
 
 from datetime import datetime
 
 from superagent.core.text import JsonObject
-from superagent.core.tool import Tool, ToolContext, ToolResult, object_schema
+from superagent.core.tool import ToolContext, ToolResult, object_schema
 from superagent.core.tool_table import builtin_tool
 
 
-def basic_tools() -> list[Tool]:
-    echo_parameters = object_schema("text", text={"type": "string"})
-    return [
-        builtin_tool("system_date", "The local date, time and time zone.", object_schema(), _date),
-        builtin_tool("echo", "Return the text unchanged.", echo_parameters, _echo),
-    ]
-
-
-async def _date(args: JsonObject, context: ToolContext) -> ToolResult:
+async def _system_date(args: JsonObject, context: ToolContext) -> ToolResult:
     now = datetime.now().astimezone()
     return ToolResult(f"{now.isoformat(timespec='seconds')} ({now:%A, %Z})")
 
 
 async def _echo(args: JsonObject, context: ToolContext) -> ToolResult:
     return ToolResult(args["text"])
+
+
+SYSTEM_DATE = builtin_tool(
+    name="system_date",
+    description="The local date, time and time zone.",
+    parameters=object_schema(),
+    run=_system_date,
+)
+ECHO = builtin_tool(
+    name="echo",
+    description="Return the text unchanged.",
+    parameters=object_schema("text", text={"type": "string"}),
+    run=_echo,
+)

@@ -1,13 +1,30 @@
 """The tools that every agent has."""
 
 from superagent.core.tool import Tool
-from superagent.tools.basics import basic_tools
-from superagent.tools.files import file_tools
-from superagent.tools.git import git_tools
-from superagent.tools.memory import memory_tools
-from superagent.tools.search import search_tools
-from superagent.tools.shell import bash_tool
+from superagent.tools.basics import ECHO, SYSTEM_DATE
+from superagent.tools.editing import FILE_EDIT, FILE_WRITE
+from superagent.tools.git import GIT_DIFF, GIT_STATUS
+from superagent.tools.memory import MEMORY_RECALL, MEMORY_WRITE
+from superagent.tools.reading import READ_FILE
+from superagent.tools.search import GLOB, GREP, LIST_FILES, PROJECT_TREE
+from superagent.tools.shell import BASH
 
 
 def builtin_tools() -> list[Tool]:
-    return [*file_tools(), *search_tools(), bash_tool(), *git_tools(), *memory_tools(), *basic_tools()]
+    """Return them in the order in which the model sees them."""
+    return [
+        READ_FILE,
+        FILE_WRITE,
+        FILE_EDIT,
+        LIST_FILES,
+        PROJECT_TREE,
+        GLOB,
+        GREP,
+        BASH,
+        GIT_STATUS,
+        GIT_DIFF,
+        MEMORY_WRITE,
+        MEMORY_RECALL,
+        SYSTEM_DATE,
+        ECHO,
+    ]

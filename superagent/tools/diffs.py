@@ -1,55 +1,99 @@
 """The diff that the user sees for an edit."""
 
 import re
+from typing import NamedTuple
 
-_CONTEXT = 3
+_CONTEXT_LINES = 3
 # difflib is quadratic or worse, so a larger change is shown as one block out and one block in.
 _MAX_COMPARED_LINES = 3000
+_LINE_WITH_END = re.compile(r"[^\n]*\n|[^\n]+")
+
+
+class _Opcode(NamedTuple):
+    """One step from the old lines to the new, as difflib gives it."""
+
+    tag: str
+    old_start: int
+    old_end: int
+    new_start: int
+    new_end: int
 
 
 def unified_diff(name: str, before: str, after: str) -> str:
+    """Return the change in the form that `git apply` reads. It is empty when nothing changed."""
     if before == after:
         return ""
-    old, new = _lines(before), _lines(after)
-    head = _common_length(old, new)
-    tail = _common_length(old[head:][::-1], new[head:][::-1])
-    start, dropped = max(head - _CONTEXT, 0), max(tail - _CONTEXT, 0)
-    old, new = old[start : len(old) - dropped], new[start : len(new) - dropped]
-    output = [f"--- a/{name}\n" if before else "--- /dev/null\n", f"+++ b/{name}\n"]
-    for hunk in _hunks(
-        _pinned(old, head - start, tail - dropped), _pinned(new, head - start, tail - dropped)
-    ):
-        old_range = _range(start + hunk[0][1], start + hunk[-1][2])
-        output.append(f"@@ -{old_range} +{_range(start + hunk[0][3], start + hunk[-1][4])} @@\n")
-        for kind, old_from, old_to, new_from, new_to in hunk:
-            output += [(" " if kind == "equal" else "-") + line for line in old[old_from:old_to]]
-            output += [f"+{line}" for line in new[new_from:new_to] if kind != "equal"]
-    return "".join(
-        line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in output
-    )
+    old = _split_lines(before)
+    new = _split_lines(after)
+
+    # Compare only the part that differs, with its context.
+    same_at_start = _common_prefix_length(old, new)
+    same_at_end = _common_prefix_length(old[same_at_start:][::-1], new[same_at_start:][::-1])
+    leading = min(same_at_start, _CONTEXT_LINES)
+    trailing = min(same_at_end, _CONTEXT_LINES)
+    skipped_at_start = same_at_start - leading
+    skipped_at_end = same_at_end - trailing
+    old = old[skipped_at_start : len(old) - skipped_at_end]
+    new = new[skipped_at_start : len(new) - skipped_at_end]
+    hunks = _hunks(_mask_context(old, leading, trailing), _mask_context(new, leading, trailing))
+
+    old_name = f"a/{name}" if before else "/dev/null"
+    lines = [f"--- {old_name}\n", f"+++ b/{name}\n"]
+    for hunk in hunks:
+        lines += _format_hunk(hunk, old, new, offset=skipped_at_start)
+    return "".join(_terminate(line) for line in lines)
 
 
-def _lines(text: str) -> list[str]:
-    return re.findall(r"[^\n]*\n|[^\n]+", text.replace("\r\n", "\n"))
+def _split_lines(text: str) -> list[str]:
+    return _LINE_WITH_END.findall(text.replace("\r\n", "\n"))
 
 
-def _common_length(old: list[str], new: list[str]) -> int:
-    differences = (at for at, (left, right) in enumerate(zip(old, new, strict=False)) if left != right)
-    return next(differences, min(len(old), len(new)))
+def _common_prefix_length(old: list[str], new: list[str]) -> int:
+    for index, (old_line, new_line) in enumerate(zip(old, new, strict=False)):
+        if old_line != new_line:
+            return index
+    return min(len(old), len(new))
 
 
-def _pinned(lines: list[str], leading: int, trailing: int) -> list[str | int]:
-    """Numbers stand in for the context lines, so that the comparison cannot pair them with others."""
-    return [*range(leading), *lines[leading : len(lines) - trailing], *range(-trailing, 0)]
+def _mask_context(lines: list[str], leading: int, trailing: int) -> list[str | int]:
+    """Replace the context lines with numbers, so that the comparison cannot pair them with other lines."""
+    changed = lines[leading : len(lines) - trailing]
+    return [*range(leading), *changed, *range(-trailing, 0)]
 
 
-def _hunks(old: list[str | int], new: list[str | int]) -> list[list[tuple[str, int, int, int, int]]]:
+def _hunks(old: list[str | int], new: list[str | int]) -> list[list[_Opcode]]:
     from difflib import SequenceMatcher
 
     if min(len(old), len(new)) > _MAX_COMPARED_LINES:
-        return [[("replace", 0, len(old), 0, len(new))]]
-    return [list(hunk) for hunk in SequenceMatcher(None, old, new).get_grouped_opcodes(_CONTEXT)]
+        return [[_Opcode("replace", old_start=0, old_end=len(old), new_start=0, new_end=len(new))]]
+    hunks = []
+    for group in SequenceMatcher(None, old, new).get_grouped_opcodes(_CONTEXT_LINES):
+        hunks.append([_Opcode(*opcode) for opcode in group])
+    return hunks
 
 
-def _range(start: int, end: int) -> str:
-    return f"{start + 1 if end > start else start},{end - start}"
+def _format_hunk(hunk: list[_Opcode], old: list[str], new: list[str], offset: int) -> list[str]:
+    old_range = _format_range(offset + hunk[0].old_start, offset + hunk[-1].old_end)
+    new_range = _format_range(offset + hunk[0].new_start, offset + hunk[-1].new_end)
+    lines = [f"@@ -{old_range} +{new_range} @@\n"]
+    for opcode in hunk:
+        old_lines = old[opcode.old_start : opcode.old_end]
+        new_lines = new[opcode.new_start : opcode.new_end]
+        if opcode.tag == "equal":
+            lines += [f" {line}" for line in old_lines]
+        else:
+            lines += [f"-{line}" for line in old_lines]
+            lines += [f"+{line}" for line in new_lines]
+    return lines
+
+
+def _format_range(start: int, end: int) -> str:
+    if start == end:
+        return f"{start},0"  # An empty range names the line before it.
+    return f"{start + 1},{end - start}"
+
+
+def _terminate(line: str) -> str:
+    if line.endswith("\n"):
+        return line
+    return f"{line}\n\\ No newline at end of file\n"

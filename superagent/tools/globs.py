@@ -9,19 +9,36 @@ from superagent.core.tool import ToolError
 if TYPE_CHECKING:
     import regex
 
-_TOKEN = re.compile(r"\*\*/|\*+|\[[!^]?[^\]]+\]|\\.|.", re.DOTALL)
+_TOKEN = re.compile(
+    r"""
+      \*\*/                # Any number of folders.
+    | \*+
+    | \[ [!^]? [^\]]+ \]  # A set of characters.
+    | \\.                  # An escaped character.
+    | .
+    """,
+    re.DOTALL | re.VERBOSE,
+)
 _WILDCARDS = {"**/": "(?:.*/)?", "*": "[^/]*", "?": "[^/]"}
 
 
 def compile_glob(glob: str) -> "regex.Pattern[str]":
-    """For `fullmatch` on a relative path. A glob without a slash matches at any depth."""
+    """Return a pattern for `fullmatch` on a relative path. A glob without a slash matches at any depth."""
     if glob.startswith(("/", "~/")) or ".." in glob.split("/"):
         raise ToolError("A glob cannot leave the folder that is searched. Name that folder in `path`.")
-    pieces, open_braces = ["(?s)" if "/" in glob else "(?s)(?:.*/)?"], 0
+    pieces = ["(?s)"]
+    if "/" not in glob:
+        pieces.append(_WILDCARDS["**/"])
+    open_braces = 0
     for token in _TOKEN.findall(glob.removeprefix("./")):
-        if token == "{" or (open_braces and token in ",}"):
-            open_braces += {"{": 1, ",": 0, "}": -1}[token]
-            pieces.append({"{": "(?:", ",": "|", "}": ")"}[token])
+        if token == "{":
+            open_braces += 1
+            pieces.append("(?:")
+        elif token == "," and open_braces:
+            pieces.append("|")
+        elif token == "}" and open_braces:
+            open_braces -= 1
+            pieces.append(")")
         else:
             pieces.append(_translate(token))
     if glob.endswith("/"):
@@ -39,5 +56,6 @@ def _translate(token: str) -> str:
         return ".*"
     if token.startswith("[") and len(token) > 1:
         # Web frameworks name folders `[id]`, so the brackets may also stand for themselves.
-        return f"(?:{token.replace('[!', '[^', 1)}|{re.escape(token)})"
-    return re.escape(token[-1])
+        character_set = token.replace("[!", "[^", 1)
+        return f"(?:{character_set}|{re.escape(token)})"
+    return re.escape(token[-1])  # Without the backslash, if it has one.

@@ -1,6 +1,7 @@
 """The tool through which the model loads a skill's body."""
 
 from collections.abc import Mapping
+from functools import partial
 
 from superagent.core.errors import did_you_mean
 from superagent.core.text import JsonObject
@@ -11,12 +12,19 @@ from superagent.hooks.skills import skill_text
 
 
 def skill_tool(skills: Mapping[str, Skill]) -> Tool:
-    async def run(args: JsonObject, context: ToolContext) -> ToolResult:
-        visible = {name: skill for name, skill in skills.items() if not skill.user_only}
-        if skill := visible.get(args["name"]):
-            return ToolResult(skill_text(skill))
-        advice = did_you_mean(args["name"], visible) or " Use a name that the system prompt lists."
-        raise ToolError(f'There is no skill "{args["name"]}".{advice}')
+    """Return the tool that loads these skills."""
+    return builtin_tool(
+        name="skill",
+        description="Load the instructions of a skill that the system prompt lists.",
+        parameters=object_schema("name", name={"type": "string"}),
+        run=partial(_load_skill, skills),
+    )
 
-    description = "Load the instructions of a skill that the system prompt lists."
-    return builtin_tool("skill", description, object_schema("name", name={"type": "string"}), run)
+
+async def _load_skill(skills: Mapping[str, Skill], args: JsonObject, context: ToolContext) -> ToolResult:
+    requested = args["name"]
+    visible = {name: skill for name, skill in skills.items() if not skill.user_only}
+    if requested not in visible:
+        advice = did_you_mean(requested, visible) or " Use a name that the system prompt lists."
+        raise ToolError(f'There is no skill "{requested}".{advice}')
+    return ToolResult(skill_text(visible[requested]))

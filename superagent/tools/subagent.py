@@ -7,12 +7,19 @@ from superagent.core.tool import Tool, ToolContext, ToolResult, object_schema
 from superagent.core.tool_table import builtin_tool
 from superagent.hooks.definitions import AgentDefinition
 
+_DESCRIPTION = "Give a task to a sub-agent, and get its final answer. It sees only your prompt."
+
 
 def subagent_tool(definitions: Iterable[AgentDefinition]) -> Tool:
-    async def run(args: JsonObject, context: ToolContext) -> ToolResult:
-        return ToolResult(await context.host.run_subagent(args["name"], args["prompt"]))
+    """Return the tool, with these sub-agents listed in its description."""
+    listing = "\n".join(f"- {agent.name}: {agent.description}" for agent in definitions)
+    return builtin_tool(
+        name="subagent",
+        description=f"{_DESCRIPTION}\n{listing}",
+        parameters=object_schema("name", "prompt", name={"type": "string"}, prompt={"type": "string"}),
+        run=_run_subagent,
+    )
 
-    listed = "\n".join(f"- {each.name}: {each.description}" for each in definitions)
-    description = f"Give a task to a sub-agent, and get its final answer. It sees only your prompt.\n{listed}"
-    parameters = object_schema("name", "prompt", name={"type": "string"}, prompt={"type": "string"})
-    return builtin_tool("subagent", description, parameters, run)
+
+async def _run_subagent(args: JsonObject, context: ToolContext) -> ToolResult:
+    return ToolResult(await context.host.run_subagent(args["name"], args["prompt"]))

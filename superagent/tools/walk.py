@@ -9,15 +9,17 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from superagent.core.project import git_folder, git_root, main_checkout
+from superagent.core.environment import Environment
+from superagent.core.project import Project, git_folder, git_root, main_checkout
 from superagent.documents import DocumentError, read_text
 
+MAX_FOLDER_DEPTH = 100
 # pathspec matches with no time limit, and each further wildcard multiplies its worst case.
 _MAX_WILDCARDS = 5
 
 
 @dataclass(frozen=True)
-class _Ignore:
+class _IgnoreRule:
     """One line of an ignore file."""
 
     folder: str
@@ -30,14 +32,15 @@ class _Ignore:
     def matches(self, path: str, name: str) -> bool:
         if not self.anchored:
             return bool(self.pattern.search(name))
-        # pathspec also matches all that is below a match. Git, like this walk, judges each level alone.
         relative = path[len(self.folder) + 1 :]
         parent = relative.rpartition("/")[0]
-        inherited = parent and not self.recursive and self.pattern.search(parent)
-        return bool(self.pattern.search(relative)) and not inherited
+        # pathspec also matches all that is below a match. Git, like this walk, judges each level alone.
+        if parent and not self.recursive and self.pattern.search(parent):
+            return False
+        return bool(self.pattern.search(relative))
 
 
-Ignores = tuple[_Ignore, ...]  # The strongest first.
+_Rules = tuple[_IgnoreRule, ...]  # The first that matches decides.
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,7 @@ class Deadline:
     cancelled: threading.Event = field(default_factory=threading.Event)
 
     def remaining(self) -> float:
+        """Return the seconds that are left, or raise TimeoutError if the work must stop."""
         seconds = self.ends_at - time.monotonic()
         if seconds <= 0 or self.cancelled.is_set():
             raise TimeoutError
@@ -62,26 +66,29 @@ class TreeEntry:
     is_link: bool
 
 
-def walk(top: Path, project_root: Path, deadline: Deadline, max_depth: int = 100) -> Iterator[TreeEntry]:
-    """Sorted, each folder before its content. Symlinks are listed but never entered."""
+def walk(
+    top: Path, project: Project, deadline: Deadline, max_depth: int = MAX_FOLDER_DEPTH
+) -> Iterator[TreeEntry]:
+    """Yield entries by name, each folder before its content. Symlinks are listed but never entered."""
 
-    def visit(folder: str, prefix: str, inherited: Ignores, depth: int) -> Iterator[TreeEntry]:
-        entries = _entries(folder)
-        names = {entry.name for entry in entries}
-        ignores = _ignores_in(Path(folder), inherited) if names & {".git", ".gitignore"} else inherited
+    def visit(folder: str, prefix: str, rules: _Rules, depth: int) -> Iterator[TreeEntry]:
+        entries = _sorted_entries(folder)
+        if any(entry.name in (".git", ".gitignore") for entry in entries):
+            rules = _rules_in(Path(folder), rules, project.env)
         for entry in entries:
-            deadline.remaining()
+            deadline.remaining()  # Raises when the time is up.
             is_folder = entry.is_dir(follow_symlinks=False)
-            if entry.name == ".git" or _is_ignored(entry.path, is_folder, ignores):
+            if entry.name == ".git" or _is_ignored(entry.path, rules, is_folder=is_folder):
                 continue
-            yield TreeEntry(entry.path, prefix + entry.name, is_folder, entry.is_symlink())
+            relative = prefix + entry.name
+            yield TreeEntry(entry.path, relative, is_folder=is_folder, is_link=entry.is_symlink())
             if is_folder and depth < max_depth:
-                yield from visit(entry.path, f"{prefix}{entry.name}/", ignores, depth + 1)
+                yield from visit(entry.path, f"{relative}/", rules, depth + 1)
 
-    return visit(str(top), "", _ignores_above(top, project_root), 1)
+    return visit(str(top), prefix="", rules=_rules_above(top, project), depth=1)
 
 
-def _entries(folder: str) -> list[os.DirEntry[str]]:
+def _sorted_entries(folder: str) -> list[os.DirEntry[str]]:
     try:
         with os.scandir(folder) as entries:
             return sorted(entries, key=lambda entry: entry.name)
@@ -89,44 +96,59 @@ def _entries(folder: str) -> list[os.DirEntry[str]]:
         return []
 
 
-def _ignores_above(top: Path, project_root: Path) -> Ignores:
-    """A folder that is asked for by name is searched even where it is ignored itself."""
-    start = git_root(top) or (project_root if top.is_relative_to(project_root) else top)
-    ignores: Ignores = ()
+def _rules_above(top: Path, project: Project) -> _Rules:
+    """Return the rules that `top` inherits from the folders above it."""
+    outermost = git_root(top)
+    if outermost is None:
+        outermost = project.root if top.is_relative_to(project.root) else top
+    rules: _Rules = ()
     for folder in reversed(top.parents):
-        if folder.is_relative_to(start):
-            ignores = _ignores_in(folder, ignores)
-    return () if _is_ignored(str(top), True, ignores) else ignores
+        if folder.is_relative_to(outermost):
+            rules = _rules_in(folder, rules, project.env)
+    # A folder that is asked for by name is searched even where it is ignored itself.
+    if _is_ignored(str(top), rules, is_folder=True):
+        return ()
+    return rules
 
 
-def _ignores_in(folder: Path, inherited: Ignores) -> Ignores:
-    files = [folder / ".gitignore"]
-    if git_data := git_folder(main_checkout(folder) or folder):
-        configuration = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
-        files, inherited = [configuration / "git/ignore", git_data / "info/exclude", *files], ()
-    own = [ignore for file in files for line in _lines(file) for ignore in _parse(line, folder)]
-    return (*reversed(own), *inherited)
+def _rules_in(folder: Path, inherited: _Rules, env: Environment) -> _Rules:
+    """Return the rules that apply inside the folder. A repository inherits none."""
+    files = []
+    git_data = git_folder(main_checkout(folder) or folder)
+    if git_data:
+        inherited = ()
+        config_folder = Path(env.get("XDG_CONFIG_HOME") or env.home / ".config")
+        files = [config_folder / "git/ignore", git_data / "info/exclude"]
+    files.append(folder / ".gitignore")
+
+    rules: list[_IgnoreRule] = []
+    for file in files:
+        for line in _usable_lines(file):
+            rules.extend(_parse_rule(line, folder))
+    return (*reversed(rules), *inherited)
 
 
-def _parse(line: str, folder: Path) -> Iterator[_Ignore]:
+def _parse_rule(line: str, folder: Path) -> Iterator[_IgnoreRule]:
+    """Yield the line's rule, or nothing for a comment or a blank line."""
     from pathspec import GitIgnoreSpec
 
-    line = line if line.endswith("\\ ") else line.rstrip(" ")
-    bare = line.removesuffix("/")
-    with suppress(ValueError, re.error):  # Git passes over a line that it cannot read.
-        for parsed in GitIgnoreSpec.from_lines([bare]).patterns:
+    if not line.endswith("\\ "):
+        line = line.rstrip(" ")
+    glob = line.removesuffix("/")
+    with suppress(ValueError, re.error):  # Git skips a line that it cannot read.
+        for parsed in GitIgnoreSpec.from_lines([glob]).patterns:
             if parsed.include is not None and parsed.regex:
-                yield _Ignore(
-                    str(folder).rstrip("/"),
-                    parsed.regex,
+                yield _IgnoreRule(
+                    folder=str(folder).rstrip("/"),
+                    pattern=parsed.regex,
                     ignores=parsed.include,
-                    anchored="/" in bare,
-                    folders_only=bare != line,
-                    recursive="**" in bare and bare.endswith("*"),
+                    anchored="/" in glob,
+                    folders_only=line.endswith("/"),
+                    recursive="**" in glob and glob.endswith("*"),
                 )
 
 
-def _lines(file: Path) -> list[str]:
+def _usable_lines(file: Path) -> list[str]:
     try:
         lines = read_text(file).split("\n")
     except DocumentError:
@@ -134,9 +156,11 @@ def _lines(file: Path) -> list[str]:
     return [line for line in lines if len(re.findall(r"\*+", line)) <= _MAX_WILDCARDS]
 
 
-def _is_ignored(path: str, is_folder: bool, ignores: Ignores) -> bool:
+def _is_ignored(path: str, rules: _Rules, *, is_folder: bool) -> bool:
     name = os.path.basename(path)
-    for ignore in ignores:
-        if (is_folder or not ignore.folders_only) and ignore.matches(path, name):
-            return ignore.ignores
+    for rule in rules:
+        if rule.folders_only and not is_folder:
+            continue
+        if rule.matches(path, name):
+            return rule.ignores
     return False

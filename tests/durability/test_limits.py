@@ -13,7 +13,7 @@ import pytest
 from superagent.core.errors import SuperagentError
 from superagent.core.tool import ToolError
 from superagent.system.storage import write_json
-from superagent.tools.memory import memory_tools
+from superagent.tools.memory import MEMORY_WRITE
 from tests.support.files import REPOSITORY, write
 from tests.support.program import superagent
 from tests.support.tools import tool_context
@@ -111,7 +111,7 @@ def test_nothing_is_stored_that_could_not_be_read_again(tmp_path):
 
 
 async def test_memory_is_bounded_but_can_always_be_fixed(project):
-    remember = partial(memory_tools()[0].run, context=tool_context(project))
+    remember = partial(MEMORY_WRITE.run, context=tool_context(project))
     with pytest.raises(ToolError, match="limit of 25,000 characters"):
         await remember({"name": "long", "content": "x" * 25_001})
     for number in range(1000):

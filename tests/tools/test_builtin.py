@@ -1,12 +1,42 @@
 import subprocess
 import sys
 from datetime import UTC, datetime
+from types import SimpleNamespace
 
+import pytest
+
+from superagent.core.tool import Access
+from superagent.core.tool_table import TOOLS
 from superagent.documents.schemas import repair_schema, schema_problem
+from superagent.tools.builtin import builtin_tools
+from superagent.tools.cron import cron_tools
+from superagent.tools.skill import skill_tool
+from superagent.tools.subagent import subagent_tool
 
 
-def test_every_schema_is_valid_as_it_stands(tools):
-    for tool in tools.values():
+@pytest.fixture
+def every_tool():
+    scheduling = cron_tools(SimpleNamespace(is_self_paced=True), lambda task: False, in_repl=True)
+    return [*builtin_tools(), skill_tool({}), subagent_tool([]), *scheduling]
+
+
+def test_each_row_of_the_table_has_one_tool(every_tool):
+    assert sorted(tool.name for tool in every_tool) == sorted(TOOLS)
+
+
+def test_the_table_renames_only_arguments_that_exist(every_tool):
+    for tool in every_tool:
+        for agent, their_tool in TOOLS[tool.name].agents.items():
+            assert set(their_tool.arguments) <= set(tool.parameters["properties"]), (tool.name, agent)
+
+
+def test_exactly_the_tools_that_edit_have_a_preview(every_tool):
+    for tool in every_tool:
+        assert (tool.preview is not None) == (tool.access is Access.EDIT), tool.name
+
+
+def test_every_schema_is_valid_as_it_stands(every_tool):
+    for tool in every_tool:
         assert schema_problem(tool.parameters) == ""
         assert repair_schema(tool.parameters) == (tool.parameters, [])
         assert {tool.path_argument, tool.shell_argument} - {""} <= set(tool.parameters["properties"])

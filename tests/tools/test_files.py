@@ -167,3 +167,36 @@ async def test_one_stray_byte_does_not_turn_utf_8_into_another_encoding(project,
     path = write(project.root / "f", "café ".encode() + b"\xff old")
     await call("file_edit", file_path="f", old_string="old", new_string="é")
     assert path.read_bytes() == "café ".encode() + b"\xff " + "é".encode()
+
+
+@pytest.mark.parametrize(
+    ("encoding", "old", "new"),
+    [("shift_jis", "日本語のコメントです", "表示を変更"), ("gbk", "这是中文注释", "新的注释")],
+)
+async def test_a_legacy_file_is_read_searched_and_edited_in_its_encoding(project, call, encoding, old, new):
+    path = write(project.root / "f", f"# {old}\n".encode(encoding))
+    assert (await call("read_file", file_path="f")).text == f"1\t# {old}"
+    assert (await call("grep", pattern=old)).text == f"f:1:# {old}"
+    await call("file_edit", file_path="f", old_string=old, new_string=new)
+    assert path.read_bytes() == f"# {new}\n".encode(encoding)
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        # Python reads 87 90 as a character that it writes as 81 E0.
+        "日本語のコメントです".encode("shift_jis") + b"\x87\x90",
+        b"caf\xe9 \x81",  # Windows-1252 has no 81.
+    ],
+)
+async def test_an_edit_keeps_bytes_that_the_likeliest_encoding_would_change(project, call, rest):
+    path = write(project.root / "f", b"old\n" + rest)
+    await call("file_edit", file_path="f", old_string="old", new_string="new")
+    assert path.read_bytes() == b"new\n" + rest
+
+
+@pytest.mark.parametrize("data", [b"\0\1\2\3", b"a\0bc", b"\0asm\1\0\0\0", b"\xff\xfea\0b"])
+async def test_a_binary_file_is_not_taken_for_utf_16(project, call, data):
+    write(project.root / "f", data)
+    with pytest.raises(ToolError, match="binary"):
+        await call("read_file", file_path="f")

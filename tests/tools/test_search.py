@@ -61,9 +61,7 @@ def test_any_mix_of_ignore_lines_means_what_it_means_to_git(project, files, line
     files("c.x", "a/c.x", "a/d", "a/b/c.x", "a/b/d", "b/a", "b/c.x")
     write(project.root / ".gitignore", "\n".join(map("".join, lines)))
     walked = {
-        entry.relative
-        for entry in walk(project.root, project.root, Deadline(math.inf))
-        if not entry.is_folder
+        entry.relative for entry in walk(project.root, project, Deadline(math.inf)) if not entry.is_folder
     }
     assert walked == set(git(project.root, "ls-files", "-o", "--exclude-standard").split())
 
