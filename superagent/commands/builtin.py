@@ -13,35 +13,47 @@ from superagent.hooks.calls import run_command
 from superagent.hooks.naming import NamedCommand, Offers
 
 
-async def _help(snapshot: CommandContext, text: str) -> Result:
-    rows = [
-        (
-            f"{', '.join(f'/{name}' for name in (each.name, *each.aliases))} {each.usage}".rstrip(),
-            f"{each.description} ({each.hook})".lstrip() if each.hook else each.description,
-        )
-        for each in snapshot.commands
-        if each.hook or not each.name.startswith("skill-")
-    ]
+async def _help(context: CommandContext, text: str) -> Result:
+    rows = []
+    for command in context.commands:
+        is_skill = not command.hook and command.name.startswith("skill-")
+        if not is_skill:
+            rows.append(_help_row(command))
     return Table((), rows)
+
+
+def _help_row(command: Command) -> tuple[str, str]:
+    names = ", ".join(f"/{name}" for name in (command.name, *command.aliases))
+    usage = f"{names} {command.usage}".rstrip()
+    description = command.description
+    if command.hook:
+        description = f"{description} ({command.hook})".lstrip()
+    return usage, description
 
 
 HELP = Command("help", "List the commands.", _help, schedulable=True, unblockable=True)
 
 
 def builtin_commands(*, schedules: bool) -> list[Command]:
-    loop = [LOOP] if schedules else []
-    return [HELP, *session.COMMANDS, SKILLS, SKILL, HOOKS, IH, *loop, session.EXIT]
+    """Return the built-in commands, in the order that /help lists them."""
+    commands = [HELP, *session.COMMANDS, SKILLS, SKILL, HOOKS, IH]
+    if schedules:
+        commands.append(LOOP)
+    commands.append(session.EXIT)
+    return commands
 
 
 def offered_commands(offers: Offers) -> list[Command]:
-    return [*map(_hook_command, offers.commands), *skill_commands(offers.skills.values())]
+    """Return the active hooks' commands, and then one command for each skill."""
+    hook_commands = [_hook_command(named) for named in offers.commands]
+    return hook_commands + skill_commands(offers.skills.values())
 
 
 def _hook_command(named: NamedCommand) -> Command:
     return Command(
-        named.name,
-        named.offer.description,
-        partial(_run_hook_command, named),
+        name=named.name,
+        description=named.offer.description,
+        run=partial(_run_hook_command, named),
         aliases=named.aliases,
         schedulable=True,
         hook=named.hook,
@@ -49,8 +61,10 @@ def _hook_command(named: NamedCommand) -> Command:
     )
 
 
-async def _run_hook_command(named: NamedCommand, snapshot: CommandContext, text: str) -> Result:
-    output = await run_command(snapshot.hooks, named, text, snapshot.host)
+async def _run_hook_command(named: NamedCommand, context: CommandContext, text: str) -> Result:
+    output = await run_command(context.hooks, named, text, context.host)
     if not output.strip():
         return None
-    return Prompt(output) if named.offer.prompt else Output(output)
+    if named.offer.prompt:
+        return Prompt(output)
+    return Output(output)

@@ -1,4 +1,4 @@
-"""A slash command, the snapshot that it gets, and what it may answer."""
+"""A slash command, the context that it gets, and the results that it may return."""
 
 from __future__ import annotations
 
@@ -24,6 +24,8 @@ Source = Literal["user", "schedule"]
 
 @dataclass(frozen=True)
 class CommandContext:
+    """The parts of the session that a command may use. To change the session, it returns a result."""
+
     project: Project
     settings: Settings
     console: Console
@@ -75,14 +77,16 @@ class Command:
     run: Callable[[CommandContext, str], Awaitable[Result]]  # Gets the text after the name.
     usage: str = ""
     aliases: tuple[str, ...] = ()
-    # What may follow the finished words. The caller filters by the word being typed.
+    # Returns what may follow the finished words. The caller filters by the word being typed.
     complete: Callable[[CommandContext, list[str]], Sequence[Choice]] | None = None
     schedulable: bool = False
-    unblockable: bool = False  # The way out of a broken hook, so no gate may stop it.
+    unblockable: bool = False  # No gate may stop it, since the user needs it to recover from a broken hook.
     hook: str = ""  # The hook that offers it.
     qualified: str = ""  # `<hook>:<command>`, which always reaches it.
 
     @property
     def names(self) -> tuple[str, ...]:
         """Every word that reaches it, its own name first."""
-        return (self.name, *self.aliases, *([self.qualified] if self.qualified else []))
+        if self.qualified:
+            return (self.name, *self.aliases, self.qualified)
+        return (self.name, *self.aliases)

@@ -5,7 +5,7 @@ from superagent.commands.command import Command, CommandContext, Result
 from superagent.core.console import Choice, Output, Table
 from superagent.core.errors import SuperagentError, did_you_mean
 from superagent.core.text import one_line
-from superagent.hooks.definitions import Handler
+from superagent.hooks.definitions import Handler, Hook
 from superagent.hooks.hub import HookHub
 
 _VERBS = (
@@ -14,84 +14,107 @@ _VERBS = (
 )
 
 
-async def _hooks(snapshot: CommandContext, text: str) -> Result:
-    hub = snapshot.hooks
+async def _hooks(context: CommandContext, text: str) -> Result:
+    hub = context.hooks
     match text.split(maxsplit=1):
         case [] | ["list"]:
             return _table(hub)
-        case [("remove" | "load") as verb, name]:
-            hub.switch(_named(hub, name), on=verb == "load")
-            return Output(f'"{name}" is {"on" if verb == "load" else "off"} for this run.')
+        case ["remove", name]:
+            hub.switch(_find_handlers(hub, name), on=False)
+            return Output(f'"{name}" is off for this run.')
+        case ["load", name]:
+            hub.switch(_find_handlers(hub, name), on=True)
+            return Output(f'"{name}" is on for this run.')
     raise SuperagentError("Use /hooks, /hooks remove NAME or /hooks load NAME.")
 
 
-def _named(hub: HookHub, name: str) -> list[Handler]:
-    """All of a hook's handlers, or those of one name in one hook."""
+def _find_handlers(hub: HookHub, name: str) -> list[Handler]:
+    """Return all the handlers of the hook with this name, or else one hook's handlers with this name."""
     handlers = hub.selector.handlers
-    found = [
-        each
-        for each in handlers
-        if name in (each.hook, f"{each.hook}: {each.name}", f"{each.hook}:{each.name}")
-    ]
-    found = found or [each for each in handlers if each.name == name]
+    found = [handler for handler in handlers if name in _qualified_names(handler)]
+    if not found:
+        found = [handler for handler in handlers if handler.name == name]
     if not found:
         advice = did_you_mean(name, _names(hub)) or " /hooks lists them, and /ih active activates more."
         raise SuperagentError(f'No active handler is named "{name}".{advice}')
-    if len(hooks := sorted({each.hook for each in found})) > 1:
+    hooks = sorted({handler.hook for handler in found})
+    if len(hooks) > 1:
         choices = " or ".join(f"{hook}:{name}" for hook in hooks)
         raise SuperagentError(f'Several hooks have a handler "{name}". Write {choices}.')
     return found
 
 
+def _qualified_names(handler: Handler) -> tuple[str, ...]:
+    return handler.hook, f"{handler.hook}: {handler.name}", f"{handler.hook}:{handler.name}"
+
+
 def _table(hub: HookHub) -> Table | Output:
     rows: list[tuple[str, ...]] = []
-    for found in list_hooks_with_status(hub):
-        if found.problem:
-            rows.append((found.name, "", found.state, found.problem))
-        for handler in found.hook.handlers if found.hook else ():
-            state = _state(hub, found.name, handler)
-            rows.append((_label(handler), handler.event, state, _describe(handler)))
-        for agent in found.hook.agents if found.hook else ():
-            state = "on" if found.name in hub.active else "inactive"
-            rows += [
-                (_label(each), f"{each.event} in sub-agent {agent.name}", state, _describe(each))
-                for each in agent.handlers
-            ]
+    for status in list_hooks_with_status(hub):
+        if status.problem:
+            rows.append((status.name, "", status.state, status.problem))
+        if status.hook:
+            rows += _handler_rows(hub, status.name, status.hook)
     if not rows:
         return Output("No handlers. /ih init NAME makes a hook that has some.")
     return Table(("HANDLER", "EVENT", "STATE", "RUNS"), rows)
 
 
+def _handler_rows(hub: HookHub, name: str, hook: Hook) -> list[tuple[str, ...]]:
+    rows: list[tuple[str, ...]] = []
+    for handler in hook.handlers:
+        rows.append((_label(handler), handler.event, _state(hub, name, handler), _describe(handler)))
+    agent_state = "on" if name in hub.active else "inactive"
+    for agent in hook.agents:
+        for handler in agent.handlers:
+            event = f"{handler.event} in sub-agent {agent.name}"
+            rows.append((_label(handler), event, agent_state, _describe(handler)))
+    return rows
+
+
 def _state(hub: HookHub, hook: str, handler: Handler) -> str:
     if hook not in hub.active:
         return "inactive"
-    return "off" if hub.is_switched_off(handler) else "on"
+    if hub.is_switched_off(handler):
+        return "off"
+    return "on"
 
 
 def _label(handler: Handler) -> str:
-    return handler.name if handler.name == handler.hook else f"{handler.hook}: {handler.name}"
+    if handler.name == handler.hook:
+        return handler.name
+    return f"{handler.hook}: {handler.name}"
 
 
 def _describe(handler: Handler) -> str:
-    when = "; ".join(predicate.label for predicate in handler.matches)
-    return one_line(str(handler.action)) + (f"  ({when})" if when else "")
+    action = one_line(str(handler.action))
+    conditions = "; ".join(predicate.label for predicate in handler.matches)
+    if conditions:
+        return f"{action}  ({conditions})"
+    return action
 
 
 def _names(hub: HookHub) -> list[str]:
-    return sorted({name for handler in hub.selector.handlers for name in (handler.hook, handler.name)})
+    names = set()
+    for handler in hub.selector.handlers:
+        names.add(handler.hook)
+        names.add(handler.name)
+    return sorted(names)
 
 
-def _complete(snapshot: CommandContext, words: list[str]) -> list[Choice]:
+def _complete(context: CommandContext, words: list[str]) -> list[Choice]:
+    if not words:
+        return list(_VERBS)
     if len(words) == 1:
-        return [Choice(name, name) for name in _names(snapshot.hooks)]
-    return [] if words else list(_VERBS)
+        return [Choice(name, name) for name in _names(context.hooks)]
+    return []
 
 
 HOOKS = Command(
-    "hooks",
-    "List the event handlers, or switch one for this run.",
-    _hooks,
-    "[remove|load NAME]",
+    name="hooks",
+    description="List the event handlers, or switch one for this run.",
+    run=_hooks,
+    usage="[remove|load NAME]",
     complete=_complete,
     unblockable=True,
 )

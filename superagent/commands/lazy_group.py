@@ -18,14 +18,19 @@ class LazyGroup(click.Group):
         return list(self.modules)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        members = vars(import_module(self.modules[cmd_name])).values() if cmd_name in self.modules else ()
-        return next(
-            (each for each in members if isinstance(each, click.Command) and each.name == cmd_name), None
-        )
+        if cmd_name not in self.modules:
+            return None
+        module = import_module(self.modules[cmd_name])
+        for member in vars(module).values():
+            if isinstance(member, click.Command) and member.name == cmd_name:
+                return member
+        return None
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
-        if args[0] not in self.modules and not args[0].startswith("-") and not ctx.resilient_parsing:
-            ctx.fail(f"No such command {args[0]!r}.{did_you_mean(args[0], self.modules)}")
+        name = args[0]
+        is_unknown = name not in self.modules and not name.startswith("-")
+        if is_unknown and not ctx.resilient_parsing:
+            ctx.fail(f"No such command {name!r}.{did_you_mean(name, self.modules)}")
         return super().resolve_command(ctx, args)

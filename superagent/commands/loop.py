@@ -6,7 +6,7 @@ from superagent.core.errors import SuperagentError
 from superagent.permissions.modes import Mode
 from superagent.schedule.scheduler import Scheduler
 
-_WORDS = (
+_SUBCOMMANDS = (
     Choice("add", "add", "Add a job to the project: add TASK --every 5m"),
     Choice("list", "list", "Show loops and jobs"),
     Choice("cancel", "cancel", "Cancel one by its id"),
@@ -21,15 +21,15 @@ _OPTIONS = (
     Choice("--max-runs", "--max-runs", "End after this many runs"),
     Choice("--if", "--if", "A shell check that must exit 0"),
 )
-_WILL_ASK = {Mode.DEFAULT: "edits and shell commands", Mode.ACCEPT_EDITS: "shell commands"}
+_ACTIONS_THAT_ASK = {Mode.DEFAULT: "edits and shell commands", Mode.ACCEPT_EDITS: "shell commands"}
 
 
-async def _run(snapshot: CommandContext, line: str) -> Result:
+async def _run(context: CommandContext, line: str) -> Result:
     from superagent.schedule.cron_file import Job
     from superagent.schedule.listing import WHO_RUNS_JOBS, table
     from superagent.schedule.loop_line import Cancel, ListAll, StartLoop, StopAll, parse_loop_line
 
-    scheduler = snapshot.scheduler
+    scheduler = context.scheduler
     assert scheduler, "the command is not offered when schedules are off"
     match parse_loop_line(line, scheduler.clock.now()):
         case ListAll():
@@ -39,12 +39,15 @@ async def _run(snapshot: CommandContext, line: str) -> Result:
         case Cancel(schedule_id):
             return Output(scheduler.cancel(schedule_id))
         case StartLoop(task, seconds):
-            return _start(snapshot, scheduler, task, seconds)
+            return _start(context, scheduler, task, seconds)
         case Job() as job:
-            return Output(scheduler.add_job(job) + ("" if snapshot.in_repl else f"\n{WHO_RUNS_JOBS}"))
+            message = scheduler.add_job(job)
+            if not context.in_repl:
+                message += f"\n{WHO_RUNS_JOBS}"
+            return Output(message)
 
 
-def _start(snapshot: CommandContext, scheduler: Scheduler, task: str, seconds: int | None) -> Output:
+def _start(context: CommandContext, scheduler: Scheduler, task: str, seconds: int | None) -> Output:
     from superagent.schedule.cadence import snap
     from superagent.schedule.default_task import default_task
     from superagent.schedule.loops import Loop
@@ -52,46 +55,50 @@ def _start(snapshot: CommandContext, scheduler: Scheduler, task: str, seconds: i
     from superagent.schedule.timing import format_duration
 
     cadence = 0 if seconds is None else snap(seconds).seconds
-    _check_may_loop(snapshot, task)
-    details = [] if task else [f"Default task: {default_task(snapshot.project)[0]}."]
+    _check_may_loop(context, task)
+    details = []
+    if not task:
+        details.append(f"Default task: {default_task(context.project).source}.")
     if seconds and seconds != cadence:
         details.append(
             f"{format_duration(seconds)} was rounded to {format_duration(cadence)}, "
             "the nearest clean cadence."
         )
     now = scheduler.clock.now()
-    started = scheduler.add_loop(Loop(new_id(), task, now, due=now, cadence=cadence))
-    snapshot.conversation.save()
+    loop = Loop(id=new_id(), task=task, created=now, due=now, cadence=cadence)
+    confirmation = scheduler.add_loop(loop)
+    context.conversation.save()
     details.append("It runs now, and ends after 7 days. Esc stops it.")
-    if asks := _WILL_ASK.get(snapshot.mode):
+    actions = _ACTIONS_THAT_ASK.get(context.mode)
+    if actions:
         details.append(
-            f"In {snapshot.mode} mode, {asks} ask first; a question left for 5 minutes is denied. "
+            f"In {context.mode} mode, {actions} ask first; a question left for 5 minutes is denied. "
             "/permissions changes the mode."
         )
-    return Output("\n".join([started, *details]))
+    return Output("\n".join([confirmation, *details]))
 
 
-def _check_may_loop(snapshot: CommandContext, task: str) -> None:
-    if not snapshot.in_repl:
+def _check_may_loop(context: CommandContext, task: str) -> None:
+    if not context.in_repl:
         raise SuperagentError(
             "A loop needs the REPL, and a one-shot run ends at once. "
             "Start `superagent`, or add a job: /loop add TASK --every 5m"
         )
-    if snapshot.mode == Mode.PLAN:
+    if context.mode == Mode.PLAN:
         raise SuperagentError("A loop cannot start in plan mode. Leave it first: /permissions default")
-    if not snapshot.model and not task.startswith("/"):
+    if not context.model and not task.startswith("/"):
         raise SuperagentError("This loop needs a model, and none is set up. Connect one first: /model setup")
 
 
-def _complete(snapshot: CommandContext, words: list[str]) -> list[Choice]:
+def _complete(context: CommandContext, words: list[str]) -> list[Choice]:
     match words:
         case []:
-            return list(_WORDS)
+            return list(_SUBCOMMANDS)
         case ["add", _, *_] if not words[-1].startswith("--"):
             return [option for option in _OPTIONS if option.value not in words]
-        case ["cancel"] if snapshot.scheduler:
+        case ["cancel"] if context.scheduler:
             try:
-                entries = snapshot.scheduler.entries()
+                entries = context.scheduler.entries()
             except SuperagentError:
                 return []
             return [Choice(entry.id, entry.id, entry.label or entry.task) for entry in entries]
@@ -99,9 +106,9 @@ def _complete(snapshot: CommandContext, words: list[str]) -> list[Choice]:
 
 
 LOOP = Command(
-    "loop",
-    "Repeat a task; `add`, `list` and `cancel` manage jobs.",
-    _run,
+    name="loop",
+    description="Repeat a task; `add`, `list` and `cancel` manage jobs.",
+    run=_run,
     usage="[INTERVAL] [TASK]",
     complete=_complete,
 )

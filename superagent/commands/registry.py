@@ -8,7 +8,7 @@ from superagent.commands.command import Command
 from superagent.core.errors import SuperagentError, did_you_mean
 
 # A second slash makes it a path, and so a prompt.
-_COMMAND_LINE = re.compile(r"\s*/([^\s/]+)(?:\s+(.*))?", re.DOTALL)
+_COMMAND_LINE = re.compile(r"\s*/(?P<word>[^\s/]+)(?:\s+(?P<text>.*))?", re.DOTALL)
 
 
 class Invocation(NamedTuple):
@@ -17,26 +17,33 @@ class Invocation(NamedTuple):
 
 
 def command_word(line: str) -> str:
-    """The word after the slash; empty for a prompt."""
-    return parts[1] if (parts := _COMMAND_LINE.fullmatch(line)) else ""
+    """Return the word after the slash, or "" if the line is a prompt."""
+    match = _COMMAND_LINE.fullmatch(line)
+    if not match:
+        return ""
+    return match["word"]
 
 
 def find_command(commands: Sequence[Command], line: str) -> Invocation | None:
-    """None for a prompt."""
-    if not (parts := _COMMAND_LINE.fullmatch(line)):
+    """Return the line's command and the text after it, or None for a prompt. An unknown command raises."""
+    match = _COMMAND_LINE.fullmatch(line)
+    if not match:
         return None
-    word, text = parts[1], (parts[2] or "").strip()
+    word = match["word"]
+    text = match["text"] or ""
     for command in commands:
         if word in command.names:
-            return Invocation(command, text)
-    names = [f"/{name}" for command in commands for name in (command.name, *command.aliases)]
-    raise SuperagentError(
-        f"Unknown command /{word}.{did_you_mean(f'/{word}', names) or ' /help lists them.'}"
-    )
+            return Invocation(command, text.strip())
+
+    known = []
+    for command in commands:
+        known += [f"/{name}" for name in (command.name, *command.aliases)]
+    hint = did_you_mean(f"/{word}", known) or " /help lists them."
+    raise SuperagentError(f"Unknown command /{word}.{hint}")
 
 
 def schedule_refusal(commands: Sequence[Command], line: str) -> str:
-    """Why a schedule may not run this line; empty when it may."""
+    """Return why a schedule may not run this line, or "" if it may."""
     try:
         found = find_command(commands, line)
         if found and found.command.name == "skill":
@@ -53,4 +60,6 @@ def schedule_refusal(commands: Sequence[Command], line: str) -> str:
 
 def is_hook_command(commands: Sequence[Command], line: str) -> bool:
     word = command_word(line)
-    return any(word in each.names for each in commands if word and each.hook)
+    if not word:
+        return False
+    return any(word in command.names for command in commands if command.hook)

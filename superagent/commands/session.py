@@ -26,97 +26,152 @@ MODES = {
 }
 
 
-async def _model(snapshot: CommandContext, name: str) -> Result:
-    if name == "setup" or (not name and not snapshot.model and snapshot.in_repl):
-        if not snapshot.console.interactive:
-            raise SuperagentError(f"The set-up needs a terminal. {NO_MODEL_ADVICE}")
-        from superagent.model.setup import set_up_model
-
-        choice = await set_up_model(snapshot.console, snapshot.settings)
-        return SetModel(choice) if choice else None
+async def _model(context: CommandContext, name: str) -> Result:
+    if name == "setup":
+        return await _set_up_model(context)
     if name:
-        return SetModel(switch_model(snapshot.settings, snapshot.model, name))
-    if not snapshot.model:
-        return Output(NO_MODEL_ADVICE)
-    return Output(f"model: {snapshot.model}\nurl: {snapshot.model.base_url}")
+        return SetModel(switch_model(context.settings, context.model, name))
+    if context.model:
+        return Output(f"model: {context.model}\nurl: {context.model.base_url}")
+    if context.in_repl:
+        return await _set_up_model(context)
+    return Output(NO_MODEL_ADVICE)
 
 
-async def _context(snapshot: CommandContext, text: str) -> Result:
-    conversation, model = snapshot.conversation, snapshot.model
+async def _set_up_model(context: CommandContext) -> SetModel | None:
+    if not context.console.interactive:
+        raise SuperagentError(f"The set-up needs a terminal. {NO_MODEL_ADVICE}")
+    from superagent.model.setup import set_up_model
+
+    choice = await set_up_model(context.console, context.settings)
+    if choice is None:
+        return None
+    return SetModel(choice)
+
+
+async def _context(context: CommandContext, text: str) -> Result:
+    conversation = context.conversation
+    model = context.model
     used = conversation.context_tokens
-    share = f" of {model.context_window:,} ({100 * used // model.context_window}%)" if model else ""
+    share = ""
+    if model:
+        share = f" of {model.context_window:,} ({100 * used // model.context_window}%)"
+    session_id = conversation.id if conversation.stored else "(none)"
     lines = (
-        f"cwd: {snapshot.project.root}",
-        f"session: {conversation.id if conversation.stored else '(none)'}",
-        f"permission: {snapshot.mode}",
+        f"cwd: {context.project.root}",
+        f"session: {session_id}",
+        f"permission: {context.mode}",
         f"model: {model or '(none)'}",
         f"tokens: {used:,}{share} in context, {conversation.total_tokens:,} spent",
     )
     return Output("\n".join(lines))
 
 
-async def _compact(snapshot: CommandContext, focus: str) -> Result:
-    return Compact(focus) if snapshot.conversation.messages else Output("There is nothing to summarise yet.")
+async def _compact(context: CommandContext, focus: str) -> Result:
+    if not context.conversation.messages:
+        return Output("There is nothing to summarise yet.")
+    return Compact(focus)
 
 
-async def _permissions(snapshot: CommandContext, name: str) -> Result:
+async def _permissions(context: CommandContext, name: str) -> Result:
     if name:
-        if mode := next((mode for mode in Mode if mode.lower() == name.lower()), None):
-            return SetMode(mode)
-        raise SuperagentError(f'There is no mode "{name}". Use one of {", ".join(Mode)}.')
-    permissions = snapshot.pipeline.permissions
-    lines = [f"permission: {snapshot.mode} ({MODES[snapshot.mode].lower()})"]
+        return SetMode(_find_mode(name))
+    permissions = context.pipeline.permissions
+    lines = [f"permission: {context.mode} ({MODES[context.mode].lower()})"]
     for kind, rules in (("allow", permissions.allow), ("deny", permissions.deny)):
-        lines.append(f"{kind}: {', '.join(map(str, rules)) or '(none)'}")
+        listed = ", ".join(str(rule) for rule in rules)
+        lines.append(f"{kind}: {listed or '(none)'}")
     return Output("\n".join(lines))
 
 
-async def _plan(snapshot: CommandContext, text: str) -> Result:
+def _find_mode(name: str) -> Mode:
+    for mode in Mode:
+        if mode.lower() == name.lower():
+            return mode
+    raise SuperagentError(f'There is no mode "{name}". Use one of {", ".join(Mode)}.')
+
+
+async def _plan(context: CommandContext, text: str) -> Result:
     if text not in ("", "on", "off"):
         raise SuperagentError("/plan takes only on or off. Switch it on, then type the task.")
-    leaving = text == "off" or (not text and snapshot.mode == Mode.PLAN)
-    return SetMode(Mode.DEFAULT if leaving else Mode.PLAN)
+    if text == "off" or (not text and context.mode == Mode.PLAN):
+        return SetMode(Mode.DEFAULT)
+    return SetMode(Mode.PLAN)
 
 
-async def _clear(snapshot: CommandContext, text: str) -> Result:
+async def _clear(context: CommandContext, text: str) -> Result:
     return SwitchConversation(None)
 
 
-def _conversations(snapshot: CommandContext, words: list[str]) -> list[Choice]:
-    others = [each for each in list_conversations(snapshot.project) if each.id != snapshot.conversation.id]
-    listed = [] if words else others[:MAX_LISTED_CONVERSATIONS]
-    return [Choice(each.id, each.id, f"{each.updated:%b %d %H:%M}  {each.title}") for each in listed]
+def _other_conversations(context: CommandContext) -> list[Choice]:
+    others = [
+        stored for stored in list_conversations(context.project) if stored.id != context.conversation.id
+    ]
+    choices = []
+    for stored in others[:MAX_LISTED_CONVERSATIONS]:
+        detail = f"{stored.updated:%b %d %H:%M}  {stored.title}"
+        choices.append(Choice(value=stored.id, label=stored.id, detail=detail))
+    return choices
 
 
-async def _resume(snapshot: CommandContext, wanted: str) -> Result:
-    if wanted and snapshot.conversation.id.startswith(wanted):
-        return Output("This is that conversation.")
-    if wanted:
-        return SwitchConversation(wanted)
-    if not (stored := _conversations(snapshot, [])):
+def _complete_conversation(context: CommandContext, words: list[str]) -> list[Choice]:
+    if words:
+        return []
+    return _other_conversations(context)
+
+
+async def _resume(context: CommandContext, id_prefix: str) -> Result:
+    if id_prefix:
+        if context.conversation.id.startswith(id_prefix):
+            return Output("This is that conversation.")
+        return SwitchConversation(id_prefix)
+    others = _other_conversations(context)
+    if not others:
         return Output("This project has no other conversation.")
-    if not (snapshot.in_repl and snapshot.console.interactive):
-        return Table(("ID", "CONVERSATION"), [(each.value, each.detail) for each in stored])
-    choices = [Choice(each.value, each.detail) for each in stored]
-    chosen = await snapshot.console.choose("Resume which conversation?", choices)
-    return SwitchConversation(chosen) if chosen else None
+    if not (context.in_repl and context.console.interactive):
+        return Table(("ID", "CONVERSATION"), [(other.value, other.detail) for other in others])
+    choices = [Choice(value=other.value, label=other.detail) for other in others]
+    chosen = await context.console.choose("Resume which conversation?", choices)
+    if not chosen:
+        return None
+    return SwitchConversation(chosen)
 
 
-async def _exit(snapshot: CommandContext, text: str) -> Result:
+async def _exit(context: CommandContext, text: str) -> Result:
     return Exit()
 
 
-def _modes(snapshot: CommandContext, words: list[str]) -> list[Choice]:
-    return [] if words else [Choice(mode, mode, meaning) for mode, meaning in MODES.items()]
+def _complete_mode(context: CommandContext, words: list[str]) -> list[Choice]:
+    if words:
+        return []
+    return [Choice(mode, mode, meaning) for mode, meaning in MODES.items()]
 
 
 COMMANDS = (
-    Command("model", "Show or switch the model; `setup` connects another.", _model, "[NAME]"),
+    Command("model", "Show or switch the model; `setup` connects another.", _model, usage="[NAME]"),
     Command("context", "Show the project, conversation, model and token use.", _context, schedulable=True),
-    Command("compact", "Summarise the conversation to free context.", _compact, "[FOCUS]", schedulable=True),
-    Command("permissions", "Show the rules, or switch the mode.", _permissions, "[MODE]", complete=_modes),
+    Command(
+        "compact",
+        "Summarise the conversation to free context.",
+        _compact,
+        usage="[FOCUS]",
+        schedulable=True,
+    ),
+    Command(
+        "permissions",
+        "Show the rules, or switch the mode.",
+        _permissions,
+        usage="[MODE]",
+        complete=_complete_mode,
+    ),
     Command("plan", "Switch plan mode, where only read-only tools run, on or off.", _plan),
     Command("clear", "Start a new conversation.", _clear),
-    Command("resume", "Go back to a stored conversation.", _resume, "[ID]", complete=_conversations),
+    Command(
+        "resume",
+        "Go back to a stored conversation.",
+        _resume,
+        usage="[ID]",
+        complete=_complete_conversation,
+    ),
 )
 EXIT = Command("exit", "Leave.", _exit, unblockable=True)
