@@ -1,7 +1,6 @@
 """Completes slash commands, their aliases and their arguments."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 
 from prompt_toolkit.completion import CompleteEvent, Completer, Completion
 from prompt_toolkit.document import Document
@@ -13,46 +12,70 @@ from superagent.ui.wording import single_line
 
 
 class CommandCompleter(Completer):
-    def __init__(self, snapshot: Callable[[], CommandContext]) -> None:
-        self._snapshot = snapshot
+    def __init__(self, get_context: Callable[[], CommandContext]) -> None:
+        self._get_context = get_context
 
     def get_completions(self, document: Document, complete_event: CompleteEvent) -> Iterator[Completion]:
         line = document.text_before_cursor
         if not line.startswith("/") or "\n" in line:
             return
-        *finished, typing = line.split(" ")
+        *finished, prefix = line.split(" ")
         words = [word for word in finished if word]
-        offered = _arguments(self._snapshot(), words) if words else _commands(self._snapshot(), typing)
-        for choice in offered:
-            if choice.value.casefold().startswith(typing.casefold()):
-                label, detail = single_line(choice.label), single_line(choice.detail)
-                yield Completion(choice.value, -len(typing), display=label, display_meta=detail)
+        if words:
+            choices = _argument_choices(self._get_context(), words)
+        else:
+            choices = _command_choices(self._get_context(), prefix)
+        for choice in choices:
+            if _starts_with(choice.value, prefix):
+                yield Completion(
+                    choice.value,
+                    start_position=-len(prefix),
+                    display=single_line(choice.label),
+                    display_meta=single_line(choice.detail),
+                )
 
 
-def _commands(snapshot: CommandContext, typing: str) -> Iterator[Choice]:
-    for command in snapshot.commands:
+def _starts_with(text: str, prefix: str) -> bool:
+    return text.casefold().startswith(prefix.casefold())
+
+
+def _command_choices(context: CommandContext, prefix: str) -> Sequence[Choice]:
+    choices = []
+    for command in context.commands:
+        name = f"/{command.name}"
+        if _starts_with(name, prefix):
+            choices.append(Choice(name, name, command.description))
+            continue
         # An alias gets a row only where the command's own name has none.
-        by_name = f"/{command.name}".casefold().startswith(typing.casefold())
-        for name in [command.name] if by_name else command.aliases:
-            detail = command.description if by_name else f"/{command.name} · {command.description}"
-            yield Choice(f"/{name}", f"/{name}", detail)
+        for alias in command.aliases:
+            choices.append(Choice(f"/{alias}", f"/{alias}", f"{name} · {command.description}"))
+    return choices
 
 
-def _arguments(snapshot: CommandContext, words: list[str]) -> Sequence[Choice]:
-    command = _named(snapshot, words[0])
-    # Running the command will report whatever is broken.
-    with suppress(SuperagentError, OSError):
-        if command and command.complete:
-            return command.complete(snapshot, words[1:])
-    return ()
+def _argument_choices(context: CommandContext, words: list[str]) -> Sequence[Choice]:
+    command = _find_command(context, words[0])
+    if command is None or command.complete is None:
+        return ()
+    try:
+        return command.complete(context, words[1:])
+    except (SuperagentError, OSError):
+        return ()  # Running the command will report whatever is broken.
 
 
-def usage_hint(snapshot: CommandContext, line: str) -> str:
-    """What the command on this line takes, once its name is typed."""
+def usage_hint(context: CommandContext, line: str) -> str:
+    """Return the usage of the command on this line, once its name and a space are typed."""
     word, space, _ = line.partition(" ")
-    command = _named(snapshot, word) if space and word.startswith("/") else None
-    return single_line(f"{word} {command.usage}") if command and command.usage else ""
+    if not space or not word.startswith("/"):
+        return ""
+    command = _find_command(context, word)
+    if command is None or not command.usage:
+        return ""
+    return single_line(f"{word} {command.usage}")
 
 
-def _named(snapshot: CommandContext, word: str) -> Command | None:
-    return next((each for each in snapshot.commands if word[1:] in (each.name, *each.aliases)), None)
+def _find_command(context: CommandContext, word: str) -> Command | None:
+    name = word.removeprefix("/")
+    for command in context.commands:
+        if name == command.name or name in command.aliases:
+            return command
+    return None

@@ -1,4 +1,4 @@
-"""The one owner of standard input. It lends the keys to the prompt or a question, and keeps the rest."""
+"""Owns standard input. Keys go to the prompt or question that is open, or else wait for the next prompt."""
 
 import asyncio
 import select
@@ -27,9 +27,10 @@ Result = TypeVar("Result")
 
 
 def inline_output(stream: Stream) -> Output:
-    """Nothing is anchored to the bottom of the screen, so nothing waits for a cursor position report."""
+    """Return an output for prompt_toolkit that draws in place, below what is already on the screen."""
     depth = ColorDepth.ANSI_COLORS_ONLY if stream.colour else ColorDepth.MONOCHROME
     output = Vt100_Output.from_pty(stream.file, default_color_depth=depth, enable_bell=False)
+    # Nothing is anchored to the bottom of the screen, so nothing need wait for a cursor position report.
     output.enable_cpr = False
     return output
 
@@ -52,11 +53,12 @@ class Keyboard:
 
     @staticmethod
     def interrupt() -> None:
-        """A terminal in raw mode does not turn Ctrl+C into the signal."""
+        """Raise SIGINT, which a terminal in raw mode does not do on Ctrl+C."""
         signal.raise_signal(signal.SIGINT)
 
     @property
     def typed_ahead(self) -> str:
+        """The text that waits for the next prompt."""
         characters: list[str] = []
         for press in self._kept:
             if press.key == Keys.Backspace:
@@ -68,12 +70,12 @@ class Keyboard:
         return "".join(characters)
 
     def keep(self, press: KeyPress) -> None:
-        """For the next prompt."""
+        """Keep a key press for the next prompt."""
         self._kept.append(press)
         self.note_typing()
 
-    def take_back(self, presses: int) -> None:
-        del self._kept[-presses:]
+    def discard_last(self, count: int) -> None:
+        del self._kept[-count:]
 
     def note_typing(self) -> None:
         self._typed_at = time.monotonic()
@@ -82,38 +84,46 @@ class Keyboard:
         self._typed_at = -TYPING_PAUSE_SECONDS
 
     async def wait_for_pause(self) -> None:
-        """Someone in the middle of a sentence would answer a question without having seen it."""
+        """Wait until the user stops typing, so that they do not answer a question without having seen it."""
         while True:
-            while not self.input.closed and select.select([self.input.fileno()], [], [], 0)[0]:
+            while self._has_input():
                 self._read()
             remaining = self._typed_at + TYPING_PAUSE_SECONDS - time.monotonic()
             if remaining <= 0:
                 return
             await asyncio.sleep(remaining)
 
-    async def lend(self, application: Application[Result], *, with_kept_keys: bool = False) -> Result:
+    def _has_input(self) -> bool:
+        if self.input.closed:
+            return False
+        readable, _, _ = select.select([self.input.fileno()], [], [], 0)
+        return bool(readable)
+
+    async def run(self, application: Application[Result], *, with_kept_keys: bool = False) -> Result:
+        """Run a prompt or a question, and keep the keys that it leaves unread."""
         if with_kept_keys:
             store_typeahead(self.input, self._kept)
             self._kept = []
         self._stop_escape_timer()
-        _tune(application)
+        _configure(application)
         try:
             return await application.run_async(handle_sigint=False, set_exception_handler=False)
         finally:
-            self._take(get_typeahead(self.input), fresh=False)
+            self._handle(get_typeahead(self.input), just_typed=False)
 
     def _read(self) -> None:
-        self._take(self.input.read_keys())
+        self._handle(self.input.read_keys())
         self._stop_escape_timer()
-        self._escape_timer = asyncio.get_running_loop().call_later(
-            ESCAPE_SECONDS, lambda: self._take(self.input.flush_keys())
-        )
+        self._escape_timer = asyncio.get_running_loop().call_later(ESCAPE_SECONDS, self._flush)
+
+    def _flush(self) -> None:
+        self._handle(self.input.flush_keys())
 
     def _stop_escape_timer(self) -> None:
         if self._escape_timer:
             self._escape_timer.cancel()
 
-    def _take(self, presses: list[KeyPress], *, fresh: bool = True) -> None:
+    def _handle(self, presses: list[KeyPress], *, just_typed: bool = True) -> None:
         for press in presses:
             if press.key == Keys.ControlC:
                 self.interrupt()
@@ -121,11 +131,12 @@ class Keyboard:
                 self.on_escape()
             elif press.key != Keys.ControlZ:  # Kept, it would suspend the program at some later time.
                 self._kept.append(press)
-                if fresh:
+                if just_typed:
                     self.note_typing()
 
 
-def _tune(application: Application[Any]) -> None:
+def _configure(application: Application[Any]) -> None:
     application.erase_when_done = True
-    application.ttimeoutlen = application.timeoutlen = ESCAPE_SECONDS
+    application.ttimeoutlen = ESCAPE_SECONDS
+    application.timeoutlen = ESCAPE_SECONDS
     application.terminal_size_polling_interval = None  # SIGWINCH tells of a resize.

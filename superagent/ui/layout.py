@@ -1,9 +1,11 @@
-"""Fits plain text and tables to a width, in terminal cells. One-shot commands cannot afford rich's import."""
+"""Fits plain text and tables to a width, in terminal cells.
+
+rich is imported only for text that may hold wide or combining characters, so one-shot commands start quickly.
+"""
 
 import re
-import unicodedata
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import zip_longest
 
 from superagent.core.console import Table
@@ -13,15 +15,22 @@ from superagent.ui.stream import Stream
 GAP = "  "
 NARROWEST_WRAPPED_COLUMN = 24
 
+_SPACE_AND_WORD = re.compile(r"( *)([^ ]+)")
+# ASCII, accented Latin letters, and the punctuation in our own messages.
+_ONE_CELL_EACH = re.compile(r"[\x00-\x7f\xc0-\xff…·→]*")
+
+
+def _is_one_cell_each(text: str) -> bool:
+    return text.isascii() or _ONE_CELL_EACH.fullmatch(text) is not None
+
 
 def cells(text: str) -> int:
-    return len(text) if text.isascii() else sum(map(_character_cells, text))
+    """Return how many terminal cells the text takes up."""
+    if _is_one_cell_each(text):
+        return len(text)
+    from rich.cells import cell_len
 
-
-def _character_cells(character: str) -> int:
-    if unicodedata.category(character) in ("Mn", "Me", "Cf"):
-        return 0
-    return 2 if unicodedata.east_asian_width(character) in "WF" else 1
+    return cell_len(text)
 
 
 def pad(text: str, width: int) -> str:
@@ -29,73 +38,125 @@ def pad(text: str, width: int) -> str:
 
 
 def crop(text: str, width: int) -> str:
-    return text if cells(text) <= width else next(_pieces(text, width - 1)) + "…"
+    """Cut the text to the width, with an ellipsis if anything is left out."""
+    if cells(text) <= width:
+        return text
+    return _chop(text, width - 1)[0] + "…"
 
 
-def _pieces(word: str, width: int) -> Iterator[str]:
-    start = used = 0
-    for position, character in enumerate(word):
-        size = _character_cells(character)
-        if used and used + size > width:
-            yield word[start:position]
-            start, used = position, 0
-        used += size
-    yield word[start:]
+def _chop(text: str, width: int) -> list[str]:
+    """Split the text into one or more pieces that each fit the width."""
+    width = max(width, 1)
+    if cells(text) <= width:
+        return [text]
+    if _is_one_cell_each(text):
+        return [text[start : start + width] for start in range(0, len(text), width)]
+    from rich.cells import chop_cells
+
+    return [piece for piece in chop_cells(text, width) if piece]
 
 
 def wrap(text: str, width: int, *, split_words: bool = True) -> list[str]:
-    """Without `split_words`, a long path or address overflows, and so can still be copied."""
+    """Break the text into lines. Without `split_words` a long path overflows, and so can still be copied."""
     lines = []
     for paragraph in text.expandtabs(4).split("\n"):
-        line, depth = "", len(paragraph) - len(paragraph.lstrip(" "))
-        indent = " " * depth if depth < width // 2 else ""
-        for space, word in re.findall(r"( *)([^ ]+)", paragraph.rstrip()):
-            if line and cells(line + space + word) > width:
-                lines.append(line)
-                line, space = "", indent
-            *whole, line = _pieces(line + space + word, width) if split_words else [line + space + word]
-            lines += whole
-        lines.append(line)
+        lines += _wrap_paragraph(paragraph, width, split_words)
+    return lines
+
+
+def _wrap_paragraph(paragraph: str, width: int, split_words: bool) -> list[str]:
+    depth = len(paragraph) - len(paragraph.lstrip(" "))
+    indent = " " * depth if depth < width // 2 else ""
+    lines = []
+    line = ""
+    for space, word in _SPACE_AND_WORD.findall(paragraph.rstrip()):
+        if line and cells(line + space + word) > width:
+            lines.append(line)
+            line = indent + word
+        else:
+            line += space + word
+        if split_words:
+            *full_lines, line = _chop(line, width)
+            lines += full_lines
+    lines.append(line)
     return lines
 
 
 def table_lines(table: Table, stream: Stream) -> list[str]:
-    """Columns wrap to the terminal's width. Where they cannot, each row becomes a paragraph."""
-    header = [strip_controls(title) for title in table.header] if any(table.header) else []
-    rows = [[strip_controls(cell).expandtabs(4) for cell in row] for row in table.rows]
+    """Lay out a table. Columns wrap to the terminal's width, or else each row becomes a paragraph."""
+    header = []
+    if any(table.header):
+        header = [strip_controls(title) for title in table.header]
+    rows = []
+    for table_row in table.rows:
+        rows.append([strip_controls(cell).expandtabs(4) for cell in table_row])
+
     columns = zip_longest(header, *rows, fillvalue="")
-    lengths = [sorted(cells(line) for cell in column for line in cell.split("\n")) for column in columns]
-    widths = _fitted(lengths, stream.size.columns) if stream.is_terminal else [each[-1] for each in lengths]
+    lengths = [_line_lengths(column) for column in columns]
+    widths: list[int] | None
+    if stream.is_terminal:
+        widths = _fit_columns(lengths, stream.size.columns)
+    else:
+        widths = [max(column) for column in lengths]
+
+    lines = []
     if widths is None:
-        return [line for row in rows for line in _stacked(header, row, stream)]
-    titles = [stream.paint(line, "bold") for line in _aligned(header, widths)]
-    return titles + [line for row in rows for line in _aligned(row, widths)]
+        for row in rows:
+            lines += _row_as_paragraph(header, row, stream)
+        return lines
+    for line in _row_in_columns(header, widths):
+        lines.append(stream.paint(line, "bold"))
+    for row in rows:
+        lines += _row_in_columns(row, widths)
+    return lines
 
 
-def _fitted(lengths: list[list[int]], room: int) -> list[int] | None:
-    """Narrows the column where the fewest cells would wrap, so that one long cell does not set the layout."""
+def _line_lengths(column: Sequence[str]) -> list[int]:
+    """Return the width of each line in the column, shortest first."""
+    lines = "\n".join(column).split("\n")
+    return sorted(cells(line) for line in lines)
+
+
+def _fit_columns(lengths: list[list[int]], room: int) -> list[int] | None:
+    """Return column widths that fit the room, or None if the columns would be too narrow to read.
+
+    Each step narrows the column where the fewest lines would wrap, so one long cell does not set the layout.
+    """
     widths = [min(column[-1], room) for column in lengths]
     narrowest = max(NARROWEST_WRAPPED_COLUMN, room // (len(widths) + 1))
 
     def cost(column: int) -> tuple[int, int]:
-        return len(lengths[column]) - bisect_left(lengths[column], widths[column]), -widths[column]
+        still_fitting = bisect_left(lengths[column], widths[column])
+        wrapping = len(lengths[column]) - still_fitting
+        return wrapping, -widths[column]
 
-    for _ in range(sum(widths) + len(GAP) * (len(widths) - 1) - room):
-        if not (wide := [column for column, width in enumerate(widths) if width > narrowest]):
+    excess = sum(widths) + len(GAP) * (len(widths) - 1) - room
+    for _ in range(excess):
+        candidates = [column for column, width in enumerate(widths) if width > narrowest]
+        if not candidates:
             return None
-        widths[min(wide, key=cost)] -= 1
+        widths[min(candidates, key=cost)] -= 1
     return widths
 
 
-def _aligned(row: Sequence[str], widths: Sequence[int]) -> list[str]:
+def _row_in_columns(row: Sequence[str], widths: Sequence[int]) -> list[str]:
     wrapped = [wrap(cell, width) for cell, width in zip(row, widths, strict=False)]
-    return [GAP.join(map(pad, parts, widths)).rstrip() for parts in zip_longest(*wrapped, fillvalue="")]
+    lines = []
+    for parts in zip_longest(*wrapped, fillvalue=""):
+        padded = [pad(part, width) for part, width in zip(parts, widths, strict=False)]
+        lines.append(GAP.join(padded).rstrip())
+    return lines
 
 
-def _stacked(header: Sequence[str], row: Sequence[str], stream: Stream) -> Iterator[str]:
+def _row_as_paragraph(header: Sequence[str], row: Sequence[str], stream: Stream) -> list[str]:
     width = stream.size.columns
+    lines = []
     for position, (title, cell) in enumerate(zip_longest(header, row, fillvalue="")):
-        if cell and position == 0:
-            yield from (stream.paint(line, "bold") for line in wrap(cell, width))
-        elif cell:
-            yield from (GAP + line for line in wrap(f"{title}: {cell}" if title else cell, width - len(GAP)))
+        if not cell:
+            continue
+        if position == 0:
+            lines += [stream.paint(line, "bold") for line in wrap(cell, width)]
+        else:
+            text = f"{title}: {cell}" if title else cell
+            lines += [GAP + line for line in wrap(text, width - len(GAP))]
+    return lines

@@ -12,7 +12,7 @@ from superagent.ui.sanitize import reveal_controls
 from superagent.ui.stream import Stream
 from superagent.ui.wording import detail_text
 
-_LOCAL_FLAGS = 3
+_LOCAL_FLAGS = 3  # The index of `lflag` in the list that `termios.tcgetattr` returns.
 
 
 class LineQuestions:
@@ -21,10 +21,14 @@ class LineQuestions:
         self._one_at_a_time = asyncio.Lock()
 
     async def ask(self, question: str, default: str, secret: bool) -> str | None:
-        hint = f" [{default}]" if default and not secret else ""
+        prompt = f"? {question}"
+        if default and not secret:
+            prompt += f" [{default}]"
         async with self._one_at_a_time:
-            answer = await self._read(f"? {question}{hint}", secret)
-        return default if answer == "" else answer
+            answer = await self._read(prompt, secret)
+        if answer == "":
+            return default
+        return answer
 
     async def choose(self, question: str, choices: Sequence[Choice], detail: Output | None) -> str | None:
         async with self._one_at_a_time:
@@ -48,20 +52,25 @@ class LineQuestions:
         return None
 
     def _list(self, question: str, choices: Sequence[Choice]) -> None:
-        rows = [
-            f"  {number}. {choice.label}{' (ticked)' if choice.checked else ''}  {choice.detail}".rstrip()
-            for number, choice in enumerate(choices, 1)
-        ]
-        self._stream.print(reveal_controls("\n".join([f"? {question}", *rows])))
+        lines = [f"? {question}"]
+        for number, choice in enumerate(choices, 1):
+            label = choice.label
+            if choice.checked:
+                label += " (ticked)"
+            lines.append(f"  {number}. {label}  {choice.detail}".rstrip())
+        self._stream.print(reveal_controls("\n".join(lines)))
 
     async def _read(self, prompt: str, secret: bool = False) -> str | None:
-        before, during = termios.tcgetattr(sys.stdin), termios.tcgetattr(sys.stdin)
+        before = termios.tcgetattr(sys.stdin)
+        during = termios.tcgetattr(sys.stdin)
         if secret:
-            during[_LOCAL_FLAGS] = during[_LOCAL_FLAGS] & ~termios.ECHO | termios.ECHONL
+            during[_LOCAL_FLAGS] &= ~termios.ECHO
+            during[_LOCAL_FLAGS] |= termios.ECHONL
         termios.tcsetattr(sys.stdin, termios.TCSAFLUSH, during)  # This also drops what was typed ahead.
         try:
             self._stream.write(f"{reveal_controls(prompt)} ")
-            return (await LineReader().read() or "").strip()
+            line = await LineReader().read() or ""
+            return line.strip()
         except EOFError:
             self._stream.print("")
             return None

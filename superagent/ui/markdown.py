@@ -28,13 +28,16 @@ _STYLES = {
     "markdown.h3": "bold",
     "markdown.block_quote": "italic",
 }
-_OPENING_LINES = {"fence": 1, "table_open": 2}  # What the end of a long block cannot be read without.
+# How many of a block's first lines are needed to parse the rest of it.
+_OPENING_LINES = {"fence": 1, "table_open": 2}
+# Spaces at the end of a line, and any colour codes after them.
 _TRAILING_SPACE = re.compile(r" +((?:\x1b\[[0-9;]*m)*)$")
 
 
 class _Code(CodeBlock):
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        yield Padding(_highlighted(str(self.text).rstrip(), self.lexer_name), (0, 0, 0, 2), expand=False)
+        code = _highlighted(str(self.text).rstrip(), self.lexer_name)
+        yield Padding.indent(code, 2)
 
 
 class _Heading(Heading):
@@ -45,8 +48,9 @@ class _Heading(Heading):
 class _Table(TableElement):
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         for part in super().__rich_console__(console, options):
-            for column in part.columns if isinstance(part, Table) else ():
-                column.overflow = "fold"
+            if isinstance(part, Table):
+                for column in part.columns:
+                    column.overflow = "fold"
             yield part
 
 
@@ -75,42 +79,58 @@ class MarkdownStream:
         self._pieces.append(text)
 
     def advance(self) -> tuple[list[str], list[str]]:
-        """The lines that are now final, and a preview of the rest. A blank line leads each block."""
+        """Return the lines that are now final, and a preview of the rest. A blank line leads each block."""
         lines = "".join(self._pieces).split("\n")
         # A line that is still arriving may turn out to belong to the block before it.
-        blocks = _blocks(self._parse("\n".join(lines[:-1])))
-        start, kind = (blocks[-1][0].map or [0], blocks[-1][0].type) if blocks else ([0], "")
-        rest = lines[start[0] :]
-        self._pieces = ["\n".join(rest)]
-        return self._render(blocks[:-1]), self._render(_blocks(self._parse(_ending(rest, kind))))
+        blocks = self._parse_blocks("\n".join(lines[:-1]))
+        open_kind = ""
+        open_lines = lines
+        if blocks:
+            opening = blocks.pop()[0]
+            open_kind = opening.type
+            if opening.map:
+                open_lines = lines[opening.map[0] :]
+        self._pieces = ["\n".join(open_lines)]
+        preview = self._parse_blocks(_preview_source(open_lines, open_kind))
+        return self._render(blocks), self._render(preview)
 
     def finish(self) -> list[str]:
-        text, self._pieces = "".join(self._pieces), []
-        return self._render(_blocks(self._parse(text)))
+        """Return the lines that are not yet final, and get ready for the next answer."""
+        text = "".join(self._pieces)
+        self._pieces = []
+        return self._render(self._parse_blocks(text))
 
-    def _parse(self, text: str) -> list[Token]:
+    def _parse_blocks(self, text: str) -> list[list[Token]]:
         tokens = self._parser.parse(strip_controls(text))
-        for child in (child for token in tokens for child in token.children or ()):
-            if child.type == "softbreak":
-                child.type = "hardbreak"  # Models mean the line breaks that they write.
-        return tokens
+        for token in tokens:
+            for child in token.children or ():
+                if child.type == "softbreak":
+                    child.type = "hardbreak"  # Models mean the line breaks that they write.
+        return _split_into_blocks(tokens)
 
     def _render(self, blocks: list[list[Token]]) -> list[str]:
-        return [line for block in blocks for line in ("", *_lines(_Answer(block), self._stream))]
+        lines = []
+        for block in blocks:
+            lines.append("")
+            lines += _render_lines(_Answer(block), self._stream)
+        return lines
 
 
 def highlight(code: str, language: str, stream: Stream) -> list[str]:
-    return _lines(_highlighted(strip_controls(code), language), stream, soft_wrap=True)
+    """Return the lines of the code, with its syntax in colour."""
+    text = _highlighted(strip_controls(code), language)
+    return _render_lines(text, stream, soft_wrap=True)
 
 
 def _highlighted(code: str, language: str) -> Text:
     text = Syntax(code, language, theme=_CODE_THEME, background_color="default").highlight(code)
     text.rstrip()
-    text.justify, text.no_wrap = "default", False
+    text.justify = "default"
+    text.no_wrap = False
     return text
 
 
-def _blocks(tokens: list[Token]) -> list[list[Token]]:
+def _split_into_blocks(tokens: list[Token]) -> list[list[Token]]:
     blocks: list[list[Token]] = []
     for token in tokens:
         if token.level == 0 and token.nesting >= 0:
@@ -119,24 +139,34 @@ def _blocks(tokens: list[Token]) -> list[list[Token]]:
     return blocks
 
 
-def _ending(lines: list[str], kind: str) -> str:
-    """Only a screenful of a long block can show, so only that much is rendered."""
+def _preview_source(lines: list[str], kind: str) -> str:
+    """Return the text of a block, shortened to its end if it is long, since only a screenful can show."""
     opening = _OPENING_LINES.get(kind, 0)
     body = "\n".join(lines[opening:])
     if len(body) <= PREVIEW_CHARACTERS:
         return "\n".join(lines)
     tail = body[-PREVIEW_CHARACTERS:]
-    return "\n".join([*lines[:opening], tail.partition("\n")[2] or tail])
+    _, _, whole_lines = tail.partition("\n")
+    return "\n".join([*lines[:opening], whole_lines or tail])
 
 
-def _lines(content: RenderableType, stream: Stream, *, soft_wrap: bool = False) -> list[str]:
+def _render_lines(content: RenderableType, stream: Stream, *, soft_wrap: bool = False) -> list[str]:
     page = io.StringIO()
-    Console(
+    console = Console(
         file=page,
         width=stream.size.columns,
         color_system="standard" if stream.colour else None,
         force_terminal=True,
         theme=Theme(_STYLES),
-    ).print(content, soft_wrap=soft_wrap)
-    lines = (_TRAILING_SPACE.sub(r"\1", keep_colour(line)) for line in page.getvalue().split("\n"))
-    return "\n".join(line if strip_controls(line) else "" for line in lines).strip("\n").split("\n")
+    )
+    console.print(content, soft_wrap=soft_wrap)
+    text = "\n".join(_trim(line) for line in page.getvalue().split("\n"))
+    return text.strip("\n").split("\n")
+
+
+def _trim(line: str) -> str:
+    """Remove the padding at the end of a line. A line with nothing but colour codes becomes empty."""
+    line = _TRAILING_SPACE.sub(r"\1", keep_colour(line))
+    if not strip_controls(line):
+        return ""
+    return line

@@ -47,8 +47,10 @@ _JSON_TYPES: dict[type, str] = {
 
 class PlainConsole:
     def __init__(self, output_format: str = "text", *, show_answers: bool = False, ask: bool = True) -> None:
-        self._format, self._show_answers = output_format, show_answers
-        self._out, self._err = Stream(sys.stdout), Stream(sys.stderr)
+        self._format = output_format
+        self._show_answers = show_answers
+        self._out = Stream(sys.stdout)
+        self._err = Stream(sys.stderr)
         self._interactive = ask and is_terminal(sys.stdin) and self._err.is_terminal
         self._pieces: list[str] = []
         self._narration = ""  # An answer that has ended. It was the final one unless more follows.
@@ -63,16 +65,19 @@ class PlainConsole:
             return
         if self._format == "stream-json":
             self._print_json({"type": _JSON_TYPES[type(notice)]} | notice._asdict())
+        is_error = isinstance(notice, Note) and notice.level == "error"
         if isinstance(notice, Output | Table):
             self._show_output(notice)
-        elif self._format != "stream-json" or (isinstance(notice, Note) and notice.level == "error"):
+        elif self._format != "stream-json" or is_error:
             self._show_progress(notice)
 
     def finish(self, result: JsonObject) -> None:
         """End a one-shot run. A command's result is all that it showed."""
         if self._format != "text":
-            shown = {"result": "\n".join(self._outputs)} if self._outputs and not result["from_model"] else {}
-            self._print_json({"type": "result", "version": RESULT_VERSION} | result | shown)
+            record = {"type": "result", "version": RESULT_VERSION} | result
+            if self._outputs and not result["from_model"]:
+                record["result"] = "\n".join(self._outputs)
+            self._print_json(record)
         elif result["from_model"] and result["result"]:
             self._out.print(output_text(Output(result["result"]), self._out))
 
@@ -80,11 +85,12 @@ class PlainConsole:
         self._out.print(json.dumps(clean_json(value)))
 
     def _show_output(self, notice: Output | Table) -> None:
-        lines = (
-            table_lines(notice, self._out) if isinstance(notice, Table) else [output_text(notice, self._out)]
-        )
+        if isinstance(notice, Table):
+            lines = table_lines(notice, self._out)
+        else:
+            lines = [output_text(notice, self._out)]
         if self._format != "text":
-            self._outputs += map(strip_controls, lines)
+            self._outputs += [strip_controls(line) for line in lines]
         elif lines:
             self._out.print("\n".join(lines))
 
@@ -92,7 +98,7 @@ class PlainConsole:
         err = self._err
         match notice:
             case AnswerText(text):
-                self._tell_narration()
+                self._print_narration()
                 self._pieces.append(text)
             case AnswerEnded(discarded):
                 self._end_answer(discarded)
@@ -101,20 +107,22 @@ class PlainConsole:
             case Progress(text):
                 err.print(err.safe(text.rstrip()))
             case ToolStarted(name=name):
-                self._tell_narration()
+                self._print_narration()
                 err.print(err.paint(f"● {single_line(name)} {call_arguments(notice)}".rstrip(), "dim"))
             case ToolFinished(text=text, is_error=True):
                 err.print(err.paint(f"  ✗ {single_line(text)}", "red"))
 
     def _end_answer(self, discarded: bool) -> None:
-        answer = "" if discarded else "".join(self._pieces).strip()
+        answer = "".join(self._pieces).strip()
         self._pieces.clear()
-        if answer and self._show_answers:
+        if discarded or not answer:
+            return
+        if self._show_answers:
             self._out.print(self._out.safe(answer))
-        elif answer:
+        else:
             self._narration = answer
 
-    def _tell_narration(self) -> None:
+    def _print_narration(self) -> None:
         if self._narration:
             self._err.print(self._err.safe(self._narration))
             self._narration = ""
@@ -130,12 +138,18 @@ class PlainConsole:
         return Questions(self._err)
 
     async def ask(self, question: str, *, default: str = "", secret: bool = False) -> str | None:
-        return await self._questions.ask(question, default, secret) if self.interactive else None
+        if not self.interactive:
+            return None
+        return await self._questions.ask(question, default, secret)
 
     async def choose(
         self, question: str, choices: Sequence[Choice], detail: Output | None = None
     ) -> str | None:
-        return await self._questions.choose(question, choices, detail) if self.interactive else None
+        if not self.interactive:
+            return None
+        return await self._questions.choose(question, choices, detail)
 
     async def choose_many(self, question: str, choices: Sequence[Choice]) -> list[str] | None:
-        return await self._questions.choose_many(question, choices) if self.interactive else None
+        if not self.interactive:
+            return None
+        return await self._questions.choose_many(question, choices)

@@ -49,20 +49,25 @@ _STYLE = {
 
 
 class InputPrompt:
-    def __init__(self, console: TerminalConsole, snapshot: Callable[[], CommandContext]) -> None:
-        self._console, self._take_snapshot = console, snapshot
-        self._snapshot = snapshot()
+    def __init__(self, console: TerminalConsole, get_context: Callable[[], CommandContext]) -> None:
+        self._console = console
+        self._get_context = get_context
+        self._context = get_context()
         self._status: StyleAndTextTuples = []
         self._exit_hint = False
         self._buffer = Buffer(
-            history=PromptHistory(self._snapshot.project.state_folder / "history.jsonl"),
-            completer=CommandCompleter(lambda: self._snapshot),
+            history=PromptHistory(self._context.project.state_folder / "history.jsonl"),
+            completer=CommandCompleter(lambda: self._context),
             complete_while_typing=True,
-            on_text_changed=self._edited,
+            on_text_changed=self._on_edit,
+        )
+        # The keyboard's `on_escape` is set later, so it is looked up at each press.
+        keys = prompt_keys(
+            self._buffer, on_escape=lambda: console.keyboard.on_escape(), on_interrupt=self.clear
         )
         self._application: Application[str | None] = Application(
             layout=self._layout(),
-            key_bindings=prompt_keys(self._buffer, lambda: console.keyboard.on_escape(), self.clear),
+            key_bindings=keys,
             style=Style.from_dict(_STYLE),
             include_default_pygments_style=False,
             input=console.keyboard.input,
@@ -70,15 +75,15 @@ class InputPrompt:
         )
 
     async def read(self, until: asyncio.Future[Any] | None = None) -> str | None:
-        """None when `until` is done first. Raises EOFError on Ctrl+D."""
+        """Return the line that the user enters, or None if `until` is done first. Ctrl+D raises EOFError."""
         screen = self._console.screen
         screen.print(screen.gap)
-        self._snapshot = self._take_snapshot()
+        self._context = self._get_context()
         self._update_status()
         watcher = asyncio.create_task(self._watch(until))
         screen.make_room = self._make_room
         try:
-            line = await self._console.keyboard.lend(self._application, with_kept_keys=True)
+            line = await self._console.keyboard.run(self._application, with_kept_keys=True)
         finally:
             screen.make_room = None
             watcher.cancel()
@@ -89,12 +94,13 @@ class InputPrompt:
         return line
 
     def clear(self) -> None:
+        """Discard the draft. If there is none, show how to exit."""
         was_empty = not self._buffer.text
         self._buffer.reset()
         self._exit_hint = was_empty
         self._application.invalidate()
 
-    def _edited(self, buffer: Buffer) -> None:
+    def _on_edit(self, buffer: Buffer) -> None:
         self._exit_hint = False
         self._console.keyboard.note_typing()
 
@@ -104,7 +110,9 @@ class InputPrompt:
             self._application.invalidate()
 
     async def _watch(self, until: asyncio.Future[Any] | None) -> None:
-        until = until or asyncio.Future()
+        """Keep the status line up to date, and close the prompt when `until` is done."""
+        if until is None:
+            until = asyncio.Future()
         while not until.done():
             await asyncio.wait([until], timeout=STATUS_SECONDS)
             self._update_status()
@@ -112,15 +120,17 @@ class InputPrompt:
             self._application.exit(result=None)
 
     def _update_status(self) -> None:
-        status = status_line(self._snapshot, self._console.stream.size.columns)
+        status = status_line(self._context, self._console.stream.size.columns)
         if status != self._status:
             self._status = status
             self._application.invalidate()
 
     def _footer(self) -> StyleAndTextTuples:
-        hint = "Ctrl+D exits" if self._exit_hint else usage_hint(self._snapshot, self._buffer.text)
+        hint = "Ctrl+D exits" if self._exit_hint else usage_hint(self._context, self._buffer.text)
+        if not hint:
+            return self._status
         lines = wrap(hint, self._console.stream.size.columns - 3)
-        return [("", "\n".join(f"  {line}" for line in lines))] if hint else self._status
+        return [("", "\n".join(f"  {line}" for line in lines))]
 
     def _layout(self) -> Layout:
         search = SearchToolbar(ignore_case=True)
@@ -131,7 +141,7 @@ class InputPrompt:
                 search_buffer_control=search.control,
                 preview_search=True,
             ),
-            get_line_prefix=lambda row, wraps: "  " if row or wraps else [("class:prompt", f"{PROMPT} ")],
+            get_line_prefix=_line_prefix,
             wrap_lines=True,
             dont_extend_height=True,
         )
@@ -146,3 +156,9 @@ class InputPrompt:
             ConditionalContainer(status, ~has_completions & ~is_searching),
         ]
         return Layout(HSplit([line, search, *rows]), line)
+
+
+def _line_prefix(line_number: int, wrap_count: int) -> StyleAndTextTuples:
+    if line_number == 0 and wrap_count == 0:
+        return [("class:prompt", f"{PROMPT} ")]
+    return [("", "  ")]

@@ -60,21 +60,23 @@ def prompt_keys(
 
 
 def _complete(buffer: Buffer) -> None:
-    """As in a shell: the only match, else what all share, else the next row of the menu."""
+    """Complete as a shell does: the only match, or the prefix that all share, or the menu's next row."""
     if buffer.complete_state and buffer.complete_state.current_completion:
         buffer.complete_next()
         return
     # The menu fills in the background, and a quick Tab must not depend on it.
-    matches = list(
-        buffer.completer.get_completions(buffer.document, CompleteEvent(completion_requested=True))
-    )
+    request = CompleteEvent(completion_requested=True)
+    matches = list(buffer.completer.get_completions(buffer.document, request))
     if not matches:
         return
-    typed = -matches[0].start_position
+    typed_length = -matches[0].start_position
     shared = os.path.commonprefix([match.text for match in matches])  # noqa: RUF071 (words, not paths)
-    if len(matches) == 1 or len(shared) > typed:
-        buffer.delete_before_cursor(typed)
-        buffer.insert_text(f"{shared} " if len(matches) == 1 else shared)
+    if len(matches) == 1:
+        buffer.delete_before_cursor(typed_length)
+        buffer.insert_text(f"{shared} ")
+    elif len(shared) > typed_length:
+        buffer.delete_before_cursor(typed_length)
+        buffer.insert_text(shared)
     else:
         buffer.complete_state = CompletionState(buffer.document, matches)
         buffer.complete_next()

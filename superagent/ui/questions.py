@@ -24,7 +24,9 @@ _STYLE = {
     "selected": "fg:ansigreen noreverse",
     "instruction": "fg:ansibrightblack",
 }
-_SELECT_MARGIN, _CHECKBOX_MARGIN = 3, 5  # What questionary draws before a row.
+# The width of what questionary draws before a row.
+_SELECT_MARGIN = 3
+_CHECKBOX_MARGIN = 5
 
 
 class Questions:
@@ -34,7 +36,8 @@ class Questions:
         keyboard: Keyboard | None = None,
         clear_screen: Callable[[], AbstractContextManager[None]] = nullcontext,
     ) -> None:
-        self._stream, self._clear_screen = stream, clear_screen
+        self._stream = stream
+        self._clear_screen = clear_screen
         self._keyboard = keyboard or Keyboard()
         self._one_at_a_time = asyncio.Lock()
         self._options: dict[str, Any] = {
@@ -44,59 +47,63 @@ class Questions:
         }
 
     async def ask(self, question: str, default: str, secret: bool) -> str | None:
-        make = questionary.password if secret else questionary.text
+        def describe(text: str) -> str:
+            if secret:
+                return "(hidden)"
+            return text or default
+
+        make_form = questionary.password if secret else questionary.text
         # A default that stood in the field would become the start of whatever is typed.
         placeholder = [("italic fg:ansibrightblack", "" if secret else default)]
-        form = make(**self._title(question), placeholder=placeholder, **self._options)
-        answer: str | None = await self._run(
-            form, question, lambda text: "(hidden)" if secret else text or default
-        )
-        return default if answer == "" else answer
+        form = make_form(**self._title(question), placeholder=placeholder, **self._options)
+        answer: str | None = await self._run(form, question, describe)
+        if answer == "":
+            return default
+        return answer
 
     async def choose(self, question: str, choices: Sequence[Choice], detail: Output | None) -> str | None:
         if not choices:
             return None
         title = self._title(question, "↑↓ move · Enter choose · Esc cancel")
-        rows = self._rows(choices, _SELECT_MARGIN)
+        rows = self._rows(choices, checkboxes=False)
         form = questionary.select(choices=rows, use_jk_keys=False, **title, **self._options)
         _add_keys(form, guard_against_typing(form.application, self._keyboard))
         chosen: Choice | None = await self._run(form, question, lambda choice: choice.label, detail)
-        return chosen.value if chosen else None
+        if chosen is None:
+            return None
+        return chosen.value
 
     async def choose_many(self, question: str, choices: Sequence[Choice]) -> list[str] | None:
         if not choices:
             return []
         title = self._title(question, "Space tick · Enter save · Esc cancel")
-        form = questionary.checkbox(choices=self._rows(choices, _CHECKBOX_MARGIN), **title, **self._options)
+        rows = self._rows(choices, checkboxes=True)
+        form = questionary.checkbox(choices=rows, **title, **self._options)
         ticked: list[Choice] | None = await self._run(form, question, _labels)
-        return None if ticked is None else [choice.value for choice in ticked]
+        if ticked is None:
+            return None
+        return [choice.value for choice in ticked]
 
     def _title(self, question: str, keys: str = "") -> dict[str, Any]:
-        lines = wrap(reveal_controls(question), self._stream.size.columns - 4)
-        fits = cells(f"? {lines[-1]}  {keys} ") < self._stream.size.columns
-        instruction = keys and (f" {keys}" if fits else f"\n  {keys}")
+        """Return questionary's arguments for the question and for the hint that names the keys."""
+        width = self._stream.size.columns
+        lines = wrap(reveal_controls(question), width - 4)
+        if not keys:
+            instruction = ""
+        elif cells(f"? {lines[-1]}  {keys} ") < width:
+            instruction = f" {keys}"
+        else:
+            instruction = f"\n  {keys}"
         return {"message": "\n  ".join(lines), "instruction": instruction}
 
-    def _rows(self, choices: Sequence[Choice], margin: int) -> list[questionary.Choice]:
-        """questionary cuts a row at the screen's edge, and a row may say what a hook would run."""
-        room, indent = self._stream.size.columns - margin - 1, "\n" + " " * margin
-        labels = [reveal_controls(choice.label) for choice in choices]
-        column = max(map(cells, labels)) + 2
+    def _rows(self, choices: Sequence[Choice], *, checkboxes: bool) -> list[questionary.Choice]:
+        margin = _CHECKBOX_MARGIN if checkboxes else _SELECT_MARGIN
+        room = self._stream.size.columns - margin - 1
+        detail_column = max(cells(reveal_controls(choice.label)) for choice in choices) + 2
         rows = []
-        for choice, label in zip(choices, labels, strict=True):
-            title: str | list[tuple[str, str]] = indent.join(wrap(label, room))
-            if detail := reveal_controls(choice.detail):
-                beside = column <= room // 2
-                offset = column if beside else 2
-                break_ = indent + " " * offset
-                start = pad(label, column) if beside else f"{title}{break_}"
-                title = [
-                    ("class:text", start),
-                    ("class:instruction", break_.join(wrap(detail, room - offset))),
-                ]
-            rows.append(
-                questionary.Choice(title, value=choice, checked=choice.checked and margin > _SELECT_MARGIN)
-            )
+        for choice in choices:
+            title = _row_title(choice, margin=margin, room=room, detail_column=detail_column)
+            rows.append(questionary.Choice(title, value=choice, checked=checkboxes and choice.checked))
         return rows
 
     async def _run(
@@ -106,8 +113,9 @@ class Questions:
         describe: Callable[[Any], str],
         detail: Output | None = None,
     ) -> Any:
-        application, answer = form.application, None
-        _add_keys(form, _ways_out())
+        """Show the form and return its answer, or None. `describe` puts the answer into words."""
+        answer = None
+        _add_keys(form, _cancel_keys())
         async with self._one_at_a_time:
             with self._keyboard.listening():
                 await self._keyboard.wait_for_pause()
@@ -115,19 +123,41 @@ class Questions:
                     if detail:
                         self._stream.print(detail_text(detail, self._stream))
                     try:
-                        answer = await self._keyboard.lend(application)
+                        answer = await self._keyboard.run(form.application)
                     except EOFError:
                         pass
                     finally:
-                        self._record(question, "cancelled" if answer is None else describe(answer))
+                        summary = "cancelled" if answer is None else describe(answer)
+                        self._print_summary(question, summary)
         return answer
 
-    def _record(self, question: str, answer: str) -> None:
-        paint, width = self._stream.paint, self._stream.size.columns - 2
-        *first, last = wrap(reveal_controls(question), width, split_words=False)
+    def _print_summary(self, question: str, answer: str) -> None:
+        stream = self._stream
+        width = stream.size.columns - 2
+        lines = wrap(reveal_controls(question), width, split_words=False)
         answer = reveal_controls(answer)
-        gap = " " if cells(f"{last} {answer}") <= width else "\n  "
-        self._stream.print(paint("? ", "yellow") + "\n  ".join([*first, last]) + gap + paint(answer, "cyan"))
+        fits_beside = cells(f"{lines[-1]} {answer}") <= width
+        gap = " " if fits_beside else "\n  "
+        stream.print(stream.paint("? ", "yellow") + "\n  ".join(lines) + gap + stream.paint(answer, "cyan"))
+
+
+def _row_title(choice: Choice, *, margin: int, room: int, detail_column: int) -> str | list[tuple[str, str]]:
+    """Wrap a row. questionary would cut it at the screen's edge, and it may say what a hook would run."""
+    label = reveal_controls(choice.label)
+    detail = reveal_controls(choice.detail)
+    line_break = "\n" + " " * margin
+    wrapped_label = line_break.join(wrap(label, room))
+    if not detail:
+        return wrapped_label
+    if detail_column <= room // 2:
+        indent = detail_column
+        before_detail = pad(label, detail_column)
+    else:
+        indent = 2
+        before_detail = wrapped_label + line_break + " " * indent
+    detail_break = line_break + " " * indent
+    wrapped_detail = detail_break.join(wrap(detail, room - indent))
+    return [("class:text", before_detail), ("class:instruction", wrapped_detail)]
 
 
 def _labels(choices: Sequence[Choice]) -> str:
@@ -135,10 +165,11 @@ def _labels(choices: Sequence[Choice]) -> str:
 
 
 def _add_keys(form: questionary.Question, keys: KeyBindings) -> None:
-    form.application.key_bindings = merge_key_bindings([form.application.key_bindings or KeyBindings(), keys])
+    existing = form.application.key_bindings or KeyBindings()
+    form.application.key_bindings = merge_key_bindings([existing, keys])
 
 
-def _ways_out() -> KeyBindings:
+def _cancel_keys() -> KeyBindings:
     keys = KeyBindings()
 
     @keys.add("escape", eager=True)

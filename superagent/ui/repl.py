@@ -17,6 +17,7 @@ from superagent.ui.wording import PROMPT
 
 
 async def run_repl(config: Config) -> int:
+    """Run a session on standard input, and return the exit code."""
     if not is_terminal(sys.stdin):
         return await _serve_pipe(config)
     if is_terminal(sys.stdout) and not is_dumb_terminal():
@@ -46,9 +47,10 @@ async def _serve_terminal(config: Config) -> None:
         spinner.enter_context(console.busy())
         async with app:
             spinner.close()
-            turns, prompt = Turns(app, console.busy), InputPrompt(console, app.snapshot)
+            turns = Turns(app, console.busy)
+            prompt = InputPrompt(console, app.snapshot)
             console.keyboard.on_escape = turns.interrupt
-            with _on_sigint(lambda: turns.interrupt() if turns.running else prompt.clear()):
+            with _handling_ctrl_c(turns, when_idle=prompt.clear):
                 await turns.serve(prompt.read, with_recaps=True)
             console.keyboard.on_escape = lambda: None
             spinner.enter_context(console.busy())
@@ -57,7 +59,9 @@ async def _serve_terminal(config: Config) -> None:
 
 
 async def _serve_plain_terminal(config: Config) -> None:
-    console, reader, stream = PlainConsole(show_answers=True), LineReader(), Stream(sys.stderr)
+    console = PlainConsole(show_answers=True)
+    reader = LineReader()
+    stream = Stream(sys.stderr)
 
     async def read_line(until: asyncio.Future[Any]) -> str | None:
         line = None
@@ -65,7 +69,8 @@ async def _serve_plain_terminal(config: Config) -> None:
         try:
             line = await reader.read(until)
         finally:
-            stream.write("\n" if line is None else "")
+            if line is None:
+                stream.write("\n")
         return line
 
     app = App(config, console)
@@ -73,16 +78,28 @@ async def _serve_plain_terminal(config: Config) -> None:
         console.show(notice)
     async with app:
         turns = Turns(app)
-        with _on_sigint(lambda: turns.interrupt() if turns.running else stream.write(f"\n{PROMPT} ")):
+        with _handling_ctrl_c(turns, when_idle=lambda: stream.write(f"\n{PROMPT} ")):
             await turns.serve(read_line, with_recaps=True)
 
 
 @contextmanager
-def _on_sigint(handler: Callable[[], None]) -> Iterator[None]:
-    """Afterwards, Ctrl+C cuts short whatever runs at exit."""
-    loop, main = asyncio.get_running_loop(), asyncio.current_task()
-    loop.add_signal_handler(signal.SIGINT, handler)
+def _handling_ctrl_c(turns: Turns, when_idle: Callable[[], None]) -> Iterator[None]:
+    """Make Ctrl+C interrupt the running turn. After the block, it cuts short whatever runs at exit."""
+    loop = asyncio.get_running_loop()
+    main_task = asyncio.current_task()
+
+    def interrupt_turn() -> None:
+        if turns.running:
+            turns.interrupt()
+        else:
+            when_idle()
+
+    def cancel_main_task() -> None:
+        if main_task:
+            main_task.cancel()
+
+    loop.add_signal_handler(signal.SIGINT, interrupt_turn)
     try:
         yield
     finally:
-        loop.add_signal_handler(signal.SIGINT, lambda: main and main.cancel())
+        loop.add_signal_handler(signal.SIGINT, cancel_main_task)

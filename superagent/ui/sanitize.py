@@ -7,11 +7,17 @@ RESET = "\x1b[0m"
 
 # No sequence reaches past its own line, so one that is never closed cannot swallow the rest.
 _CONTROL = re.compile(
-    r"""(?P<colour>\x1b\[[0-9;:]*m)
+    r"""
+    (?P<colour>\x1b\[[0-9;:]*m)
+    # Any other control sequence, such as a cursor movement.
     | (?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]?
+    # A control string, such as a window title, up to its terminator.
     | (?:\x1b[\]PX^_]|[\x90\x98\x9d-\x9f])[^\x07\x1b\x9c\n]*(?:\x07|\x1b\\|\x9c)?
+    # Any other escape sequence.
     | \x1b[ -/]*[0-~]?
-    | [\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]""",
+    # A control character other than tab and line feed, or a lone surrogate.
+    | [\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]
+    """,
     re.VERBOSE,
 )
 _NOT_PLAIN_ASCII = re.compile(r"[^\n\t -~]")
@@ -24,15 +30,19 @@ def strip_controls(text: str) -> str:
 
 def keep_colour(text: str) -> str:
     """Drop every control sequence but colour, and let no colour outlast the text."""
-    kept = _CONTROL.sub(lambda found: found["colour"] or "", text)
-    return kept + RESET if "\x1b" in kept and not kept.endswith(RESET) else kept
+    kept = _CONTROL.sub(lambda match: match["colour"] or "", text)
+    if "\x1b" in kept and not kept.endswith(RESET):
+        return kept + RESET
+    return kept
 
 
 def reveal_controls(text: str) -> str:
-    """For what the user is asked to approve: nothing is dropped, and nothing can hide."""
-    return _NOT_PLAIN_ASCII.sub(lambda found: _reveal(found[0]), text)
+    """Write invisible characters as escapes, so that nothing can hide in what the user is to approve."""
+    return _NOT_PLAIN_ASCII.sub(_reveal, text)
 
 
-def _reveal(character: str) -> str:
-    hidden = unicodedata.category(character) in _INVISIBLE_CATEGORIES
-    return character.encode("unicode_escape").decode() if hidden else character
+def _reveal(match: re.Match[str]) -> str:
+    character = match[0]
+    if unicodedata.category(character) in _INVISIBLE_CATEGORIES:
+        return character.encode("unicode_escape").decode()
+    return character

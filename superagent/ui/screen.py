@@ -6,11 +6,15 @@ from contextlib import contextmanager
 from superagent.ui.stream import Stream
 
 # The terminal shows a frame whole, if it knows how, so nothing flickers.
-_BEGIN_FRAME, _END_FRAME = "\x1b[?2026h", "\x1b[?2026l"
-_NO_WRAP, _WRAP = "\x1b[?7l", "\x1b[?7h"
-_ERASE_LINE, _ERASE_BELOW = "\x1b[2K", "\x1b[J"
+_BEGIN_FRAME = "\x1b[?2026h"
+_END_FRAME = "\x1b[?2026l"
+_NO_WRAP = "\x1b[?7l"
+_WRAP = "\x1b[?7h"
+_ERASE_LINE = "\x1b[2K"
+_ERASE_BELOW = "\x1b[J"
 # No cursor, and a paste arrives marked as one, so that its line breaks submit nothing.
-BUSY_MODES, USUAL_MODES = "\x1b[?25l\x1b[?2004h", "\x1b[?2004l\x1b[?25h"
+BUSY_MODES = "\x1b[?25l\x1b[?2004h"
+USUAL_MODES = "\x1b[?2004l\x1b[?25h"
 
 
 class Screen:
@@ -22,22 +26,34 @@ class Screen:
         self._after_gap = True
 
     def print(self, lines: Sequence[str], footer: Sequence[str] = ()) -> None:
+        """Add lines to the scrollback, and replace the footer below them."""
         if self._held is not None:
             self._held += lines
             return
         # The cursor cannot go back to a line that has scrolled away.
-        footer = list(footer[-max(self.stream.size.lines - 2, 1) :])
+        max_footer_lines = max(self.stream.size.lines - 2, 1)
+        footer = list(footer[-max_footer_lines:])
         if not lines and footer == self._footer:
             return
         if self.make_room:
             self.make_room()
-        frame = [f"\r\x1b[{len(self._footer)}A" if self._footer else ""]
-        if lines:
-            frame += [_ERASE_BELOW, *(f"{line}\n" for line in lines)]
-            self._after_gap = not lines[-1]
-        frame += [_NO_WRAP, *(f"{_ERASE_LINE}{line}\n" for line in footer), _WRAP, _ERASE_BELOW]
+        frame = self._frame(lines, footer)
         self._footer = footer
-        self.stream.write("".join([_BEGIN_FRAME, *frame, _END_FRAME]))
+        if lines:
+            self._after_gap = not lines[-1]
+        self.stream.write(frame)
+
+    def _frame(self, lines: Sequence[str], footer: Sequence[str]) -> str:
+        parts = [_BEGIN_FRAME]
+        if self._footer:
+            parts.append(f"\r\x1b[{len(self._footer)}A")  # Up to the start of the old footer.
+        if lines:
+            parts.append(_ERASE_BELOW)
+            parts += [f"{line}\n" for line in lines]
+        parts.append(_NO_WRAP)
+        parts += [f"{_ERASE_LINE}{line}\n" for line in footer]
+        parts += [_WRAP, _ERASE_BELOW, _END_FRAME]
+        return "".join(parts)
 
     @property
     def gap(self) -> list[str]:
@@ -46,12 +62,13 @@ class Screen:
 
     @contextmanager
     def held(self) -> Iterator[None]:
-        """Nothing may come between a question and what it asks about."""
+        """Hold back new lines, so that nothing comes between a question and what it asks about."""
         self.print(())
         held: list[str] = []
         self._held = held
         try:
             yield
         finally:
-            self._held, self._after_gap = None, False
+            self._held = None
+            self._after_gap = False
             self.print(held)

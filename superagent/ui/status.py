@@ -1,5 +1,7 @@
 """The line under the prompt: model, mode, context use, active hooks and the next schedule."""
 
+from typing import NamedTuple
+
 from prompt_toolkit.formatted_text import StyleAndTextTuples
 
 from superagent.commands.command import CommandContext
@@ -8,31 +10,45 @@ from superagent.permissions.modes import Mode
 from superagent.ui.layout import cells, crop
 from superagent.ui.wording import single_line
 
-_INDENT, _SEPARATOR = "  ", " · "
+_INDENT = "  "
+_SEPARATOR = " · "
+_NOTABLE_CONTEXT_PERCENT = 75
 
 
-def status_line(snapshot: CommandContext, width: int) -> StyleAndTextTuples:
-    """On a narrow terminal it takes more rows, and no part is left out."""
+class _Part(NamedTuple):
+    text: str
+    notable: bool = False
+
+
+def status_line(context: CommandContext, width: int) -> StyleAndTextTuples:
+    """Return the styled status line. On a narrow terminal it takes more rows, and no part is left out."""
     line: StyleAndTextTuples = []
     used = 0
-    for text, notable in _parts(snapshot):
-        text = crop(single_line(text), width - len(_INDENT) - 1)
+    for part in _parts(context):
+        text = crop(single_line(part.text), width - len(_INDENT) - 1)
         if used and used + cells(_SEPARATOR + text) >= width:
             line.append(("", "\n"))
             used = 0
-        lead = _SEPARATOR if used else _INDENT
-        line += [("", lead), ("class:status.notable" if notable else "", text)]
-        used += cells(lead + text)
+        prefix = _SEPARATOR if used else _INDENT
+        style = "class:status.notable" if part.notable else ""
+        line.append(("", prefix))
+        line.append((style, text))
+        used += cells(prefix + text)
     return line
 
 
-def _parts(snapshot: CommandContext) -> list[tuple[str, bool]]:
-    model, mode = snapshot.model, snapshot.mode
-    parts = [(str(model) if model else "no model", False), (f"{mode} mode", mode != Mode.DEFAULT)]
+def _parts(context: CommandContext) -> list[_Part]:
+    model = context.model
+    parts = [
+        _Part(str(model or "no model")),
+        _Part(f"{context.mode} mode", notable=context.mode != Mode.DEFAULT),
+    ]
     if model:
-        percent = 100 * snapshot.conversation.context_tokens // model.context_window
-        parts.append((f"{percent}% context", percent >= 75))
-    parts.append((count(len(snapshot.hooks.active), "hook"), False))
-    if snapshot.scheduler and (next_due := snapshot.scheduler.status()):
-        parts.append((next_due, False))
+        percent = 100 * context.conversation.context_tokens // model.context_window
+        parts.append(_Part(f"{percent}% context", notable=percent >= _NOTABLE_CONTEXT_PERCENT))
+    parts.append(_Part(count(len(context.hooks.active), "hook")))
+    if context.scheduler:
+        next_run = context.scheduler.status()
+        if next_run:
+            parts.append(_Part(next_run))
     return parts

@@ -14,7 +14,10 @@ HINT = "  Your text is kept for the prompt. Press ↑ or ↓, then Enter, to ans
 
 
 def guard_against_typing(question: Application[Any], keyboard: Keyboard) -> KeyBindings:
-    """Text joins the draft, and Enter then waits for an arrow. Only a typed "no" is an answer."""
+    """Return key bindings that keep typed text for the prompt, and then ignore Enter until an arrow key.
+
+    A typed "no" is the exception: with Enter, it cancels the question.
+    """
     keys = KeyBindings()
     typed: list[KeyPress] = []
     has_typed = Condition(lambda: bool(typed))
@@ -31,8 +34,9 @@ def guard_against_typing(question: Application[Any], keyboard: Keyboard) -> KeyB
 
     @keys.add("enter", filter=has_typed, eager=True)
     def end_line(event: KeyPressEvent) -> None:
-        if "".join(press.data for press in typed).lower() in ("n", "no"):
-            keyboard.take_back(len(typed))
+        text = "".join(press.data for press in typed)
+        if text.lower() in ("n", "no"):
+            keyboard.discard_last(len(typed))
             event.app.exit(result=None)
 
     @keys.add("up", filter=has_typed, eager=True)

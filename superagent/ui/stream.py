@@ -30,7 +30,8 @@ class Stream:
     @property
     def size(self) -> os.terminal_size:
         with suppress(OSError):
-            if all(size := os.get_terminal_size(self.file.fileno())):
+            size = os.get_terminal_size(self.file.fileno())
+            if size.columns and size.lines:
                 return size
         return _USUAL_SIZE
 
@@ -50,14 +51,22 @@ class Stream:
         self.write(text + "\n")
 
     def safe(self, text: str) -> str:
-        return keep_colour(text) if self.colour else strip_controls(text)
+        """Remove control sequences from the text, except for colour if this stream takes it."""
+        if self.colour:
+            return keep_colour(text)
+        return strip_controls(text)
 
     def paint(self, text: str, tint: Tint) -> str:
-        return f"\x1b[{_CODES[tint]}m{text}{RESET}" if self.colour and tint and text else text
+        if self.colour and tint and text:
+            return f"\x1b[{_CODES[tint]}m{text}{RESET}"
+        return text
 
     def paint_diff(self, diff: str) -> list[str]:
         return [self.paint(line, _diff_tint(line)) for line in diff.removesuffix("\n").split("\n")]
 
 
 def _diff_tint(line: str) -> Tint:
-    return next((tint for start, tint in _DIFF_TINTS.items() if line.startswith(start)), "")
+    for prefix, tint in _DIFF_TINTS.items():
+        if line.startswith(prefix):
+            return tint
+    return ""

@@ -50,17 +50,19 @@ class TerminalConsole:
         self.keyboard = Keyboard()
         self._activities: list[str] = []
         self._calls: dict[str, ToolStarted] = {}
-        self._last_call = self._last_detail = ""
+        self._last_call_id = ""
+        self._last_detail = ""  # What the last question showed, so that a diff is not shown twice.
         self._progress: deque[str] = deque(maxlen=PROGRESS_LINES)
         self._preview: list[str] = []
-        self._answer_grew = self._answering = False
+        self._answering = False
+        self._answer_grew = False  # Since the last frame.
         self._busy_since = 0.0
         self._spinner: list[str] = []
         self._next_frame: asyncio.TimerHandle | None = None
 
     @contextmanager
     def busy(self) -> Iterator[None]:
-        """Work that ends within a frame never shows the spinner."""
+        """Show the spinner during the block, unless it ends within one frame."""
         self._busy_since = time.monotonic()
         self._next_frame = asyncio.get_running_loop().call_later(FRAME_SECONDS, self._draw_frame)
         self.stream.write(BUSY_MODES)
@@ -68,7 +70,8 @@ class TerminalConsole:
             yield
         finally:
             self._next_frame.cancel()
-            self._next_frame, self._spinner = None, []
+            self._next_frame = None
+            self._spinner = []
             self._calls.clear()
             self._progress.clear()
             self._end_answer()
@@ -78,24 +81,25 @@ class TerminalConsole:
     def show(self, notice: Notice) -> None:
         match notice:
             case Activity(label, running):
-                self._track(label, running)
+                self._track_activity(label, running)
             case AnswerText(text):
                 self._markdown.add(text)
-                self._answering = self._answer_grew = True
+                self._answering = True
+                self._answer_grew = True
             case AnswerEnded(discarded):
                 self._end_answer(discarded)
             case ToolStarted():
                 self._calls[notice.call_id] = notice
-                self._announce(notice)
+                self._show_call(notice)
             case ToolFinished():
-                self._report(notice)
+                self._show_result(notice)
             case Progress(text) if self._calls:
                 self._progress.append(strip_controls(text).expandtabs(4))
             case _:
                 self._print(self._lines(notice))
 
     def echo(self, line: str) -> None:
-        """What the user entered, as it stays in the scrollback."""
+        """Print what the user entered, so that it stays in the scrollback."""
         lines = wrap(strip_controls(line), self.stream.size.columns - 2, split_words=False)
         text = "\n  ".join(self.stream.paint(part, "bold") for part in lines)
         self._print([*self.screen.gap, f"{self.stream.paint(PROMPT, 'cyan')} {text}"])
@@ -110,34 +114,44 @@ class TerminalConsole:
                 return [stream.paint(line, NOTE_TINTS[level]) for line in lines]
             case Progress(text):
                 return [stream.paint(stream.safe(text.rstrip()), "dim")]
-        if not notice.syntax:
-            return [part for line in output_text(notice, stream).split("\n") for part in self._fitted(line)]
-        if notice.syntax == "diff" or not stream.colour:
-            return [output_text(notice, stream)]
+        return self._output_lines(notice)
+
+    def _output_lines(self, output: Output) -> list[str]:
+        stream = self.stream
+        if not output.syntax:
+            lines = []
+            for line in output_text(output, stream).split("\n"):
+                lines += self._wrap_if_too_wide(line)
+            return lines
+        if output.syntax == "diff" or not stream.colour:
+            return [output_text(output, stream)]
         from superagent.ui.markdown import highlight
 
-        return highlight(notice.text, notice.syntax, stream)
+        return highlight(output.text, output.syntax, stream)
 
-    def _fitted(self, line: str) -> list[str]:
+    def _wrap_if_too_wide(self, line: str) -> list[str]:
         width = self.stream.size.columns
-        return [line] if cells(strip_controls(line)) <= width else wrap(line, width, split_words=False)
+        if cells(strip_controls(line)) <= width:
+            return [line]
+        return wrap(line, width, split_words=False)
 
-    def _track(self, label: str, running: bool) -> None:
+    def _track_activity(self, label: str, running: bool) -> None:
         if running:
             self._activities.insert(0, label)
         elif label in self._activities:
             self._activities.remove(label)
 
-    def _announce(self, call: ToolStarted) -> None:
+    def _show_call(self, call: ToolStarted) -> None:
         self._print([*self.screen.gap, call_line(call, self.stream)])
-        self._last_call = call.call_id
+        self._last_call_id = call.call_id
 
-    def _report(self, result: ToolFinished) -> None:
+    def _show_result(self, result: ToolFinished) -> None:
         call = self._calls.pop(result.call_id, None)
-        if call and self._last_call != call.call_id:
-            self._announce(call)  # Calls that run side by side end in any order.
+        if call and self._last_call_id != call.call_id:
+            self._show_call(call)  # Calls that run side by side end in any order.
         self._progress.clear()
-        self._print(result_lines(result, self.stream, with_diff=result.diff not in self._last_detail))
+        diff_was_shown = result.diff in self._last_detail
+        self._print(result_lines(result, self.stream, with_diff=not diff_was_shown))
         self._last_detail = ""
 
     @cached_property
@@ -147,40 +161,65 @@ class TerminalConsole:
         return MarkdownStream(self.stream)
 
     def _end_answer(self, discarded: bool = False) -> None:
-        if self._answering:
-            lines, self._preview = self._markdown.finish(), []
-            self._answering = self._answer_grew = False
-            self._print([] if discarded else self._spaced(lines))
-            self._print(self.screen.gap)
+        if not self._answering:
+            return
+        lines = self._markdown.finish()
+        self._preview = []
+        self._answering = False
+        self._answer_grew = False
+        if discarded:
+            lines = []
+        self._print_blocks(lines)
+        self._print(self.screen.gap)
 
-    def _spaced(self, blocks: list[str]) -> list[str]:
-        return blocks and [*self.screen.gap, *blocks[1:]]
+    def _print_blocks(self, lines: list[str]) -> None:
+        """Print rendered Markdown. Its first line is blank, and is left out after another blank line."""
+        if lines:
+            lines = [*self.screen.gap, *lines[1:]]
+        self._print(lines)
 
     def _print(self, lines: Sequence[str]) -> None:
         self.screen.print(lines, [*self._preview, *self._spinner])
 
     def _draw_frame(self) -> None:
-        started, final = time.monotonic(), list[str]()
+        started = time.monotonic()
+        final: list[str] = []
         if self._answer_grew:
             final, self._preview = self._markdown.advance()
             self._answer_grew = False
         self._spinner = self._spinner_lines(started - self._busy_since)
-        self._print(self._spaced(final))
+        self._print_blocks(final)
         # However long an unfinished block grows, drawing takes a fifth of the time at most.
         pause = max(FRAME_SECONDS, 4 * (time.monotonic() - started))
         self._next_frame = asyncio.get_running_loop().call_later(pause, self._draw_frame)
 
     def _spinner_lines(self, seconds: float) -> list[str]:
-        paint, width = self.stream.paint, self.stream.size.columns - 3
-        labels = [*self._activities, *(call.name for call in self._calls.values()), "Working"]
-        label = crop(single_line(labels[0]), width)
-        hint = f" · {seconds:.0f}s · Esc interrupts"
-        mark = paint(_SPINNER[int(seconds / FRAME_SECONDS) % len(_SPINNER)], "cyan")
+        """Return the running tool's latest output, the spinner, and what the user has typed meanwhile."""
+        paint = self.stream.paint
+        width = self.stream.size.columns - 3
         lines = [paint(crop(f"    {line}", width), "dim") for line in self._progress]
-        lines += ["", f"{mark} {label}{paint(hint, 'dim') if cells(label + hint) <= width else ''}"]
-        if typed := " ".join(strip_controls(self.keyboard.typed_ahead).split()):
+        lines.append("")
+
+        frame = int(seconds / FRAME_SECONDS) % len(_SPINNER)
+        label = crop(single_line(self._spinner_label()), width)
+        spinner = f"{paint(_SPINNER[frame], 'cyan')} {label}"
+        hint = f" · {seconds:.0f}s · Esc interrupts"
+        if cells(label + hint) <= width:
+            spinner += paint(hint, "dim")
+        lines.append(spinner)
+
+        typed = " ".join(strip_controls(self.keyboard.typed_ahead).split())
+        if typed:
             lines.append(paint(crop(f"» {typed[-width:]}", width + 2), "dim"))
         return lines
+
+    def _spinner_label(self) -> str:
+        if self._activities:
+            return self._activities[0]
+        if self._calls:
+            oldest_call = next(iter(self._calls.values()))
+            return oldest_call.name
+        return "Working"
 
     @cached_property
     def _questions(self) -> Questions:
@@ -196,7 +235,8 @@ class TerminalConsole:
                 yield
             finally:
                 self._spinner = []
-                self.stream.write(BUSY_MODES if self._next_frame else "")
+                if self._next_frame:
+                    self.stream.write(BUSY_MODES)
 
     async def ask(self, question: str, *, default: str = "", secret: bool = False) -> str | None:
         return await self._questions.ask(question, default, secret)
@@ -204,7 +244,8 @@ class TerminalConsole:
     async def choose(
         self, question: str, choices: Sequence[Choice], detail: Output | None = None
     ) -> str | None:
-        self._last_detail = detail.text if detail else self._last_detail
+        if detail:
+            self._last_detail = detail.text
         return await self._questions.choose(question, choices, detail)
 
     async def choose_many(self, question: str, choices: Sequence[Choice]) -> list[str] | None:

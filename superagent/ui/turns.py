@@ -1,7 +1,6 @@
 """Runs typed lines and due schedules one at a time, each as a task that can be interrupted."""
 
 import asyncio
-import traceback
 from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, TypeVar
@@ -13,22 +12,24 @@ from superagent.daemon.scheduled import run_due
 from superagent.dispatch import Input
 from superagent.model.sdk import preload
 from superagent.schedule.runs import Due
+from superagent.system.crash_log import report_crash
 from superagent.ui.greeting import recap
 
 # The prompt has this long to itself: no import slows its first drawing, and no busy job starves it.
 HEAD_START_SECONDS = 0.2
 
-# Gives a line, or None when the future is done first. Raises EOFError at the end of input.
+# Returns a line, or None when the future is done first. Raises EOFError at the end of input.
 ReadLine = Callable[[asyncio.Future[Any]], Awaitable[str | None]]
 Result = TypeVar("Result")
 
 
 class Turns:
     def __init__(self, app: App, busy: Callable[[], AbstractContextManager[None]] = nullcontext) -> None:
-        self._app, self._busy = app, busy
+        self._app = app
+        self._busy = busy
         self._turn: asyncio.Task[Any] | None = None
-        self._recapped = ""
-        self._stopped_loops = ""
+        self._recapped_id = ""
+        self._stopped_loops = ""  # A message to show once the interrupted turn has ended.
         self.last_failure = 0  # The exit code of the last typed line that failed.
 
     @property
@@ -36,6 +37,7 @@ class Turns:
         return self._turn is not None
 
     async def serve(self, read_line: ReadLine, *, with_recaps: bool) -> None:
+        """Run what is typed and what comes due, until the input ends or a command exits."""
         await self._offer_approvals()
         if self._app.snapshot().model:
             asyncio.get_running_loop().call_later(HEAD_START_SECONDS, preload)
@@ -51,22 +53,27 @@ class Turns:
                 due.cancel()
             if line is None:
                 await self._run(run_due(self._app, due.result()))
-            elif line.strip() and not await self._enter(line):
-                return
+            elif line.strip():
+                keep_going = await self._run_line(line)
+                if not keep_going:
+                    return
 
     def interrupt(self) -> None:
         """End the running turn, if any, and the conversation's loops."""
-        stopped = self._app.scheduler.stop_loops() if self._app.scheduler else ""
+        stopped = ""
+        if self._app.scheduler:
+            stopped = self._app.scheduler.stop_loops()
         if self._turn and not self._turn.done():
             self._stopped_loops = stopped or self._stopped_loops
             self._turn.cancel()
         elif stopped:
             self._app.console.show(Note(stopped, "warning"))
 
-    async def _enter(self, line: str) -> bool:
-        """False when the line asks to leave."""
+    async def _run_line(self, line: str) -> bool:
+        """Run a typed line. Return False if it asks to exit."""
         word = command_word(line)
-        with activity(self._app.console, f"/{word}") if word else nullcontext():
+        spinner_label = activity(self._app.console, f"/{word}") if word else nullcontext()
+        with spinner_label:
             outcome = await self._run(self._app.dispatch(Input(line)))
         if outcome:
             self.last_failure = outcome.exit_code or self.last_failure
@@ -81,11 +88,13 @@ class Turns:
 
     async def _next_due(self) -> Due:
         await asyncio.sleep(HEAD_START_SECONDS)
+        if self._app.scheduler:
+            return await self._app.scheduler.next_due()
         never: asyncio.Future[Due] = asyncio.Future()
-        return await (self._app.scheduler.next_due() if self._app.scheduler else never)
+        return await never
 
     async def _run(self, work: Coroutine[Any, Any, Result]) -> Result | None:
-        """None when the user interrupts it."""
+        """Run the work as one turn. Return None if the user interrupts it, or if it crashes."""
         turn = asyncio.create_task(work)
         self._turn = turn
         with self._busy():
@@ -96,22 +105,26 @@ class Turns:
                 if turn.cancel():
                     await asyncio.wait([turn])
                 self._turn = None
-        for news in filter(None, ["Interrupted." if turn.cancelled() else "", self._stopped_loops]):
-            self._app.console.show(Note(news, "warning"))
-        self._stopped_loops = ""
+        if turn.cancelled():
+            self._app.console.show(Note("Interrupted.", "warning"))
+        if self._stopped_loops:
+            self._app.console.show(Note(self._stopped_loops, "warning"))
+            self._stopped_loops = ""
         if turn.cancelled():
             return None
-        if error := turn.exception():
-            # A fault of ours costs one turn, not the session.
-            details = "".join(traceback.format_exception(error))
-            self._app.console.show(Note(f"{details}This is a bug in Superagent. Please report it.", "error"))
+        error = turn.exception()
+        if error:
+            # A bug of ours costs one turn, not the session.
+            report_crash(error, self._app.project, self._app.console)
             self.last_failure = 1
             return None
         return turn.result()
 
     def _recap(self) -> None:
-        snapshot = self._app.snapshot()
-        if snapshot.conversation.id != self._recapped:
-            self._recapped = snapshot.conversation.id
-            for notice in recap(snapshot):
-                self._app.console.show(notice)
+        """Show where the conversation stands, once each time that it is switched."""
+        context = self._app.snapshot()
+        if context.conversation.id == self._recapped_id:
+            return
+        self._recapped_id = context.conversation.id
+        for notice in recap(context):
+            self._app.console.show(notice)

@@ -1,5 +1,6 @@
 from hypothesis import given
 from hypothesis import strategies as st
+from rich.cells import cell_len
 
 from superagent.core.console import Table
 from superagent.ui.layout import cells, crop, table_lines, wrap
@@ -51,3 +52,16 @@ def test_one_long_cell_does_not_make_the_other_rows_wrap(sized_stream):
 
 def test_a_wrapped_line_keeps_its_indent():
     assert wrap("  one two three", 10) == ["  one two", "  three"]
+
+
+def test_a_combining_accent_takes_no_cell_and_stays_with_its_letter():
+    assert wrap("e\u0301" * 3, 2) == ["e\u0301e\u0301", "e\u0301"]
+
+
+def test_a_wide_character_survives_a_column_that_is_too_narrow_for_it():
+    assert wrap("語語", 1) == ["語", "語"]
+
+
+def test_the_shortcut_for_narrow_text_agrees_with_rich():
+    for character in filter(str.isprintable, map(chr, range(0x3100))):
+        assert cells(character) == cell_len(character), hex(ord(character))

@@ -29,3 +29,13 @@ def test_a_diff_is_coloured(sized_stream):
     result = ToolFinished("1", "file_edit", "Edited.", False, "--- a\n+++ a\n@@ -1 +1 @@\n-old\n+new\n")
     lines = result_lines(result, sized_stream(colour=True), with_diff=True)
     assert lines[-2:] == ["    \x1b[31m-old\x1b[0m", "    \x1b[32m+new\x1b[0m"]
+
+
+def test_a_search_shows_its_pattern_and_then_its_path(sized_stream):
+    call = ToolStarted("1", "grep", {"path": "src", "ignore_case": True, "pattern": "TODO"})
+    assert call_line(call, sized_stream()) == "● grep TODO src"
+
+
+def test_a_file_that_was_read_shows_only_its_length(sized_stream):
+    result = ToolFinished("1", "read_file", "one\ntwo\n", False)
+    assert result_lines(result, sized_stream(), with_diff=True) == ["  └ 2 lines"]
