@@ -1,4 +1,4 @@
-"""One adapter a format. The first to find a name has it."""
+"""The list of hook formats. When two of them find the same name, the earlier one has it."""
 
 from superagent.core.project import Project
 from superagent.hooks.definitions import Format, Source
@@ -19,7 +19,7 @@ FORMATS: tuple[Format, ...] = (
 
 
 def flag_sources(mapping: str | None, project: Project) -> list[Source]:
-    """The hook that `--hooks` gives, if any."""
+    """Return the hook that `--hooks` gives, if there is one."""
     if mapping is None:
         return []
     from superagent.hooks.formats.cecli.flag import HooksFlag

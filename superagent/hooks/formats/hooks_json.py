@@ -1,17 +1,26 @@
 """`hooks.json` at the project's root."""
 
 import os
+import sys
 from collections.abc import Iterator
 
 from superagent.core.project import Project
+from superagent.core.text import join_lines
 from superagent.documents import read_json_object
 from superagent.hooks import replies
-from superagent.hooks.definitions import DEFAULT_TIMEOUT, Handler, Hook, Program, Request, Source
+from superagent.hooks.definitions import DEFAULT_TIMEOUT, Format, Handler, Hook, Program, Request, Source
 from superagent.hooks.event_table import Event
 from superagent.hooks.events import EventContext, Reply
 from superagent.hooks.fields import NOTE_PREFIXES, Fields
-from superagent.hooks.formats import hooks_json, named_events
-from superagent.hooks.formats.validation import refuse_unknown, skipping
+from superagent.hooks.formats.matchers import read_matcher
+from superagent.hooks.formats.named_events import (
+    NamedEvent,
+    contains_gate,
+    event_name,
+    is_gate,
+    read_named_event,
+)
+from superagent.hooks.formats.validation import refuse_unknown, skip_on_error
 from superagent.hooks.programs import hook_variables
 from superagent.hooks.scripts import find_scripts
 from superagent.system.processes import SHELL_COULD_NOT_RUN, ProcessResult
@@ -19,68 +28,99 @@ from superagent.system.processes import SHELL_COULD_NOT_RUN, ProcessResult
 NAME = "hooks.json"
 BLOCKED = "tool blocked by PreToolUse hook:"
 
-_TOOL_KEYS = {"toolName": "tool_name", "args": "tool_input", "result": "tool_result"}
+_THIS_FORMAT: Format = sys.modules[__name__]
+_DOCUMENT_KEYS = ("hooks", "version", "description")
+_ENTRY_KEYS = ("run", "matcher", "timeout", "name", "enabled", "subagents")
+_PAYLOAD_KEYS = {"toolName": "tool_name", "args": "tool_input", "result": "tool_result"}
 
 
 def discover(project: Project) -> Iterator[Source]:
-    if os.path.lexists(path := project.root / NAME):
-        yield Source(NAME, path, hooks_json)
+    path = project.root / NAME
+    if os.path.lexists(path):
+        yield Source(NAME, path, _THIS_FORMAT)
 
 
 def load(source: Source, project: Project) -> Hook:
     document = Fields(read_json_object(source.path), source.path)
-    # Events may stand at the top, even beside an outer "hooks".
-    tables = [(document.child("hooks"), ()), (document, ("hooks", "version", "description"))]
-    handlers = [
-        handler
-        for table, other_keys in tables
-        for spelled in table.values
-        if spelled.lower() not in other_keys and not spelled.startswith(NOTE_PREFIXES)
-        for handler in _handlers(table, spelled, project)
-    ]
+    handlers = _read_table(document.child("hooks"), project)
+    # Events may also be at the top level, even beside an outer "hooks".
+    handlers += _read_table(document, project, other_keys=_DOCUMENT_KEYS)
     return Hook(NAME, handlers=tuple(handlers), warnings=tuple(document.warnings), configs=(source.path,))
 
 
-def _handlers(table: Fields, spelled: str, project: Project) -> Iterator[Handler]:
-    vital = named_events.is_gate(spelled) or named_events.holds_gate(spelled, table.values[spelled])
-    with skipping(table, vital=vital):
-        named = named_events.read_event(spelled, table, spelled)
-        for number, entry in enumerate(table.entries(spelled), 1):
-            with skipping(table, vital=vital):
-                if not entry.flag("enabled", default=True):
-                    continue
-                line, root = entry.text("run"), project.root
-                refuse_unknown(entry, ("run", "matcher", "timeout", "name", "enabled", "subagents"))
-                scripts = find_scripts(line, root, hook_variables(root, project))
-                yield Handler(
-                    NAME,
-                    entry.text("name", "") or f"{named.name}-{number}",
-                    named.event,
-                    Program(line, root, root, {}, entry.seconds("timeout", DEFAULT_TIMEOUT), scripts=scripts),
-                    hooks_json,
-                    (*named_events.read_matcher(entry, named), *named.narrowed),
-                    subagents=named.follows_into_subagents(entry),
-                )
+def _read_table(table: Fields, project: Project, other_keys: tuple[str, ...] = ()) -> list[Handler]:
+    handlers = []
+    for key in table.values:
+        if key.lower() not in other_keys and not key.startswith(NOTE_PREFIXES):
+            handlers += _read_event_handlers(table, key, project)
+    return handlers
 
 
-def request(handler: Handler, occurrence: EventContext) -> Request:
-    payload = dict.fromkeys(_TOOL_KEYS.values()) | {
-        _TOOL_KEYS.get(key, key): value for key, value in occurrence.payload.items()
-    }
-    payload["event"] = named_events.name_of(occurrence)
-    return replies.request(handler, occurrence)._replace(input=payload)
+def _read_event_handlers(table: Fields, key: str, project: Project) -> list[Handler]:
+    required = is_gate(key) or contains_gate(key, table.values[key])
+    handlers = []
+    with skip_on_error(table, required=required):
+        named = read_named_event(key, table, key)
+        for number, entry in enumerate(table.entries(key), 1):
+            with skip_on_error(table, required=required):
+                if entry.flag("enabled", default=True):
+                    handlers.append(_read_handler(entry, named, number, project))
+    return handlers
 
 
-def reply(handler: Handler, occurrence: EventContext, run: ProcessResult) -> Reply:
-    answer = replies.reply(handler, occurrence, run, undeclared=True)
-    if run.exit_code and answer.reason in ("", run.stderr.strip()):
-        answer = answer._replace(reason=f"{run.stdout.strip()}\n{run.stderr.strip()}".strip())
-    went_well = not answer.failure and answer.decision != "deny"
-    if occurrence.event is Event.POST_TOOL and went_well:
-        return answer._replace(receipt=f"hook: {named_events.name_of(occurrence)} {occurrence.names[0]} ok")
-    if occurrence.event is not Event.PRE_TOOL or went_well:
-        return answer
-    # Here any exit code is a way to say no, but for the shell's own two for a command that did not start.
-    refused = run.exit_code not in (None, 0, *SHELL_COULD_NOT_RUN) and answer.failure.startswith("it exited")
-    blocked = answer._replace(reason=f"{BLOCKED} {answer.reason or answer.failure}".strip())
-    return blocked._replace(decision="deny", failure="") if refused else blocked
+def _read_handler(entry: Fields, named: NamedEvent, number: int, project: Project) -> Handler:
+    line = entry.text("run")
+    refuse_unknown(entry, _ENTRY_KEYS)
+    name = entry.text("name", "") or f"{named.name}-{number}"
+    program = Program(
+        line,
+        cwd=project.root,
+        hook_folder=project.root,
+        env={},
+        timeout=entry.seconds("timeout", DEFAULT_TIMEOUT),
+        scripts=find_scripts(line, project.root, hook_variables(project.root, project)),
+    )
+    return Handler(
+        hook=NAME,
+        name=name,
+        event=named.event,
+        action=program,
+        dialect=HooksJsonDialect(),
+        matches=(*read_matcher(entry, named), *named.conditions),
+        subagents=named.follows_into_subagents(entry),
+    )
+
+
+class HooksJsonDialect:
+    """The native dialect with other payload keys, in which a failing exit code denies a tool call."""
+
+    def request(self, handler: Handler, context: EventContext) -> Request:
+        # The tool keys are there on every event, as null where they do not apply.
+        payload = dict.fromkeys(_PAYLOAD_KEYS.values())
+        for key, value in context.payload.items():
+            payload[_PAYLOAD_KEYS.get(key, key)] = value
+        payload["event"] = event_name(context)
+        return replies.request(handler, context)._replace(input=payload)
+
+    def reply(self, handler: Handler, context: EventContext, run: ProcessResult) -> Reply:
+        reply = replies.reply(handler, context, run, undeclared=True)
+        if run.exit_code and reply.reason in ("", run.stderr.strip()):
+            reply = reply._replace(reason=join_lines(run.stdout.strip(), run.stderr.strip()))
+
+        succeeded = not reply.failure and reply.decision != "deny"
+        if context.event is Event.POST_TOOL and succeeded:
+            return reply._replace(receipt=f"hook: {event_name(context)} {context.names[0]} ok")
+        if context.event is not Event.PRE_TOOL or succeeded:
+            return reply
+
+        reply = reply._replace(reason=f"{BLOCKED} {reply.reason or reply.full_failure}".strip())
+        if reply.failure and _exit_code_denies(handler, run):
+            return reply._replace(decision="deny", failure="", failure_detail="")
+        return reply
+
+
+def _exit_code_denies(handler: Handler, run: ProcessResult) -> bool:
+    """Return whether the command itself chose a failing exit code, rather than not starting or dying."""
+    if run.failure or run.exit_code is None or run.exit_code <= 0:
+        return False
+    return run.exit_code not in SHELL_COULD_NOT_RUN and not replies.missing_script(handler.action, run)

@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -18,6 +19,7 @@ from superagent.hooks.definitions import (
     DEFAULT_TIMEOUT,
     Action,
     Dialect,
+    Format,
     Handler,
     Hook,
     HookCommand,
@@ -27,9 +29,8 @@ from superagent.hooks.definitions import (
     RunMode,
     Source,
 )
-from superagent.hooks.event_table import REWRITABLE, Event
+from superagent.hooks.event_table import REWRITABLE, TOOL_EVENTS, Event
 from superagent.hooks.fields import Fields
-from superagent.hooks.formats import native
 from superagent.hooks.formats.claude.tool_names import native_name
 from superagent.hooks.matching import read_matches
 from superagent.hooks.programs import hook_variables, resolved_variables
@@ -72,46 +73,31 @@ MANIFEST_KEYS = (
     "dev",
 )
 
-_EVENT_SPELLINGS = {event.replace("_", ""): event for event in Event} | {
+_THIS_FORMAT: Format = sys.modules[__name__]
+_EVENT_ALIASES = {
     "pretooluse": Event.PRE_TOOL,
     "posttooluse": Event.POST_TOOL,
     "userpromptsubmit": Event.USER_PROMPT,
 }
+_EVENT_SPELLINGS = {event.replace("_", ""): event for event in Event} | _EVENT_ALIASES
 
 
 def discover(project: Project) -> Iterator[Source]:
     for folder in subfolders(project.hooks_folder):
         if HOOK_NAME.fullmatch(folder.name) or (folder / MANIFEST).exists():
-            yield Source(folder.name, folder, native)
+            yield Source(folder.name, folder, _THIS_FORMAT)
 
 
 def load(source: Source, project: Project) -> Hook:
-    folder, path = source.path, source.path / MANIFEST
     _check_folder(source)
+    path = source.path / MANIFEST
     manifest = Fields(read_json_object(path), path)
     manifest.warn_of_unknown(MANIFEST_KEYS)
-    reader = _Reader(source, project, manifest, _RunOptions(_own_python(folder)).under(manifest))
-    own_tool = [manifest] if "command" in manifest or "parameters" in manifest else []
-    tools = own_tool + reader.entries(TOOL_KEYS, "tools")
-    handlers = tuple(filter(None, map(reader.handler, reader.entries(HANDLER_KEYS, "event_hooks", "hooks"))))
-    shelf = read_skills(folder / "skills", folder / ".agents/skills")
-    hook = Hook(
-        source.name,
-        manifest.text("description", ""),
-        folder,
-        tuple(map(reader.tool, tools)),
-        tuple(map(reader.command, reader.entries(COMMAND_KEYS, "slash_commands", "slashCommands"))),
-        handlers,
-        shelf.skills,
-        dev=reader.program(manifest, "dev") if "dev" in manifest else None,
-        warnings=(*manifest.warnings, *shelf.warnings),
-        configs=(path,),
-        code=tuple(reader.python_files),
-        watched=(*shelf.watched, folder / ".venv"),
-    )
+    defaults = _RunSettings(env=_virtualenv_variables(source.path)).overridden_by(manifest)
+    hook = _ManifestReader(source, project, manifest, defaults).read_hook()
     if any(isinstance(action, Program) and action.mode == "worker" for action in hook.actions):
         # A worker holds the modules that it imported, also those that git does not track.
-        return replace(hook, watched=(*hook.watched, *code_files(folder)))
+        return replace(hook, watched=(*hook.watched, *code_files(source.path)))
     return hook
 
 
@@ -121,7 +107,8 @@ def _check_folder(source: Source) -> None:
         raise DocumentError(folder, "a hook's name has only letters, digits, - and _. Rename the folder.")
     if os.path.lexists(folder / MANIFEST):
         return
-    if problem := link_problem(folder):
+    problem = link_problem(folder)
+    if problem:
         raise ConfigError(problem)
     if not any(folder.glob("*")):
         problem = "the folder is empty. If it is a nested repository, clone it (git submodule update --init)."
@@ -130,126 +117,196 @@ def _check_folder(source: Source) -> None:
 
 
 def read_event(entry: Fields, key: str = "event") -> Event:
-    spelled = entry.text(key)
-    if event := _EVENT_SPELLINGS.get(re.sub(r"[-_\s]", "", spelled.lower())):
-        return event
-    advice = did_you_mean(spelled, Event) or f" Use one of {', '.join(Event)}."
-    raise entry.error(key, f'unknown event "{spelled}".{advice}')
+    """Return the event that the entry names, whatever its case and separators."""
+    spelling = entry.text(key)
+    event = _EVENT_SPELLINGS.get(re.sub(r"[-_\s]", "", spelling.lower()))
+    if event is None:
+        advice = did_you_mean(spelling, Event) or f" Use one of {', '.join(Event)}."
+        raise entry.error(key, f'unknown event "{spelling}".{advice}')
+    return event
 
 
-class _RunOptions(NamedTuple):
-    """What the hook sets for all its entries, and each entry may set again."""
+class _RunSettings(NamedTuple):
+    """What the manifest sets for all its entries, and each entry may override."""
 
     env: dict[str, str]
     timeout: float = DEFAULT_TIMEOUT
     cwd: str = "hook"
     mode: str = ""
 
-    def under(self, entry: Fields) -> "_RunOptions":
-        return _RunOptions(
-            self.env | entry.variables("env"),
-            entry.seconds("timeout", self.timeout),
-            entry.choice("cwd", ("hook", "project"), self.cwd),
-            entry.choice("mode", MODES, self.mode),
+    def overridden_by(self, entry: Fields) -> "_RunSettings":
+        return _RunSettings(
+            env=self.env | entry.variables("env"),
+            timeout=entry.seconds("timeout", self.timeout),
+            cwd=entry.choice("cwd", ("hook", "project"), self.cwd),
+            mode=entry.choice("mode", MODES, self.mode),
         )
 
 
 @dataclass(frozen=True)
-class _Reader:
+class _ManifestReader:
     source: Source
     project: Project
     manifest: Fields
-    options: _RunOptions
+    defaults: _RunSettings
     python_files: dict[Path, "HookFile"] = field(default_factory=dict)
 
-    def entries(self, known: tuple[str, ...], *spellings: str) -> list[Fields]:
-        entries = [entry for key in spellings for entry in self.manifest.entries(key)]
+    def read_hook(self) -> Hook:
+        folder = self.source.path
+        tool_entries = self._entries("tools", known_keys=TOOL_KEYS)
+        if "command" in self.manifest or "parameters" in self.manifest:
+            tool_entries.insert(0, self.manifest)  # The manifest itself describes a tool.
+
+        handlers = []
+        for entry in self._entries("event_hooks", "hooks", known_keys=HANDLER_KEYS):
+            handler = self._read_handler(entry)
+            if handler is not None:
+                handlers.append(handler)
+
+        skill_set = read_skills(folder / "skills", folder / ".agents/skills")
+        description = self.manifest.text("description", "")
+        tools = [self._read_tool(entry) for entry in tool_entries]
+        command_entries = self._entries("slash_commands", "slashCommands", known_keys=COMMAND_KEYS)
+        commands = [self._read_slash_command(entry) for entry in command_entries]
+        dev = None
+        if "dev" in self.manifest:
+            dev = self._read_program(self.manifest, "dev")
+
+        return Hook(
+            self.source.name,
+            description=description,
+            folder=folder,
+            tools=tuple(tools),
+            commands=tuple(commands),
+            handlers=tuple(handlers),
+            skills=skill_set.skills,
+            dev=dev,
+            warnings=(*self.manifest.warnings, *skill_set.warnings),
+            configs=(folder / MANIFEST,),
+            code=tuple(self.python_files),
+            watched=(*skill_set.watched, folder / ".venv"),
+        )
+
+    def _entries(self, *list_keys: str, known_keys: tuple[str, ...]) -> list[Fields]:
+        entries: list[Fields] = []
+        for key in list_keys:
+            entries.extend(self.manifest.entries(key))
         for entry in entries:
-            entry.warn_of_unknown(known)
+            entry.warn_of_unknown(known_keys)
         return entries
 
-    def tool(self, entry: Fields) -> HookTool:
+    def _read_tool(self, entry: Fields) -> HookTool:
+        schema = entry.values.get("parameters") or {"type": "object", "properties": {}}
         try:
-            parameters, repairs = repair_schema(
-                entry.values.get("parameters") or {"type": "object", "properties": {}}
-            )
+            parameters, repairs = repair_schema(schema)
         except ConfigError as error:
             raise entry.error("parameters", str(error)) from None
         for repair in repairs:
             entry.warn("parameters", repair)
         if "description" not in entry:
             entry.warn("description", "missing. Add it, so that the model knows when to use the tool.")
+
+        name = entry.text("name").strip()
+        description = entry.text("description", "")
+        if "parameters" in entry and "command" not in entry:
+            program = self._program(DEFAULT_TOOL_COMMAND, entry)
+        else:
+            program = self._read_program(entry)
         return HookTool(
-            entry.text("name").strip(),
-            entry.text("description", ""),
-            parameters,
-            self.program(entry, default=DEFAULT_TOOL_COMMAND if "parameters" in entry else None),
-            entry.flag("read_only"),
-            entry.flag("confirm"),
+            name=name,
+            description=description,
+            parameters=parameters,
+            action=program,
+            read_only=entry.flag("read_only"),
+            confirm=entry.flag("confirm"),
         )
 
-    def command(self, entry: Fields) -> HookCommand:
+    def _read_slash_command(self, entry: Fields) -> HookCommand:
         name = _command_name(entry, "name", entry.text("name"))
-        spelled = split_names(*entry.texts("aliases"))
-        aliases = tuple(_command_name(entry, "aliases", word) for word in spelled)
+        alias_words = split_names(*entry.texts("aliases"))
+        aliases = tuple(_command_name(entry, "aliases", word) for word in alias_words)
         return HookCommand(
-            name, entry.text("description", ""), self.program(entry), aliases, entry.flag("prompt")
+            name=name,
+            description=entry.text("description", ""),
+            action=self._read_program(entry),
+            aliases=aliases,
+            prompt=entry.flag("prompt"),
         )
 
-    def handler(self, entry: Fields) -> Handler | None:
-        event, rewrites, is_async = read_event(entry), entry.flag("rewrites"), entry.flag("async")
+    def _read_handler(self, entry: Fields) -> Handler | None:
+        event = read_event(entry)
+        rewrites = entry.flag("rewrites")
+        is_async = entry.flag("async")
         if rewrites and is_async:
             raise entry.error("async", 'its reply is ignored, so it cannot rewrite. Remove "async".')
         if rewrites and event not in REWRITABLE:
             entry.warn("rewrites", f"has no effect on {event}. Remove it.")
-        action, dialect = (
-            self._python_class(entry, event) if "file" in entry else (self.program(entry), replies)
-        )
+            rewrites = False
+
+        action, dialect = self._read_action(entry, event)
         if action is None:
             return None
-        _warn_of_dead_names(entry.child("matches"))
+        _warn_of_unmatchable_names(entry.child("matches"))
         return Handler(
-            self.source.name,
-            entry.text("name", "") or self.source.name,
-            event,
-            action,
-            dialect,
-            read_matches(entry, event),
-            int(entry.number("priority", DEFAULT_PRIORITY)),
+            hook=self.source.name,
+            name=entry.text("name", "") or self.source.name,
+            event=event,
+            action=action,
+            dialect=dialect,
+            matches=read_matches(entry, event),
+            priority=int(entry.number("priority", DEFAULT_PRIORITY)),
             fails_closed=entry.choice("on_error", ("block", "warn")) != "warn",
             is_async=is_async,
-            rewrites=rewrites and event in REWRITABLE,
-            subagents=entry.flag("subagents", default=True) and event in REWRITABLE,
+            rewrites=rewrites,
+            subagents=entry.flag("subagents", default=True) and event in TOOL_EVENTS,
         )
 
-    def _python_class(self, entry: Fields, event: Event) -> tuple[Action | None, Dialect]:
-        from superagent.hooks.formats.cecli.dialects import Classes
-        from superagent.hooks.formats.cecli.handlers import EntryReader
-
+    def _read_action(self, entry: Fields, event: Event) -> tuple[Action | None, Dialect]:
+        """Read a handler's command or Python class. The action is None for a class that is left out."""
+        if "file" not in entry:
+            return self._read_program(entry), replies
         if "command" in entry:
             raise entry.error("file", 'give either "command" or "file".')
+
+        from superagent.hooks.formats.cecli.dialects import ClassDialect
+        from superagent.hooks.formats.cecli.handlers import EntryReader
+
         reader = EntryReader(self.source.name, self.project, self.python_files)
-        timeout = self._options(entry).timeout
-        return reader.python_class(entry, event, self.source.path, timeout), Classes(internal=True)
+        timeout = self._run_settings(entry).timeout
+        action = reader.read_python_class(entry, event, self.source.path, timeout)
+        return action, ClassDialect(internal=True)
 
-    def _options(self, entry: Fields) -> _RunOptions:
-        return self.options if entry is self.manifest else self.options.under(entry)
+    def _run_settings(self, entry: Fields) -> _RunSettings:
+        if entry is self.manifest:
+            return self.defaults
+        return self.defaults.overridden_by(entry)
 
-    def program(self, entry: Fields, key: str = "command", default: str | None = None) -> Program:
-        command = default if default and key not in entry else _command(entry, key)
-        folder, options = self.source.path, self._options(entry)
+    def _read_program(self, entry: Fields, key: str = "command") -> Program:
+        return self._program(_read_command_line(entry, key), entry)
+
+    def _program(self, command: str | tuple[str, ...], entry: Fields) -> Program:
+        folder = self.source.path
+        settings = self._run_settings(entry)
         line = command if isinstance(command, str) else " ".join(command)
-        in_project = options.cwd == "project" or f"{HOOKS_FOLDER}/{self.source.name}/" in line
-        cwd = self.project.root if in_project else folder
-        scripts = find_scripts(
-            command, cwd, resolved_variables(options.env, hook_variables(folder, self.project))
+        # A command that spells the hook's path from the project's root only works from there.
+        if settings.cwd == "project" or f"{HOOKS_FOLDER}/{self.source.name}/" in line:
+            cwd = self.project.root
+        else:
+            cwd = folder
+        variables = resolved_variables(settings.env, hook_variables(folder, self.project))
+        return Program(
+            command,
+            cwd=cwd,
+            hook_folder=folder,
+            env=settings.env,
+            timeout=settings.timeout,
+            mode=cast(RunMode, settings.mode) or None,
+            scripts=find_scripts(command, cwd, variables),
         )
-        mode = cast(RunMode, options.mode) or None
-        return Program(command, cwd, folder, options.env, options.timeout, mode, scripts=scripts)
 
 
-def _warn_of_dead_names(matches: Fields) -> None:
-    """A guard for `Bash` would never run, and nothing else would say so."""
+def _warn_of_unmatchable_names(matches: Fields) -> None:
+    """Warn of tool names that never match. Nothing else would say that a guard for `Bash` never runs."""
     names = matches.texts("tool_name")
     if not names and "tool_name" in matches:
         matches.warn("tool_name", "the list is empty, so the handler never runs. Name a tool, or remove it.")
@@ -260,22 +317,25 @@ def _warn_of_dead_names(matches: Fields) -> None:
             matches.warn("tool_name", f'"{name}" matches no built-in tool. Write "{native_name(name)}".')
 
 
-def _own_python(folder: Path) -> dict[str, str]:
-    """Where a hook has a virtual environment, `python3` must be the one that has its dependencies."""
-    return {"PATH": f"{folder}/.venv/bin:${{PATH}}"} if os.path.isdir(f"{folder}/.venv/bin") else {}
+def _virtualenv_variables(folder: Path) -> dict[str, str]:
+    """Put the hook's virtual environment on PATH, so that `python3` is the one with its dependencies."""
+    bin_folder = f"{folder}/.venv/bin"
+    if not os.path.isdir(bin_folder):
+        return {}
+    return {"PATH": bin_folder + ":${PATH}"}
 
 
-def _command(entry: Fields, key: str) -> str | tuple[str, ...]:
+def _read_command_line(entry: Fields, key: str) -> str | tuple[str, ...]:
     value = entry.values.get(key)
     if isinstance(value, str) and value.strip():
         return value
     if isinstance(value, list) and value and all(isinstance(word, str | int) for word in value):
-        return tuple(map(str, value))
+        return tuple(str(word) for word in value)
     raise entry.wrong(key, 'a shell line such as "node index.js", or a list of words')
 
 
-def _command_name(entry: Fields, key: str, spelled: str) -> str:
-    name = spelled.strip().removeprefix("/")
+def _command_name(entry: Fields, key: str, written: str) -> str:
+    name = written.strip().removeprefix("/")
     if not re.fullmatch(r"[^\s/]+", name):
-        raise entry.error(key, f'"{spelled}" cannot be typed as a command. Use one word with no slash in it.')
+        raise entry.error(key, f'"{written}" cannot be typed as a command. Use one word with no slash in it.')
     return name

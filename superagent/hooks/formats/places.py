@@ -1,4 +1,4 @@
-"""Where the files of other tools stand, and the names that activate them."""
+"""Finds the files of other tools, and the names that activate them."""
 
 import os
 import re
@@ -12,17 +12,26 @@ from superagent.hooks import activation
 from superagent.settings import Settings
 
 
+def is_home_project(project: Project) -> bool:
+    """Return whether the project's root is the user's home folder."""
+    return project.root == project.env.home.resolve()
+
+
 def home_and_project(project: Project, relative: str) -> Iterator[tuple[str, Path]]:
-    """Those of the two that exist. A project that is the home folder has only the first."""
-    own, shared = Path.home() / relative, project.root / relative
-    if os.path.lexists(own):
-        yield f"~/{relative}", own
-    if os.path.lexists(shared) and project.root != Path.home().resolve():
-        yield relative, shared
+    """Yield the name and path of `relative` in the home folder and in the project, where it exists."""
+    in_home = project.env.home / relative
+    if os.path.lexists(in_home):
+        yield f"~/{relative}", in_home
+    in_project = project.root / relative
+    if os.path.lexists(in_project) and not is_home_project(project):
+        yield relative, in_project
 
 
 def may_mention(path: Path, pattern: str) -> bool:
-    """A file that another tool keeps for other things is no hook. One that cannot be read may be."""
+    """Return whether the file's lower-cased text matches the pattern, or cannot be read.
+
+    A file that another tool keeps only for its other settings is not a hook.
+    """
     try:
         text = read_text(path).lower()
     except ConfigError:
@@ -31,9 +40,8 @@ def may_mention(path: Path, pattern: str) -> bool:
 
 
 def is_activated(name: str, project: Project) -> bool:
-    """An active file is still there when its last hook is taken out."""
+    """Return whether the settings activate this name. Such a file stays listed after its last hook goes."""
     settings = Settings.of(project)
-    return name in (
-        *(activation.project_names(settings, project.root) or ()),
-        *activation.global_names(settings),
-    )
+    project_names = activation.project_names(settings, project.root) or ()
+    global_names = activation.global_names(settings)
+    return name in project_names or name in global_names

@@ -1,10 +1,10 @@
-"""What cecli's commands and Python classes are given, and what their endings mean."""
+"""What cecli's commands and Python classes are given, and what their results mean."""
 
 import time
 from contextlib import suppress
 from typing import NamedTuple
 
-from superagent.core.text import JsonObject, compact_json
+from superagent.core.text import JsonObject, compact_json, join_lines
 from superagent.hooks.definitions import Handler, Request
 from superagent.hooks.event_table import Event
 from superagent.hooks.events import EventContext, Reply
@@ -31,74 +31,93 @@ PLACEHOLDERS = {
 }
 
 
-def metadata(occurrence: EventContext) -> JsonObject:
-    """For an event that cecli lacks, the native payload."""
-    fields = occurrence.fields
+def hook_type(event: Event) -> HookType | None:
+    """Return cecli's type for the event, or None if cecli has no such event."""
+    for name, native_event in EVENTS.items():
+        if native_event is event:
+            return HookType(name)
+    return None
+
+
+def metadata(context: EventContext) -> JsonObject:
+    """Return the values that cecli gives a hook, or the native payload for an event that cecli lacks."""
+    timestamp = time.strftime("%Y-%m-%d %H:%M:%S")
+    if context.event not in PLACEHOLDERS:
+        return context.payload | {"timestamp": timestamp}
+    fields = context.fields
     message = fields.get("prompt") or fields.get("response") or ""
     values = {
-        "timestamp": time.strftime("%Y-%m-%d %H:%M:%S"),
-        "coder_type": occurrence.host.subagent or "agent",
+        "timestamp": timestamp,
+        "coder_type": context.host.subagent or "agent",
         "message": message,
         "message_length": len(message),
         "tool_name": fields.get("toolName"),
         "arg_string": compact_json(fields.get("args")),
         "output": fields.get("result"),
     }
-    if names := PLACEHOLDERS.get(occurrence.event):
-        return {name: values[name] for name in names}
-    return occurrence.payload | {"timestamp": values["timestamp"]}
+    return {name: values[name] for name in PLACEHOLDERS[context.event]}
 
 
-def _make_log_folder(occurrence: EventContext) -> None:
+def _make_log_folder(context: EventContext) -> None:
     with suppress(OSError):
-        (occurrence.project.root / ".cecli").mkdir(exist_ok=True)
+        (context.project.root / ".cecli").mkdir(exist_ok=True)
 
 
 class CommandDialect(NamedTuple):
-    used: tuple[str, ...]  # Only these are passed, so that a large value that nothing reads does no harm.
+    """The dialect of a shell line with placeholders, whose values arrive in environment variables."""
 
-    def request(self, handler: Handler, occurrence: EventContext) -> Request:
-        _make_log_folder(occurrence)
-        values = metadata(occurrence)
-        env = {variable(name): str(values[name]) for name in self.used}
+    # Only these are passed, so that a large value that nothing reads does no harm.
+    used_placeholders: tuple[str, ...]
+
+    def request(self, handler: Handler, context: EventContext) -> Request:
+        _make_log_folder(context)
+        values = metadata(context)
         return Request(
-            "event", occurrence.event.value, values, occurrence.host, env=env, is_gate=handler.is_gate
+            kind="event",
+            name=context.event.value,
+            input=values,
+            host=context.host,
+            env={variable(name): str(values[name]) for name in self.used_placeholders},
+            is_gate=handler.is_gate,
         )
 
-    def reply(self, handler: Handler, occurrence: EventContext, run: ProcessResult) -> Reply:
+    def reply(self, handler: Handler, context: EventContext, run: ProcessResult) -> Reply:
         if run.exit_code == 0:
             return Reply()
-        reason = "\n".join(filter(None, (run.stdout.strip(), run.stderr.strip())))
-        ran = run.exit_code is not None and run.exit_code > 0 and run.exit_code not in SHELL_COULD_NOT_RUN
-        if ran and occurrence.event is Event.PRE_TOOL:
-            return Reply("deny", reason)
-        return Reply(failure=f"it {run.ending}", reason=reason)
+        output = join_lines(run.stdout.strip(), run.stderr.strip())
+        exited = run.exit_code is not None and run.exit_code > 0
+        if context.event is Event.PRE_TOOL and exited and run.exit_code not in SHELL_COULD_NOT_RUN:
+            return Reply(decision="deny", reason=output)
+        return Reply(failure=f"it {run.ending}", reason=output)
 
 
-class Classes(NamedTuple):
-    internal: bool  # There, False blocks on every gated event, and no log folder is expected.
+class ClassDialect(NamedTuple):
+    """The dialect of a Python class, which objects by returning False."""
 
-    @staticmethod
-    def kind_of(event: Event) -> HookType | None:
-        return next((HookType(name) for name, native in EVENTS.items() if native is event), None)
+    # In an internal hook, False blocks on every gated event, and no log folder is expected.
+    internal: bool
 
-    def request(self, handler: Handler, occurrence: EventContext) -> Request:
+    def request(self, handler: Handler, context: EventContext) -> Request:
         if not self.internal:
-            _make_log_folder(occurrence)
+            _make_log_folder(context)
         return Request(
-            "event", occurrence.event.value, metadata(occurrence), occurrence.host, is_gate=handler.is_gate
+            kind="event",
+            name=context.event.value,
+            input=metadata(context),
+            host=context.host,
+            is_gate=handler.is_gate,
         )
 
-    def reply(self, handler: Handler, occurrence: EventContext, run: ProcessResult) -> Reply:
+    def reply(self, handler: Handler, context: EventContext, run: ProcessResult) -> Reply:
         printed = run.stdout.strip()
-        if run.exit_code not in (0, RETURNED_FALSE):
-            failure = f"it {run.failure or 'raised an exception'}"
-            return Reply(failure=failure, reason=run.stderr.strip(), message=printed)
         if run.exit_code == 0:
             return Reply(message=printed)
-        if occurrence.event is Event.POST_TOOL:
+        if run.exit_code != RETURNED_FALSE:
+            cause = run.failure or "raised an exception"
+            return Reply(failure=f"it {cause}", reason=run.stderr.strip(), message=printed)
+        if context.event is Event.POST_TOOL:
             withheld = f'The tool ran, but hook "{handler.hook}" ({handler.name}) withheld its result.'
             return Reply(rewrite=withheld, message=printed)
-        if occurrence.event is Event.PRE_TOOL or (self.internal and handler.is_gate):
-            return Reply("deny", printed)
+        if context.event is Event.PRE_TOOL or (self.internal and handler.is_gate):
+            return Reply(decision="deny", reason=printed)
         return Reply(message=printed)

@@ -12,28 +12,43 @@ from superagent.hooks.formats.cecli.handlers import read_hook
 
 FLAG = "--hooks"
 
+_NOT_A_MAPPING = "this is neither a file nor a mapping. Give one like {pre_tool: [{command: ./guard.sh}]}."
+
 
 @dataclass
 class HooksFlag:
+    """The format whose only hook is the flag's value."""
+
     value: str
     NAME: str = "cecli"
 
     def discover(self, project: Project) -> list[Source]:
-        return [Source(FLAG, self._path(project) or Path(os.devnull), self, always_active=True)]
+        path = self._file(project) or Path(os.devnull)
+        return [Source(FLAG, path, self, always_active=True)]
 
     def load(self, source: Source, project: Project) -> Hook:
-        path = self._path(project)
-        text, origin = (read_text(path, strict=True), path) if path else (self.value, FLAG)
-        is_json = path.suffix == ".json" if path else text.lstrip().startswith('{"')
-        mapping = parse_json(text, origin) if is_json else parse_yaml(text, origin)
-        if not isinstance(mapping, dict):
-            problem = (
-                "this is neither a file nor a mapping. Give one like {pre_tool: [{command: ./guard.sh}]}."
-            )
-            raise DocumentError(origin, problem)
-        config = Fields(mapping, origin)
-        return read_hook(FLAG, config, project, None if "hooks" in mapping else config)
+        config = self._parse(project)
+        if "hooks" in config.values:
+            return read_hook(FLAG, config, project)
+        return read_hook(FLAG, config, project, events=config)
 
-    def _path(self, project: Project) -> Path | None:
-        path = project.start / os.path.expanduser(self.value)
-        return path if os.path.isfile(path) else None
+    def _parse(self, project: Project) -> Fields:
+        path = self._file(project)
+        if path is None:
+            text = self.value
+            is_json = text.lstrip().startswith('{"')
+        else:
+            text = read_text(path, strict=True)
+            is_json = path.suffix == ".json"
+        origin = path or FLAG
+        values = parse_json(text, origin) if is_json else parse_yaml(text, origin)
+        if not isinstance(values, dict):
+            raise DocumentError(origin, _NOT_A_MAPPING)
+        return Fields(values, origin)
+
+    def _file(self, project: Project) -> Path | None:
+        """Return the file that the value names, if there is one."""
+        path = project.start / project.env.expanduser(self.value)
+        if os.path.isfile(path):
+            return path
+        return None

@@ -1,8 +1,6 @@
 """Reads cecli's mapping of events to entries into handlers."""
 
-import os
 import re
-import shutil
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -22,10 +20,16 @@ from superagent.hooks.definitions import (
 )
 from superagent.hooks.event_table import GATED, Event
 from superagent.hooks.fields import Fields
-from superagent.hooks.formats.cecli.dialects import EVENTS, PLACEHOLDERS, Classes, CommandDialect
+from superagent.hooks.formats.cecli.dialects import (
+    EVENTS,
+    PLACEHOLDERS,
+    ClassDialect,
+    CommandDialect,
+    hook_type,
+)
 from superagent.hooks.formats.cecli.placeholders import UnsafePlace, bind
-from superagent.hooks.formats.misplaced import holds, is_table_or_tables, outside_hooks
-from superagent.hooks.formats.validation import LOOSE_LIKENESS, nearest, refuse_unknown, skipping
+from superagent.hooks.formats.misplaced import has_pair, is_table_or_tables, misplaced_keys
+from superagent.hooks.formats.validation import LOOSE_SIMILARITY, nearest, refuse_unknown, skip_on_error
 from superagent.hooks.programs import hook_variables
 from superagent.hooks.python.classes import HookFile, no_execute, not_found
 from superagent.hooks.python.reading import imported_files, lacks_execute
@@ -34,21 +38,29 @@ from superagent.hooks.scripts import find_scripts
 
 ENTRY_KEYS = ("name", "command", "file", "priority", "enabled", "description", "timeout", "subagents")
 
+# `{name}`, but not the shell's `${name}` or an escaped `\{name}`.
+_PLACEHOLDER = re.compile(r"(?<![$\\])\{( *[\w-]+ *)\}")
 
-def read_hook(name: str, config: Fields, project: Project, mapping: Fields | None = None) -> Hook:
-    reader = EntryReader(name, project)
-    if mapping is None:
-        for key, problem in outside_hooks(config, _is_event):
+
+def read_hook(name: str, config: Fields, project: Project, events: Fields | None = None) -> Hook:
+    """Read a cecli config. `events` is the mapping of events, when that is not under `hooks`."""
+    if events is None:
+        for key, problem in misplaced_keys(config, _is_event):
             raise config.error(key, problem)
-        mapping = config.child("hooks")
-    handlers = reader.handlers(mapping)
+        events = config.child("hooks")
+    reader = EntryReader(name, project)
+    handlers = reader.read_handlers(events)
+    system_one = _read_system_one(config)
+    configs: tuple[Path, ...] = ()
+    if isinstance(config.source, Path):
+        configs = (config.source,)
     return Hook(
         name,
         handlers=handlers,
-        system_one=_system_one(config),
+        system_one=system_one,
         warnings=tuple(config.warnings),
-        configs=(config.source,) if isinstance(config.source, Path) else (),
-        code=tuple(reader.files),
+        configs=configs,
+        code=tuple(reader.python_files),
     )
 
 
@@ -60,78 +72,120 @@ def _is_guard(key: str, value: object) -> bool:
     return folded(key) == folded("pre_tool")
 
 
-def _system_one(config: Fields) -> SystemOne | None:
+def _read_system_one(config: Fields) -> SystemOne | None:
     if "system-one" not in config:
         return None
-    if isinstance(base := config.values["system-one"], str):
-        return SystemOne(project_base=base)
+    value = config.values["system-one"]
+    if isinstance(value, str):
+        return SystemOne(project_base=value)
     section = config.child("system-one")
     section.warn_of_unknown(("api_base", "model_name"))
     return SystemOne(project_base=section.text("api_base", ""), project_model=section.text("model_name", ""))
 
 
+def _report_unknown_event(events: Fields, key: str) -> None:
+    """Warn of the event, or raise if skipping it might lose a guard."""
+    suggestion = did_you_mean(key, EVENTS)
+    advice = suggestion or f" Use one of {', '.join(EVENTS)}."
+    suggests_guard = bool(suggestion) and suggestion == did_you_mean(key, ["pre_tool"])
+    if suggests_guard or has_pair(key, events.values.get(key), _is_guard):
+        raise events.error(key, f"unknown event, so a guard would be missing.{advice}")
+    events.warn(key, f"unknown event, skipped.{advice}")
+
+
+def _warn_of_unfilled_placeholders(entry: Fields, command: str, event: Event) -> None:
+    known: set[str] = set()
+    for names in PLACEHOLDERS.values():
+        known.update(names)
+    for name in dict.fromkeys(_PLACEHOLDER.findall(command)):
+        if name in PLACEHOLDERS[event]:
+            continue
+        if name in known:
+            entry.warn("command", f"{{{name}}} has no value on this event, and stays as written.")
+            continue
+        intended = nearest(name, known, LOOSE_SIMILARITY)
+        if intended:
+            entry.warn("command", f"{{{name}}} is no placeholder. Did you mean {{{intended}}}?")
+
+
 @dataclass(frozen=True)
 class EntryReader:
-    hook: str
-    project: Project
-    files: dict[Path, HookFile] = field(default_factory=dict)  # Those that entries name, and their imports.
+    """Reads one hook's entries, and collects the Python files that they name or import."""
 
-    def handlers(self, mapping: Fields) -> tuple[Handler, ...]:
+    hook_name: str
+    project: Project
+    python_files: dict[Path, HookFile] = field(default_factory=dict)
+
+    def read_handlers(self, events: Fields) -> tuple[Handler, ...]:
         handlers = []
-        for key in map(str, mapping.values):
+        for key in map(str, events.values):
             event = EVENTS.get(key.lower().replace("-", "_"))
             if event is None:
-                advice = did_you_mean(key, EVENTS) or f" Use one of {', '.join(EVENTS)}."
-                if "pre_tool?" in advice or holds(key, mapping.values.get(key), _is_guard):
-                    raise mapping.error(key, f"unknown event, so a guard would be missing.{advice}")
-                mapping.warn(key, f"unknown event, skipped.{advice}")
+                _report_unknown_event(events, key)
                 continue
-            for entry in mapping.entries(key):
-                with skipping(entry, vital=event is Event.PRE_TOOL):
-                    if entry.flag("enabled", default=True) and (handler := self._handler(entry, event)):
+            for entry in events.entries(key):
+                with skip_on_error(entry, required=event is Event.PRE_TOOL):
+                    handler = self._read_handler(entry, event)
+                    if handler is not None:
                         handlers.append(handler)
         return tuple(handlers)
 
-    def _handler(self, entry: Fields, event: Event) -> Handler | None:
+    def _read_handler(self, entry: Fields, event: Event) -> Handler | None:
+        if not entry.flag("enabled", default=True):
+            return None
         refuse_unknown(entry, ENTRY_KEYS)
         if entry.flag("subagents"):
             raise entry.error("subagents", "these hooks never follow into a sub-agent. Remove it.")
-        name, timeout = entry.text("name", "") or self.hook, entry.seconds("timeout", DEFAULT_TIMEOUT)
-        action: Action | None
-        dialect: Dialect = Classes(internal=False)
-        if ("command" in entry) == ("file" in entry):
-            raise entry.error("", 'give either "command" or "file".')
-        if "command" in entry:
-            action, dialect = self._command(entry, event, timeout)
-        elif (action := self.python_class(entry, event, self.project.root, timeout)) is None:
+        name = entry.text("name", "") or self.hook_name
+        timeout = entry.seconds("timeout", DEFAULT_TIMEOUT)
+        action, dialect = self._read_action(entry, event, timeout)
+        if action is None:
             return None
-        priority = int(entry.number("priority", DEFAULT_PRIORITY))
-        is_guard = event is Event.PRE_TOOL
-        return Handler(self.hook, name, event, action, dialect, priority=priority, fails_closed=is_guard)
+        return Handler(
+            hook=self.hook_name,
+            name=name,
+            event=event,
+            action=action,
+            dialect=dialect,
+            priority=int(entry.number("priority", DEFAULT_PRIORITY)),
+            fails_closed=event is Event.PRE_TOOL,
+        )
 
-    def _command(self, entry: Fields, event: Event, timeout: float) -> tuple[Program, CommandDialect]:
-        written, root = entry.text("command"), self.project.root
-        known = {name for names in PLACEHOLDERS.values() for name in names}
-        for name in dict.fromkeys(re.findall(r"(?<![$\\])\{( *[\w-]+ *)\}", written)):
-            if name in PLACEHOLDERS[event]:
-                continue
-            if name in known:
-                entry.warn("command", f"{{{name}}} has no value on this event, and stays as written.")
-            elif meant := nearest(name, known, LOOSE_LIKENESS):
-                entry.warn("command", f"{{{name}}} is no placeholder. Did you mean {{{meant}}}?")
+    def _read_action(self, entry: Fields, event: Event, timeout: float) -> tuple[Action | None, Dialect]:
+        if "command" in entry and "file" not in entry:
+            return self._read_command(entry, event, timeout)
+        if "file" in entry and "command" not in entry:
+            return self.read_python_class(entry, event, self.project.root, timeout), ClassDialect(
+                internal=False
+            )
+        raise entry.error("", 'give either "command" or "file".')
+
+    def _read_command(self, entry: Fields, event: Event, timeout: float) -> tuple[Program, CommandDialect]:
+        written = entry.text("command")
+        _warn_of_unfilled_placeholders(entry, written, event)
         try:
-            line, used = bind(written, PLACEHOLDERS[event])
+            line, used_placeholders = bind(written, PLACEHOLDERS[event])
         except UnsafePlace as error:
             raise entry.error("command", str(error)) from None
-        scripts = find_scripts(written, root, hook_variables(root, self.project))
-        # The `echo` of some other shells alters backslashes.
-        shell = shutil.which("bash") or "/bin/sh"
-        program = Program(line, root, root, {}, timeout, shell=shell, scripts=scripts, written=written)
-        return program, CommandDialect(used)
+        root = self.project.root
+        program = Program(
+            line,
+            cwd=root,
+            hook_folder=root,
+            env={},
+            timeout=timeout,
+            shell=self.project.env.bash(),  # The `echo` of some other shells alters backslashes.
+            scripts=find_scripts(written, root, hook_variables(root, self.project)),
+            written=written,
+        )
+        return program, CommandDialect(used_placeholders)
 
-    def python_class(self, entry: Fields, event: Event, folder: Path, timeout: float) -> PythonClass | None:
-        """A gate whose class is not in its file stays, so that it blocks."""
-        path, name = folder / os.path.expanduser(entry.text("file")), entry.text("name", "")
+    def read_python_class(
+        self, entry: Fields, event: Event, folder: Path, timeout: float
+    ) -> PythonClass | None:
+        """Return the entry's class, or None if its file lacks it. A gate is kept, so that it blocks."""
+        path = folder / self.project.env.expanduser(entry.text("file"))
+        name = entry.text("name", "")
         if not path.is_file():
             entry.warn("file", f"{path} does not exist. Fix the path.")
         elif name and not re.search(rf"\b{re.escape(name)}\b", read_text(path)):
@@ -140,8 +194,11 @@ class EntryReader:
                 return None
         elif lacks_execute(path, name):
             entry.warn("file", no_execute(name or path.stem))
-        self.files.update(
-            {each: HookFile(each) for each in (path, *imported_files(path)) if each not in self.files}
+
+        for file in (path, *imported_files(path)):
+            if file not in self.python_files:
+                self.python_files[file] = HookFile(file)
+        caller = f"{self.hook_name}:{name or self.hook_name}"
+        return PythonClass(
+            self.python_files[path], name, hook_type(event), caller, self.project.root, timeout
         )
-        caller = f"{self.hook}:{name or self.hook}"
-        return PythonClass(self.files[path], name, Classes.kind_of(event), caller, self.project.root, timeout)

@@ -1,38 +1,44 @@
 """`.claude/commands`, in the project and in the user's home."""
 
+import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from superagent.core.project import Project
-from superagent.hooks.definitions import Hook, Source
-from superagent.hooks.formats.claude import commands
+from superagent.hooks.definitions import Format, Hook, Source
 from superagent.hooks.formats.places import home_and_project
 from superagent.hooks.skills import SkillSet
 
 NAME = "claude commands"
 
+_THIS_FORMAT: Format = sys.modules[__name__]
+
 
 def discover(project: Project) -> Iterator[Source]:
     for name, folder in home_and_project(project, ".claude/commands"):
         if any(folder.rglob("*.md")):
-            yield Source(name, folder, commands)
+            yield Source(name, folder, _THIS_FORMAT)
 
 
 def load(source: Source, project: Project) -> Hook:
-    return read_hook(source, project, [source.path], SkillSet((), (), ()))
+    no_skills = SkillSet(skills=(), warnings=(), watched=())
+    return read_commands_hook(source, project, command_paths=[source.path], skill_set=no_skills)
 
 
-def read_hook(source: Source, project: Project, places: Iterable[Path], shelf: SkillSet) -> Hook:
-    from superagent.hooks.formats.claude.environment import read_surroundings
+def read_commands_hook(
+    source: Source, project: Project, *, command_paths: Iterable[Path], skill_set: SkillSet
+) -> Hook:
+    """Return a hook that offers the skills, and the Markdown commands among them and at the paths."""
+    from superagent.hooks.formats.claude.environment import read_claude_env
     from superagent.hooks.formats.claude.markdown import read_commands
 
-    around = read_surroundings(source, project)
-    found = read_commands(places, around, shelf.skills)
+    claude_env = read_claude_env(source, project)
+    markdown = read_commands(command_paths, claude_env, skill_set.skills)
     return Hook(
         source.name,
-        commands=found.commands,
-        skills=shelf.skills,
-        warnings=(*shelf.warnings, *found.warnings),
-        code=found.code,
-        watched=(*shelf.watched, *found.watched, *around.watched),
+        commands=markdown.commands,
+        skills=skill_set.skills,
+        warnings=(*skill_set.warnings, *markdown.warnings),
+        code=markdown.code,
+        watched=(*skill_set.watched, *markdown.watched, *claude_env.watched),
     )

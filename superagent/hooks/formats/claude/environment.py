@@ -1,6 +1,5 @@
 """What the active settings files, and the plugin if there is one, give to a hook's commands."""
 
-import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,66 +10,95 @@ from superagent.documents import read_json_object
 from superagent.hooks.definitions import Program, Source
 from superagent.hooks.fields import Fields
 from superagent.hooks.formats.claude.dialect import VARIABLES
-from superagent.hooks.formats.claude.settings import settings_files
+from superagent.hooks.formats.claude.settings_files import settings_files
 from superagent.hooks.scripts import find_scripts
 from superagent.settings import Settings
 
-_OWN_PATHS = ("CLAUDE_PLUGIN_ROOT", "CLAUDE_PLUGIN_DATA", "CLAUDE_SKILL_DIR")
+_PATH_VARIABLES = ("CLAUDE_PLUGIN_ROOT", "CLAUDE_PLUGIN_DATA", "CLAUDE_SKILL_DIR")
 
 
 @dataclass(frozen=True)
 class ClaudeEnv:
+    """The folder, variables and settings with which one hook's commands run."""
+
     source: Source
     project: Project
     folder: Path
     variables: Mapping[str, str] = field(default_factory=dict)
-    disabled_by: str = ""  # The file whose `disableAllHooks` holds.
-    configs: tuple[Path, ...] = ()  # The settings files that had a say.
+    disabled_by: str = ""  # The file whose `disableAllHooks` is in force.
+    configs: tuple[Path, ...] = ()  # The settings files that set `env` or `disableAllHooks`.
     watched: tuple[Path, ...] = ()
     data_folder: Path | None = None
 
     @property
     def literals(self) -> dict[str, str]:
-        """A program's own `env` would expand these."""
+        """The variables that must be passed with each request, as a program's own `env` would expand them."""
         return {name: value for name, value in self.variables.items() if "${" in value}
 
     def expand_paths(self, text: str) -> str:
+        """Replace `${CLAUDE_PROJECT_DIR}` and the other path variables with their values."""
         for name, value in self._paths().items():
-            text = text.replace(f"${{{name}}}", value)
+            text = text.replace("${" + name + "}", value)
         return text
 
     def program(self, command: str | tuple[str, ...], timeout: float) -> Program:
-        root, env = self.project.root, {**VARIABLES, **self.variables}
-        scripts = find_scripts(command, root, self._paths())
-        shell = shutil.which("bash") or "/bin/bash"
-        return Program(command, root, self.folder, env, timeout, shell=shell, scripts=scripts)
+        return Program(
+            command,
+            cwd=self.project.root,
+            hook_folder=self.folder,
+            env={**VARIABLES, **self.variables},
+            timeout=timeout,
+            # These commands are written for bash, so /bin/sh is no fallback.
+            shell=self.project.env.which("bash") or "/bin/bash",
+            scripts=find_scripts(command, self.project.root, self._paths()),
+        )
 
     def _paths(self) -> dict[str, str]:
-        own = {name: self.variables[name] for name in _OWN_PATHS if name in self.variables}
-        return own | {"CLAUDE_PROJECT_DIR": str(self.project.root)}
+        paths = {name: self.variables[name] for name in _PATH_VARIABLES if name in self.variables}
+        paths["CLAUDE_PROJECT_DIR"] = str(self.project.root)
+        return paths
 
 
-def read_surroundings(source: Source, project: Project, plugin: str = "") -> ClaudeEnv:
-    """A later file wins, as in Claude Code. One that is not active is ignored."""
+def read_claude_env(source: Source, project: Project, plugin: str = "") -> ClaudeEnv:
+    """Merge the active settings files. A later file wins, as in Claude Code."""
     variables: dict[str, str] = {}
-    disabled_by, configs = "", []
+    disabled_by = ""
+    configs = []
     files = settings_files(project)
     for name, path in files.items():
         if name != source.name and not source.is_active(name):
             continue
         try:
             layer = Fields(read_json_object(path), path)
-            own, disables = layer.variables("env"), layer.flag("disableAllHooks", bool(disabled_by))
+            layer_variables = layer.variables("env")
+            disabled = layer.flag("disableAllHooks", default=bool(disabled_by))
         except ConfigError:
             if name == source.name:
                 raise
-            continue  # It is a hook too, and is reported as one.
-        variables |= own
-        disabled_by = (disabled_by or name) if disables else ""
-        configs += [path] if own or "disableAllHooks" in layer else []
-    folder, data = project.root, None
+            continue  # That file is a hook too, and reports its own error.
+        variables |= layer_variables
+        if not disabled:
+            disabled_by = ""
+        elif not disabled_by:
+            disabled_by = name
+        if layer_variables or "disableAllHooks" in layer:
+            configs.append(path)
+
+    folder = project.root
+    data_folder = None
     if plugin:
-        folder, data = source.path, project.settings_folder / "plugin-data" / plugin
-        variables |= {"CLAUDE_PLUGIN_ROOT": str(folder), "CLAUDE_PLUGIN_DATA": str(data)}
-    watched = (*files.values(), Settings.of(project).path)
-    return ClaudeEnv(source, project, folder, variables, disabled_by, tuple(configs), watched, data)
+        folder = source.path
+        data_folder = project.settings_folder / "plugin-data" / plugin
+        variables["CLAUDE_PLUGIN_ROOT"] = str(folder)
+        variables["CLAUDE_PLUGIN_DATA"] = str(data_folder)
+
+    return ClaudeEnv(
+        source=source,
+        project=project,
+        folder=folder,
+        variables=variables,
+        disabled_by=disabled_by,
+        configs=tuple(configs),
+        watched=(*files.values(), Settings.of(project).path),
+        data_folder=data_folder,
+    )

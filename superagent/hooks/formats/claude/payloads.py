@@ -1,96 +1,69 @@
 """What a Claude Code hook reads on its standard input."""
 
-import re
-
 from superagent.core.text import JsonObject
-from superagent.hooks.event_table import Event
+from superagent.hooks.event_table import EVENTS, TOOL_EVENTS, Event
 from superagent.hooks.events import EventContext
 from superagent.hooks.formats.claude.tool_names import claude_input, claude_name
+from superagent.hooks.formats.claude.tool_responses import error_text, tool_response
 from superagent.hooks.formats.claude.transcript import current_transcript
-from superagent.hooks.formats.named_events import end_reason, name_of, notification_type
+from superagent.hooks.formats.named_events import end_reason, event_name, notification_type
 
 
-def payload_of(it: EventContext) -> JsonObject:
-    if "claude" not in it.memo:
-        transcript, mode = str(current_transcript(it)), it.host.permission_mode
-        payload = {
-            "session_id": it.host.session_id,
-            "transcript_path": transcript,
-            "cwd": str(it.project.root),
-            "permission_mode": "bypassPermissions" if mode == "bypass" else mode,
-            "model": it.host.model_name,
-            "hook_event_name": name_of(it),
-        }
-        if it.host.subagent:
-            payload |= {"agent_id": it.host.session_id, "agent_type": it.host.subagent}
-            if it.event is Event.STOP:
-                payload["agent_transcript_path"] = transcript
-        it.memo["claude"] = payload | _particulars(it)
-    return dict(it.memo["claude"])
+def payload_of(context: EventContext) -> JsonObject:
+    """Return the event's payload in Claude Code's form. It is built once for all the handlers."""
+    if "claude" not in context.memo:
+        context.memo["claude"] = _common_fields(context) | _event_fields(context)
+    return dict(context.memo["claude"])
 
 
-def _particulars(it: EventContext) -> JsonObject:
-    fields = it.fields
-    match it.event:
-        case Event.PRE_TOOL | Event.POST_TOOL:
-            return _tool_call(it)
-        case Event.USER_PROMPT:
-            return {"prompt": fields["prompt"]}
-        case Event.STOP:
-            return {
-                "stop_hook_active": fields["stopHookActive"],
-                "last_assistant_message": fields["response"],
-            }
-        case Event.SESSION_END:
-            return {"reason": end_reason(it)}
-        case Event.PRE_COMPACT:
-            return fields | {"custom_instructions": None}
-        case Event.NOTIFICATION:
-            return fields | {"notification_type": notification_type(it)}
+def _common_fields(context: EventContext) -> JsonObject:
+    host = context.host
+    transcript = str(current_transcript(context))
+    fields = {
+        "session_id": host.session_id,
+        "transcript_path": transcript,
+        "cwd": str(context.project.root),
+        "permission_mode": "bypassPermissions" if host.permission_mode == "bypass" else host.permission_mode,
+        "model": host.model_name,
+        "hook_event_name": event_name(context),
+    }
+    if host.subagent:
+        fields["agent_id"] = host.session_id
+        fields["agent_type"] = host.subagent
+        if context.event is Event.STOP:
+            fields["agent_transcript_path"] = transcript
     return fields
 
 
-def _tool_call(it: EventContext) -> JsonObject:
-    given = claude_input(it.names[0], it.fields["args"], it.project.root)
-    call = {"tool_name": claude_name(it.names[0]), "tool_input": given, "tool_use_id": it.call_id}
-    if it.event is Event.PRE_TOOL:
+def _event_fields(context: EventContext) -> JsonObject:
+    if context.event in TOOL_EVENTS:
+        return _tool_fields(context)
+    fields = _renamed_fields(context)
+    if context.event is Event.SESSION_END:
+        fields["reason"] = end_reason(context)
+    elif context.event is Event.PRE_COMPACT:
+        fields["custom_instructions"] = None
+    elif context.event is Event.NOTIFICATION:
+        fields["notification_type"] = notification_type(context)
+    return fields
+
+
+def _renamed_fields(context: EventContext) -> JsonObject:
+    """Give the event's fields Claude Code's keys, and leave out those that the table gives none."""
+    fields = dict(context.fields)
+    for field in EVENTS[context.event].fields:
+        value = fields.pop(field.name, field.default)
+        if field.agent_keys:
+            fields[field.agent_keys[0]] = value
+    return fields
+
+
+def _tool_fields(context: EventContext) -> JsonObject:
+    tool = context.names[0]
+    tool_input = claude_input(tool, context.fields["args"], context.project.root, env=context.project.env)
+    call = {"tool_name": claude_name(tool), "tool_input": tool_input, "tool_use_id": context.call_id}
+    if context.event is Event.PRE_TOOL:
         return call
-    if it.fields["isError"]:
-        return call | {"error": _error(it), "is_interrupt": False}
-    return call | {"tool_response": _response(it, given)}
-
-
-def _error(it: EventContext) -> str:
-    if it.names[0] != "bash" or not it.details.get("exit_code"):
-        return str(it.fields["result"])
-    parts = (f"Exit code {it.details['exit_code']}", it.details["stdout"], it.details["stderr"])
-    return "\n".join(filter(None, (part.rstrip("\n") for part in parts)))
-
-
-def _response(it: EventContext, given: JsonObject) -> JsonObject:
-    # Made from the result, not from the file, so that it holds nothing that a redactor took out.
-    text: str = it.fields["result"]
-    match it.names[0]:
-        case "bash":
-            stdout, stderr = it.details.get("stdout", text), it.details.get("stderr", "")
-            output = {"stdout": stdout.rstrip("\n"), "stderr": stderr.rstrip("\n")}
-            return output | {"interrupted": False, "isImage": False}
-        case "read_file":
-            lines = re.findall(r"^\d+\t(.*)", text, re.MULTILINE)
-            place = {"filePath": given["file_path"], "startLine": given.get("offset") or 1}
-            return {"type": "text", "file": place | {"content": "\n".join(lines), "numLines": len(lines)}}
-        case "file_write":
-            kind = "create" if text.startswith("Created") else "update"
-            written = {"type": kind, "filePath": given["file_path"], "content": given["content"]}
-            return written | {"userModified": False}
-        case "file_edit":
-            change = {"oldString": given["old_string"], "newString": given["new_string"]}
-            options = {"replaceAll": given["replace_all"], "userModified": False}
-            return {"filePath": given["file_path"]} | change | options
-        case "glob":
-            names = [line for line in text.splitlines() if line != "No file matches." and line[:1] != "["]
-            return {"filenames": names, "numFiles": len(names)}
-        case "grep":
-            names = list(dict.fromkeys(re.findall(r"^(.+?):\d+:", text, re.MULTILINE)))
-            return {"mode": "content", "content": text, "filenames": names, "numFiles": len(names)}
-    return {"content": text}
+    if context.fields["isError"]:
+        return call | {"error": error_text(context), "is_interrupt": False}
+    return call | {"tool_response": tool_response(context, tool_input)}

@@ -7,76 +7,117 @@ from superagent.core.project import Project
 from superagent.documents import read_json_object
 from superagent.hooks.definitions import Hook, HookCommand, Source
 from superagent.hooks.fields import Fields
-from superagent.hooks.formats.claude.environment import read_surroundings
+from superagent.hooks.formats.claude.environment import read_claude_env
 from superagent.hooks.formats.claude.handlers import hooks_table, read_handlers
 from superagent.hooks.formats.claude.markdown import read_commands
-from superagent.hooks.formats.claude.plugins import HOOKS_FILE, INSTALLED, MANIFEST
-from superagent.hooks.formats.claude.settings import ignoring
+from superagent.hooks.formats.claude.plugin_layout import HOOKS_FILE, INSTALLED, MANIFEST
+from superagent.hooks.formats.claude.settings_files import ignored_note
 from superagent.hooks.skills import read_skills
 
 _IGNORED_FILES = ("agents", ".mcp.json", ".lsp.json", "output-styles", "monitors", "bin")
 _IGNORED_KEYS = ("agents", "mcpServers", "lspServers", "outputStyles", "userConfig")
+# A document with none of these keys is itself the table of events.
+_WRAPPER_KEYS = ("hooks", "modules", "description")
 
 
 def read_plugin(source: Source, project: Project) -> Hook:
-    folder, path, name = source.path, source.path / MANIFEST, source.name.rpartition("/")[2]
-    manifest = Fields(read_json_object(path) if os.path.lexists(path) else {}, path)
-    around = read_surroundings(source, project, name)
-    files, tables = _hook_tables(manifest, folder, strict=source.strict)
-    handlers = read_handlers(tables, around)
-    shelf = read_skills(*_places(manifest, "skills", folder))
-    found = read_commands(_places(manifest, "commands", folder), around, shelf.skills)
-    ignored = [each for each in _IGNORED_FILES if os.path.lexists(folder / each)]
-    ignored += [key for key in _IGNORED_KEYS if key in manifest]
+    folder = source.path
+    plugin_name = source.name.rpartition("/")[2]
+    manifest_path = folder / MANIFEST
+    if os.path.lexists(manifest_path):
+        manifest = Fields(read_json_object(manifest_path), manifest_path)
+        configs = [manifest_path]
+    else:
+        manifest = Fields({}, manifest_path)
+        configs = []
+
+    claude_env = read_claude_env(source, project, plugin_name)
+    hook_files, documents = _hook_documents(manifest, folder)
+    tables = [_event_table(document, strict=source.strict) for document in documents]
+    handlers = read_handlers(tables, claude_env)
+    skill_set = read_skills(*_part_paths(manifest, "skills", folder))
+    markdown = read_commands(_part_paths(manifest, "commands", folder), claude_env, skill_set.skills)
+
     return Hook(
         source.name,
-        f"{manifest.text('description', '')} {ignoring(ignored)}".strip(),
-        folder,
-        commands=tuple(_in_plugin(command, name, source) for command in found.commands),
+        description=_description(manifest, folder),
+        folder=folder,
+        commands=tuple(_qualify(command, plugin_name, source) for command in markdown.commands),
         handlers=handlers,
-        skills=shelf.skills,
-        warnings=tuple(dict.fromkeys((*manifest.warnings, *shelf.warnings, *found.warnings))),
-        configs=(*filter(os.path.lexists, [path]), *files, *around.configs),
-        code=found.code,
-        watched=(path, folder / HOOKS_FILE, *shelf.watched, *found.watched, *around.watched),
+        skills=skill_set.skills,
+        warnings=tuple(dict.fromkeys((*manifest.warnings, *skill_set.warnings, *markdown.warnings))),
+        configs=(*configs, *hook_files, *claude_env.configs),
+        code=markdown.code,
+        watched=(
+            manifest_path,
+            folder / HOOKS_FILE,
+            *skill_set.watched,
+            *markdown.watched,
+            *claude_env.watched,
+        ),
     )
 
 
-def _places(manifest: Fields, key: str, folder: Path) -> list[Path]:
-    """The usual folder, and any others that the manifest names."""
+def _description(manifest: Fields, folder: Path) -> str:
+    ignored_files = [name for name in _IGNORED_FILES if os.path.lexists(folder / name)]
+    ignored_keys = [key for key in _IGNORED_KEYS if key in manifest]
+    description = manifest.text("description", "")
+    return f"{description} {ignored_note(ignored_files + ignored_keys)}".strip()
+
+
+def _part_paths(manifest: Fields, key: str, folder: Path) -> list[Path]:
+    """Return the usual folder for the plugin's skills or commands, and any others that the manifest names."""
+    paths = [folder / key]
     if isinstance(manifest.values.get(key), dict):
         manifest.warn(key, "only paths are read here, so these are left out.")
-        return [folder / key]
-    return list(dict.fromkeys(folder / each for each in (key, *manifest.texts(key))))
+        return paths
+    paths += [folder / relative for relative in manifest.texts(key)]
+    return list(dict.fromkeys(paths))
 
 
-def _hook_tables(manifest: Fields, folder: Path, *, strict: bool) -> tuple[list[Path], list[Fields]]:
-    """`hooks` in the manifest is a path or a table, or a list of those."""
-    said = manifest.values.get("hooks") or []
-    items = said if isinstance(said, list) else [said]
-    if not all(isinstance(item, str | dict) for item in items):
-        raise manifest.wrong("hooks", "a path or a table of events")
-    named = [folder / item for item in items if isinstance(item, str)]
-    files = list(dict.fromkeys((*filter(os.path.lexists, [folder / HOOKS_FILE]), *named)))
+def _hook_documents(manifest: Fields, folder: Path) -> tuple[list[Path], list[Fields]]:
+    """Return the plugin's hook files, and the documents in those and in the manifest.
+
+    `hooks` in the manifest is a path or a table, or a list of those.
+    """
+    items = manifest.values.get("hooks") or []
+    if not isinstance(items, list):
+        items = [items]
+
+    files = []
+    if os.path.lexists(folder / HOOKS_FILE):
+        files.append(folder / HOOKS_FILE)
+    inline_documents = []
+    for item in items:
+        if isinstance(item, str):
+            files.append(folder / item)
+        elif isinstance(item, dict):
+            inline_documents.append(
+                Fields(item, manifest.source, place=("hooks",), warnings=manifest.warnings)
+            )
+        else:
+            raise manifest.wrong("hooks", "a path or a table of events")
+
+    files = list(dict.fromkeys(files))
     documents = [Fields(read_json_object(path), path, warnings=manifest.warnings) for path in files]
-    documents += [
-        Fields(item, manifest.source, ("hooks",), manifest.warnings)
-        for item in items
-        if isinstance(item, dict)
-    ]
+    documents += inline_documents
     for document in documents:
         if "modules" in document:
             document.warn("modules", "Superagent runs no hook modules, so these are left out.")
-    return files, [_table(document, strict=strict) for document in documents]
+    return files, documents
 
 
-def _table(document: Fields, *, strict: bool) -> Fields:
-    is_wrapped = any(key.lower() in ("hooks", "modules", "description") for key in document.values)
-    return hooks_table(document, strict=strict) if is_wrapped else document
+def _event_table(document: Fields, *, strict: bool) -> Fields:
+    if any(key.lower() in _WRAPPER_KEYS for key in document.values):
+        return hooks_table(document, strict=strict)
+    return document
 
 
-def _in_plugin(command: HookCommand, plugin: str, source: Source) -> HookCommand:
-    qualified = f"{plugin}:{command.name}"
+def _qualify(command: HookCommand, plugin_name: str, source: Source) -> HookCommand:
+    """Give the command its `plugin:command` name, where it needs one."""
+    qualified = f"{plugin_name}:{command.name}"
     if command.name == "help":  # Most plugins have one, and their users cannot rename it.
         return command._replace(name=qualified)
-    return command._replace(aliases=(qualified,)) if source.name.startswith(INSTALLED) else command
+    if source.name.startswith(INSTALLED):
+        return command._replace(aliases=(qualified,))
+    return command

@@ -1,0 +1,57 @@
+"""Reads what a Claude Code handler does: run a command, post to an address or ask a model."""
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+from superagent.hooks.definitions import Action
+from superagent.hooks.fields import Fields
+from superagent.hooks.formats.claude.environment import ClaudeEnv
+from superagent.hooks.runners.http import HttpAction
+from superagent.hooks.runners.prompt import PromptAction
+
+_ANTHROPIC_MODEL = re.compile(r"claude-|(?:haiku|sonnet|opus|default)\b")
+
+
+class HandlerType(NamedTuple):
+    """One value of a handler's `type`."""
+
+    keys: tuple[str, ...]  # The options that only this type has.
+    read_action: Callable[[Fields, ClaudeEnv, float], Action]
+    default_timeout: float | None = None  # None leaves it to the event.
+
+
+def _read_command(entry: Fields, claude_env: ClaudeEnv, timeout: float) -> Action:
+    command = entry.text("command")
+    words = (command, *entry.texts("args"))
+    if any("${user_config." in word for word in words):
+        raise entry.error("command", "Superagent has no ${user_config.…} values. Write the value itself.")
+    if "args" in entry:
+        # No shell runs these words, so nothing else would expand the paths.
+        return claude_env.program(tuple(claude_env.expand_paths(word) for word in words), timeout)
+    if entry.text("shell", "bash") != "bash":
+        raise entry.error("shell", "Superagent runs these commands under bash only.")
+    return claude_env.program(command, timeout)
+
+
+def _read_http(entry: Fields, claude_env: ClaudeEnv, timeout: float) -> Action:
+    url = entry.text("url")
+    if not re.match(r"https?://[^/\s]", url, re.IGNORECASE):
+        raise entry.wrong("url", "an address that begins with http:// or https://")
+    headers = entry.variables("headers")
+    allowed = entry.texts("allowedEnvVars")
+    return HttpAction(url, headers, allowed, claude_env.variables, timeout)
+
+
+def _read_prompt(entry: Fields, claude_env: ClaudeEnv, timeout: float) -> Action:
+    model: str | None = entry.text("model", "")
+    if not model or _ANTHROPIC_MODEL.match(model):
+        model = None  # The session's own model answers.
+    return PromptAction(entry.text("prompt"), model, timeout)
+
+
+HANDLER_TYPES = {
+    "command": HandlerType(("command", "args", "async", "shell"), _read_command),
+    "http": HandlerType(("url", "headers", "allowedEnvVars"), _read_http),
+    "prompt": HandlerType(("prompt", "model", "continueOnBlock"), _read_prompt, default_timeout=30.0),
+}

@@ -1,0 +1,136 @@
+"""The body of a Markdown command: a prompt with placeholders for arguments and for shell output."""
+
+import re
+from dataclasses import dataclass, replace
+
+from superagent.hooks.definitions import DEFAULT_TIMEOUT, Program, Request
+from superagent.hooks.formats.claude.environment import ClaudeEnv
+from superagent.hooks.runners.process import run_cold
+from superagent.system.processes import ProcessResult
+
+# A fenced block that opens with ```!, or !`command` in the text.
+_SHELL = re.compile(r"```!\s*\n(?P<block>.*?)\n?```|(?<!\S)!`(?P<inline>[^`]+)`", re.DOTALL)
+# `$ARGUMENTS[0]` and `$0` are the first argument, and `$ARGUMENTS` is all of them.
+_ARGUMENT = re.compile(r"\$ARGUMENTS\[(?P<index>\d{1,4})\]|\$(?P<short_index>\d{1,4})(?!\w)|\$ARGUMENTS")
+_SHELL_TOKEN = re.compile(
+    rf"""
+    (?P<argument>{_ARGUMENT.pattern})
+    | \\.             # An escaped character.
+    | ^[ \t]*\#.*     # A comment line, whose quotes open nothing.
+    | (?P<quote>['"])
+    """,
+    re.VERBOSE | re.MULTILINE,
+)
+
+
+@dataclass(frozen=True)
+class Template:
+    """An action that prints the prompt, with the arguments and the output of its shell lines filled in."""
+
+    parts: tuple[str | Program, ...]
+    body: str
+    claude_env: ClaudeEnv
+
+    @property
+    def programs(self) -> list[Program]:
+        return [part for part in self.parts if isinstance(part, Program)]
+
+    def __str__(self) -> str:
+        return " · ".join(str(program) for program in self.programs) or "a prompt"
+
+    async def run(self, request: Request) -> ProcessResult:
+        pieces = []
+        for part in self.parts:
+            if isinstance(part, str):
+                pieces.append(_ARGUMENT.sub(lambda placeholder: _argument(placeholder, request), part))
+                continue
+            result = await self._run_program(part, request)
+            if result.exit_code != 0:
+                return result
+            pieces.append(result.stdout.strip())
+        if request.text and not self._takes_arguments(request):
+            pieces.append(f"\n\nARGUMENTS: {request.text}")
+        return ProcessResult(exit_code=0, stdout="".join(pieces))
+
+    async def _run_program(self, program: Program, request: Request) -> ProcessResult:
+        words = (program.shell, "-c", program.line, "hook", *request.input)
+        variables = {**self.claude_env.literals, "ARGUMENTS": request.text}
+        shell_request = request._replace(env=variables, input=[])
+        return await run_cold(replace(program, command=words), shell_request, self.claude_env.project)
+
+    def _takes_arguments(self, request: Request) -> bool:
+        # A price such as $100 looks like a placeholder, but takes nothing.
+        placeholders = _ARGUMENT.finditer(self.body)
+        return any(_argument(placeholder, request) != placeholder[0] for placeholder in placeholders)
+
+
+def has_shell_lines(text: str) -> bool:
+    return _SHELL.search(text) is not None
+
+
+def parse_template(body: str, claude_env: ClaudeEnv) -> Template:
+    """Split a command's body into its text and its shell lines."""
+    parts: list[str | Program] = []
+    position = 0
+    for shell in _SHELL.finditer(body):
+        script = shell["block"] or shell["inline"] or ""
+        parts.append(claude_env.expand_paths(body[position : shell.start()]))
+        parts.append(claude_env.program(_with_parameters(script), DEFAULT_TIMEOUT))
+        position = shell.end()
+    parts.append(claude_env.expand_paths(body[position:]))
+    return Template(tuple(parts), body, claude_env)
+
+
+def _index(placeholder: re.Match[str]) -> int | None:
+    """Return which argument the placeholder stands for, or None when it stands for all of them."""
+    digits = placeholder["index"] or placeholder["short_index"]
+    if not digits:
+        return None
+    return int(digits)
+
+
+def _argument(placeholder: re.Match[str], request: Request) -> str:
+    """Return the placeholder's value, or the placeholder itself when there is no such argument."""
+    index = _index(placeholder)
+    if index is None:
+        return request.text
+    if index < len(request.input):
+        return str(request.input[index])
+    return placeholder[0]
+
+
+def _with_parameters(script: str) -> str:
+    """Turn a script's placeholders into shell parameters.
+
+    Claude Code pastes what was typed into the script. Here the shell never parses it.
+    """
+    open_quote = ""
+
+    def convert(token: re.Match[str]) -> str:
+        nonlocal open_quote
+        if token["argument"]:
+            return _parameter(token, open_quote)
+        if token["quote"] == open_quote:
+            open_quote = ""
+        elif token["quote"] and not open_quote:
+            open_quote = token["quote"]
+        return token[0]
+
+    return _SHELL_TOKEN.sub(convert, script)
+
+
+def _parameter(placeholder: re.Match[str], open_quote: str) -> str:
+    """Return the shell parameter for a placeholder, quoted to suit the quotes that it is in."""
+    if open_quote == "'" and placeholder["short_index"]:
+        return placeholder[0]  # That `$1` is awk's.
+    index = _index(placeholder)
+    if index is not None:
+        parameter = "${" + str(index + 1) + "}"
+    elif open_quote:
+        parameter = "${ARGUMENTS}"
+    else:
+        parameter = "$@"
+    if open_quote == '"':
+        return parameter
+    # Single quotes are closed before it, and opened again after it.
+    return f'{open_quote}"{parameter}"{open_quote}'
