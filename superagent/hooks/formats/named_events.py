@@ -40,7 +40,7 @@ def end_reason(context: EventContext) -> str:
 
 def notification_type(context: EventContext) -> str:
     """Return Claude Code's word for the kind of notification."""
-    if context.fields["message"].startswith("A question waits"):
+    if context.details.get("kind") == "question":
         return "permission_prompt"
     return "idle_prompt"
 
