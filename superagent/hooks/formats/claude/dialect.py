@@ -73,7 +73,7 @@ class JudgeDialect(ClaudeDialect):
         verdict = parse_object(run.stdout[start:end]) or {}
         if not isinstance(verdict.get("ok"), bool):
             quoted = f'"{one_line(run.stdout, 80)}"'
-            return Reply(failure=f'the model answered {quoted}, with no "ok" in JSON')
+            return Reply(failure='the model answered with no "ok" in JSON', failure_detail=quoted)
 
         is_stop = handler.event is Event.STOP
         if verdict["ok"] or (is_stop and verdict.get("impossible") is True):
