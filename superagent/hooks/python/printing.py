@@ -9,30 +9,41 @@ from typing import Any, TextIO
 from superagent.system.processes import KEPT_BYTES
 
 
-class Printed(io.StringIO):
+class CapturedStream(io.StringIO):
+    """Keeps what a hook prints, and drops what comes after the limit."""
+
     def write(self, text: str) -> int:
-        return super().write(text) if self.tell() < KEPT_BYTES else len(text)
+        if self.tell() >= KEPT_BYTES:
+            return len(text)
+        return super().write(text)
 
 
-_own: ContextVar[dict[str, Printed]] = ContextVar("own_streams")
+_captured: ContextVar[dict[str, CapturedStream]] = ContextVar("captured_streams")
 
 
-class _Router:
-    def __init__(self, name: str, fallback: TextIO) -> None:
-        self._name, self._fallback = name, fallback
+class _StreamRouter:
+    """Stands in for `sys.stdout` or `sys.stderr`, and picks the real stream by who is calling."""
+
+    def __init__(self, name: str, host_stream: TextIO) -> None:
+        self._name = name
+        self._host_stream = host_stream
 
     def __getattr__(self, attribute: str) -> Any:
-        if (own := _own.get({}).get(self._name)) is not None:
-            return getattr(own, attribute)
+        streams = _captured.get(None)
+        if streams is not None:
+            return getattr(streams[self._name], attribute)
         # A thread that a hook starts has no streams of its own, and must not write into our output.
-        is_stray = self._name == "stdout" and threading.current_thread() is not threading.main_thread()
-        return getattr(sys.stderr if is_stray else self._fallback, attribute)
+        if self._name == "stdout" and threading.current_thread() is not threading.main_thread():
+            return getattr(sys.stderr, attribute)
+        return getattr(self._host_stream, attribute)
 
 
-def divert(stdout: Printed, stderr: Printed) -> None:
-    """For the rest of the calling thread. The routers stay, as an abandoned hook may print at any time."""
+def capture_output(stdout: CapturedStream, stderr: CapturedStream) -> None:
+    """Send what the calling task prints from now on to these streams."""
     streams = {"stdout": stdout, "stderr": stderr}
+    # The routers are never removed, as an abandoned hook may print at any time.
     for name in streams:
-        if not isinstance(current := getattr(sys, name), _Router):
-            setattr(sys, name, _Router(name, current))
-    _own.set(streams)
+        current = getattr(sys, name)
+        if not isinstance(current, _StreamRouter):
+            setattr(sys, name, _StreamRouter(name, current))
+    _captured.set(streams)

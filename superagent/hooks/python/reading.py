@@ -4,64 +4,91 @@ import ast
 import os
 import warnings
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from superagent.documents import MAX_BYTES
-from superagent.hooks.python.siblings import files_for, is_installed, source_of
+from superagent.hooks.python.siblings import find_source, is_installed, possible_sources
 
 
 def imported_files(path: Path) -> list[Path]:
-    """The siblings that it imports, at any depth. A missing one counts, so that its arrival is a change."""
+    """Return the sibling files that this file imports, directly or not.
+
+    A file that is imported but missing is listed too, so that its arrival counts as a change.
+    """
     files = [path]
-    for file in files:
-        for node in ast.walk(_parse(file)):
-            if isinstance(node, ast.Import | ast.ImportFrom):
-                files += [
-                    each for each in dict.fromkeys(_files(node, file, path.parent)) if each not in files
-                ]
+    for importer in files:  # The list grows as imports are found.
+        for node in ast.walk(_parse(importer)):
+            if not isinstance(node, ast.Import | ast.ImportFrom):
+                continue
+            for file in _files_of_import(node, importer, path.parent):
+                if file not in files:
+                    files.append(file)
     return files[1:]
 
 
 def lacks_execute(path: Path, name: str) -> bool:
-    """Without a name, whether every class does. One with another base or a decorator may get it there."""
+    """Tell whether the named class surely has no `execute`. Without a name, whether no subclass has one."""
     classes = [node for node in _parse(path).body if isinstance(node, ast.ClassDef)]
-    meant = [each for each in classes if each.name == name or (not name and each.bases)]
-    return bool(meant) and all(
-        [ast.unparse(base).rpartition(".")[2] for base in each.bases] == ["BaseHook"]
-        and not each.decorator_list
-        and not any(
-            "execute" in (getattr(node, "name", ""), getattr(node, "id", "")) for node in ast.walk(each)
-        )
-        for each in meant
-    )
+    if name:
+        candidates = [node for node in classes if node.name == name]
+    else:
+        candidates = [node for node in classes if node.bases]
+    if not candidates:
+        return False
+    return not any(_may_have_execute(node) for node in candidates)
+
+
+def _may_have_execute(class_node: ast.ClassDef) -> bool:
+    base_names = [ast.unparse(base).rpartition(".")[2] for base in class_node.bases]
+    if base_names != ["BaseHook"] or class_node.decorator_list:
+        return True  # Another base or a decorator may supply it.
+    for node in ast.walk(class_node):
+        # A definition has a `name`, and the target of an assignment has an `id`.
+        if "execute" in (getattr(node, "name", ""), getattr(node, "id", "")):
+            return True
+    return False
 
 
 def _parse(path: Path) -> ast.Module:
-    """Empty where it does not parse, which a run and `ih check` both report."""
-    try:
+    """Return an empty module if the file does not parse. A run and `ih check` both report that."""
+    with suppress(OSError, SyntaxError, ValueError, RecursionError, MemoryError):
         if os.path.isfile(path) and os.path.getsize(path) <= MAX_BYTES:
             with warnings.catch_warnings(action="ignore"):
                 return ast.parse(path.read_bytes())
-    except (OSError, SyntaxError, ValueError, RecursionError, MemoryError):
-        pass
-    return ast.Module([], [])
+    return ast.Module(body=[], type_ignores=[])
 
 
-def _files(node: ast.Import | ast.ImportFrom, importer: Path, folder: Path) -> Iterator[Path]:
-    level, module = (node.level, node.module) if isinstance(node, ast.ImportFrom) else (0, None)
-    if level > len(importer.relative_to(folder).parts):
+def _files_of_import(node: ast.Import | ast.ImportFrom, importer: Path, folder: Path) -> Iterator[Path]:
+    """Yield the files in the hook's folder that one import statement may load."""
+    level = 0
+    prefix = ""
+    if isinstance(node, ast.ImportFrom):
+        level = node.level
+        if node.module:
+            prefix = f"{node.module}."
+    if level > len(importer.relative_to(folder).parts):  # It leads out of the folder.
         return
+    start = importer.parents[level - 1] if level else folder
     for alias in node.names:
-        parts = (f"{module}.{alias.name}" if module else alias.name).split(".")
-        if not level and is_installed(parts[0]):
-            continue
-        place = importer.parents[level - 1] if level else folder
-        for number, part in enumerate(parts, 1):
-            may_be_attribute = isinstance(node, ast.ImportFrom) and number == len(parts) and source_of(place)
-            place /= part
-            if source := source_of(place):
-                yield source
-            elif part != "*" and not may_be_attribute:
-                yield from files_for(place)
-            if not os.path.isdir(place):
-                break
+        parts = (prefix + alias.name).split(".")
+        if level or not is_installed(parts[0]):
+            yield from _files_of_dotted_name(start, parts, is_from_import=isinstance(node, ast.ImportFrom))
+
+
+def _files_of_dotted_name(start: Path, parts: list[str], *, is_from_import: bool) -> Iterator[Path]:
+    parent = start
+    for index, part in enumerate(parts):
+        location = parent / part
+        source = find_source(location)
+        if source:
+            yield source
+        elif part != "*":
+            # In `from package import name`, the name may be defined by the package itself.
+            is_last = index == len(parts) - 1
+            may_be_attribute = is_from_import and is_last and find_source(parent) is not None
+            if not may_be_attribute:
+                yield from possible_sources(location)
+        if not os.path.isdir(location):
+            break
+        parent = location

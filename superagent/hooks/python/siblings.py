@@ -15,42 +15,53 @@ _HOST_PATH = list(sys.path)  # Before any hook could add to it.
 
 
 def is_installed(name: str) -> bool:
-    """Such a module comes first, so that no project file can stand in for it."""
+    """Tell whether the host can import this module. It then comes first, so no project file replaces it."""
     if name in sys.stdlib_module_names or name in ("cecli", "superagent"):
         return True
     return PathFinder.find_spec(name, _HOST_PATH) is not None
 
 
-def files_for(place: Path) -> tuple[Path, Path]:
-    """The files that the module at this place could be, in Python's order."""
-    return place / "__init__.py", Path(f"{place}.py")
+def possible_sources(location: Path) -> tuple[Path, Path]:
+    """Return the files that the module at this path, given without `.py`, could be, in Python's order."""
+    return location / "__init__.py", Path(f"{location}.py")
 
 
-def source_of(place: Path) -> Path | None:
-    return next(filter(os.path.isfile, files_for(place)), None)
+def find_source(location: Path) -> Path | None:
+    """Return the file of the module at this path, given without `.py`, if there is one."""
+    for path in possible_sources(location):
+        if os.path.isfile(path):
+            return path
+    return None
 
 
 class PrivatePackage:
     """A folder under a name of its own. In its modules, `import rules` means this package's `rules`."""
 
     def __init__(self, folder: Path) -> None:
-        self.name, self._folder = f"{_PREFIX}{os.urandom(8).hex()}", folder
+        self.name = f"{_PREFIX}{os.urandom(8).hex()}"
         self.files: set[str] = set()  # Those that have run.
+        self._folder = folder
 
     def load(self, path: Path) -> ModuleType:
+        """Run the file as a module of this package."""
         if _Finder not in sys.meta_path:
             sys.meta_path.insert(0, _Finder)
-        package = sys.modules[self.name] = ModuleType(self.name)
+        package = ModuleType(self.name)
         own_builtins = vars(builtins) | {"__import__": self._import}
         vars(package).update(__path__=[str(self._folder)], __builtins__=own_builtins, __files__=self.files)
-        loader = _Loader(f"{self.name}.{path.stem.replace('.', '_')}", str(path))
-        module = sys.modules[loader.name] = module_from_spec(loader.spec())
+        sys.modules[self.name] = package
+
+        module_name = f"{self.name}.{path.stem.replace('.', '_')}"
+        loader = _Loader(module_name, str(path))
+        module = module_from_spec(loader.spec())
+        sys.modules[module_name] = module
         loader.exec_module(module)
         return module
 
-    def drop(self) -> None:
+    def unload(self) -> None:
+        """Remove the package and its modules from `sys.modules`."""
         for name in list(sys.modules):
-            if name.partition(".")[0] == self.name:
+            if _top_level(name) == self.name:
                 sys.modules.pop(name, None)
 
     def _import(
@@ -61,35 +72,55 @@ class PrivatePackage:
         fromlist: Sequence[str] = (),
         level: int = 0,
     ) -> ModuleType:
-        top = name.partition(".")[0]
-        is_beside = not level and top and (source_of(self._folder / top) or os.path.isdir(self._folder / top))
-        if not is_beside or is_installed(top):
+        """This is `__import__` for the package's modules."""
+        top_level = _top_level(name)
+        if level or not self._has_sibling(top_level) or is_installed(top_level):
             return __import__(name, globals, locals, fromlist, level)
         module = __import__(f"{self.name}.{name}", globals, locals, fromlist)
-        return module if fromlist else sys.modules[f"{self.name}.{top}"]
+        if fromlist:
+            return module
+        return sys.modules[f"{self.name}.{top_level}"]  # `import a.b` binds `a`.
+
+    def _has_sibling(self, name: str) -> bool:
+        if not name:
+            return False
+        location = self._folder / name
+        return find_source(location) is not None or os.path.isdir(location)
+
+
+def _top_level(module_name: str) -> str:
+    return module_name.partition(".")[0]
 
 
 class _Finder:
+    """Has the modules of private packages loaded by `_Loader`."""
+
     @staticmethod
     def find_spec(name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
-        for folder in path if path and name.startswith(_PREFIX) else ():
-            if source := source_of(Path(folder, name.rpartition(".")[2])):
+        if not path or not name.startswith(_PREFIX):
+            return None
+        last_part = name.rpartition(".")[2]
+        for folder in path:
+            source = find_source(Path(folder, last_part))
+            if source:
                 return _Loader(name, str(source)).spec()
         return None
 
 
 class _Loader(SourceFileLoader):
+    """Runs a module with its private package's `__import__`."""
+
     def spec(self) -> ModuleSpec:
         spec = spec_from_file_location(self.name, self.path, loader=self)
         assert spec
         return spec
 
     def get_code(self, fullname: str) -> CodeType:
-        """Never from `__pycache__`, which is not the hook's content and can miss a quick edit."""
+        """Compile the source. `__pycache__` is not the hook's content, and can miss a quick edit."""
         return compile(self.get_data(self.path), self.path, "exec", dont_inherit=True)
 
     def exec_module(self, module: ModuleType) -> None:
-        package = vars(sys.modules[self.name.partition(".")[0]])
+        package = vars(sys.modules[_top_level(self.name)])
         package["__files__"].add(self.path)
         vars(module)["__builtins__"] = package["__builtins__"]
         exec(self.get_code(self.name), vars(module))

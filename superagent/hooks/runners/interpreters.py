@@ -1,10 +1,9 @@
-"""Tells whether a command is a plain Node or Python script, and how to start it held back."""
+"""Tells whether a command is a plain Node or Python script, and how to start it as a standby."""
 
 import json
 import os
 import re
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -15,46 +14,64 @@ PRELOADS = Path(__file__).with_name("preload")
 
 Language = Literal["commonjs", "module", "python"]
 
-_NAME = re.compile(r"(node)|python(?:3[\d.]*)?")
-_SHEBANG = re.compile(rb"#![ \t]*(?:/usr/bin/env[ \t]+(\w[\w.]*)|(/\S+))[ \t]*\n")
+_INTERPRETER_NAME = re.compile(r"node|python(?:3[\d.]*)?")
+_SHEBANG = re.compile(
+    rb"""
+    \#! [ \t]*
+    (?: /usr/bin/env [ \t]+ (?P<name> \w[\w.]* ) | (?P<path> /\S+ ) )
+    [ \t]* \n
+    """,
+    re.VERBOSE,
+)
 # Any other flag may run code early, switch the preload off or take the next word.
 _PYTHON_FLAG = re.compile(r"-[uBOs]+")
 _NODE_FLAG = re.compile(
     r"--(?:no-warnings|no-deprecation|enable-source-maps|use-\w+-ca|max[-_]old[-_]space[-_]size=\d+)"
 )
-_PYTHON_DEBUGGING = ("PYTHONINSPECT", "PYTHONVERBOSE", "PYTHONPROFILEIMPORTTIME")
+_PYTHON_DEBUG_VARIABLES = ("PYTHONINSPECT", "PYTHONVERBOSE", "PYTHONPROFILEIMPORTTIME")
 _VERSION_FILES = (".python-version", ".node-version", ".nvmrc", ".tool-versions", "mise.toml", ".mise.toml")
 
 
 class Launch(NamedTuple):
-    """While this stays equal, an interpreter started earlier is the one that would start now."""
+    """How a script starts. While this stays equal, an interpreter that started earlier is still right."""
 
     language: Language
     words: tuple[str, ...]  # The interpreter, its flags, the script and the script's arguments.
-    script_at: int
+    script_index: int
     real_script: str
     interpreter: tuple[object, ...]  # Its file, and whatever else decides which version runs.
-    surroundings: tuple[object, ...]  # What the interpreter reads before it waits.
+    startup_inputs: tuple[object, ...]  # What the interpreter reads before it waits.
 
-    def held_back(self) -> list[str]:
-        program, *rest = self.words
+    def standby_command(self) -> list[str]:
+        """Return the command that starts the interpreter and has it wait."""
+        program, *arguments = self.words
         if self.language == "commonjs":  # With --import, its callbacks would run in another order.
-            return [program, "--require", str(PRELOADS / "standby.cjs"), *rest]
+            return [program, "--require", str(PRELOADS / "standby.cjs"), *arguments]
         if self.language == "module":
-            return [program, "--import", (PRELOADS / "standby.mjs").as_uri(), *rest]
-        return [program, *rest]
+            return [program, "--import", (PRELOADS / "standby.mjs").as_uri(), *arguments]
+        return [program, *arguments]
 
-    def variables(self, env: Mapping[str, str]) -> dict[str, str]:
+    def standby_variables(self, env: Mapping[str, str]) -> dict[str, str]:
+        """Return the variables that the command needs on top of `env`."""
         if self.language != "python":
             return {}
-        return {"PYTHONPATH": os.pathsep.join(filter(None, (str(PRELOADS), env.get("PYTHONPATH"))))}
+        python_path = str(PRELOADS)
+        if env.get("PYTHONPATH"):
+            python_path += os.pathsep + env["PYTHONPATH"]
+        return {"PYTHONPATH": python_path}
 
-    def rehearsal(self) -> "Launch":
-        """The same interpreter, with an empty script."""
-        return self._replace(words=(*self.words[: self.script_at], os.devnull), real_script=os.devnull)
+    def with_empty_script(self) -> "Launch":
+        words = (*self.words[: self.script_index], os.devnull)
+        return self._replace(words=words, real_script=os.devnull)
+
+
+class _PackageFile(NamedTuple):
+    path: str
+    status: Stamp
 
 
 def find_launch(words: Sequence[str], cwd: Path, env: Mapping[str, str]) -> Launch | None:
+    """Return None if the command cannot be started ahead of time."""
     try:
         return _find_launch(tuple(words), str(cwd), env)
     except (OSError, ValueError):  # The cold start says what is wrong.
@@ -62,63 +79,133 @@ def find_launch(words: Sequence[str], cwd: Path, env: Mapping[str, str]) -> Laun
 
 
 def _find_launch(words: tuple[str, ...], cwd: str, env: Mapping[str, str]) -> Launch | None:
-    if "/" in words[0] and not _NAME.fullmatch(os.path.basename(words[0])):
-        path = os.path.join(cwd, words[0])
-        if not (os.access(path, os.X_OK) and (shebang := _SHEBANG.match(_head(path, stamp(path))))):
+    if "/" in words[0] and not _is_interpreter(words[0]):
+        program = _shebang_program(os.path.join(cwd, words[0]))
+        if program is None:
             return None
-        words = (os.fsdecode(shebang[1] or shebang[2]), *words)
-    if not (name := _NAME.fullmatch(os.path.basename(words[0]))):
+        words = (program, *words)
+    if not _is_interpreter(words[0]):
         return None
-    is_node = bool(name[1])
-    flag = _NODE_FLAG if is_node else _PYTHON_FLAG
-    script_at = next((at for at, word in enumerate(words) if at and not flag.fullmatch(word)), 0)
-    if not script_at or words[script_at].startswith("-") or not _is_plain_environment(is_node, env):
-        return None
-    script = os.path.realpath(os.path.join(cwd, words[script_at]))
-    if not os.path.isfile(script) or not (interpreter := _identify(words[0], cwd, script, env)):
-        return None
-    folder = os.stat(cwd).st_ino
-    if not is_node:
-        return Launch("python", words, script_at, script, interpreter, (folder,))
-    package = _nearest_package(os.path.dirname(script))
-    is_module = script.endswith(".mjs") or (not script.endswith(".cjs") and _says_module(*package))
-    surroundings = folder, package, _nearest_package(cwd)
-    return Launch("module" if is_module else "commonjs", words, script_at, script, interpreter, surroundings)
 
+    is_node = os.path.basename(words[0]) == "node"
+    script_index = _script_index(words, is_node)
+    if script_index is None or not _is_plain_environment(env, is_node):
+        return None
+    script = os.path.realpath(os.path.join(cwd, words[script_index]))
+    if not os.path.isfile(script):
+        return None
+    interpreter = _identify_interpreter(words[0], cwd, script, env)
+    if interpreter is None:
+        return None
 
-def _is_plain_environment(is_node: bool, env: Mapping[str, str]) -> bool:
+    language: Language = "python"
+    startup_inputs: tuple[object, ...] = (os.stat(cwd).st_ino,)
     if is_node:
-        return all(map(_NODE_FLAG.fullmatch, env.get("NODE_OPTIONS", "").split()))
-    return not any(map(env.get, _PYTHON_DEBUGGING))
+        package = _nearest_package(os.path.dirname(script))
+        language = _node_language(script, package)
+        startup_inputs += (package, _nearest_package(cwd))
+    return Launch(
+        language=language,
+        words=words,
+        script_index=script_index,
+        real_script=script,
+        interpreter=interpreter,
+        startup_inputs=startup_inputs,
+    )
 
 
-def _identify(program: str, cwd: str, script: str, env: Mapping[str, str]) -> tuple[object, ...]:
-    """Empty when it is missing, or a wrapper script, which may be a hook's own code."""
-    folders = [""] if "/" in program else os.get_exec_path(env)
-    paths = (os.path.join(cwd, folder, program) for folder in folders)
-    if not (path := next((each for each in paths if os.access(each, os.X_OK)), None)):
-        return ()
-    status, folder = stamp(path), os.path.dirname(path)
+def _is_interpreter(program: str) -> bool:
+    return bool(_INTERPRETER_NAME.fullmatch(os.path.basename(program)))
+
+
+def _shebang_program(script: str) -> str | None:
+    if not os.access(script, os.X_OK):
+        return None
+    shebang = _SHEBANG.match(_first_bytes(script, stamp(script)))
+    if not shebang:
+        return None
+    return os.fsdecode(shebang["name"] or shebang["path"])
+
+
+def _script_index(words: tuple[str, ...], is_node: bool) -> int | None:
+    """Return None if there is no script, or an unknown flag comes before it."""
+    known_flag = _NODE_FLAG if is_node else _PYTHON_FLAG
+    for index, word in enumerate(words[1:], start=1):
+        if not word.startswith("-"):
+            return index
+        if not known_flag.fullmatch(word):
+            return None
+    return None
+
+
+def _is_plain_environment(env: Mapping[str, str], is_node: bool) -> bool:
+    if is_node:
+        return all(_NODE_FLAG.fullmatch(flag) for flag in env.get("NODE_OPTIONS", "").split())
+    return not any(env.get(name) for name in _PYTHON_DEBUG_VARIABLES)
+
+
+def _identify_interpreter(
+    program: str, cwd: str, script: str, env: Mapping[str, str]
+) -> tuple[object, ...] | None:
+    """Return None if it is missing, or is a wrapper script, which may be a hook's own code."""
+    path = _find_executable(program, cwd, env)
+    if path is None:
+        return None
+    status = stamp(path)
+    folder = os.path.dirname(path)
     if os.path.basename(folder) == "shims":
-        # Tools such as pyenv choose a version by files above the working folder, or above the script.
-        places = dict.fromkeys((*_upwards(cwd), *_upwards(os.path.dirname(script)), env.get("HOME", "")))
-        files = [f"{folder}/../version", *(f"{place}/{name}" for place in places for name in _VERSION_FILES)]
-        return path, status, *(stamp(file) for file in files if os.access(file, os.F_OK))
-    return () if _head(path, status).startswith(b"#!") else (path, status, stamp(f"{folder}/../pyvenv.cfg"))
+        return (path, status, *_version_file_stamps(folder, cwd, script, env))
+    if _first_bytes(path, status).startswith(b"#!"):
+        return None
+    return (path, status, stamp(f"{folder}/../pyvenv.cfg"))
 
 
-def _upwards(folder: str) -> list[str]:
+def _find_executable(program: str, cwd: str, env: Mapping[str, str]) -> str | None:
+    """Unlike `shutil.which`, this takes a relative entry of PATH from `cwd`, as the new process will."""
+    folders = [""] if "/" in program else os.get_exec_path(env)
+    for folder in folders:
+        path = os.path.join(cwd, folder, program)
+        if os.access(path, os.X_OK):
+            return path
+    return None
+
+
+def _version_file_stamps(shims: str, cwd: str, script: str, env: Mapping[str, str]) -> list[Stamp]:
+    """Tools such as pyenv choose a version by files above the working folder, or above the script."""
+    folders = [*_folder_and_parents(cwd), *_folder_and_parents(os.path.dirname(script)), env.get("HOME", "")]
+    files = [f"{shims}/../version"]
+    for folder in dict.fromkeys(folders):
+        files += [f"{folder}/{name}" for name in _VERSION_FILES]
+    return [stamp(file) for file in files if os.access(file, os.F_OK)]
+
+
+def _folder_and_parents(folder: str) -> list[str]:
+    """The nearest comes first, and the root is the empty string."""
     parts = folder.rstrip("/").split("/")
     return ["/".join(parts[:length]) for length in range(len(parts), 0, -1)]
 
 
-def _nearest_package(folder: str) -> tuple[str, Stamp]:
-    paths = (f"{place}/package.json" for place in _upwards(folder))
-    return next(((path, stamp(path)) for path in paths if os.access(path, os.F_OK)), ("", None))
+def _nearest_package(start: str) -> _PackageFile | None:
+    for folder in _folder_and_parents(start):
+        path = f"{folder}/package.json"
+        if os.access(path, os.F_OK):
+            return _PackageFile(path, stamp(path))
+    return None
+
+
+def _node_language(script: str, package: _PackageFile | None) -> Language:
+    if script.endswith(".mjs"):
+        return "module"
+    if script.endswith(".cjs"):
+        return "commonjs"
+    if package and _declares_modules(package):
+        return "module"
+    return "commonjs"
 
 
 @lru_cache(maxsize=256)
-def _head(path: str, status: Stamp) -> bytes:
+def _first_bytes(path: str, status: Stamp) -> bytes:
+    """`status` is only part of the cache's key, so that a changed file is read again."""
     if not os.path.isfile(path):
         return b""
     with open(path, "rb") as file:
@@ -126,7 +213,11 @@ def _head(path: str, status: Stamp) -> bytes:
 
 
 @lru_cache(maxsize=256)
-def _says_module(path: str, status: Stamp) -> bool:
-    with suppress(OSError, ValueError, AttributeError, RecursionError):
-        return os.path.isfile(path) and bool(json.loads(Path(path).read_bytes()).get("type") == "module")
-    return False
+def _declares_modules(package: _PackageFile) -> bool:
+    if not os.path.isfile(package.path):
+        return False
+    try:
+        manifest = json.loads(Path(package.path).read_bytes())
+    except (OSError, ValueError, RecursionError):
+        return False
+    return isinstance(manifest, dict) and manifest.get("type") == "module"

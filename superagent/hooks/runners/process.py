@@ -16,26 +16,31 @@ from superagent.system.processes import (
 )
 
 
-def watch_for(program: Program, request: Request) -> RunOptions:
+def run_options(program: Program, request: Request) -> RunOptions:
+    """Return the time limit, output limit and output callbacks for one call."""
     # A reply could be lost where the output is cut, so a handler may not overflow at all.
     limit = KEPT_BYTES if request.kind == "event" else RUNAWAY_BYTES
-    return RunOptions(program.timeout, limit, request.on_stdout, request.on_stderr)
+    return RunOptions(
+        timeout=program.timeout, max_stdout=limit, on_stdout=request.on_stdout, on_stderr=request.on_stderr
+    )
 
 
-def start(program: Program, env: Mapping[str, str], words: Sequence[str] = ()) -> Child:
-    """Raises OSError or ValueError."""
+def start_program(program: Program, env: Mapping[str, str], words: Sequence[str] = ()) -> Child:
+    """Start the program with `words` as further arguments. Raise OSError or ValueError if that fails."""
     if not isinstance(program.command, str):
         return Child([*program.command, *words], program.cwd, env)
-    if direct := direct_words(program, env):
-        # The shell still knows its built-ins, and scripts that have no shebang.
+    command = direct_words(program, env)
+    if command:
+        # If this fails the shell gets a turn: it knows its built-ins, and runs scripts with no shebang.
         with suppress(OSError, ValueError):
-            return Child([*direct, *words], program.cwd, env)
+            return Child([*command, *words], program.cwd, env)
     return Child(shell_words(program, words), program.cwd, env)
 
 
 async def run_cold(program: Program, request: Request, project: Project) -> ProcessResult:
+    """Run one call in a new process."""
     try:
-        child = start(program, environment(program, request, project), words_of(request))
+        child = start_program(program, environment(program, request, project), words_of(request))
     except (OSError, ValueError) as error:
         return not_started(error)
-    return await child.communicate(stdin_of(request), watch_for(program, request))
+    return await child.communicate(stdin_of(request), run_options(program, request))

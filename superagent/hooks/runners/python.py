@@ -11,25 +11,31 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import ParamSpec, TypeVar
+from typing import NamedTuple, ParamSpec, TypeVar
 
 from superagent.core.text import JsonObject, clean
 from superagent.hooks.definitions import Request
 from superagent.hooks.python.api import HookType
 from superagent.hooks.python.classes import HookFile, NoSuchHook
 from superagent.hooks.python.coder import Coder
-from superagent.hooks.python.printing import Printed, divert
+from superagent.hooks.python.printing import CapturedStream, capture_output
 from superagent.system.processes import ProcessResult
 
 RETURNED_FALSE = 2
 
 P = ParamSpec("P")
 T = TypeVar("T")
-_Ending = tuple[int | None, str]  # An exit code, or why there is none.
+
+
+class _Outcome(NamedTuple):
+    exit_code: int | None
+    failure: str = ""  # Why there is no exit code.
 
 
 @dataclass(frozen=True)
 class PythonClass:
+    """The action that calls `execute` on a class in a hook's Python file."""
+
     file: HookFile
     name: str
     kind: HookType | None
@@ -41,60 +47,82 @@ class PythonClass:
         return f"{os.path.relpath(self.file.path, self.root)} {self.name}".rstrip()
 
     async def run(self, request: Request) -> ProcessResult:
+        """Run the hook on an event loop of its own, and report it as if it were a process."""
         os.chdir(self.root)  # Such hooks open files by paths from the project.
-        started, stdout, stderr = time.perf_counter(), Printed(), Printed()
+        started = time.perf_counter()
+        stdout = CapturedStream()
+        stderr = CapturedStream()
+        coder = Coder(request.host, self.root, self.caller)
+
         loop = asyncio.new_event_loop()
         loop.set_default_executor(_DaemonThreads())
-        task = loop.create_task(
-            self._execute(Coder(request.host, self.root, self.caller), request.input, stdout, stderr)
-        )
-        ended: Future[_Ending] = Future()
-        ended.set_running_or_notify_cancel()
-        threading.Thread(target=_work, args=(loop, task, ended), daemon=True).start()
+        task = loop.create_task(self._execute(coder, request.input, stdout, stderr))
+        finished: Future[_Outcome] = Future()
+        finished.set_running_or_notify_cancel()  # So that a time-out cannot cancel it under the thread.
+        threading.Thread(target=_run_loop, args=(loop, task, finished), daemon=True).start()
         try:
-            exit_code, failure = await asyncio.wait_for(asyncio.wrap_future(ended), self.timeout)
+            outcome = await asyncio.wait_for(asyncio.wrap_future(finished), self.timeout)
         except TimeoutError:
-            exit_code, failure = None, f"timed out after {self.timeout:g} s"
+            outcome = _Outcome(None, f"timed out after {self.timeout:g} s")
         finally:
             with suppress(RuntimeError):  # Its loop has closed already.
                 loop.call_soon_threadsafe(task.cancel)
-        printed = clean(stdout.getvalue()), clean(stderr.getvalue())
-        return ProcessResult(exit_code, *printed, time.perf_counter() - started, failure)
 
-    async def _execute(self, coder: Coder, metadata: JsonObject, stdout: Printed, stderr: Printed) -> _Ending:
-        divert(stdout, stderr)
+        return ProcessResult(
+            exit_code=outcome.exit_code,
+            stdout=clean(stdout.getvalue()),
+            stderr=clean(stderr.getvalue()),
+            seconds=time.perf_counter() - started,
+            failure=outcome.failure,
+        )
+
+    async def _execute(
+        self, coder: Coder, metadata: JsonObject, stdout: CapturedStream, stderr: CapturedStream
+    ) -> _Outcome:
+        capture_output(stdout, stderr)
         try:
-            answer = self.file.find(self.name, self.kind).execute(coder, metadata)
-            returned = await answer if inspect.isawaitable(answer) else answer
+            hook = self.file.find(self.name, self.kind)
+            result: object = hook.execute(coder, metadata)
+            if inspect.isawaitable(result):
+                result = await result
         except NoSuchHook as error:
-            return None, f"did not start ({error})"
+            return _Outcome(None, f"did not start ({error})")
         except BaseException as error:  # SystemExit too: a hook must not end the host.
-            frames = traceback.extract_tb(error.__traceback__)
-            files = self.file.package.files
-            own = [frame for frame in frames if frame.filename in files]
-            told = "".join(traceback.format_list(own) + traceback.format_exception_only(error))
-            stderr.write(told.replace(f"{self.file.package.name}.", ""))
-            return 1, ""
-        return RETURNED_FALSE if returned is False else 0, ""
+            stderr.write(self._format_traceback(error))
+            return _Outcome(1)
+        if result is False:
+            return _Outcome(RETURNED_FALSE)
+        return _Outcome(0)
+
+    def _format_traceback(self, error: BaseException) -> str:
+        """Show only the hook's own frames, and not the name of its private package."""
+        package = self.file.package
+        frames = traceback.extract_tb(error.__traceback__)
+        own_frames = [frame for frame in frames if frame.filename in package.files]
+        lines = traceback.format_list(own_frames) + traceback.format_exception_only(error)
+        return "".join(lines).replace(f"{package.name}.", "")
 
 
 class _DaemonThreads(ThreadPoolExecutor):
     """For `asyncio.to_thread`. Python waits at exit for a pool's threads, even those of an abandoned hook."""
 
     def submit(self, function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> Future[T]:
-        outcome: Future[T] = Future()
+        future: Future[T] = Future()
 
         def work() -> None:
-            if outcome.set_running_or_notify_cancel():
+            if future.set_running_or_notify_cancel():
                 try:
-                    outcome.set_result(function(*args, **kwargs))
+                    future.set_result(function(*args, **kwargs))
                 except BaseException as error:
-                    outcome.set_exception(error)
+                    future.set_exception(error)
 
         threading.Thread(target=work, daemon=True).start()
-        return outcome
+        return future
 
 
-def _work(loop: asyncio.AbstractEventLoop, task: asyncio.Task[_Ending], ended: Future[_Ending]) -> None:
+def _run_loop(
+    loop: asyncio.AbstractEventLoop, task: asyncio.Task[_Outcome], finished: Future[_Outcome]
+) -> None:
+    # On exit, the runner cancels the tasks that the hook left behind and closes the loop.
     with asyncio.Runner(loop_factory=lambda: loop), suppress(asyncio.CancelledError):
-        ended.set_result(loop.run_until_complete(task))
+        finished.set_result(loop.run_until_complete(task))

@@ -3,38 +3,72 @@
 import asyncio
 import os
 import subprocess
+from collections.abc import Iterable
 from contextlib import suppress
-from typing import IO
 
 from superagent.system.processes import Child
 
 EXIT_SECONDS = 2
 
-# Its input ends when the host does. The list is in a nameless file, given as its output, so that
-# a change to the list wakes nobody.
+# The script waits for the end of its input, which comes when the host exits. It then reads the list of
+# process groups from its stdout, a nameless file. A file, unlike a pipe, can change without waking it.
 _SCRIPT = 'read -r _; read -r groups <&1; for group in $groups; do kill -s KILL -- "-$group"; done'
 
 
+class _Watchdog:
+    """A shell that kills the listed process groups when the host is gone."""
+
+    def __init__(self) -> None:
+        from tempfile import TemporaryFile
+
+        self._list_file = TemporaryFile(buffering=0)  # noqa: SIM115 (it lives as long as the shell)
+        self._shell = subprocess.Popen(
+            ["/bin/sh", "-c", _SCRIPT, "superagent-reaper"],
+            stdin=subprocess.PIPE,
+            stdout=self._list_file,
+            stderr=subprocess.DEVNULL,
+            cwd="/",
+            env={},
+            start_new_session=True,
+        )
+
+    @property
+    def is_running(self) -> bool:
+        return self._shell.poll() is None
+
+    def watch(self, children: Iterable[Child]) -> None:
+        """Replace the list. The shell reads one line, so the rest of a longer list does no harm."""
+        groups = " ".join(str(child.process.pid) for child in children)
+        os.pwrite(self._list_file.fileno(), f"{groups}\n".encode(), 0)
+
+    def stop(self) -> None:
+        with self._shell, self._list_file:
+            self._shell.kill()
+
+
 class Reaper:
+    """Makes sure that no adopted process outlives the host."""
+
     def __init__(self) -> None:
         self._children: set[Child] = set()
-        self._shell: tuple[subprocess.Popen[bytes], IO[bytes]] | None = None
+        self._watchdog: _Watchdog | None = None
 
     def adopt(self, child: Child) -> None:
-        """Raises OSError, with the child ended, when it cannot be watched."""
+        """Watch the child. If that is not possible, kill it and raise OSError."""
         self._children.add(child)
         child.exited.add_done_callback(lambda _: self._forget(child))
         try:
-            if self._shell is None or self._shell[0].poll() is not None:
-                self._end_shell()
-                self._shell = _start_shell()
-            self._publish()
+            if self._watchdog is None or not self._watchdog.is_running:
+                self._stop_watchdog()
+                self._watchdog = _Watchdog()
+            self._watchdog.watch(self._children)
         except OSError:
             child.kill()
             child.close()
             raise
 
     async def close(self) -> None:
+        """Kill the children that are left, and wait a moment for them to exit."""
         exits = [child.exited for child in self._children]
         for child in self._children:
             child.kill()
@@ -42,36 +76,16 @@ class Reaper:
             if exits:
                 await asyncio.wait(exits, timeout=EXIT_SECONDS)
         finally:
-            self._end_shell()
+            self._stop_watchdog()
 
     def _forget(self, child: Child) -> None:
         self._children.discard(child)
-        with suppress(OSError):
-            self._publish()
+        if self._watchdog:
+            with suppress(OSError):
+                self._watchdog.watch(self._children)
 
-    def _publish(self) -> None:
-        if self._shell:
-            groups = " ".join(str(child.process.pid) for child in self._children)
-            os.pwrite(self._shell[1].fileno(), f"{groups}\n".encode(), 0)
-
-    def _end_shell(self) -> None:
-        if self._shell:
-            (shell, listing), self._shell = self._shell, None
-            with shell, listing:
-                shell.kill()
-
-
-def _start_shell() -> tuple[subprocess.Popen[bytes], IO[bytes]]:
-    from tempfile import TemporaryFile
-
-    listing = TemporaryFile(buffering=0)  # noqa: SIM115 (it lives as long as the shell)
-    shell = subprocess.Popen(
-        ["/bin/sh", "-c", _SCRIPT, "superagent-reaper"],
-        stdin=subprocess.PIPE,
-        stdout=listing,
-        stderr=subprocess.DEVNULL,
-        cwd="/",
-        env={},
-        start_new_session=True,
-    )
-    return shell, listing
+    def _stop_watchdog(self) -> None:
+        watchdog = self._watchdog
+        self._watchdog = None
+        if watchdog:
+            watchdog.stop()

@@ -6,7 +6,6 @@ import re
 import signal
 import socket
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from pathlib import Path
 
 from superagent.hooks.runners.interpreters import Launch
@@ -14,9 +13,10 @@ from superagent.hooks.runners.reaper import Reaper
 from superagent.hooks.runners.warming import modules_to_warm
 from superagent.system.processes import Child, ProcessResult, RunOptions
 
-# With the preloads: the variable names the socket, on which they send one byte at each stage.
+# The protocol with the preloads: the variable names a socket, on which they send one byte at each stage.
 VARIABLE = "SUPERAGENT_STANDBY"
-WAITING, RELEASED = b"w", b"r"
+WAITING = b"w"
+RELEASED = b"r"
 MAX_MESSAGE_BYTES = 4096  # Any system's socket takes this at once.
 
 # Variables that an interpreter reads before it waits, so that a later change would be missed.
@@ -24,7 +24,10 @@ _READ_AT_START = re.compile(r"NODE|PYTHON|LANG|LC_|LD_|DYLD_|UV_|SSL_|OPENSSL|(?
 
 
 class Standby:
-    """Raises OSError or ValueError when it cannot start. `on_settled` hears that it waits, or has died."""
+    """Starts the interpreter, or raises OSError or ValueError.
+
+    `on_settled` is called once the interpreter is waiting, or has died.
+    """
 
     def __init__(
         self,
@@ -34,15 +37,19 @@ class Standby:
         reaper: Reaper,
         on_settled: Callable[["Standby"], None],
     ) -> None:
-        self.launch, self._env, self._on_settled = launch, env, on_settled
-        self.is_ready = self._is_paused = False
+        self.launch = launch
+        self.is_ready = False
+        self._is_paused = False
+        self._hook_env = env
+        self._on_settled = on_settled
         self._loop = asyncio.get_running_loop()
-        self._control, theirs = socket.socketpair()
-        with theirs:
-            orders = " ".join([str(theirs.fileno()), *modules_to_warm(launch)])
-            self._started_with = {**env, **launch.variables(env), VARIABLE: orders}
+        self._control, child_socket = socket.socketpair()
+        with child_socket:
+            descriptor = child_socket.fileno()
+            instructions = " ".join([str(descriptor), *modules_to_warm(launch)])
+            self._process_env = {**env, **launch.standby_variables(env), VARIABLE: instructions}
             try:
-                self.child = Child(launch.held_back(), cwd, self._started_with, [theirs.fileno()])
+                self.child = Child(launch.standby_command(), cwd, self._process_env, [descriptor])
                 reaper.adopt(self.child)
             except (OSError, ValueError):
                 self._control.close()
@@ -50,35 +57,44 @@ class Standby:
         self._control.setblocking(False)
         self._loop.add_reader(self._control.fileno(), self._settle)
 
-    def pause(self, paused: bool) -> None:
-        if paused != self._is_paused and not self.child.exited.done():
-            self._is_paused = paused
-            self.child.kill(signal.SIGSTOP if paused else signal.SIGCONT)
+    def pause(self) -> None:
+        if not self._is_paused and not self.child.exited.done():
+            self._is_paused = True
+            self.child.kill(signal.SIGSTOP)
 
-    def can_take(self, env: Mapping[str, str], late: Mapping[str, str]) -> bool:
-        """Whether it lives, and its variables are right but for those that can be set now."""
-        changed = {name for name, _ in env.items() ^ self._env.items()}
-        return not self.child.exited.done() and all(
-            (name in late or name.startswith("SUPERAGENT_"))
-            and not _READ_AT_START.match(name)
-            and "\0" not in env.get(name, "")
-            for name in changed
-        )
+    def resume(self) -> None:
+        if self._is_paused and not self.child.exited.done():
+            self._is_paused = False
+            self.child.kill(signal.SIGCONT)
 
-    async def run(self, env: Mapping[str, str], stdin: bytes, watch: RunOptions) -> ProcessResult | None:
-        """None when the script has not run: without its word, an exit code of 0 would read as a pass."""
-        changes = {name: env.get(name) for name, _ in env.items() ^ self._started_with.items()}
+    def can_run_with(self, env: Mapping[str, str], call_variables: Mapping[str, str]) -> bool:
+        """Tell whether it is alive, and every variable that changed since its start can still be set."""
+        if self.child.exited.done():
+            return False
+        for name in _changed_names(self._hook_env, env):
+            belongs_to_call = name in call_variables or name.startswith("SUPERAGENT_")
+            if not belongs_to_call or _READ_AT_START.match(name) or "\0" in env.get(name, ""):
+                return False
+        return True
+
+    async def run(self, env: Mapping[str, str], stdin: bytes, options: RunOptions) -> ProcessResult | None:
+        """Release the interpreter and wait for the script. Return None if the script has not run."""
+        changes = {name: env.get(name) for name in _changed_names(self._process_env, env)}
         message = json.dumps(changes).encode()
         self._loop.remove_reader(self._control.fileno())
         if len(message) > MAX_MESSAGE_BYTES or not self._send(message):
             self.discard()
             return None
-        self.pause(False)
+        self.resume()
         with self._control:
-            done = await self.child.communicate(stdin, watch)
-            return done if done.failure or self._receive().endswith(RELEASED) else None
+            result = await self.child.communicate(stdin, options)
+            # Without this check, an interpreter that exited with 0 before the script would read as a pass.
+            if result.failure or self._receive().endswith(RELEASED):
+                return result
+        return None
 
     def discard(self) -> None:
+        """End the interpreter without running the script."""
         if self._control.fileno() >= 0:
             self._loop.remove_reader(self._control.fileno())
             self._control.close()
@@ -92,13 +108,20 @@ class Standby:
         self._on_settled(self)
 
     def _send(self, message: bytes) -> bool:
-        with suppress(OSError):
+        try:
             self._control.sendall(message)
             self._control.shutdown(socket.SHUT_WR)
-            return True
-        return False
+        except OSError:
+            return False
+        return True
 
     def _receive(self) -> bytes:
-        with suppress(OSError):
+        try:
             return self._control.recv(16)
-        return b""
+        except OSError:
+            return b""
+
+
+def _changed_names(before: Mapping[str, str], after: Mapping[str, str]) -> set[str]:
+    """Return the variables that were added, removed or given another value."""
+    return {name for name, _ in before.items() ^ after.items()}

@@ -12,148 +12,175 @@ from superagent.core.project import Project
 from superagent.hooks.definitions import Program, Request
 from superagent.hooks.programs import direct_words, environment, standing_environment, stdin_of, words_of
 from superagent.hooks.runners.interpreters import Launch, find_launch
-from superagent.hooks.runners.process import watch_for
+from superagent.hooks.runners.process import run_options
 from superagent.hooks.runners.reaper import Reaper
 from superagent.hooks.runners.standby import Standby
 from superagent.system.processes import ProcessResult
 
 MAX_STANDBYS = 8
 IDLE_SECONDS = 300.0
-# The request leaves first. A model that answers sooner than this leaves no time to gain.
+# The model request goes out first. If the model answers sooner than this, there is no time to gain.
 HEAD_START_SECONDS = 0.02
 RETRY_SECONDS = 60.0
 
 
 class StandbyPool:
+    """Keeps at most one standby for each program that may run next."""
+
     def __init__(self, project: Project, reaper: Reaper) -> None:
-        self._project, self._reaper = project, reaper
+        self._project = project
+        self._reaper = reaper
+        self._session_id = ""
         self.standbys: dict[Program, Standby] = {}
         self._wanted: list[Program] = []
-        self._queue: list[Program] = []  # Those of the wanted that are still to be started.
-        self._session_id = ""
+        self._queue: list[Program] = []  # The chosen programs that are still to be started.
         self._last_used: WeakKeyDictionary[Program, float] = WeakKeyDictionary()
-        self._passed_over: WeakKeyDictionary[Program, float] = WeakKeyDictionary()  # Until when.
-        self._rehearsed: set[tuple[object, ...]] = set()
-        self._rehearsals: dict[Program, Standby] = {}
-        self._gates = 0
-        self._refill: asyncio.TimerHandle | None = None
-        self._expiry: asyncio.TimerHandle | None = None
+        self._skip_until: WeakKeyDictionary[Program, float] = WeakKeyDictionary()
+        # A Python that ignored PYTHONPATH would run the script at once. So each one is first probed
+        # with an empty script, to show that it waits.
+        self._probes: dict[Program, Standby] = {}
+        self._probed_interpreters: set[tuple[object, ...]] = set()
+        self._running_gates = 0
+        self._refill_timer: asyncio.TimerHandle | None = None
+        self._idle_timer: asyncio.TimerHandle | None = None
 
     def prepare(self, programs: Iterable[Program], session_id: str) -> None:
-        self._wanted, self._session_id = list(programs), session_id
-        if self._refill is None and (self._wanted or self.standbys):
-            self._refill = asyncio.get_running_loop().call_later(HEAD_START_SECONDS, self._choose)
+        """Arrange for these programs, and no others, to have standbys soon."""
+        self._wanted = list(programs)
+        self._session_id = session_id
+        if self._refill_timer is None and (self._wanted or self.standbys):
+            self._refill_timer = asyncio.get_running_loop().call_later(HEAD_START_SECONDS, self._refill)
 
     @contextmanager
-    def giving_way(self) -> Iterator[None]:
-        """While a gate runs nothing is started, and what is starting stands still, until the next request."""
+    def paused_for_gate(self) -> Iterator[None]:
+        """Leave the processor to a gate. Standbys that are starting stay paused until the next `prepare`."""
         self._stop_refilling()
         for standby in self._starting():
-            standby.pause(True)
-        self._gates += 1
+            standby.pause()
+        self._running_gates += 1
         try:
             yield
         finally:
-            self._gates -= 1
+            self._running_gates -= 1
 
     async def run(self, program: Program, request: Request) -> ProcessResult | None:
-        """None when nothing has run, and the program must be started cold."""
-        # TODO: refill while a slow tool runs, so that the later calls of one answer get standbys too.
+        """Run the program in its standby. Return None if nothing has run, and it must be started cold."""
+        # TODO: refill while a slow tool runs, so that the later calls of one response get standbys too.
         self._last_used[program] = time.monotonic()
-        if (standby := self.standbys.pop(program, None)) is None:
+        standby = self.standbys.pop(program, None)
+        if standby is None:
             return None
         env = environment(program, request, self._project)
-        is_current = not words_of(request) and _launch(program, env) == standby.launch
-        if not (is_current and standby.can_take(env, request.env)):
+        same_command = not words_of(request) and _launch_of(program, env) == standby.launch
+        if not same_command or not standby.can_run_with(env, request.env):
             standby.discard()
             return None
-        return await standby.run(env, stdin_of(request), watch_for(program, request))
+        return await standby.run(env, stdin_of(request), run_options(program, request))
 
     def empty(self) -> None:
+        """End all standbys."""
         self._stop_refilling()
-        if self._expiry:
-            self._expiry.cancel()
-        for group in (self.standbys, self._rehearsals):
-            while group:
-                group.popitem()[1].discard()
+        if self._idle_timer:
+            self._idle_timer.cancel()
+        self._discard_all_but([])
 
     def _stop_refilling(self) -> None:
-        if self._refill:
-            self._refill.cancel()
-        self._refill, self._queue = None, []
+        if self._refill_timer:
+            self._refill_timer.cancel()
+        self._refill_timer = None
+        self._queue = []
 
     def _starting(self) -> list[Standby]:
-        return [each for each in (*self.standbys.values(), *self._rehearsals.values()) if not each.is_ready]
+        started = [*self.standbys.values(), *self._probes.values()]
+        return [standby for standby in started if not standby.is_ready]
 
-    def _choose(self) -> None:
-        self._refill = None
-        if self._gates:
+    def _refill(self) -> None:
+        self._refill_timer = None
+        if self._running_gates:
             return
-        # The sort is stable, so those never used stay in the order given.
-        ranked = sorted(dict.fromkeys(self._wanted), key=lambda program: -self._last_used.get(program, 0))
+        chosen = self._choose_programs()
+        self._discard_all_but(chosen)
+        for standby in self._starting():
+            standby.resume()
+
+        if self._idle_timer:
+            self._idle_timer.cancel()
+        self._idle_timer = asyncio.get_running_loop().call_later(IDLE_SECONDS, self.empty)
+
+        started = self.standbys.keys() | self._probes.keys()
+        self._queue = [program for program in chosen if program not in started]
+        self._start_queued()
+
+    def _choose_programs(self) -> list[Program]:
+        """Prefer those that ran most recently. Those that never ran stay in the order given."""
+        unique = dict.fromkeys(self._wanted)
+        ranked = sorted(unique, key=lambda program: self._last_used.get(program, 0), reverse=True)
         chosen: list[Program] = []
         for program in ranked:
             if len(chosen) < MAX_STANDBYS and self._is_eligible(program):
                 chosen.append(program)
-        for group in (self.standbys, self._rehearsals):
+        return chosen
+
+    def _discard_all_but(self, kept: list[Program]) -> None:
+        """A standby that has died is discarded in any case."""
+        for group in (self.standbys, self._probes):
             for program, standby in list(group.items()):
-                if program not in chosen or standby.child.exited.done():
-                    group.pop(program).discard()
-        for standby in self._starting():
-            standby.pause(False)
-        if self._expiry:
-            self._expiry.cancel()
-        self._expiry = asyncio.get_running_loop().call_later(IDLE_SECONDS, self.empty)
-        self._queue = [each for each in chosen if each not in self.standbys and each not in self._rehearsals]
-        self._fill()
+                if program not in kept or standby.child.exited.done():
+                    del group[program]
+                    standby.discard()
 
     def _is_eligible(self, program: Program) -> bool:
         if program in self.standbys:
             return True
-        if self._passed_over.get(program, 0) > time.monotonic():
+        if self._skip_until.get(program, 0) > time.monotonic():
             return False
-        if _launch(program, standing_environment(program, self._session_id, self._project)):
-            return True
-        self._pass_over(program)
-        return False
+        env = standing_environment(program, self._session_id, self._project)
+        if _launch_of(program, env) is None:
+            self._skip_for_now(program)
+            return False
+        return True
 
-    def _pass_over(self, program: Program) -> None:
-        self._passed_over[program] = time.monotonic() + RETRY_SECONDS
+    def _skip_for_now(self, program: Program) -> None:
+        self._skip_until[program] = time.monotonic() + RETRY_SECONDS
 
-    def _fill(self) -> None:
-        """No more at once than there are cores, so that the first are ready early."""
+    def _start_queued(self) -> None:
+        """Start no more at once than there are cores, so that the first are ready early."""
         while self._queue and len(self._starting()) < (os.cpu_count() or 1):
             program = self._queue.pop(0)
             try:
                 self._start(program)
             except (OSError, ValueError):
-                self._pass_over(program)
+                self._skip_for_now(program)
 
     def _start(self, program: Program) -> None:
         env = standing_environment(program, self._session_id, self._project)
-        if (launch := _launch(program, env)) is None:
+        launch = _launch_of(program, env)
+        if launch is None:
             return
-        group = self.standbys
-        # A Python that ignored PYTHONPATH would run the script at once, so it first shows that it waits.
-        if launch.language == "python" and launch.interpreter not in self._rehearsed:
-            group, launch = self._rehearsals, launch.rehearsal()
-        group[program] = Standby(launch, program.cwd, env, self._reaper, partial(self._settled, program))
+        on_settled = partial(self._on_settled, program)
+        if launch.language == "python" and launch.interpreter not in self._probed_interpreters:
+            probe = launch.with_empty_script()
+            self._probes[program] = Standby(probe, program.cwd, env, self._reaper, on_settled)
+        else:
+            self.standbys[program] = Standby(launch, program.cwd, env, self._reaper, on_settled)
 
-    def _settled(self, program: Program, standby: Standby) -> None:
-        standby.pause(False)
+    def _on_settled(self, program: Program, standby: Standby) -> None:
+        standby.resume()
         if not standby.is_ready:
-            self._pass_over(program)
-        if self._rehearsals.get(program) is standby:
-            self._rehearsals.pop(program).discard()
+            self._skip_for_now(program)
+        if self._probes.get(program) is standby:
+            self._probes.pop(program).discard()
             if standby.is_ready:
-                self._rehearsed.add(standby.launch.interpreter)
+                self._probed_interpreters.add(standby.launch.interpreter)
                 self._queue.insert(0, program)
         elif not standby.is_ready:
             self.standbys.pop(program).discard()
-        if not self._gates:
-            self._fill()
+        if not self._running_gates:
+            self._start_queued()
 
 
-def _launch(program: Program, env: Mapping[str, str]) -> Launch | None:
+def _launch_of(program: Program, env: Mapping[str, str]) -> Launch | None:
     words = direct_words(program, env)
-    return find_launch(words, program.cwd, env) if words else None
+    if not words:
+        return None
+    return find_launch(words, program.cwd, env)

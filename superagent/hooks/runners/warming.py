@@ -1,4 +1,8 @@
-"""Finds the standard modules that a script will import, so that its standby can load them early."""
+"""Finds the standard modules that a script will import, so that its standby can load them early.
+
+This takes 3 to 4 ms off a tool step of about 14 ms, when a Node gate prints or a Python gate imports
+`subprocess`.
+"""
 
 import os
 import re
@@ -10,52 +14,78 @@ from superagent.system.storage import Stamp, stamp
 
 MAX_FILES = 40
 MAX_CHARACTERS = 200_000
-# With the preload: a script that changes its import path may mean other modules than the standard ones.
+# Tells the preload to forget what it imported: a script that changes its import path may mean other
+# modules than the standard ones.
 FORGET = "-"
 
 # Only modules whose import does nothing that a script could notice.
-_PYTHON = """argparse ast base64 collections contextlib csv dataclasses datetime difflib enum fnmatch
+_PYTHON_MODULES = """argparse ast base64 collections contextlib csv dataclasses datetime difflib enum fnmatch
 functools glob hashlib pathlib re shlex shutil string subprocess tempfile textwrap traceback typing
 urllib.parse"""
-_NODE = "child_process crypto events fs fs/promises net os path readline stream url util"
+_NODE_MODULES = "child_process crypto events fs fs/promises net os path readline stream url util"
 
-_PYTHON_IMPORT = re.compile(r"^(?:from +([\w.]+) +import|import +([\w., ]+))", re.MULTILINE)
-_NODE_IMPORT = re.compile(r"""(?:\bfrom|\brequire\()\s*["'](?:node:)?([\w./-]+)["']""")
-_NODE_STREAMS = re.compile(r"\bconsole\.|\bprocess\.std")
+_PYTHON_IMPORT = re.compile(r"^(?:from +(?P<source>[\w.]+) +import|import +(?P<list>[\w., ]+))", re.MULTILINE)
+_NODE_IMPORT = re.compile(
+    r"""
+    (?: \bfrom | \brequire\( ) \s*
+    ["'] (?:node:)? ([\w./-]+) ["']
+    """,
+    re.VERBOSE,
+)
+_NODE_STREAM_USE = re.compile(r"\bconsole\.|\bprocess\.std")
 
 
 def modules_to_warm(launch: Launch) -> list[str]:
-    """A guess from the text. A wrong one costs time, and changes nothing else."""
+    """Guess from the text of the script and its local imports. A wrong guess only costs time."""
     is_python = launch.language == "python"
-    files, names = [launch.real_script], set[str]()
-    for path in files:
-        found = _imports(path, stamp(path), is_python)
-        names |= found
-        for beside in _own_files(os.path.dirname(path), found, is_python):
-            if beside not in files and len(files) < MAX_FILES and os.path.isfile(beside):
-                files.append(beside)
+    names: set[str] = set()
+    files = [launch.real_script]
+    for path in files:  # The list grows as local imports are found.
+        imported = _imports_of(path, stamp(path), is_python)
+        names |= imported
+        for candidate in _possible_local_files(os.path.dirname(path), imported, is_python):
+            if candidate not in files and len(files) < MAX_FILES and os.path.isfile(candidate):
+                files.append(candidate)
     if FORGET in names:
         return [FORGET]
-    return sorted(names.intersection((_PYTHON if is_python else _NODE).split()))
+    safe_modules = _PYTHON_MODULES if is_python else _NODE_MODULES
+    return sorted(names.intersection(safe_modules.split()))
 
 
-def _own_files(folder: str, names: frozenset[str], is_python: bool) -> Iterator[str]:
+def _possible_local_files(folder: str, names: frozenset[str], is_python: bool) -> Iterator[str]:
     for name in names:
         if is_python:
-            yield f"{folder}/{name.strip('.').replace('.', '/')}.py"
+            relative = name.strip(".").replace(".", "/")
+            yield f"{folder}/{relative}.py"
         elif name.startswith("."):
-            yield from (os.path.normpath(f"{folder}/{name}{ending}") for ending in ("", ".js"))
+            yield os.path.normpath(f"{folder}/{name}")
+            yield os.path.normpath(f"{folder}/{name}.js")
 
 
 @lru_cache(maxsize=512)
-def _imports(path: str, status: Stamp, is_python: bool) -> frozenset[str]:
+def _imports_of(path: str, status: Stamp, is_python: bool) -> frozenset[str]:
+    """`status` is only part of the cache's key, so that a changed file is read again."""
     try:
         with open(path, encoding="utf-8", errors="replace") as file:
-            text = file.read(MAX_CHARACTERS)
+            source = file.read(MAX_CHARACTERS)
     except OSError:
         return frozenset()
     if is_python:
-        names = re.findall(r"[\w.]+", " ".join(map("".join, _PYTHON_IMPORT.findall(text))))
-        return frozenset([*names, FORGET] if "sys.path" in text else names)
-    # On pipes, the standard streams are sockets.
-    return frozenset(_NODE_IMPORT.findall(text) + (["net"] if _NODE_STREAMS.search(text) else []))
+        return frozenset(_python_imports(source))
+    return frozenset(_node_imports(source))
+
+
+def _python_imports(source: str) -> list[str]:
+    names = []
+    for statement in _PYTHON_IMPORT.finditer(source):
+        names += re.findall(r"[\w.]+", statement["source"] or statement["list"])
+    if "sys.path" in source:
+        names.append(FORGET)
+    return names
+
+
+def _node_imports(source: str) -> list[str]:
+    names = _NODE_IMPORT.findall(source)
+    if _NODE_STREAM_USE.search(source):
+        names.append("net")  # On pipes, the standard streams are sockets.
+    return names

@@ -4,11 +4,10 @@ import asyncio
 import json
 import os
 import time
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import IO
 
-from superagent.core.text import JsonObject, compact_json, decode, one_line
+from superagent.core.text import JsonObject, compact_json, decode, join_lines, one_line
 from superagent.hooks.definitions import Request
 from superagent.system.processes import (
     CHUNK_BYTES,
@@ -24,157 +23,204 @@ from superagent.system.processes import (
 MAX_BYTES_PER_ANSWER = 32 * 2**20
 EXIT_SECONDS = 1.0
 
-_ANSWER_KEYS = frozenset(("id", "exit", "stdout", "stderr"))
+_RESPONSE_KEYS = frozenset(("id", "exit", "stdout", "stderr"))
 
 
 @dataclass(frozen=True)
 class _Call:
     id: str
-    outcome: asyncio.Future[JsonObject | str]  # The answer, or why there is none.
-    noise: Capture
+    outcome: asyncio.Future[JsonObject | str]  # The response, or why there is none.
+    log: Capture  # What the worker prints besides the response.
 
 
 class Worker:
+    """Sends one request at a time to a process. Whatever goes wrong ends the process."""
+
     def __init__(self, child: Child) -> None:
         self.child = child
-        self._is_sound = True
+        self._is_stopped = False
         self._knows_secrets = False  # It has seen an unredacted result, and may log that at any time.
         self._loop = asyncio.get_running_loop()
         self._call: _Call | None = None
-        self._answered_id = ""
-        self._open_line = bytearray()
-        self._written = 0
-        self._idle_noise = Capture(None)
+        self._last_answered_id = ""
+        self._partial_line = bytearray()
+        self._bytes_since_response = 0
+        self._idle_log = Capture(None)
         for stream in (child.stdout, child.stderr):
             self._loop.add_reader(stream.fileno(), self._read, stream)
         child.exited.add_done_callback(lambda _: self._on_exit())
 
-    @property
     def is_usable(self) -> bool:
-        # What it did since its last answer must not be held against the next call.
+        """Tell whether it can take another request."""
+        # What it did since its last response must not be held against the next call.
         self._drain(self.child.stdout)
-        return self._is_sound and not self.child.stdin.closed and self.child.process.poll() is None
+        return not self._is_stopped and not self.child.stdin.closed and self.child.process.poll() is None
 
-    async def ask(self, request: Request, watch: RunOptions) -> ProcessResult:
-        """One at a time. Whatever goes wrong ends the worker."""
+    async def ask(self, request: Request, options: RunOptions) -> ProcessResult:
+        """Send the request, and report the response as if a process had run."""
         started = time.perf_counter()
-        self._knows_secrets = self._knows_secrets or request.is_private
-        earlier, self._idle_noise = self._idle_noise.finish(), Capture(None)
-        # No answer written ahead of its request can have this id.
-        call = self._call = _Call(os.urandom(8).hex(), self._loop.create_future(), Capture(watch.on_stderr))
-        line = compact_json(
-            {"id": call.id, "kind": request.kind, "name": request.name, "input": request.input}
+        if request.is_private:
+            self._knows_secrets = True
+        earlier_log = self._idle_log.finish()
+        self._idle_log = Capture(None)
+
+        call = _Call(
+            id=os.urandom(8).hex(),  # Random, so that no response written ahead of its request can have it.
+            outcome=self._loop.create_future(),
+            log=Capture(options.on_stderr),
         )
-        timer = self._loop.call_later(watch.timeout, self._fail, f"timed out after {watch.timeout:g} s")
+        outcome = await self._exchange(call, request, options.timeout)
+
+        log = earlier_log + call.log.finish()
+        seconds = time.perf_counter() - started
+        if isinstance(outcome, str):
+            return ProcessResult(stderr=log, seconds=seconds, failure=outcome)
+        return _to_process_result(outcome, log, seconds, options)
+
+    async def close(self) -> None:
+        """Close its input, which asks it to exit, and kill it if it has not done so after a moment."""
+        if self._is_stopped:
+            return
+        self.child.feed(b"", then_close=True)
         try:
-            self.child.feed(f"{line}\n".encode(), then_close=False)
+            await asyncio.wait([self.child.exited], timeout=EXIT_SECONDS)
+        finally:
+            self._stop("was stopped")
+
+    async def _exchange(self, call: _Call, request: Request, timeout: float) -> JsonObject | str:
+        message = {"id": call.id, "kind": request.kind, "name": request.name, "input": request.input}
+        line = f"{compact_json(message)}\n".encode()
+        self._call = call
+        timer = self._loop.call_later(timeout, self._stop, f"timed out after {timeout:g} s")
+        try:
+            self.child.feed(line, then_close=False)
             outcome = await call.outcome
             self._drain(self.child.stderr)
         except asyncio.CancelledError:
-            self._fail(INTERRUPTED)
+            self._stop(INTERRUPTED)
             raise
         finally:
             timer.cancel()
             self._call = None
-        noise, seconds = earlier + call.noise.finish(), time.perf_counter() - started
-        if isinstance(outcome, str):
-            return ProcessResult(None, "", noise, seconds, outcome)
-        return _as_process(outcome, noise, seconds, watch)
-
-    async def close(self) -> None:
-        """The end of its input asks it to exit, and it gets a moment to do so."""
-        if self._is_sound:
-            self.child.feed(b"", then_close=True)
-            try:
-                await asyncio.wait([self.child.exited], timeout=EXIT_SECONDS)
-            finally:
-                self._fail("was stopped")
+        return outcome
 
     def _read(self, stream: IO[bytes]) -> bool:
+        """Handle one chunk of output. Return False if there was none."""
         if stream.closed:
             return False
-        data = stream.read(CHUNK_BYTES)
-        if data == b"":
-            self._loop.remove_reader(stream.fileno())
-        if not data:
+        data: bytes | None = stream.read(CHUNK_BYTES)
+        if data is None:  # Nothing has arrived yet.
             return False
-        self._written += len(data)
-        if self._written > MAX_BYTES_PER_ANSWER:
-            self._fail(overflow(MAX_BYTES_PER_ANSWER))
+        if not data:
+            self._loop.remove_reader(stream.fileno())
+            return False
+
+        self._bytes_since_response += len(data)
+        if self._bytes_since_response > MAX_BYTES_PER_ANSWER:
+            self._stop(overflow(MAX_BYTES_PER_ANSWER))
         elif stream is self.child.stderr:
-            self._note(data)
+            self._log(data)
         else:
-            self._take(data)
+            self._on_stdout(data)
         return True
 
     def _drain(self, stream: IO[bytes]) -> None:
+        """Handle the output that has arrived, up to a limit, since the worker may never stop writing."""
         for _ in range(KEPT_BYTES // CHUNK_BYTES):
             if not self._read(stream):
                 break
 
-    def _take(self, data: bytes) -> None:
-        whole, newline, rest = data.rpartition(b"\n")
+    def _on_stdout(self, data: bytes) -> None:
+        complete, newline, rest = data.rpartition(b"\n")
         if not newline:
-            self._open_line += rest
+            self._partial_line += data
             return
-        block, self._open_line = bytes(self._open_line) + whole, bytearray(rest)
-        for line in block.split(b"\n") if b"{" in block else [block]:
-            answer = _parse(line)
-            if answer is None or (self._answered_id and answer.get("id") == self._answered_id):
-                self._note(line + b"\n")
+        lines = bytes(self._partial_line) + complete
+        self._partial_line = bytearray(rest)
+        if b"{" not in lines:  # No response is among them, so a flood need not be split.
+            self._log(lines + b"\n")
+            return
+        for line in lines.split(b"\n"):
+            response = _parse_response(line)
+            if response is None or self._is_repeat(response):
+                self._log(line + b"\n")
             else:
-                self._hear(answer, line)
+                self._on_response(response, line)
 
-    def _hear(self, answer: JsonObject, line: bytes) -> None:
+    def _is_repeat(self, response: JsonObject) -> bool:
+        return bool(self._last_answered_id) and response.get("id") == self._last_answered_id
+
+    def _on_response(self, response: JsonObject, line: bytes) -> None:
         call = self._call
-        if call is None or call.outcome.done() or answer.get("id") != call.id:
-            self._fail(f"answered out of turn ({one_line(decode(line))}); an answer repeats its request's id")
-        elif type(answer.get("exit")) is not int or not all(
-            isinstance(answer.get(name, ""), str) for name in ("stdout", "stderr")
-        ):
-            self._fail(
+        if call is None or call.outcome.done() or response.get("id") != call.id:
+            self._stop(f"answered out of turn ({one_line(decode(line))}); an answer repeats its request's id")
+        elif not _is_well_formed(response):
+            self._stop(
                 f"sent a broken answer ({one_line(decode(line))}); "
                 '"exit" must be a whole number, and "stdout" and "stderr" strings'
             )
         else:
-            self._answered_id, self._written = call.id, 0
-            call.outcome.set_result(answer)
+            self._last_answered_id = call.id
+            self._bytes_since_response = 0
+            call.outcome.set_result(response)
 
-    def _note(self, data: bytes) -> None:
-        if not self._knows_secrets:
-            (self._call.noise if self._call else self._idle_noise).add(data)
+    def _log(self, data: bytes) -> None:
+        if self._knows_secrets:
+            return
+        if self._call:
+            self._call.log.add(data)
+        else:
+            self._idle_log.add(data)
 
     def _on_exit(self) -> None:
         self._drain(self.child.stderr)
         self._drain(self.child.stdout)
-        if self._open_line:
-            self._take(b"\n")
-        self._fail(f"{ProcessResult(self.child.process.returncode).ending} without answering")
+        if self._partial_line:
+            self._on_stdout(b"\n")
+        ending = ProcessResult(self.child.process.returncode).ending
+        self._stop(f"{ending} without answering")
 
-    def _fail(self, reason: str) -> None:
+    def _stop(self, reason: str) -> None:
+        """Kill the process. A call that is still waiting fails with this reason."""
         if self._call and not self._call.outcome.done():
             self._call.outcome.set_result(reason)
-        if self._is_sound:
-            self._is_sound = False
+        if not self._is_stopped:
+            self._is_stopped = True
             self.child.kill()
             self._drain(self.child.stderr)
             self.child.close()
 
 
-def _parse(line: bytes) -> JsonObject | None:
-    """None for a line that is not meant as an answer, such as a log entry or an echoed request."""
-    if line.lstrip().startswith(b"{"):
-        with suppress(ValueError, RecursionError):
-            found: JsonObject = json.loads(decode(line))
-            return found if len(_ANSWER_KEYS.intersection(found)) > 1 else None
-    return None
+def _parse_response(line: bytes) -> JsonObject | None:
+    """Return None for a line that is not meant as a response, such as a log entry or an echoed request."""
+    if not line.lstrip().startswith(b"{"):
+        return None
+    try:
+        message: JsonObject = json.loads(decode(line))
+    except (ValueError, RecursionError):
+        return None
+    if len(_RESPONSE_KEYS.intersection(message)) < 2:
+        return None
+    return message
 
 
-def _as_process(answer: JsonObject, noise: str, seconds: float, watch: RunOptions) -> ProcessResult:
-    out, err = Capture(watch.on_stdout), Capture(watch.on_stderr)
-    for capture, name in ((out, "stdout"), (err, "stderr")):
-        capture.add(answer.get(name, "").encode(errors="replace"))
-    stdout, stderr = out.finish(), "\n".join(filter(None, (err.finish(), noise)))
-    if out.size > watch.max_stdout:
-        return ProcessResult(None, stdout, stderr, seconds, overflow(watch.max_stdout))
-    return ProcessResult(answer["exit"], stdout, stderr, seconds)
+def _is_well_formed(response: JsonObject) -> bool:
+    return (
+        type(response.get("exit")) is int  # Not `isinstance`, which would accept true and false.
+        and isinstance(response.get("stdout", ""), str)
+        and isinstance(response.get("stderr", ""), str)
+    )
+
+
+def _to_process_result(response: JsonObject, log: str, seconds: float, options: RunOptions) -> ProcessResult:
+    stdout_capture = Capture(options.on_stdout)
+    stdout_capture.add(response.get("stdout", "").encode(errors="replace"))
+    stderr_capture = Capture(options.on_stderr)
+    stderr_capture.add(response.get("stderr", "").encode(errors="replace"))
+    stdout = stdout_capture.finish()
+    stderr = join_lines(stderr_capture.finish(), log)
+    if stdout_capture.size > options.max_stdout:
+        return ProcessResult(
+            stdout=stdout, stderr=stderr, seconds=seconds, failure=overflow(options.max_stdout)
+        )
+    return ProcessResult(exit_code=response["exit"], stdout=stdout, stderr=stderr, seconds=seconds)

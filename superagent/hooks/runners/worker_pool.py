@@ -9,7 +9,7 @@ from typing import NamedTuple
 from superagent.core.project import Project
 from superagent.hooks.definitions import Hook, Program, Request
 from superagent.hooks.programs import standing_environment
-from superagent.hooks.runners.process import start, watch_for
+from superagent.hooks.runners.process import run_options, start_program
 from superagent.hooks.runners.reaper import Reaper
 from superagent.hooks.runners.worker import Worker
 from superagent.system.processes import ProcessResult, not_started
@@ -25,58 +25,77 @@ class WorkerKey(NamedTuple):
 
 @dataclass(eq=False)
 class WorkerSlot:
+    """Holds the current worker for a command, and lets one call at a time use it."""
+
     worker: Worker | None = None
-    turn: asyncio.Lock = field(default_factory=asyncio.Lock)
+    lock: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+    async def close_when_idle(self) -> None:
+        async with self.lock:
+            if self.worker:
+                await self.worker.close()
 
 
 class WorkerPool:
+    """Keeps the workers of the active hooks."""
+
     def __init__(self, project: Project, reaper: Reaper) -> None:
-        self._project, self._reaper = project, reaper
-        self._posts: dict[Program, WorkerSlot] = {}
-        self._retiring: set[asyncio.Task[None]] = set()
+        self._project = project
+        self._reaper = reaper
+        self._slots: dict[Program, WorkerSlot] = {}
+        self._closing: set[asyncio.Task[None]] = set()
 
     def follow(self, hooks: Iterable[Hook]) -> None:
-        """A reloaded hook has new programs, and so gets new workers."""
-        old, self._posts = self._posts, {}
+        """Keep workers only for these hooks. A reloaded hook has new programs, and so gets new workers."""
+        previous = self._slots
+        self._slots = {}
         for hook in hooks:
-            posts: dict[WorkerKey, WorkerSlot] = {}
-            for action in hook.actions:
-                if isinstance(action, Program) and action.mode == "worker":
-                    recipe = WorkerKey(action.command, action.cwd, frozenset(action.env.items()))
-                    self._posts[action] = posts.setdefault(recipe, old.get(action) or WorkerSlot())
-        for post in set(old.values()).difference(self._posts.values()):
-            self._retire(post)
+            self._slots |= _assign_slots(hook, previous)
+        unused = set(previous.values()) - set(self._slots.values())
+        for slot in unused:
+            self._retire(slot)
 
     async def run(self, program: Program, request: Request) -> ProcessResult:
-        post = self._posts.get(program) or WorkerSlot()
+        """Send the request to the program's worker, which is started first if necessary."""
+        slot = self._slots.get(program) or WorkerSlot()
         try:
-            async with post.turn:
-                if post.worker is None or not post.worker.is_usable:
+            async with slot.lock:
+                if slot.worker is None or not slot.worker.is_usable():
                     try:
-                        post.worker = self._start(program, request)
+                        slot.worker = self._start(program, request)
                     except (OSError, ValueError) as error:
                         return not_started(error)
-                return await post.worker.ask(request, watch_for(program, request))
+                return await slot.worker.ask(request, run_options(program, request))
         finally:
-            if self._posts.get(program) is not post:  # Its hook is not active, or not any more.
-                self._retire(post)
+            if self._slots.get(program) is not slot:  # Its hook is not active, or not any more.
+                self._retire(slot)
 
     async def close(self) -> None:
-        workers = {post.worker for post in self._posts.values() if post.worker}
-        await asyncio.gather(*self._retiring, *(worker.close() for worker in workers))
+        workers = {slot.worker for slot in self._slots.values() if slot.worker}
+        await asyncio.gather(*self._closing, *(worker.close() for worker in workers))
 
     def _start(self, program: Program, request: Request) -> Worker:
-        child = start(program, standing_environment(program, request.host.session_id, self._project))
+        env = standing_environment(program, request.host.session_id, self._project)
+        child = start_program(program, env)
         self._reaper.adopt(child)
         return Worker(child)
 
-    def _retire(self, post: WorkerSlot) -> None:
-        async def retire() -> None:
-            async with post.turn:
-                if post.worker:
-                    await post.worker.close()
+    def _retire(self, slot: WorkerSlot) -> None:
+        if slot.worker:
+            task = asyncio.create_task(slot.close_when_idle())
+            self._closing.add(task)
+            task.add_done_callback(self._closing.discard)
 
-        if post.worker:
-            task = asyncio.create_task(retire())
-            self._retiring.add(task)
-            task.add_done_callback(self._retiring.discard)
+
+def _assign_slots(hook: Hook, previous: dict[Program, WorkerSlot]) -> dict[Program, WorkerSlot]:
+    """Give each of the hook's worker programs a slot: the one that it had before, if any."""
+    slots = {}
+    shared: dict[WorkerKey, WorkerSlot] = {}
+    for action in hook.actions:
+        if not isinstance(action, Program) or action.mode != "worker":
+            continue
+        key = WorkerKey(action.command, action.cwd, frozenset(action.env.items()))
+        if key not in shared:
+            shared[key] = previous.get(action) or WorkerSlot()
+        slots[action] = shared[key]
+    return slots

@@ -87,7 +87,7 @@ async def test_a_command_that_might_run_code_early_is_left_cold(rig, command, en
     executable(rig.folder / "shims/python3", f'#!/bin/sh\nexec {PYTHON} -I "$@"')
     program = rig.program(command, {"a.py": TOUCH, "a.cjs": "require('fs').writeFileSync('ran', '')"}, env)
     assert await is_left_cold(rig, program)
-    await until(lambda: program not in rig.runners.pool._rehearsals)
+    await until(lambda: program not in rig.runners.pool._probes)
     assert program not in rig.runners.pool.standbys and not (rig.folder / "ran").exists()
 
 

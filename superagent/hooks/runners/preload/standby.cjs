@@ -7,7 +7,7 @@ const VARIABLE = "SUPERAGENT_STANDBY";
 function waitForRelease({ descriptor, warm }) {
   // Never process.stdin: opening it makes a later readFileSync(0) fail with EAGAIN.
   for (const name of warm) require(name);
-  fs.readFileSync(__filename);
+  fs.readFileSync(__filename); // The first read is slower than later ones.
   fs.writeSync(descriptor, "w");
   // The host closes its half after one message. If it is gone there is none, and parsing throws.
   const variables = JSON.parse(fs.readFileSync(descriptor, "utf8"));
