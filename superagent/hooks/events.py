@@ -42,7 +42,7 @@ class Reply(NamedTuple):
     rewrite: Any = None  # New arguments, or a new result.
     context: str = ""
     message: str = ""
-    failure: str = ""  # Why the handler could not run. It never quotes the hook, so it is safe to show.
+    failure: str = ""  # Why the handler could not run. A quote of its output goes in `failure_detail`.
     halt: bool = False  # End the whole turn.
     receipt: str = ""  # Shown to the user as it stands, without the hook's name.
     failure_detail: str = ""  # More about the failure. It may quote what a redactor was to hide.
@@ -57,6 +57,7 @@ class Reply(NamedTuple):
 
     def without_output(self) -> "Reply":
         """Return this reply without the texts in which a failing hook may have repeated its input."""
+        # A runner's failure is still one text, and a worker's quotes the JSON line that it sent.
         summary = self.failure.partition(":")[0]
         return self._replace(reason="", failure=summary, failure_detail="")
 
