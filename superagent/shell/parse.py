@@ -1,17 +1,52 @@
-"""Splits a shell line into the simple commands that it would run. Nothing is expanded or run."""
+"""Splits a shell line into the simple commands that it would run. Nothing is expanded or run.
+
+The parser knows quotes, separators, redirections and substitutions, but not the grammar of compound
+commands. Keywords stay in the words, and a `case` pattern or a function's name looks like a command.
+"""
 
 import re
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 MAX_NESTING = 20
 
-_BLANKS = re.compile(r"(?:[ \t]|\\\n)+|#[^\n]*")
-_REDIRECTION = re.compile(r"(?:[0-9]*(<<<|<<-|<<|<>|<&|>&|>>|>\||[<>](?!\())|(&>>?))[ \t]*")
+# The keywords that a command may follow directly.
+LEADING_KEYWORDS = frozenset({"!", "{", "if", "then", "elif", "else", "while", "until", "do"})
+
+_SEPARATORS = ";&|()\n"
+_BLANKS_OR_COMMENT = re.compile(r"(?:[ \t]|\\\n)+|#[^\n]*")
+_REDIRECTION = re.compile(
+    r"""
+    (?: [0-9]* (?P<operator> <<< | <<- | << | <> | <& | >& | >> | >\| | [<>](?!\() )  # Not <( or >(.
+      | (?P<both_streams> &>>? )
+    ) [ \t]*
+    """,
+    re.VERBOSE,
+)
 _ORDINARY = re.compile(r"[^ \t\n;&|()<>'\"\\`$]+")
 _ORDINARY_IN_QUOTES = re.compile(r'[^"\\`$]+')
-_VARIABLE = re.compile(r"\$(?:\w+|\{\w+\}|[?$!#@*-]|(?=[\s\"]|\Z))", re.ASCII)
+_VARIABLE = re.compile(
+    r"""
+    \$ (?: \w+ | \{\w+\}
+         | [?$!#@*-]       # A special parameter.
+         | (?=[\s"]|\Z)    # A dollar sign that stands for itself.
+       )
+    """,
+    re.VERBOSE | re.ASCII,
+)
 _ANSI_STRING = re.compile(r"\$'((?:[^'\\]|\\.)*)'", re.DOTALL)
-_BACKTICKS = re.compile(r"`((?:[^`\\]|\\.)*)`?", re.DOTALL)
+_ANSI_ESCAPE = re.compile(
+    r"""
+    \\ (?: x(?P<byte>[0-9a-fA-F]{1,2})
+         | u(?P<unicode>[0-9a-fA-F]{1,4})
+         | (?P<octal>[0-7]{1,3})
+         | (?P<letter>.)
+       )
+    """,
+    re.VERBOSE,
+)
+_BACKTICKS = re.compile(r"`(?P<code>(?:[^`\\]|\\.)*)(?P<closer>`?)", re.DOTALL)
+_ESCAPE_IN_BACKTICKS = re.compile(r"\\([`$\\])")
 
 
 class TooDeeplyNested(Exception):
@@ -32,159 +67,209 @@ class SimpleCommand:
 
 @dataclass
 class ShellLine:
-    commands: list[SimpleCommand] = field(default_factory=list)
+    commands: list[SimpleCommand] = field(default_factory=list)  # In the order in which they begin.
     # False when the words alone do not tell what happens: a substitution, a subshell, an open quote.
     plain: bool = True
+    # False when a quote or a parenthesis is never closed.
+    complete: bool = True
 
 
 def simple_commands(line: str) -> ShellLine:
-    """Every command in the line, those inside substitutions included."""
-    found = ShellLine()
-    _Scanner(line, found, depth=0).read_commands()
-    return found
+    """Find every command in the line, those inside substitutions included."""
+    result = ShellLine()
+    _Parser(line, result, depth=0).read_commands()
+    result.commands = [command for command in result.commands if command.words or command.redirections]
+    return result
 
 
-class _Scanner:
-    def __init__(self, text: str, found: ShellLine, depth: int) -> None:
-        self._text, self._found, self._depth = text, found, depth
-        self._at = 0
-        self._here_documents: list[tuple[SimpleCommand, str, bool]] = []
+class _HereDocument(NamedTuple):
+    command: SimpleCommand
+    delimiter: str
+    expands: bool
+
+
+class _Parser:
+    def __init__(self, text: str, result: ShellLine, depth: int) -> None:
+        self._text = text
+        self._result = result
+        self._depth = depth
+        self._position = 0
+        self._here_documents: list[_HereDocument] = []  # Their bodies begin after the next newline.
 
     def read_commands(self, *, until_parenthesis: bool = False) -> None:
         self._depth += 1
         if self._depth > MAX_NESTING:
             raise TooDeeplyNested
+        separator = self._read_command()
+        while separator:
+            if separator in "()":
+                self._result.plain = False
+            if separator == ")" and until_parenthesis:
+                break
+            if separator == "(":
+                self.read_commands(until_parenthesis=True)
+            elif separator == "\n":
+                self._read_here_documents()
+            separator = self._read_command()
+        if until_parenthesis and not separator:
+            self._mark_unclosed()
+        self._depth -= 1
+
+    def _read_command(self) -> str:
+        """Read one command, which may be empty. Return the separator after it, or "" at the end."""
         command = SimpleCommand()
-        while self._at < len(self._text):
-            if self._take(_BLANKS):
+        self._result.commands.append(command)
+        while self._position < len(self._text):
+            if self._take(_BLANKS_OR_COMMENT):
                 continue
-            if redirection := self._take(_REDIRECTION):
-                self._read_redirection(command, redirection[1] or redirection[2])
-            elif self._text[self._at] not in ";&|()\n":
+            redirection = self._take(_REDIRECTION)
+            if redirection:
+                self._read_redirection(command, redirection["operator"] or redirection["both_streams"])
+            elif self._peek() in _SEPARATORS:
+                return self._advance()
+            else:
                 word, typed = self._read_word()
                 command.words.append(word)
                 command.typed.append(typed)
-            else:
-                self._keep(command)
-                command = SimpleCommand()
-                if self._read_separator() == ")" and until_parenthesis:
-                    break
-        self._keep(command)
-        self._depth -= 1
-
-    def _take(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
-        if match := pattern.match(self._text, self._at):
-            self._at = match.end()
-        return match
-
-    def _next(self, length: int = 1) -> str:
-        self._at += length
-        return self._text[self._at - length : self._at]
-
-    def _keep(self, command: SimpleCommand) -> None:
-        if command.words or command.redirections:
-            self._found.commands.append(command)
-
-    def _read_separator(self) -> str:
-        separator = self._next()
-        if separator in "()":
-            self._found.plain = False
-        if separator == "(":
-            self.read_commands(until_parenthesis=True)
-        elif separator == "\n":
-            self._read_here_documents()
-        return separator
+        return ""
 
     def _read_redirection(self, command: SimpleCommand, operator: str) -> None:
         target, typed = self._read_word()
         if operator in ("<<", "<<-"):
-            self._found.plain = False
-            self._here_documents.append((command, target, target == typed))
+            self._result.plain = False
+            self._here_documents.append(_HereDocument(command, delimiter=target, expands=target == typed))
         elif operator == "<<<":
             command.input = target
-        elif target == "/dev/null" or (operator in (">&", "<&") and target in ("0", "1", "2", "-")):
+        elif target == "/dev/null":
             return
+        elif operator in (">&", "<&") and target in ("0", "1", "2", "-"):
+            return  # It only joins or closes a standard stream.
         command.redirections.append(f"{operator} {typed}")
 
     def _read_here_documents(self) -> None:
-        for command, delimiter, expands in self._here_documents:
-            end = re.compile(rf"^\t*{re.escape(delimiter)}(?=\)|$)|\Z", re.MULTILINE)
-            match = end.search(self._text, self._at)
-            assert match
-            command.input, self._at = self._text[self._at : match.start()], match.end()
-            if expands:
-                _Scanner(command.input, self._found, self._depth)._read_quoted(closer=None)
+        for document in self._here_documents:
+            # Bash also ends the body at a delimiter that the `)` of a substitution follows.
+            last_line = re.compile(rf"^\t*{re.escape(document.delimiter)}(?=\)|$)|\Z", re.MULTILINE)
+            end = last_line.search(self._text, self._position)
+            assert end
+            body = self._text[self._position : end.start()]
+            document.command.input = body
+            self._position = end.end()
+            if document.expands:
+                _Parser(body, self._result, self._depth)._read_expanding_text(closer=None)
         self._here_documents.clear()
 
     def _read_word(self) -> tuple[str, str]:
-        start, pieces = self._at, []
-        while (piece := self._read_piece()) is not None:
-            pieces.append(piece)
-        return "".join(pieces), self._text[start : self._at]
+        """Return the word without its quotes, and the word as it was written."""
+        start = self._position
+        parts = []
+        while (part := self._read_word_part()) is not None:
+            parts.append(part)
+        return "".join(parts), self._text[start : self._position]
 
-    def _read_piece(self) -> str | None:
-        if ordinary := self._take(_ORDINARY):
+    def _read_word_part(self) -> str | None:
+        ordinary = self._take(_ORDINARY)
+        if ordinary:
             return ordinary[0]
-        if ansi := self._take(_ANSI_STRING):
-            self._found.plain = False  # Shells disagree about where it ends.
-            return _unescape(ansi[1])
-        ahead = self._text[self._at : self._at + 2]
-        if ahead == '$"':
-            self._at += 1
+        ansi_string = self._take(_ANSI_STRING)
+        if ansi_string:
+            self._result.plain = False  # Shells disagree about where it ends.
+            return _ANSI_ESCAPE.sub(_ansi_character, ansi_string[1])
+        ahead = self._peek(2)
+        if ahead == '$"':  # A string to translate reads like one in double quotes.
+            self._advance()
             return ""
-        if ahead in ("<(", ">(") or ahead.startswith(("$", "`")):
+        if ahead.startswith(("$", "`", "<(", ">(")):
             return self._read_expansion()
         if ahead.startswith("\\"):
-            return self._next(2)[1:].strip("\n")
+            return _escaped_character(self._advance(2))
         if ahead.startswith("'"):
             return self._read_single_quoted()
         if ahead.startswith('"'):
-            self._at += 1
-            return self._read_quoted(closer='"')
+            self._advance()
+            return self._read_expanding_text(closer='"')
         return None
 
     def _read_single_quoted(self) -> str:
-        end = self._text.find("'", self._at + 1)
+        end = self._text.find("'", self._position + 1)
         if end < 0:
-            self._found.plain = False
-            return self._next()
-        return self._next(end + 1 - self._at)[1:-1]
+            self._mark_unclosed()
+            return self._advance()
+        quoted = self._text[self._position + 1 : end]
+        self._position = end + 1
+        return quoted
 
-    def _read_quoted(self, closer: str | None) -> str:
-        pieces = []
-        while self._at < len(self._text):
-            if ordinary := self._take(_ORDINARY_IN_QUOTES):
-                pieces.append(ordinary[0])
-            elif self._text[self._at] in "$`":
-                pieces.append(self._read_expansion())
-            elif self._text[self._at] == "\\":
-                escape = self._next(2)
-                pieces.append(escape[1:].strip("\n") if escape[1:] in '$`"\\\n' else escape)
-            elif self._next() == closer:
-                return "".join(pieces)
-        self._found.plain = False
-        return "".join(pieces)
+    def _read_expanding_text(self, closer: str | None) -> str:
+        """Read the inside of double quotes or, without a `closer`, the body of a here-document."""
+        parts = []
+        while self._position < len(self._text):
+            ordinary = self._take(_ORDINARY_IN_QUOTES)
+            if ordinary:
+                parts.append(ordinary[0])
+            elif self._peek() in "$`":
+                parts.append(self._read_expansion())
+            elif self._peek() == "\\":
+                escape = self._advance(2)
+                if escape[1:] in '$`"\\\n':
+                    parts.append(_escaped_character(escape))
+                else:
+                    parts.append(escape)
+            elif self._advance() == closer:
+                return "".join(parts)
+        if closer:
+            self._mark_unclosed()
+        return "".join(parts)
 
     def _read_expansion(self) -> str:
-        start = self._at
-        if variable := self._take(_VARIABLE):
+        """Read a variable or a substitution, and return it as it was written."""
+        start = self._position
+        variable = self._take(_VARIABLE)
+        if variable:
             return variable[0]
-        self._found.plain = False
-        if backticks := self._take(_BACKTICKS):
-            inner = re.sub(r"\\([`$\\])", r"\1", backticks[1])
-            _Scanner(inner, self._found, self._depth).read_commands()
-        elif self._text.startswith("(", start + 1):
-            self._at += 2
+        self._result.plain = False
+        backticks = self._take(_BACKTICKS)
+        if backticks:
+            if not backticks["closer"]:
+                self._mark_unclosed()
+            code = _ESCAPE_IN_BACKTICKS.sub(r"\1", backticks["code"])
+            _Parser(code, self._result, self._depth).read_commands()
+        elif self._peek(2) in ("$(", "<(", ">("):
+            self._advance(2)
             self.read_commands(until_parenthesis=True)
         else:
-            self._at += 1
-        return self._text[start : self._at]
+            self._advance()  # What follows, such as `{name:-default}`, is read as ordinary text.
+        return self._text[start : self._position]
+
+    def _mark_unclosed(self) -> None:
+        self._result.plain = False
+        self._result.complete = False
+
+    def _take(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
+        match = pattern.match(self._text, self._position)
+        if match:
+            self._position = match.end()
+        return match
+
+    def _peek(self, length: int = 1) -> str:
+        return self._text[self._position : self._position + length]
+
+    def _advance(self, length: int = 1) -> str:
+        text = self._peek(length)
+        self._position += length
+        return text
 
 
-def _unescape(text: str) -> str:
-    def character(escape: re.Match[str]) -> str:
-        if hexadecimal := escape[1] or escape[2]:
-            return chr(int(hexadecimal, 16))
-        return chr(int(escape[3], 8)) if escape[3] else {"n": "\n", "t": "\t"}.get(escape[4], escape[4])
+def _escaped_character(escape: str) -> str:
+    if escape == "\\\n":
+        return ""  # The line continues.
+    return escape[1:]
 
-    return re.sub(r"\\(?:x([0-9a-fA-F]{1,2})|u([0-9a-fA-F]{1,4})|([0-7]{1,3})|(.))", character, text)
+
+def _ansi_character(escape: re.Match[str]) -> str:
+    hexadecimal = escape["byte"] or escape["unicode"]
+    if hexadecimal:
+        return chr(int(hexadecimal, 16))
+    if escape["octal"]:
+        return chr(int(escape["octal"], 8))
+    letter = escape["letter"]
+    return {"n": "\n", "t": "\t"}.get(letter, letter)

@@ -1,30 +1,73 @@
-"""Splits a line into words."""
+"""Splits a line into words, where no shell will run it."""
 
 import re
 
-# Blanks, single quotes, double quotes, an escape or plain text.
-_WORD_PART = re.compile(r"""(\s+)|'([^']*)'|"((?:[^"\\]|\\.)*)"|\\(.)|([^\s'"\\]+|.)""", re.DOTALL)
-_APOSTROPHE = re.compile(r"(?<=[^\W_])'(?=[^\W_])")
+from superagent.shell.parse import simple_commands
+
+_WORD_PART = re.compile(
+    r"""
+      (?P<blanks> \s+ )
+    | ' (?P<single> [^']* ) '
+    | " (?P<double> (?:[^"\\]|\\.)* ) "
+    | \\ (?P<escaped> . )
+    | (?P<text> [^\s'"\\]+ | . )  # The dot takes an unmatched quote.
+    """,
+    re.VERBOSE | re.DOTALL,
+)
+_ESCAPE_IN_DOUBLE_QUOTES = re.compile(r'\\(["\\$`])')
+_APOSTROPHE = re.compile(r"(?<=[^\W_])'(?=[^\W_])")  # It has a letter or a digit on both sides.
+_PLAIN_LINE = re.compile(
+    r"""
+    (?! \w+= )          # No leading assignment.
+    (?: [\w@%+=:,./ -]  # Characters that mean nothing to a shell.
+      | '[^']*'
+      | "[^"$`\\]*"     # Double quotes with nothing to expand.
+    )+
+    """,
+    re.VERBOSE,
+)
+
+
+def plain_words(line: str) -> list[str] | None:
+    """Return the words of a line that has only words and quotes, or None if it needs a shell."""
+    line = line.strip()
+    if not _PLAIN_LINE.fullmatch(line):
+        return None
+    if "'" not in line and '"' not in line:
+        return line.split()
+    return simple_commands(line).commands[0].words
 
 
 def split_words(line: str) -> list[str]:
-    """Split as a shell would, but expand nothing. An unmatched quote is a plain character."""
+    """Split text that a user typed. Quotes group words as in a shell, but operators are ordinary text.
+
+    Nothing is expanded, and an unmatched quote is an ordinary character.
+    """
     words: list[list[str]] = []
-    position, between = 0, True
+    in_word = False
+    position = 0
     while part := _WORD_PART.match(line, position):
-        space, single, double, escaped, plain = part.groups()
-        # In "it's Bob's" the two apostrophes are no pair.
-        apostrophes = single is not None and all(
-            _APOSTROPHE.match(line, at) for at in (position, part.end() - 1)
-        )
-        if apostrophes and " " in single:
-            piece, position = "'", position + 1
+        position = part.end()
+        if part["blanks"]:
+            in_word = False
+            continue
+        if not in_word:
+            words.append([])
+            in_word = True
+        if _is_between_apostrophes(part):
+            words[-1].append("'")
+            position = part.start() + 1
+        elif part["double"]:
+            words[-1].append(_ESCAPE_IN_DOUBLE_QUOTES.sub(r"\1", part["double"]))
         else:
-            unescaped = double and re.sub(r'\\(["\\$`])', r"\1", double)
-            piece, position = single or unescaped or escaped or plain or "", part.end()
-        if not space:
-            if between:
-                words.append([])
-            words[-1].append(piece)
-        between = bool(space)
-    return ["".join(pieces) for pieces in words]
+            words[-1].append(part["single"] or part["escaped"] or part["text"] or "")
+    return ["".join(parts) for parts in words]
+
+
+def _is_between_apostrophes(part: re.Match[str]) -> bool:
+    """In "it's Bob's", the two apostrophes are not a pair of quotes."""
+    if not part["single"] or " " not in part["single"]:
+        return False
+    opening = _APOSTROPHE.match(part.string, part.start())
+    closing = _APOSTROPHE.match(part.string, part.end() - 1)
+    return opening is not None and closing is not None
