@@ -10,6 +10,7 @@ import httpx2
 from superagent.core.host import SystemOne
 from superagent.core.text import JsonObject, one_line
 from superagent.hooks.python.api import SystemOneError
+from superagent.system.http import make_client
 
 DEFAULT_BASE = "http://127.0.0.1:8000"
 DEFAULT_MODEL = "von-latest"
@@ -17,35 +18,56 @@ TIMEOUT_SECONDS = 30
 RETRIES = 2
 FIRST_WAIT_SECONDS = 0.5
 
+_YES_OR_NO = "noul"  # The protocol's name for this type of question, and for the probability of a yes.
+
 
 def questions_of(questions: Mapping[str, Any] | None, decide: Any, judge: Any, rate: Any) -> JsonObject:
-    if sum(form is not None for form in (questions, decide, judge, rate)) != 1:
+    """Turn the one form that a hook gave into the protocol's named questions."""
+    given = [form for form in (questions, decide, judge, rate) if form is not None]
+    if len(given) != 1:
         raise ValueError("Give exactly one of questions, decide, judge and rate.")
-    if questions is not None:
-        return {name: _noul(each) if isinstance(each, str) else each for name, each in questions.items()}
     if judge is not None:
-        return {"judgment": _noul(judge)}
+        return {"judgment": _yes_or_no_question(judge)}
     if decide is not None:
-        choices, instructions = _parts(decide, "choices", "Which option fits best?")
-        criteria = dict(choices) if isinstance(choices, Mapping) else {str(each): None for each in choices}
-        return {"decision": {"type": "choice", "instructions": instructions, "criteria": criteria}}
-    levels, instructions = _parts(rate, "levels", "Which level fits best?")
+        return {"decision": _choice_question(decide)}
+    if questions is None:
+        return {"rating": _score_question(rate)}
+
+    named = {}
+    for name, question in questions.items():
+        if isinstance(question, str):
+            named[name] = _yes_or_no_question(question)
+        else:
+            named[name] = question
+    return named
+
+
+def _yes_or_no_question(judge: Any) -> JsonObject:
+    if isinstance(judge, str):
+        return {"type": _YES_OR_NO, "instructions": judge}
+    criteria = judge.get("criteria")
+    question = {"type": _YES_OR_NO, "instructions": judge["instructions"]}
+    if criteria:
+        # In Python the two keys are easily written as True and False.
+        question["criteria"] = {str(key).lower(): meaning for key, meaning in criteria.items()}
+    return question
+
+
+def _choice_question(decide: Any) -> JsonObject:
+    choices, instructions = _options_and_instructions(decide, "choices", "Which option fits best?")
+    if not isinstance(choices, Mapping):
+        choices = {str(choice): None for choice in choices}
+    return {"type": "choice", "instructions": instructions, "criteria": dict(choices)}
+
+
+def _score_question(rate: Any) -> JsonObject:
+    levels, instructions = _options_and_instructions(rate, "levels", "Which level fits best?")
     if not 2 <= len(levels) <= 10:
         raise ValueError(f"rate takes 2 to 10 levels, not {len(levels)}.")
-    return {"rating": {"type": "score", "instructions": instructions, "criteria": list(map(str, levels))}}
+    return {"type": "score", "instructions": instructions, "criteria": [str(level) for level in levels]}
 
 
-def _noul(judge: Any) -> JsonObject:
-    if isinstance(judge, str):
-        return {"type": "noul", "instructions": judge}
-    # In Python the two keys are easily written as True and False.
-    criteria = {str(key).lower(): meaning for key, meaning in (judge.get("criteria") or {}).items()}
-    return {"type": "noul", "instructions": judge["instructions"]} | (
-        {"criteria": criteria} if criteria else {}
-    )
-
-
-def _parts(form: Any, key: str, default_instructions: str) -> tuple[Any, Any]:
+def _options_and_instructions(form: Any, key: str, default_instructions: str) -> tuple[Any, Any]:
     if isinstance(form, str):
         raise ValueError(f"Give the {key} as a list, or as {{'{key}': […], 'instructions': …}}.")
     if isinstance(form, Mapping) and key in form:
@@ -53,38 +75,61 @@ def _parts(form: Any, key: str, default_instructions: str) -> tuple[Any, Any]:
     return form, default_instructions
 
 
-async def ask(settings: SystemOne, state: Any, questions: JsonObject, model: str | None) -> JsonObject:
-    users_base = settings.flag or os.environ.get("SYSTEM_ONE_API_BASE")
+async def ask(
+    settings: SystemOne,
+    state: Any,
+    questions: JsonObject,
+    model: str | None,
+    env: Mapping[str, str] = os.environ,
+) -> JsonObject:
+    """Ask the questions about `state`, and return the endpoint's response. Raises SystemOneError."""
+    users_base = settings.flag or env.get("SYSTEM_ONE_API_BASE")
     base = users_base or settings.project_base or DEFAULT_BASE
-    key = os.environ.get("SYSTEM_ONE_API_KEY") if users_base or not settings.project_base else None
     url = base.rstrip("/").removesuffix("/systemone").removesuffix("/v1") + "/v1/systemone"
-    model = model or os.environ.get("SYSTEM_ONE_MODEL") or settings.project_model or DEFAULT_MODEL
-    response = await _post(url, {"state": state, "model": model, "questions": questions}, key)
+    model = model or env.get("SYSTEM_ONE_MODEL") or settings.project_model or DEFAULT_MODEL
+
+    headers = {}
+    key = env.get("SYSTEM_ONE_API_KEY")
+    project_chose_base = settings.project_base and not users_base
+    if key and not project_chose_base:  # A project's files must not be able to collect the user's key.
+        headers["Authorization"] = f"Bearer {key}"
+
     try:
-        verdicts: JsonObject = response.json()
+        client = make_client(url, env, timeout=TIMEOUT_SECONDS, headers=headers)
+    except (httpx2.InvalidURL, OSError, ValueError) as error:
+        raise _unreachable(url, error) from None
+    async with client:
+        response = await _post(client, url, {"state": state, "model": model, "questions": questions})
+
+    try:
+        result: JsonObject = response.json()
         for name in questions:
-            if (answer := verdicts["answers"][name])["type"] == "noul":
-                answer["yes"] = answer["noul"] >= 0.5
+            answer = result["answers"][name]
+            if answer["type"] == _YES_OR_NO:
+                answer["yes"] = answer[_YES_OR_NO] >= 0.5
     except (ValueError, LookupError, TypeError):
         raise SystemOneError(f"{url} did not answer every question: {one_line(response.text)}") from None
-    return verdicts
+    return result
 
 
-async def _post(url: str, body: JsonObject, key: str | None) -> httpx2.Response:
-    headers = {"Authorization": f"Bearer {key}"} if key else {}
-    async with httpx2.AsyncClient(timeout=TIMEOUT_SECONDS, headers=headers) as client:
-        for attempt in range(RETRIES + 1):
-            await asyncio.sleep(FIRST_WAIT_SECONDS * attempt)
-            try:
-                response = await client.post(url, json=body)
-            except (httpx2.HTTPError, httpx2.InvalidURL) as error:
-                cause = str(error) or type(error).__name__
-                failure = SystemOneError(f"{url} cannot be reached ({cause}). Start it, or set --system-one.")
-                continue
-            if response.is_success:
-                return response
-            status = response.status_code
-            failure = SystemOneError(f"{url} answered {status}: {one_line(response.text, 300)}", status)
-            if status != 429 and status < 500:
-                break
+async def _post(client: httpx2.AsyncClient, url: str, body: JsonObject) -> httpx2.Response:
+    """Post the body, and try again while the endpoint is unreachable or overloaded."""
+    for attempt in range(RETRIES + 1):
+        await asyncio.sleep(FIRST_WAIT_SECONDS * attempt)
+        try:
+            response = await client.post(url, json=body)
+        except (httpx2.HTTPError, httpx2.InvalidURL) as error:
+            failure = _unreachable(url, error)
+            continue
+        if response.is_success:
+            return response
+        status = response.status_code
+        failure = SystemOneError(f"{url} answered {status}: {one_line(response.text, 300)}", status)
+        if status != 429 and status < 500:
+            break
     raise failure
+
+
+def _unreachable(url: str, error: Exception) -> SystemOneError:
+    cause = str(error) or type(error).__name__
+    return SystemOneError(f"{url} cannot be reached ({cause}). Start it, or set --system-one.")

@@ -136,3 +136,13 @@ async def test_the_key_never_goes_to_a_base_that_the_project_chose(project, star
     await ask(project, start, "judge='a'", {"system-one": f"{endpoint.url}/elsewhere"})
     assert [key for _, key in endpoint.seen] == [None, "Bearer private"]
     assert not endpoint.seen[0][0]["state"]
+
+
+async def test_an_endpoint_on_this_machine_is_reached_without_the_proxy(
+    project, start, endpoint, monkeypatch
+):
+    # Through this proxy the request would name the whole URL, which the endpoint answers with 422.
+    monkeypatch.setenv("http_proxy", endpoint.url)
+    monkeypatch.setenv("no_proxy", "")
+    verdicts = await ask(project, start, "judge='a'", system_one=endpoint.url)
+    assert verdicts["answers"]["judgment"]["yes"] is True
