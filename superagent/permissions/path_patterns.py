@@ -1,4 +1,8 @@
-"""Patterns for paths, written as in .gitignore. They may also start with `/`, `~/` or `../`."""
+"""Patterns for paths, written as in .gitignore. They may also start with `/`, `~/` or `../`.
+
+Deny rules use `path_touches`, which would rather match too much. Allow rules use `path_covered`, which
+would rather match too little.
+"""
 
 import os
 import re
@@ -12,109 +16,143 @@ from superagent.core.project import Project
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
-# Up to the first wildcard that is not escaped.
-_WILDCARD = re.compile(r"(?:[^\\*?\[]|\\.)*+[*?\[]", re.DOTALL)
+# Matches up to the first wildcard that is not escaped.
+_HAS_WILDCARD = re.compile(r"(?:[^\\*?\[]|\\.)*+[*?\[]", re.DOTALL)
+_ESCAPE = re.compile(r"\\(.)", re.DOTALL)
+_NEEDS_ESCAPE = re.compile(r"[\\*?\[]")
 
 
 @dataclass(frozen=True)
 class _Pattern:
     base: str  # The leading folders or file that have no wildcard.
     rest: str
-    floats: bool  # It has no inner slash, so it matches at any depth.
+    at_any_depth: bool  # As in .gitignore, this holds for a pattern with no inner slash.
+
+
+def path_touches(pattern: str, path: str, project: Project) -> bool:
+    """Match for a deny rule: case is ignored, and either side may be named through a symlink."""
+    parsed = _parse(pattern)
+    root = str(project.root)
+    bases = {spelled_path(parsed.base, project), real_path(parsed.base, project)}
+    if pattern.startswith("/") and parsed.base != "/":
+        bases.add(root + parsed.base)  # As .gitignore reads a leading slash.
+
+    for spelling in {spelled_path(path, project), real_path(path, project)}:
+        target = _with_folder_slash(spelling).lower()
+        if any(_matches_below(base.lower(), parsed.rest.lower(), target) for base in bases):
+            return True
+        if parsed.at_any_depth or pattern.startswith("**/"):
+            top = root if is_within(spelling, root) else "/"
+            if _matches_below(top.lower(), f"**/{pattern}".lower(), target):
+                return True
+    return False
+
+
+def path_covered(pattern: str, path: Path, project: Project, *, named_within: str = "") -> bool:
+    """Match a real path for an allow rule.
+
+    With `named_within`, the pattern must spell out that place, or something in it, before any wildcard.
+    """
+    parsed = _parse(pattern)
+    target = _with_folder_slash(str(path))
+    if parsed.base.startswith(("/", "~")):
+        base = real_path(parsed.base, project)
+    else:
+        # A symlink in the project must not carry a rule such as `src/**` out of it.
+        base = spelled_path(parsed.base, project)
+
+    if named_within:
+        names_the_place = is_within(base.lower(), named_within.lower())
+        return names_the_place and _matches_below(base, parsed.rest, target)
+    if parsed.at_any_depth:
+        return _matches_below(str(project.root), f"**/{pattern}", target)
+    return _matches_below(base, parsed.rest, target)
+
+
+def pattern_for(path: Path, project: Project) -> str:
+    """Return the pattern that names this real path and no other."""
+    text = str(path)
+    if path.is_relative_to(project.root):
+        text = str(path.relative_to(project.root))
+        # A bare name would match at any depth, `~` would mean home, and a rule loses its outer blanks.
+        if "/" not in text or text.startswith(("~", " ", "\t", "\n")):
+            text = f"./{text}"
+    pattern = _NEEDS_ESCAPE.sub(r"\\\g<0>", text)
+    if pattern[-1].isspace():
+        pattern += "/"
+    return pattern
+
+
+def spelled_path(path: str, project: Project) -> str:
+    """Return the absolute path, with its symlinks left in place."""
+    return os.path.normpath(os.path.join(project.root, project.env.expanduser(path)))
+
+
+def real_path(path: str, project: Project) -> str:
+    """Do as `Project.resolve`, but faster for the usual path: one in the project, with no symlink in it."""
+    spelled = spelled_path(path, project)
+    root = str(project.root)
+    if ".." not in path and is_within(spelled, root) and not _has_symlink_below(root, spelled):
+        return spelled
+    return str(project.resolve(path))
+
+
+def is_within(path: str, folder: str) -> bool:
+    """Return whether the path is the folder or lies in it, by their text alone."""
+    return path == folder or path.startswith(folder.rstrip("/") + "/")
+
+
+def _has_symlink_below(root: str, path: str) -> bool:
+    while path != root:
+        if os.path.islink(path):
+            return True
+        path = os.path.dirname(path)
+    return False
 
 
 @lru_cache(maxsize=1024)
 def _parse(pattern: str) -> _Pattern:
     parts = pattern.split("/")
-    literal = next((at for at, part in enumerate(parts) if _WILDCARD.match(part)), len(parts))
-    base = re.sub(r"\\(.)", r"\1", "/".join(parts[:literal]), flags=re.DOTALL)
-    floats = "/" not in pattern.rstrip("/") and pattern.rstrip("/") not in ("", "~", ".", "..")
-    return _Pattern(base or ("/" if pattern.startswith("/") else ""), "/".join(parts[literal:]), floats)
+    literal_count = 0
+    while literal_count < len(parts) and not _HAS_WILDCARD.match(parts[literal_count]):
+        literal_count += 1
+    base = _ESCAPE.sub(r"\1", "/".join(parts[:literal_count]))
+    if not base and pattern.startswith("/"):
+        base = "/"
+
+    name = pattern.rstrip("/")
+    return _Pattern(
+        base=base,
+        rest="/".join(parts[literal_count:]),
+        at_any_depth="/" not in name and name not in ("", "~", ".", ".."),
+    )
+
+
+def _matches_below(base: str, rest: str, path: str) -> bool:
+    """Return whether the path lies in `base` and matches `rest` there. A folder's path ends with a slash."""
+    prefix = base.rstrip("/") + "/"
+    if not f"{path}/".startswith(prefix):
+        return False
+    if rest in ("", "**"):
+        return True
+    relative = path[len(prefix) :]
+    spec = _compile(f"/{rest}")
+    if not relative or spec is None:
+        return False
+    return spec.match_file(relative)
 
 
 @lru_cache(maxsize=1024)
-def _spec(line: str) -> "GitIgnoreSpec | None":
+def _compile(pattern: str) -> "GitIgnoreSpec | None":
     from pathspec import GitIgnoreSpec
 
     try:
-        return GitIgnoreSpec.from_lines([line])
+        return GitIgnoreSpec.from_lines([pattern])
     except (ValueError, re.error):
         return None
 
 
-def _matches_below(base: str, rest: str, path: str) -> bool:
-    """`path` ends with a slash when it is a folder."""
-    prefix = base.rstrip("/") + "/"
-    if not f"{path}/".startswith(prefix):
-        return False
-    below = path[len(prefix) :]
-    if not rest or rest == "**":
-        return True
-    spec = _spec(f"/{rest}")
-    return bool(below and spec and spec.match_file(below))
-
-
-def _marked(path: Path | str) -> str:
-    return f"{path}/" if os.path.isdir(path) else str(path)
-
-
-def spelled_path(path: str, project: Project) -> str:
-    """Absolute, but with its symlinks left in place."""
-    return os.path.normpath(os.path.join(project.root, os.path.expanduser(path)))
-
-
-def real_path(path: str, project: Project) -> str:
-    """As `Project.resolve`, but quicker for the usual path: one in the project, with no symlink in it."""
-    spelled, root = spelled_path(path, project), str(project.root)
-    if ".." not in path and is_within(spelled, root):
-        place = spelled
-        while place != root and not os.path.islink(place):
-            place = os.path.dirname(place)
-        if place == root:
-            return spelled
-    return str(project.resolve(path))
-
-
-def path_touches(pattern: str, path: str, project: Project) -> bool:
-    """Generous, for deny rules: case is ignored, and either side may be named through a symlink."""
-    parsed = _parse(pattern)
-    bases = {spelled_path(parsed.base, project), real_path(parsed.base, project)}
-    if pattern.startswith("/") and parsed.base != "/":
-        bases.add(f"{project.root}{parsed.base}")  # As .gitignore reads a leading slash.
-    places = [(base, parsed.rest) for base in bases]
-    for spelling in {spelled_path(path, project), real_path(path, project)}:
-        anywhere = []
-        if parsed.floats or pattern.startswith("**/"):
-            top = str(project.root) if is_within(spelling, str(project.root)) else "/"
-            anywhere = [(top, f"**/{pattern}")]
-        folded = _marked(spelling).lower()
-        if any(_matches_below(base.lower(), rest.lower(), folded) for base, rest in places + anywhere):
-            return True
-    return False
-
-
-def path_covered(pattern: str, path: Path, project: Project, *, named_within: str = "") -> bool:
-    """Strict, for allow rules. With `named_within`, the pattern must spell out that place or a part of it."""
-    parsed, marked = _parse(pattern), _marked(path)
-    # A symlink in the project must not carry a rule such as `src/**` out of it.
-    absolute = parsed.base.startswith(("/", "~"))
-    base = real_path(parsed.base, project) if absolute else spelled_path(parsed.base, project)
-    if named_within:
-        return is_within(base.lower(), named_within.lower()) and _matches_below(base, parsed.rest, marked)
-    if parsed.floats:
-        return _matches_below(str(project.root), f"**/{pattern}", marked)
-    return _matches_below(base, parsed.rest, marked)
-
-
-def is_within(path: str, folder: str) -> bool:
-    return path == folder or path.startswith(folder.rstrip("/") + "/")
-
-
-def pattern_for(path: Path, project: Project) -> str:
-    """The pattern that names this real path and no other."""
-    inside = path.is_relative_to(project.root)
-    text = str(path.relative_to(project.root)) if inside else str(path)
-    if inside and ("/" not in text or text.startswith(("~", " ", "\t", "\n"))):
-        text = f"./{text}"
-    escaped = re.sub(r"[\\*?\[]", r"\\\g<0>", text)
-    return f"{escaped}/" if escaped[-1].isspace() else escaped
+def _with_folder_slash(path: str) -> str:
+    if os.path.isdir(path):
+        return f"{path}/"
+    return path

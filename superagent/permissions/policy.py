@@ -6,17 +6,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from superagent.core.errors import ConfigError, did_you_mean
+from superagent.core.errors import did_you_mean
 from superagent.core.project import Project
 from superagent.core.text import JsonObject, strings_in
 from superagent.core.tool import Access, Tool
-from superagent.documents import DocumentError
 from superagent.permissions.command_patterns import matches, missing_patterns
 from superagent.permissions.modes import Mode
 from superagent.permissions.path_patterns import is_within, path_covered, path_touches, pattern_for, real_path
 from superagent.permissions.protected import protected_place
 from superagent.permissions.rules import Rule, named_path, parse_rule, shell_line
-from superagent.settings import SECTION, Settings
+from superagent.permissions.stored_rules import read_rules, store_allow_rules
+from superagent.settings import Settings
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,12 @@ _ALLOWED = PermissionDecision("allow", "The permission mode and rules allow it."
 
 
 class Permissions:
+    """The mode and the rules of one session.
+
+    `protected`, `extra_deny` and `readable` are functions because their results change as hooks load. They
+    give more protected paths, more deny rules, and folders outside the project that may be read.
+    """
+
     def __init__(
         self,
         project: Project,
@@ -43,145 +49,173 @@ class Permissions:
         readable: Callable[[], Iterable[Path]] = lambda: (),
     ) -> None:
         self.mode = mode
-        self._project, self._settings = project, settings
-        self._protected, self._extra_deny, self._readable = protected, extra_deny, readable
-        self._allow = [*map(parse_rule, allow), *_stored_rules(settings, project, "allow")]
-        self._deny = [*map(parse_rule, deny), *_stored_rules(settings, project, "deny")]
-        self._for_conversation: list[Rule] = []
-        self._key_file = os.path.realpath(settings.path)
-
-    def take_new_deny_rules(self) -> None:
-        """A daemon runs for weeks, and must heed a new deny rule. Nothing is loosened until a restart."""
-        self._deny += [
-            rule for rule in _stored_rules(self._settings, self._project, "deny") if rule not in self._deny
-        ]
+        self._project = project
+        self._settings = settings
+        self._protected = protected
+        self._extra_deny = extra_deny
+        self._readable = readable
+        self._allow = [parse_rule(text) for text in allow] + read_rules(settings, project, "allow")
+        self._deny = [parse_rule(text) for text in deny] + read_rules(settings, project, "deny")
+        self._allow_for_conversation: list[Rule] = []
+        self._settings_file = os.path.realpath(settings.path)  # It may hold API keys.
 
     @property
     def allow(self) -> tuple[Rule, ...]:
-        return (*self._allow, *self._for_conversation)
+        return (*self._allow, *self._allow_for_conversation)
 
     @property
     def deny(self) -> tuple[Rule, ...]:
         return (*self._deny, *self._extra_deny())
 
+    def take_new_deny_rules(self) -> None:
+        """Add the deny rules that were stored since the start. Nothing is loosened until a restart."""
+        _add_new(self._deny, read_rules(self._settings, self._project, "deny"))
+
     def judge(self, tool: Tool, args: JsonObject) -> PermissionDecision:
+        """Decide about a call. The first step below that applies gives the decision."""
         for rule in self.deny:
             if rule.touches(tool, args, self._project):
                 return PermissionDecision("deny", f"The deny rule {rule} forbids this call.")
         if self.mode == Mode.PLAN and tool.access is not Access.READ:
-            return PermissionDecision(
-                "deny", f"Plan mode allows only read-only tools, and {tool.name} is not one."
-            )
+            reason = f"Plan mode allows only read-only tools, and {tool.name} is not one."
+            return PermissionDecision("deny", reason)
         if self.mode == Mode.BYPASS:
             return _ALLOWED
+
         patterns = [rule.pattern for rule in self.allow if rule.names(tool)]
-        if tool.path_argument and (ruling := self._judge_place(tool, args, patterns)):
-            return ruling
-        reason = tool.confirm(args) if tool.confirm else ""
-        if (reason or self._asks(tool)) and (rules := self._missing_rules(tool, args, patterns)):
-            return PermissionDecision("ask", reason or f"{tool.name} needs approval.", bool(reason), rules)
-        return _ALLOWED
+        if tool.path_argument:
+            decision = self._judge_special_path(tool, args, patterns)
+            if decision is not None:
+                return decision
 
-    def _asks(self, tool: Tool) -> bool:
-        return tool.access is Access.EXECUTE or (
-            tool.access is Access.EDIT and self.mode != Mode.ACCEPT_EDITS
-        )
-
-    def _judge_place(self, tool: Tool, args: JsonObject, patterns: list[str]) -> PermissionDecision | None:
-        """The ruling for a protected or outside path, which only a pattern that names it can allow."""
-        project, named = self._project, named_path(tool, args)
-        real = real_path(named, project)
-        if tool.access is Access.READ:
-            place = self._key_file if real == self._key_file else ""
-        else:
-            place = protected_place(named, project, self._protected())
-        if not place and (is_within(real, str(project.root)) or self._is_readable(tool, real)):
-            return None
-        path = Path(real)
-        if any(path_covered(pattern, path, project, named_within=place) for pattern in patterns if pattern):
+        warning = tool.confirm(args) if tool.confirm else ""
+        if not warning and not self._mode_asks_about(tool):
             return _ALLOWED
-        reason = f"{project.display(path)} is {'a protected path' if place else 'outside the project'}."
-        return PermissionDecision(
-            "ask", reason, firm=True, rules=(Rule(tool.name, pattern_for(path, project)),)
-        )
+        missing = self._missing_patterns(tool, args, patterns)
+        if not missing:
+            return _ALLOWED
+        rules = tuple(Rule(tool.name, pattern) for pattern in missing)
+        if warning:
+            return PermissionDecision("ask", warning, firm=True, rules=rules)
+        return PermissionDecision("ask", f"{tool.name} needs approval.", rules=rules)
 
-    def _is_readable(self, tool: Tool, path: str) -> bool:
-        folders = self._readable() if tool.access is Access.READ else ()
-        return any(is_within(path, os.path.realpath(folder)) for folder in folders)
+    def _mode_asks_about(self, tool: Tool) -> bool:
+        if tool.access is Access.EDIT:
+            return self.mode != Mode.ACCEPT_EDITS
+        return tool.access is Access.EXECUTE
 
-    def _missing_rules(self, tool: Tool, args: JsonObject, patterns: list[str]) -> tuple[Rule, ...]:
-        if "" in patterns:
-            return ()
-        if tool.shell_argument:
-            missing = missing_patterns(patterns, shell_line(tool, args))
-        elif tool.path_argument:
-            missing = self._missing_path_patterns(patterns, self._project.resolve(named_path(tool, args)))
-        else:
-            texts = strings_in(args)
-            covered = texts and all(any(matches(pattern, text) for pattern in patterns) for text in texts)
-            missing = [] if covered else [""]
-        return tuple(Rule(tool.name, pattern) for pattern in missing)
-
-    def _missing_path_patterns(self, patterns: list[str], path: Path) -> list[str]:
+    def _judge_special_path(
+        self, tool: Tool, args: JsonObject, patterns: list[str]
+    ) -> PermissionDecision | None:
+        """Decide about a path that is protected or outside the project. Return None for any other path."""
         project = self._project
-        if any(path_covered(pattern, path, project) for pattern in patterns):
+        named = named_path(tool, args)
+        real = real_path(named, project)
+        place = self._protected_place(tool, named, real)
+        if place:
+            problem = "a protected path"
+        elif is_within(real, str(project.root)) or self._may_read_outside(tool, real):
+            return None
+        else:
+            problem = "outside the project"
+
+        # Only a pattern that names the path allows it. A bare rule does not.
+        path = Path(real)
+        for pattern in patterns:
+            if pattern and path_covered(pattern, path, project, named_within=place):
+                return _ALLOWED
+        rule = Rule(tool.name, pattern_for(path, project))
+        return PermissionDecision("ask", f"{project.display(path)} is {problem}.", firm=True, rules=(rule,))
+
+    def _protected_place(self, tool: Tool, named: str, real: str) -> str:
+        if tool.access is not Access.READ:
+            return protected_place(named, self._project, self._protected())
+        if real == self._settings_file:  # The only file that is protected from reading.
+            return real
+        return ""
+
+    def _may_read_outside(self, tool: Tool, path: str) -> bool:
+        if tool.access is not Access.READ:
+            return False
+        return any(is_within(path, os.path.realpath(folder)) for folder in self._readable())
+
+    def _missing_patterns(self, tool: Tool, args: JsonObject, patterns: list[str]) -> list[str]:
+        """Return what must be added to `patterns` to allow the call. "" stands for the bare rule."""
+        if "" in patterns:
             return []
-        if project.root not in path.parent.parents:
-            return [pattern_for(path, project)]
-        return [pattern_for(path, project).rstrip("/").rpartition("/")[0] + "/**"]
+        if tool.shell_argument:
+            return missing_patterns(patterns, shell_line(tool, args))
+        if tool.path_argument:
+            path = self._project.resolve(named_path(tool, args))
+            if any(path_covered(pattern, path, self._project) for pattern in patterns):
+                return []
+            return [_path_pattern_to_offer(path, self._project)]
+        if _all_strings_match(args, patterns):
+            return []
+        return [""]
 
     def hides(self, tool: Tool) -> bool:
-        """Whether every call would be denied, so that the model need not hear of the tool."""
+        """Return whether every call would be denied, so that the model need not hear of the tool."""
         return any(not rule.pattern and rule.names(tool) for rule in self.deny)
 
     def hides_file(self, path: Path) -> bool:
-        """Whether searches and diffs must leave this file's content out."""
-        return str(path) == self._key_file or any(
-            not rule.pattern or path_touches(rule.pattern, str(path), self._project)
-            for rule in self.deny
-            if rule.tool.lower() == "read_file"
-        )
+        """Return whether searches and diffs must leave this file's content out."""
+        if str(path) == self._settings_file:
+            return True
+        for rule in self.deny:
+            if rule.tool.lower() != "read_file":
+                continue
+            if not rule.pattern or path_touches(rule.pattern, str(path), self._project):
+                return True
+        return False
 
     def grant(self, rules: Iterable[Rule], *, always: bool) -> None:
-        """Where the settings file cannot be written this raises, but the rules hold for this run."""
+        """Add allow rules. If the settings cannot be written this raises, but they hold for this run."""
         granted = list(rules)
-        held = self._allow if always else self._for_conversation
-        held += [rule for rule in granted if rule not in held]
-        if not always:
-            return
-        with self._settings.editing_section() as section:
-            projects = _projects(self._settings, section)
-            key = next(iter(self._settings.keys_for(projects, self._project.root)), str(self._project.root))
-            entry = self._settings.checked(projects.get(key), dict, f"{SECTION}.projects.{key}") or {}
-            stored = self._settings.checked(entry.get("allow"), list, f"{SECTION}.projects.{key}.allow") or []
-            allow = list(dict.fromkeys([*stored, *map(str, granted)]))
-            section["projects"] = projects | {key: entry | {"allow": allow}}
+        if always:
+            _add_new(self._allow, granted)
+            store_allow_rules(self._settings, self._project, granted)
+        else:
+            _add_new(self._allow_for_conversation, granted)
 
     def forget_conversation(self) -> None:
-        self._for_conversation.clear()
+        """Drop the rules that were granted for this conversation only."""
+        self._allow_for_conversation.clear()
 
     def unknown_tools(self, names: Iterable[str]) -> list[str]:
+        """Return a warning for each rule that names none of these tools."""
         known = list(names)
-        folded = {name.lower() for name in known}
-        return [
-            f"The {kind} rule {rule} names no known tool, so it does nothing.{did_you_mean(rule.tool, known)}"
-            for kind, rules in (("allow", self._allow), ("deny", self._deny))
-            for rule in rules
-            if rule.tool.lower() not in folded
-        ]
+        lower_case = {name.lower() for name in known}
+        warnings = []
+        for kind, rules in (("allow", self._allow), ("deny", self._deny)):
+            for rule in rules:
+                if rule.tool.lower() not in lower_case:
+                    hint = did_you_mean(rule.tool, known)
+                    warnings.append(f"The {kind} rule {rule} names no known tool, so it does nothing.{hint}")
+        return warnings
 
 
-def _projects(settings: Settings, section: JsonObject) -> JsonObject:
-    return settings.checked(section.get("projects"), dict, f"{SECTION}.projects") or {}
+def _add_new(rules: list[Rule], more: Iterable[Rule]) -> None:
+    for rule in more:
+        if rule not in rules:
+            rules.append(rule)
 
 
-def _stored_rules(settings: Settings, project: Project, kind: str) -> list[Rule]:
-    texts = list(settings.get(kind, list) or [])
-    projects = _projects(settings, settings.read().get(SECTION, {}))
-    for key in settings.keys_for(projects, project.root):
-        entry = settings.checked(projects[key], dict, f"{SECTION}.projects.{key}") or {}
-        texts += settings.checked(entry.get(kind), list, f"{SECTION}.projects.{key}.{kind}") or []
-    try:
-        return [parse_rule(text) for text in texts]
-    except ConfigError as error:
-        raise DocumentError(settings.path, str(error)) from None
+def _all_strings_match(args: JsonObject, patterns: list[str]) -> bool:
+    texts = strings_in(args)
+    if not texts:
+        return False
+    return all(_matches_any(patterns, text) for text in texts)
+
+
+def _matches_any(patterns: list[str], text: str) -> bool:
+    return any(matches(pattern, text) for pattern in patterns)
+
+
+def _path_pattern_to_offer(path: Path, project: Project) -> str:
+    """Offer the whole folder for a file in a subfolder of the project, and otherwise the file alone."""
+    pattern = pattern_for(path, project)
+    if project.root not in path.parent.parents:
+        return pattern
+    folder = pattern.rstrip("/").rpartition("/")[0]
+    return f"{folder}/**"

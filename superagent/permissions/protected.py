@@ -1,8 +1,7 @@
 """The places where a write can change what runs or what is allowed."""
 
 import os
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Iterable
 from pathlib import Path
 
 from superagent.core.project import HOOKS_FOLDER, Project, git_folder
@@ -14,30 +13,56 @@ _AT_THE_TOP = ("hooks.json", ".cecli.conf.yml")
 
 
 def protected_place(path: str, project: Project, more: Iterable[Path]) -> str:
-    """The protected file or folder that holds this path; empty when there is none."""
+    """Return the protected file or folder that holds this path, or "". `more` are protected as well.
+
+    Case is ignored throughout, since some file systems ignore it.
+    """
     real = project.resolve(path)
-    if place := _place_by_name(real, project):
+    place = _place_by_name(real, project)
+    if place:
         return place
-    folded = str(real).lower()
-    for place in (*_fixed_places(project), *map(os.path.realpath, more)):
-        if is_within(folded, place.lower()):
+
+    places = _real_places(project) + [os.path.realpath(extra) for extra in more]
+    for place in places:
+        if is_within(str(real).lower(), place.lower()):
             return place
-    return str(real) if _place_by_name(Path(spelled_path(path, project)), project) else ""
 
-
-def _place_by_name(path: Path, project: Project) -> str:
-    inside = is_within(str(path).lower(), str(project.root).lower())
-    start = len(project.root.parts) if inside else 0
-    for at, name in enumerate(path.parts[start:], start):
-        if name.lower() in _AT_ANY_DEPTH or (inside and at == start and name.lower() in _AT_THE_TOP):
-            return str(Path(*path.parts[: at + 1]))
+    # The path may lead through a protected name, and out of it again by a symlink.
+    if _place_by_name(Path(spelled_path(path, project)), project):
+        return str(real)
     return ""
 
 
-def _fixed_places(project: Project) -> Iterator[str]:
-    """Where the protected names lead, and the symlinks directly inside them, such as a linked hook."""
+def _place_by_name(path: Path, project: Project) -> str:
+    """Return the path up to its first protected name, or "". Names above the project's root do not count."""
+    in_project = is_within(str(path).lower(), str(project.root).lower())
+    top = len(project.root.parts) if in_project else 0
+    for index in range(top, len(path.parts)):
+        name = path.parts[index].lower()
+        is_at_the_top = in_project and index == top
+        if name in _AT_ANY_DEPTH or (is_at_the_top and name in _AT_THE_TOP):
+            return str(Path(*path.parts[: index + 1]))
+    return ""
+
+
+def _real_places(project: Project) -> list[str]:
+    """Return where the protected names lead, and the symlinks directly inside them, such as a linked hook."""
     places = [project.root / name for name in _AT_ANY_DEPTH + _AT_THE_TOP]
-    for place in filter(None, (*places, project.settings_folder, git_folder(project.root))):
-        yield os.path.realpath(place)
-        with suppress(OSError), os.scandir(place) as entries:
-            yield from [os.path.realpath(entry) for entry in entries if entry.is_symlink()]
+    places.append(project.settings_folder)
+    repository = git_folder(project.root)
+    if repository:
+        places.append(repository)
+
+    real_places = []
+    for place in places:
+        real_places.append(os.path.realpath(place))
+        real_places.extend(_symlink_targets(place))
+    return real_places
+
+
+def _symlink_targets(folder: Path) -> list[str]:
+    try:
+        with os.scandir(folder) as entries:
+            return [os.path.realpath(entry) for entry in entries if entry.is_symlink()]
+    except OSError:
+        return []

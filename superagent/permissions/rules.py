@@ -1,4 +1,4 @@
-"""Rules such as `bash(git *)` and `file_edit(src/**)`, and which calls they speak of."""
+"""Rules such as `bash(git *)` and `file_edit(src/**)`, and the calls that they apply to."""
 
 import re
 from dataclasses import dataclass
@@ -6,31 +6,35 @@ from dataclasses import dataclass
 from superagent.core.errors import ConfigError
 from superagent.core.project import Project
 from superagent.core.text import JsonObject, one_line, strings_in
-from superagent.core.tool import Tool
+from superagent.core.tool import Access, Tool
+from superagent.core.tool_table import TOOLS
 from superagent.permissions.command_patterns import BLANKS, line_touches, matches
 from superagent.permissions.path_patterns import path_touches
 
-_EDIT_TOOLS = ("file_edit", "file_write")
-_RULE = re.compile(r"([\w.:-]+)\s*(?:\((.*)\))?", re.DOTALL)
+_EDIT_TOOLS = {name for name, spec in TOOLS.items() if spec.access is Access.EDIT}
+_RULE = re.compile(r"(?P<tool>[\w.:-]+)\s*(?:\((?P<pattern>.*)\))?", re.DOTALL)
 
 
 @dataclass(frozen=True)
 class Rule:
     tool: str
-    pattern: str = ""  # Empty in a bare rule, which speaks of every call.
+    pattern: str = ""  # Empty in a bare rule, which applies to every call.
 
     def __str__(self) -> str:
-        return f"{self.tool}({self.pattern})" if self.pattern else self.tool
+        if self.pattern:
+            return f"{self.tool}({self.pattern})"
+        return self.tool
 
     def names(self, tool: Tool) -> bool:
+        """Return whether the rule is about this tool, by its name or an alias, in any case."""
         name = self.tool.lower()
-        # Either edit tool can do the other's work, so a path pattern speaks of both.
+        # Either edit tool can do the other's work, so a path pattern applies to both.
         if self.pattern and name in _EDIT_TOOLS and tool.name in _EDIT_TOOLS:
             return True
         return name == tool.name.lower() or any(name == alias.lower() for alias in tool.aliases)
 
     def touches(self, tool: Tool, args: JsonObject, project: Project) -> bool:
-        """Whether any part of the call matches. This is the test for deny rules and conditions."""
+        """Return whether any part of the call matches. This is the test for deny rules and conditions."""
         if not self.names(tool):
             return False
         if not self.pattern:
@@ -43,20 +47,31 @@ class Rule:
 
 
 def parse_rule(text: str) -> Rule:
-    parts = _RULE.fullmatch(text.strip())
-    pattern = (parts[2] or "").strip(BLANKS) if parts else ""
-    if not parts or (parts[2] is not None and not pattern) or "\0" in pattern:
-        raise ConfigError(
-            f"{one_line(text)!r} is not a permission rule. "
-            "Write one tool's name, alone or with a pattern: bash, bash(git *) or file_edit(src/**)."
-        )
-    return Rule(parts[1], pattern)
+    """Read `tool` or `tool(pattern)`. Raises ConfigError."""
+    match = _RULE.fullmatch(text.strip())
+    if match is None:
+        raise _not_a_rule(text)
+    if match["pattern"] is None:
+        return Rule(match["tool"])
+    pattern = match["pattern"].strip(BLANKS)
+    if not pattern or "\0" in pattern:
+        raise _not_a_rule(text)
+    return Rule(match["tool"], pattern)
+
+
+def _not_a_rule(text: str) -> ConfigError:
+    return ConfigError(
+        f"{one_line(text)!r} is not a permission rule. "
+        "Write one tool's name, alone or with a pattern: bash, bash(git *) or file_edit(src/**)."
+    )
 
 
 def shell_line(tool: Tool, args: JsonObject) -> str:
+    """Return the line that a call of a shell tool would run."""
     return str(args.get(tool.shell_argument, ""))
 
 
 def named_path(tool: Tool, args: JsonObject) -> str:
-    """A call that names no path works on the whole project."""
-    return str(args.get(tool.path_argument) or ".").replace("\0", "\ufffd")
+    """Return the path that a call works on. One that names no path works on the whole project."""
+    path = str(args.get(tool.path_argument) or ".")
+    return path.replace("\0", "\ufffd")  # The functions of `os` refuse a path with NUL in it.

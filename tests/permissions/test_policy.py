@@ -15,10 +15,10 @@ from tests.support.files import write
 
 @pytest.fixture
 def judge(permissions, tools):
-    def ruling(name, path, **options):
+    def decision(name, path, **options):
         return permissions(**options).judge(tools[name], {tools[name].path_argument: str(path)})
 
-    return ruling
+    return decision
 
 
 @pytest.mark.parametrize(
@@ -87,9 +87,9 @@ def test_path_patterns_read_as_in_gitignore_for_both_edit_tools(judge, pattern, 
 )
 def test_protected_and_outside_paths_ask_firmly_despite_broad_rules(judge, path):
     broad = ["file_write", "file_write(**)", "file_write(*.json)", "file_write(~/**)"]
-    ruling = judge("file_write", path, mode=Mode.ACCEPT_EDITS, allow=broad)
-    assert (ruling.outcome, ruling.firm) == ("ask", True)
-    assert judge("file_write", path, allow=[str(rule) for rule in ruling.rules]).outcome == "allow"
+    decision = judge("file_write", path, mode=Mode.ACCEPT_EDITS, allow=broad)
+    assert (decision.outcome, decision.firm) == ("ask", True)
+    assert judge("file_write", path, allow=[str(rule) for rule in decision.rules]).outcome == "allow"
     assert judge("file_write", path, mode=Mode.BYPASS).outcome == "allow"
 
 
@@ -128,9 +128,9 @@ def test_a_handlers_script_is_protected_inside_an_allowed_folder(project, judge)
 
 def test_a_symlink_does_not_carry_a_rule_out_of_the_project(project, judge, tmp_path):
     (project.root / "src").symlink_to(tmp_path)
-    ruling = judge("read_file", "src/a.txt", allow=["read_file", "read_file(src/**)"])
-    assert ruling.firm
-    assert "outside the project" in ruling.reason
+    decision = judge("read_file", "src/a.txt", allow=["read_file", "read_file(src/**)"])
+    assert decision.firm
+    assert "outside the project" in decision.reason
     assert judge("read_file", "src/a.txt", allow=[f"read_file({tmp_path}/**)"]).outcome == "allow"
 
 
@@ -157,9 +157,9 @@ def test_the_file_with_the_api_keys_is_kept_from_searches(permissions, settings)
 
 def test_confirm_asks_firmly_until_a_rule_names_the_tool(permissions, tools):
     deploy = replace(tools["memory_write"], name="deploy", confirm=lambda args: "It deploys.")
-    ruling = permissions(Mode.ACCEPT_EDITS).judge(deploy, {})
-    assert (ruling.outcome, ruling.firm, ruling.reason) == ("ask", True, "It deploys.")
-    assert ruling.rules == (Rule("deploy"),)
+    decision = permissions(Mode.ACCEPT_EDITS).judge(deploy, {})
+    assert (decision.outcome, decision.firm, decision.reason) == ("ask", True, "It deploys.")
+    assert decision.rules == (Rule("deploy"),)
     assert permissions(allow=["deploy"]).judge(deploy, {}).outcome == "allow"
     assert permissions(Mode.BYPASS).judge(deploy, {}).outcome == "allow"
 

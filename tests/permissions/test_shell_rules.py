@@ -121,9 +121,9 @@ def test_rules_can_together_or_explicitly_allow_more(judge, patterns, line):
     ids=lambda line: line[:40],
 )
 def test_a_deny_rule_sees_through_disguises_even_in_bypass(judge, line):
-    ruling = judge(line, mode=Mode.BYPASS, allow=["bash"], deny=["bash(rm *)"])
-    assert ruling.outcome == "deny"
-    assert "bash(rm *)" in ruling.reason
+    decision = judge(line, mode=Mode.BYPASS, allow=["bash"], deny=["bash(rm *)"])
+    assert decision.outcome == "deny"
+    assert "bash(rm *)" in decision.reason
 
 
 @pytest.mark.parametrize(
