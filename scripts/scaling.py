@@ -19,6 +19,7 @@ import yaml
 from superagent.agent.conversation import Conversation
 from superagent.app import App, Config
 from superagent.core.environment import Environment
+from superagent.core.messages import text_message
 from superagent.core.project import Project
 from superagent.core.text import compact_json
 from superagent.core.tool import ToolContext
@@ -26,7 +27,7 @@ from superagent.documents import parse_json
 from superagent.documents.schemas import argument_problem
 from superagent.hooks.engine.journal import Journal
 from superagent.hooks.loading.catalog import Catalog
-from superagent.model.stream import AnswerBuilder
+from superagent.model.protocols.chat_stream import ResponseBuilder
 from superagent.schedule.scheduler import Scheduler
 from superagent.settings import Settings
 from superagent.shell.parse import simple_commands
@@ -44,7 +45,7 @@ Work = Callable[[], object]
 
 class Case(NamedTuple):
     name: str
-    usual: int
+    usual_size: int
     prepare: Callable[[Project, int], Work]
 
 
@@ -96,16 +97,18 @@ def jobs(project: Project, size: int) -> Work:
 
 def resuming(project: Project, size: int) -> Work:
     conversation = Conversation.new(project)
-    for number in range(size):
-        conversation.append({"role": ("user", "assistant")[number % 2], "content": "word " * 200})
+    for _ in range(size // 2):
+        conversation.append(text_message("user", "word " * 200))
+        conversation.append(text_message("assistant", "word " * 200))
     conversation.close()
     return lambda: Conversation.open(project, conversation.id).close()
 
 
 def journal(project: Project, size: int) -> Work:
-    kept = Journal(project, PlainConsole())
-    write(kept.path, (compact_json({"journal": 1, "kind": "event", "stdout": "word " * 60}) + "\n") * size)
-    return lambda: list(kept.entries())
+    log = Journal(project, PlainConsole())
+    line = compact_json({"journal": 1, "kind": "event", "stdout": "word " * 60})
+    write(log.path, f"{line}\n" * size)
+    return lambda: list(log.entries())
 
 
 def memory(project: Project, size: int) -> Work:
@@ -117,10 +120,10 @@ def memory(project: Project, size: int) -> Work:
 def calling(project: Project, name: str, **args: str) -> Work:
     app = App(Config(project), PlainConsole(ask=False))
     context = ToolContext(project, app.agent, "", print, is_hidden=lambda path: False)
-    (tool,) = (each for each in builtin_tools() if each.name == name)
+    tools = {tool.name: tool for tool in builtin_tools()}
 
     async def call() -> None:
-        await tool.run(args, context)
+        await tools[name].run(args, context)
 
     return lambda: asyncio.run(call())
 
@@ -151,7 +154,7 @@ def typed_line(project: Project, size: int) -> Work:
 
 def streaming(project: Project, size: int) -> Work:
     def build() -> None:
-        builder = AnswerBuilder("endpoint")
+        builder = ResponseBuilder("endpoint")
         for piece in ('{"content": "', *["word "] * size, '"}'):
             call = {"index": 0, "function": {"name": "file_write", "arguments": piece}}
             builder.add({"choices": [{"delta": {"tool_calls": [call]}}]})
@@ -189,9 +192,10 @@ def cpu_seconds(work: Work, repeats: int) -> float:
 def measure(case: Case, size: int) -> float:
     with tempfile.TemporaryDirectory() as folder:
         home = Path(folder).resolve()
-        os.environ["HOME"] = str(home)
-        (root := home / "project").mkdir()
-        work = case.prepare(Project(root, root, home / "settings", Environment.of_process()), size)
+        env = Environment({**os.environ, "HOME": str(home)})
+        root = home / "project"
+        root.mkdir()
+        work = case.prepare(Project(root, root, home / "settings", env), size)
         work()  # Imports happen here.
         repeats = math.ceil(ROUND_SECONDS / max(cpu_seconds(work, 1), 1e-4))
         return min(cpu_seconds(work, repeats) for _ in range(ROUNDS))
@@ -202,11 +206,12 @@ def main() -> None:
     print("| Work | Usual size | ms | ms at 10× | Ratio |\n|---|--:|--:|--:|--:|")
     steep = []
     for case in CASES:
-        small, large = measure(case, case.usual), measure(case, 10 * case.usual)
-        print(
-            f"| {case.name} | {case.usual:,} | {small * 1e3:.2f} | {large * 1e3:.1f} | {large / small:.1f} |"
-        )
-        steep += [case.name] * (large / small > WORST_RATIO)
+        small = measure(case, case.usual_size)
+        large = measure(case, 10 * case.usual_size)
+        ratio = large / small
+        print(f"| {case.name} | {case.usual_size:,} | {small * 1e3:.2f} | {large * 1e3:.1f} | {ratio:.1f} |")
+        if ratio > WORST_RATIO:
+            steep.append(case.name)
     if steep:
         raise SystemExit(f"Not linear: {'; '.join(steep)}")
 

@@ -1,1 +1,0 @@
-"""The turn loop, the model client and conversations."""

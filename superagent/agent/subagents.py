@@ -1,6 +1,6 @@
 """Runs a sub-agent: its own history and handlers, under its parent's permissions and guards."""
 
-from superagent.agent.agent import Agent, Delegation
+from superagent.agent.base import BaseAgent
 from superagent.agent.conversation import Conversation
 from superagent.agent.turn import run_turn
 from superagent.core.console import Note, activity
@@ -13,17 +13,26 @@ from superagent.hooks.event_table import Event
 PARENT_ONLY_TOOLS = [name for name, spec in TOOLS.items() if spec.main_agent_only]
 
 
-async def run_subagent(parent: Agent, name: str, prompt: str, caller: str) -> str:
-    if parent.subagent:
-        raise SuperagentError("A sub-agent cannot start another.")
-    definitions = parent.hooks.offers.agents
-    if name not in definitions:
-        advice = (
-            did_you_mean(name, definitions)
-            or " Define it in .agent/agents/NAME.md, and activate .agent/agents."
+class SubAgent(BaseAgent):
+    def __init__(self, parent: BaseAgent, definition: AgentDefinition, caller: str) -> None:
+        super().__init__(
+            runtime=parent.runtime,
+            conversation=Conversation.new(parent.project, "subagents"),
+            choice=parent.choice_named(definition.model),
+            max_steps=parent.max_steps,
+            role_prompt=definition.prompt,
+            subagent=definition.name,
+            selector=parent.hooks.subagent_selector(definition.handlers, caller),
         )
-        raise SuperagentError(f'There is no sub-agent "{name}".{advice}')
-    child = _make(parent, definitions[name], caller)
+        self.pipeline.offer(_allowed_tools(parent, definition))
+
+    async def run_subagent(self, name: str, prompt: str, caller: str = "") -> str:
+        raise SuperagentError("A sub-agent cannot start another.")
+
+
+async def run_subagent(parent: BaseAgent, name: str, prompt: str, caller: str) -> str:
+    """Run one turn of the named sub-agent, and return its final answer."""
+    child = SubAgent(parent, _find_definition(parent, name), caller)
     try:
         with activity(parent.console, f"sub-agent {name}"):
             await child.fire(Event.SESSION_START, {"source": "startup"})
@@ -31,30 +40,29 @@ async def run_subagent(parent: Agent, name: str, prompt: str, caller: str) -> st
             status, text = await run_turn(child, prompt)
             await child.fire(Event.SESSION_END, {"reason": "exit"})
     finally:
-        parent.conversation.record_usage(0, child.conversation.total_tokens)
+        # The tokens count as spent, but take no room in the parent's context.
+        parent.conversation.record_usage(input_tokens=0, output_tokens=child.conversation.total_tokens)
         await child.close()
     if status != "done":
         raise SuperagentError(f'Sub-agent "{name}" did not finish. {text}')
     return text
 
 
-def _make(parent: Agent, definition: AgentDefinition, caller: str) -> Agent:
-    hub = parent.hooks
-    selector = hub.subagent_selector(definition.handlers, caller)
-    child = Agent(
-        parent.runtime,
-        Conversation.new(parent.project, "subagents"),
-        parent.choice_named(definition.model),
-        parent.max_steps,
-        Delegation(definition, selector),
-    )
-    child.pipeline.offer(_tools(parent, definition))
-    return child
+def _find_definition(parent: BaseAgent, name: str) -> AgentDefinition:
+    definitions = parent.hooks.offers.agents
+    if name in definitions:
+        return definitions[name]
+    advice = did_you_mean(name, definitions)
+    if not advice:
+        advice = " Define it in .agent/agents/NAME.md, and activate .agent/agents."
+    raise SuperagentError(f'There is no sub-agent "{name}".{advice}')
 
 
-def _tools(parent: Agent, definition: AgentDefinition) -> list[Tool]:
+def _allowed_tools(parent: BaseAgent, definition: AgentDefinition) -> list[Tool]:
     tools = {tool.name: tool for tool in parent.pipeline.tools if tool.name not in PARENT_ONLY_TOOLS}
-    for name in set(definition.tools or ()) - tools.keys():
+    if definition.tools is None:
+        return list(tools.values())
+    for name in set(definition.tools) - tools.keys():
         warning = f'Sub-agent "{definition.name}" cannot have a tool "{name}".{did_you_mean(name, tools)}'
         parent.console.show(Note(warning, "warning"))
-    return [tool for name, tool in tools.items() if definition.tools is None or name in definition.tools]
+    return [tool for name, tool in tools.items() if name in definition.tools]

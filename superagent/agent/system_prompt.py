@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from superagent.core.console import Console, Note
 from superagent.core.errors import ConfigError
 from superagent.core.project import Project
-from superagent.core.text import clean, cut_middle
+from superagent.core.text import clean, cut_middle, join_paragraphs
 from superagent.documents import read_text
 from superagent.hooks.definitions import Skill
 
@@ -24,27 +24,34 @@ Answer briefly, in Markdown."""
 
 
 def system_prompt(role: str, project: Project, skills: Iterable[Skill], memory: str, console: Console) -> str:
-    listed = "\n".join(f"- {skill.name}: {skill.description}" for skill in skills if not skill.user_only)
-    sections = (
+    """Join the role, the project's instructions, its memory and the list of skills."""
+    sections = [
         role,
         f"The project is {project.root} ({sys.platform}). Relative paths start there.",
-        _instructions(project, console),
-        memory and f"# Memory from earlier conversations\n\n{memory}",
-        listed and f"# Skills\n\nWhen one fits the task, load it with the skill tool first.\n\n{listed}",
-    )
-    return clean("\n\n".join(filter(None, sections)))
+        _instructions_section(project, console),
+    ]
+    if memory:
+        sections.append(f"# Memory from earlier conversations\n\n{memory}")
+    listed = "\n".join(f"- {skill.name}: {skill.description}" for skill in skills if not skill.user_only)
+    if listed:
+        sections.append(f"# Skills\n\nWhen one fits the task, load it with the skill tool first.\n\n{listed}")
+    return clean(join_paragraphs(*sections))
 
 
-def _instructions(project: Project, console: Console) -> str:
+def _instructions_section(project: Project, console: Console) -> str:
+    """Use the first instruction file that can be read."""
     for name in INSTRUCTION_FILES:
         if not os.path.lexists(project.root / name):
             continue
         try:
-            if not project.contains(name):
-                raise ConfigError(f"{name} leads outside the project. Replace the link with a file.")
-            text = cut_middle(read_text(project.root / name).strip(), MAX_INSTRUCTION_CHARACTERS)
+            return f"# Project instructions ({name})\n\n{_read_instructions(project, name)}"
         except ConfigError as error:
             console.show(Note(f"Left out of the prompt: {error}", "warning"))
-        else:
-            return f"# Project instructions ({name})\n\n{text}"
     return ""
+
+
+def _read_instructions(project: Project, name: str) -> str:
+    if not project.contains(name):
+        raise ConfigError(f"{name} leads outside the project. Replace the link with a file.")
+    text = read_text(project.root / name).strip()
+    return cut_middle(text, MAX_INSTRUCTION_CHARACTERS)

@@ -25,17 +25,17 @@ class Transcript:
     def claim(self) -> bool:
         """Become the writer of an existing file, unless another has it or it is read-only."""
         try:
-            self._open(0)
+            self._open(extra_flags=0)
         except OSError:
             return False
         return True
 
     def resume_at(self, size: int) -> None:
-        """What lies beyond is a torn line, which the next write replaces."""
+        """Go on writing at this offset. What lies beyond it is a torn line, which the next write replaces."""
         self._size = size
 
     def write(self, lines: bytes) -> None:
-        """What cannot be written now is kept, and goes first next time."""
+        """Append the lines. What cannot be written now is kept, and goes first next time."""
         self._unwritten += lines
         try:
             self._flush()
@@ -53,8 +53,8 @@ class Transcript:
             os.close(self._descriptor)
             self._descriptor = None
 
-    def _open(self, flags: int) -> int:
-        descriptor = os.open(self.path, os.O_WRONLY | os.O_APPEND | flags, 0o600)
+    def _open(self, extra_flags: int) -> int:
+        descriptor = os.open(self.path, os.O_WRONLY | os.O_APPEND | extra_flags, 0o600)
         try:
             # The kernel lets go when the process ends, however it ends.
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -63,18 +63,23 @@ class Transcript:
             raise
         except OSError:
             pass  # Some network file systems have no locks.
-        self._descriptor, self.exists = descriptor, True
+        self._descriptor = descriptor
+        self.exists = True
         return descriptor
 
     def _flush(self) -> None:
-        if (descriptor := self._descriptor) is None:
+        descriptor = self._descriptor
+        if descriptor is None:
             if self.exists:
                 raise OSError(0, "it is closed")
             make_private_folder(self.path.parent)
             descriptor = self._open(os.O_CREAT | os.O_EXCL)
         if os.fstat(descriptor).st_size > self._size:
             os.ftruncate(descriptor, self._size)
-        data = (b"" if self._size else _HEADER) + self._unwritten
+
+        data = bytes(self._unwritten)
+        if self._size == 0:
+            data = _HEADER + data
         written = 0
         while written < len(data):
             written += os.write(descriptor, data[written:])
@@ -83,7 +88,7 @@ class Transcript:
 
 
 def parse_record(line: bytes, path: Path) -> JsonObject:
-    """Empty for a damaged line."""
+    """Read one line. A damaged line gives an empty record, and a newer version raises ConfigError."""
     try:
         record = json.loads(line.decode("utf-8-sig", "replace"))
     except (ValueError, RecursionError):

@@ -3,19 +3,21 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from superagent.agent.agent import Agent
+from superagent.agent.base import BaseAgent
 from superagent.agent.compaction import is_near_limit
 from superagent.core.console import Note
-from superagent.core.text import JsonObject
+from superagent.core.message_codec import ERROR_PREFIX
+from superagent.core.messages import Message, text_message, text_parts, tool_message
 from superagent.hooks.engine.verdicts import STOP_RETRIES_EXHAUSTED
 from superagent.hooks.event_table import Event
 from superagent.hooks.events import MAX_STOP_RETRIES
-from superagent.model.client import Model
 from superagent.model.failures import ContextExceeded
-from superagent.model.stream import ModelResponse, ToolCall
-from superagent.pipeline import Pipeline
+from superagent.model.request import ToolDefinition
+from superagent.model.response import ModelResponse, RequestedCall
+from superagent.pipeline import CallResult
 
 DROPPED = "(That request was interrupted or failed. I will not act on it unless you ask me to go on.)"
+CALL_INTERRUPTED = f"{ERROR_PREFIX}the call was interrupted. It may have had part of its effect."
 
 Status = Literal["done", "failed", "blocked", "out_of_steps"]
 
@@ -25,115 +27,136 @@ class TurnEnd(NamedTuple):
     text: str  # The answer, or why there is none.
 
 
-async def run_turn(agent: Agent, prompt: str, title: str = "") -> TurnEnd:
-    """`title` is what the user typed, where the prompt is more than that."""
-    model = agent.model()  # With none set up, this raises before anything is stored.
-    system, tools = agent.system_message(), _offered(agent.pipeline)
-    agent.note_fixed_part(system, tools)
-    _drop_unanswered(agent)
-    agent.turn_start = len(agent.messages)
-    _say(agent, prompt, title or prompt)
-    sent_back = 0
-    for step in range(agent.max_steps):
-        answer = await _next_answer(agent, model, system, tools)
-        if answer.calls:
-            if halted := await _run_calls(agent, answer.calls):
-                return TurnEnd("blocked", halted)
-            continue
-        if answer.truncated:
-            agent.console.show(Note("The answer was cut off at the model's output limit.", "warning"))
-        elif step == 0 and not answer.text.strip():
-            agent.console.show(Note("The model ended its turn without a word.", "warning"))
-        verdict = await agent.fire(Event.STOP, {"response": answer.text, "stopHookActive": sent_back > 0})
-        if verdict.decision != "deny" or verdict.halt:
-            return TurnEnd("done", answer.text)
-        if sent_back == MAX_STOP_RETRIES:
-            agent.console.show(Note(f"{STOP_RETRIES_EXHAUSTED} {verdict.reason}", "warning"))
-            return TurnEnd("done", answer.text)
-        sent_back += 1
-        agent.console.show(Note(verdict.reason))
-        _say(agent, verdict.reason)
-    return TurnEnd(
-        "out_of_steps",
-        f"Stopped at the limit of {agent.max_steps} model requests. Raise it with --max-steps.",
-    )
+async def run_turn(agent: BaseAgent, prompt: str, title: str = "") -> TurnEnd:
+    """Run one turn. `title` is what the user typed, when the prompt is more than that."""
+    return await _Turn(agent).run(prompt, title or prompt)
 
 
-def _drop_unanswered(agent: Agent) -> None:
-    """Joined to the next prompt, a request that the user took back would be carried out after all."""
-    last = agent.messages[-1] if agent.messages else {}
-    if last.get("role") == "user" and not last.get("_needs_no_answer"):
-        agent.conversation.append({"role": "assistant", "content": DROPPED})
+class _Turn:
+    def __init__(self, agent: BaseAgent) -> None:
+        self._agent = agent
+        self._conversation = agent.conversation
+        self._model = agent.model()  # With none set up, this raises before anything is stored.
+        self._system = agent.system_message()
+        self._tools = _tool_definitions(agent)
+        self._stop_retries = 0
 
+    async def run(self, prompt: str, title: str) -> TurnEnd:
+        agent = self._agent
+        agent.update_fixed_tokens(self._system, self._tools)
+        self._close_unanswered_prompt()
+        agent.turn_start = len(agent.messages)
+        self._add_user_message(prompt, title)
 
-def _say(agent: Agent, text: str, title: str = "") -> None:
-    agent.inbox.deliver(agent.conversation)
-    content = agent.inbox.with_context(text)
-    titled = {"_title": title} if title and title != content else {}
-    agent.conversation.append({"role": "user", "content": content} | titled)
+        for step in range(agent.max_steps):
+            response = await self._next_response()
+            if response.calls:
+                halt_reason = await self._run_calls(response.calls)
+                if halt_reason:
+                    return TurnEnd("blocked", halt_reason)
+                continue
 
+            if response.truncated:
+                self._warn("The answer was cut off at the model's output limit.")
+            elif step == 0 and not response.text.strip():
+                self._warn("The model ended its turn without a word.")
+            if await self._may_stop(response.text):
+                return TurnEnd("done", response.text)
 
-def _offered(pipeline: Pipeline) -> list[JsonObject]:
-    return [
-        {
-            "type": "function",
-            "function": {"name": tool.name, "description": tool.description, "parameters": tool.parameters},
-        }
-        for tool in pipeline.tools
-        if not pipeline.permissions.hides(tool)
-    ]
+        reason = f"Stopped at the limit of {agent.max_steps} model requests. Raise it with --max-steps."
+        return TurnEnd("out_of_steps", reason)
 
+    async def _next_response(self) -> ModelResponse:
+        conversation = self._conversation
+        self._agent.inbox.deliver(conversation)
+        # Some servers refuse to go on from their own message.
+        if conversation.messages[-1].role == "assistant":
+            self._add_user_message("Go on.")
+        if is_near_limit(conversation, self._model.choice, self._agent.fixed_tokens):
+            await self._compact()
 
-async def _next_answer(
-    agent: Agent, model: Model, system: JsonObject, tools: list[JsonObject]
-) -> ModelResponse:
-    conversation = agent.conversation
+        try:
+            response = await self._ask_model()
+        except ContextExceeded:
+            if len(conversation.messages) < 2:
+                raise
+            await self._compact()
+            response = await self._ask_model()
+        conversation.record_usage(response.input_tokens, response.output_tokens)
+        conversation.append(response.message)
+        return response
 
-    async def ask() -> ModelResponse:
-        return await model.complete(
-            [system, *conversation.messages],
-            tools,
+    async def _ask_model(self) -> ModelResponse:
+        agent = self._agent
+        return await self._model.complete(
+            [self._system, *self._conversation.messages],
+            self._tools,
             quiet=bool(agent.subagent),
-            meanwhile=lambda: agent.hooks.prepare(agent, agent.pipeline.selector),
+            on_send=lambda: agent.hooks.prepare(agent, agent.pipeline.selector),
         )
 
-    agent.inbox.deliver(conversation)
-    # Some servers refuse to go on from their own message.
-    if conversation.messages[-1]["role"] == "assistant":
-        _say(agent, "Go on.")
-    if is_near_limit(conversation, model.choice, agent.fixed_tokens):
-        await _compact(agent)
-    try:
-        answer = await ask()
-    except ContextExceeded:
-        if len(conversation.messages) < 2:
-            raise
-        await _compact(agent)
-        answer = await ask()
-    conversation.record_usage(answer.input_tokens, answer.output_tokens)
-    conversation.append(answer.message)
-    return answer
+    async def _compact(self) -> None:
+        await self._agent.compact("auto")
+        context = self._agent.inbox.with_context()
+        if context:
+            self._conversation.append(text_message("user", context))
+
+    async def _run_calls(self, calls: Sequence[RequestedCall]) -> str:
+        """Run the calls, and return why a hook ended the turn, if one did. Every call gets a result."""
+        try:
+            # TODO: run a response's read-only calls side by side.
+            for call in calls:
+                result = await self._agent.pipeline.call(call.name, call.args, call.id, problem=call.problem)
+                self._add_result(call, result)
+                if result.halt and result.is_error:
+                    return result.text
+                if result.halt:
+                    return "A hook ended the turn."
+        finally:
+            self._conversation.answer_open_calls(CALL_INTERRUPTED)
+        return ""
+
+    async def _may_stop(self, answer: str) -> bool:
+        """Ask the `stop` handlers. If they send the model back, their reason becomes the next prompt."""
+        fields = {"response": answer, "stopHookActive": self._stop_retries > 0}
+        verdict = await self._agent.fire(Event.STOP, fields)
+        if verdict.decision != "deny" or verdict.halt:
+            return True
+        if self._stop_retries == MAX_STOP_RETRIES:
+            self._warn(f"{STOP_RETRIES_EXHAUSTED} {verdict.reason}")
+            return True
+        self._stop_retries += 1
+        self._agent.console.show(Note(verdict.reason))
+        self._add_user_message(verdict.reason)
+        return False
+
+    def _close_unanswered_prompt(self) -> None:
+        """Joined to the next prompt, a request that the user took back would be carried out after all."""
+        messages = self._conversation.messages
+        if messages and messages[-1].role == "user" and not messages[-1].needs_no_answer:
+            self._conversation.append(text_message("assistant", DROPPED))
+
+    def _add_user_message(self, text: str, title: str = "") -> None:
+        self._agent.inbox.deliver(self._conversation)
+        content = self._agent.inbox.with_context(text)
+        if title == content:
+            title = ""
+        self._conversation.append(Message("user", text_parts(content), title=title))
+
+    def _add_result(self, call: RequestedCall, result: CallResult) -> None:
+        text = result.text or "(no output)"
+        if result.is_error:
+            text = ERROR_PREFIX + result.text
+        content = self._agent.inbox.with_context(text, result.context)
+        self._conversation.append(tool_message(call.id, content, is_error=result.is_error))
+
+    def _warn(self, text: str) -> None:
+        self._agent.console.show(Note(text, "warning"))
 
 
-async def _compact(agent: Agent) -> None:
-    await agent.compact("auto")
-    if context := agent.inbox.with_context():
-        agent.conversation.append({"role": "user", "content": context})
-
-
-async def _run_calls(agent: Agent, calls: Sequence[ToolCall]) -> str:
-    """Why a hook ended the turn, if one did. Every call gets a result, however this ends."""
-    try:
-        # TODO: run an answer's read-only calls side by side.
-        for call in calls:
-            result = await agent.pipeline.call(call.name, call.args, call.id, problem=call.problem)
-            text = f"Error: {result.text}" if result.is_error else result.text or "(no output)"
-            content = agent.inbox.with_context(text, result.context)
-            agent.conversation.append({"role": "tool", "tool_call_id": call.id, "content": content})
-            if result.halt:
-                return result.text if result.is_error else "A hook ended the turn."
-    finally:
-        agent.conversation.answer_open_calls(
-            "Error: the call was interrupted. It may have had part of its effect."
-        )
-    return ""
+def _tool_definitions(agent: BaseAgent) -> list[ToolDefinition]:
+    return [
+        ToolDefinition(tool.name, tool.description, tool.parameters)
+        for tool in agent.pipeline.tools
+        if not agent.permissions.hides(tool)
+    ]

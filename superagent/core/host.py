@@ -3,7 +3,7 @@
 from collections.abc import Coroutine, Sequence
 from typing import Any, NamedTuple, Protocol
 
-from superagent.core.text import JsonObject
+from superagent.core.messages import Message, Role
 
 
 class SystemOne(NamedTuple):
@@ -29,8 +29,8 @@ class Host(Protocol):
     def model_name(self) -> str: ...
 
     @property
-    def messages(self) -> Sequence[JsonObject]:
-        """The history in Chat Completions form. Keys that begin with `_` are private."""
+    def messages(self) -> Sequence[Message]:
+        """The conversation so far, without the system prompt."""
 
     @property
     def turn_start(self) -> int:
@@ -40,19 +40,24 @@ class Host(Protocol):
     def system_one(self) -> SystemOne: ...
 
     def seen_digest(self, path: str) -> str | None:
-        """The digest of a file as this agent last read or wrote it."""
+        """Return the digest of a file as this agent last read or wrote it."""
 
-    def note_file(self, path: str, digest: str) -> None: ...
+    def note_file(self, path: str, digest: str) -> None:
+        """Remember the digest of a file that this agent has just read or written."""
 
-    def add_message(self, role: str, content: str, key: str = "", *, once: bool = False) -> None:
+    def add_message(self, role: Role, content: str, key: str = "", *, once: bool = False) -> None:
         """Add a message before the next request; with `once`, only if none had that key."""
 
-    def start_in_background(self, work: Coroutine[Any, Any, object]) -> None: ...
+    def start_in_background(self, work: Coroutine[Any, Any, object]) -> None:
+        """Run the work without waiting for it."""
 
     async def complete(
-        self, messages: Sequence[JsonObject], model_name: str | None = None, max_tokens: int | None = None
+        self, messages: Sequence[Message], model_name: str | None = None, max_tokens: int | None = None
     ) -> str:
-        """One model call, which fires no hooks. Raises SuperagentError."""
+        """Make one model call, which fires no hooks, and return its text. Raises SuperagentError."""
 
     async def run_subagent(self, name: str, prompt: str, caller: str = "") -> str:
-        """Its final answer. The handler `caller` (hook:name) does not fire for it. Raises SuperagentError."""
+        """Run a sub-agent, and return its final answer. Raises SuperagentError.
+
+        The handler `caller` (hook:name) does not fire for it.
+        """

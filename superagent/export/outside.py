@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from superagent.core.errors import SuperagentError
 from superagent.core.host import SystemOne
-from superagent.core.text import JsonObject
+from superagent.core.messages import Message, Role
 
 
 class ExternalHost(NamedTuple):
@@ -14,7 +14,7 @@ class ExternalHost(NamedTuple):
     permission_mode: str = "default"
     model_name: str = ""
     subagent: str = ""
-    messages: Sequence[JsonObject] = ()
+    messages: Sequence[Message] = ()
     turn_start: int = 0
 
     @property
@@ -27,21 +27,21 @@ class ExternalHost(NamedTuple):
     def note_file(self, path: str, digest: str) -> None:
         """The other agent keeps track of what it has read."""
 
-    def add_message(self, role: str, content: str, key: str = "", *, once: bool = False) -> None:
-        raise _out_of_reach("conversation")
+    def add_message(self, role: Role, content: str, key: str = "", *, once: bool = False) -> None:
+        raise _unavailable("conversation")
 
     def start_in_background(self, work: Coroutine[Any, Any, object]) -> None:
-        """Such work is a sub-agent, and none can run."""
+        """Drop the work: it is always a sub-agent, and none can run here."""
         work.close()
 
     async def complete(
-        self, messages: Sequence[JsonObject], model_name: str | None = None, max_tokens: int | None = None
+        self, messages: Sequence[Message], model_name: str | None = None, max_tokens: int | None = None
     ) -> str:
-        raise _out_of_reach("model")
+        raise _unavailable("model")
 
     async def run_subagent(self, name: str, prompt: str, caller: str = "") -> str:
-        raise _out_of_reach("sub-agents")
+        raise _unavailable("sub-agents")
 
 
-def _out_of_reach(what: str) -> SuperagentError:
+def _unavailable(what: str) -> SuperagentError:
     return SuperagentError(f"A hook cannot use the {what} of another agent. Run this one in Superagent.")

@@ -1,35 +1,45 @@
-"""Turns what a model server complains of into a cause and a fix, or into a reason to try again."""
+"""Turns a model server's error into a cause and a fix, or into a reason to try again."""
 
 import json
 import re
 import time
 from collections.abc import Mapping
 from contextlib import suppress
+from typing import NamedTuple
 
 from superagent.core.errors import SuperagentError
 from superagent.core.text import clean, one_line
 from superagent.model.providers import ModelChoice
 
+IN_STREAM = 200  # The status of an error that arrives inside a stream.
+
+# Servers share no error codes, so these match the wording that each is known to use.
 _TOO_LONG = re.compile(
-    r"context[ _-](length|window|size|limit)|maximum (prompt|model) length|(prompt|input) (is )?too long"
-    r"|input token count|exceeded model token limit|range of input length|reduce the length of the messages",
+    r"context[ _-](length|window|size|limit)"
+    r"|maximum (prompt|model) length"
+    r"|(prompt|input) (is )?too long"
+    r"|input token count"
+    r"|exceeded model token limit"
+    r"|range of input length"
+    r"|reduce the length of the messages",
     re.IGNORECASE,
 )
 _NO_CREDIT = re.compile(r"insufficient[ _](quota|balance|credits)|credit balance", re.IGNORECASE)
 _BAD_KEY = re.compile(r"(valid|incorrect) api[ _-]key|api[ _-]key (is )?(not valid|invalid)", re.IGNORECASE)
 # A server may send these with status 200 or 500, though no retry can help.
-_LASTING = re.compile(r"invalid_request|--jinja|template", re.IGNORECASE)
+_PERMANENT = re.compile(r"invalid_request|--jinja|template", re.IGNORECASE)
+_HTML_TAG = re.compile(r"<[^<>]*>")
 
 
 class ModelError(SuperagentError):
-    pass
+    """A failure that another attempt would meet again."""
 
 
 class ContextExceeded(ModelError):
-    pass
+    """The request is too long for the model."""
 
 
-class Transient(Exception):
+class TransientError(Exception):
     """A failure that another attempt may not meet."""
 
     def __init__(self, cause: str, retry_after: float | None = None) -> None:
@@ -37,27 +47,40 @@ class Transient(Exception):
         self.retry_after = retry_after
 
 
-def failure_for(choice: ModelChoice, status: int, body: str, headers: Mapping[str, str]) -> Exception:
-    """`status` is 200 for an error inside a stream, which may state a status of its own."""
-    message, code = _complaint(body)
-    if status == 200 and 400 <= code < 600:
-        status = code
-    if len(choice.api_key) >= 8:
-        message = message.replace(choice.api_key, "…")
-    said = one_line(clean(message), 300).rstrip(".") or "no reason given"
-    cause = f"{choice} {'reported an error' if status == 200 else f'answered {status}'}: {said}."
+class OptionsChanged(Exception):
+    """The server refused an option and the protocol has changed it, so the request can go again at once."""
+
+    def __init__(self, warning: str = "") -> None:
+        super().__init__(warning)
+        self.warning = warning
+
+
+class ErrorBody(NamedTuple):
+    message: str
+    code: int = 0
+
+
+def classify_http_error(choice: ModelChoice, status: int, body: str, headers: Mapping[str, str]) -> Exception:
+    """Return a ModelError or a TransientError, by the rules that all protocols share."""
+    error = parse_error_body(body)
+    if status == IN_STREAM and 400 <= error.code < 600:
+        status = error.code
+    cause = _describe(choice, status, error.message)
+
     if status == 413 or (status != 429 and _TOO_LONG.search(body)):
         return ContextExceeded(f"{cause}\nShorten the conversation with /compact or /clear.")
     if status == 402 or _NO_CREDIT.search(body):
         return ModelError(f"{cause}\nAdd credit to the account, or choose another model with /model.")
     if status in (401, 403) or _BAD_KEY.search(body):
         return ModelError(f"{cause}\n{key_advice(choice)}")
-    lasting = status in (200, 500) and not body.lstrip().startswith("<") and _LASTING.search(body)
-    passing = (status in (200, 408, 409, 429) or status >= 500) and not lasting
-    if {"true": True, "false": False}.get(headers.get("x-should-retry", ""), passing):
-        return Transient(cause, _retry_after(headers))
-    if passing:
+
+    should_retry = headers.get("x-should-retry")
+    is_transient = _is_transient(status, body)
+    if is_transient and should_retry == "false":
         return ModelError(f"{cause}\nIt asks for no retry. Try later, or choose another model with /model.")
+    if is_transient or should_retry == "true":
+        return TransientError(cause, _retry_after(headers))
+
     if 300 <= status < 400:
         target = one_line(headers.get("location", "another address"), 200)
         return ModelError(
@@ -73,32 +96,58 @@ def failure_for(choice: ModelChoice, status: int, body: str, headers: Mapping[st
 
 
 def key_advice(choice: ModelChoice) -> str:
+    """Tell the user where this model's key belongs."""
+    variable = ""
+    owner = choice.base_url
     if choice.preset and choice.preset.key_variable:
-        variable, owner = choice.preset.key_variable, choice.preset.name
-    else:
-        variable, owner = "OPENAI_API_KEY" if choice.provider == "openai" else "", choice.base_url
+        variable = choice.preset.key_variable
+        owner = choice.preset.name
+    elif choice.provider == "openai":
+        variable = "OPENAI_API_KEY"
+
     setting = f'"{owner}" under "apiKeys" in the settings file'
-    place = f"{variable}, or {setting}," if variable else setting
-    return f"Set {place} to a valid key."
+    if variable:
+        return f"Set {variable}, or {setting}, to a valid key."
+    return f"Set {setting} to a valid key."
 
 
-def _complaint(body: str) -> tuple[str, int]:
+def parse_error_body(body: str) -> ErrorBody:
+    """Find the server's own message and status code, in any of the shapes that servers use."""
     try:
         value = json.loads(body)
     except (ValueError, RecursionError):
-        return re.sub(r"<[^<>]*>", " ", body[:4000]), 0
+        return ErrorBody(_HTML_TAG.sub(" ", body[:4000]))
     if isinstance(value, list) and value:  # Gemini wraps its errors in a list.
         value = value[0]
     if isinstance(value, dict):
         value = value.get("error") or value
     if not isinstance(value, dict):
-        return str(value), 0
+        return ErrorBody(str(value))
+
     message = str(value.get("message") or value.get("detail") or body)
-    # OpenRouter keeps the real reason apart.
-    if isinstance(metadata := value.get("metadata"), dict) and metadata.get("raw"):
+    metadata = value.get("metadata")
+    if isinstance(metadata, dict) and metadata.get("raw"):  # OpenRouter keeps the real reason apart.
         message += f": {metadata['raw']}"
     code = value.get("code")
-    return message, code if isinstance(code, int) else 0
+    if isinstance(code, int):
+        return ErrorBody(message, code)
+    return ErrorBody(message)
+
+
+def _describe(choice: ModelChoice, status: int, message: str) -> str:
+    if len(choice.api_key) >= 8:  # A shorter key is a placeholder, and may be an ordinary word.
+        message = message.replace(choice.api_key, "…")
+    reason = one_line(clean(message), 300).rstrip(".") or "no reason given"
+    if status == IN_STREAM:
+        return f"{choice} reported an error: {reason}."
+    return f"{choice} answered {status}: {reason}."
+
+
+def _is_transient(status: int, body: str) -> bool:
+    is_html = body.lstrip().startswith("<")
+    if status in (IN_STREAM, 500) and not is_html and _PERMANENT.search(body):
+        return False
+    return status in (IN_STREAM, 408, 409, 429) or status >= 500
 
 
 def _retry_after(headers: Mapping[str, str]) -> float | None:

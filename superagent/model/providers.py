@@ -1,6 +1,5 @@
 """The known providers, and which model, address and key a run uses."""
 
-import os
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -44,6 +43,7 @@ class ModelChoice:
     base_url: str
     api_key: str = field(default="", repr=False)
     context_window: int = CUSTOM.context_window
+    api: str = "chat"  # A key of `protocols.table.PROTOCOLS`.
 
     def __str__(self) -> str:
         return f"{self.provider}/{self.name}"
@@ -53,136 +53,222 @@ class ModelChoice:
         """The provider whose own address this is."""
         return _preset_at(self.base_url)
 
+    @property
+    def origin(self) -> str:
+        """Identifies the server in stored messages, in place of its address, which may hold a password."""
+        from hashlib import sha256
+
+        return sha256(self.base_url.encode(errors="replace")).hexdigest()[:12]
+
 
 class _Source(NamedTuple):
     """What the flags, the environment or the settings file say."""
 
     provider: Provider | None
-    model: str
-    url: str
+    model: str = ""
+    url: str = ""
 
 
 def choose_model(
     settings: Settings, provider: str | None = None, model: str | None = None, base_url: str | None = None
 ) -> ModelChoice | None:
-    flags = _source(provider, model, base_url, "--provider", OPENAI)
-    sources = [flags, _from_environment(), _from_settings(settings)]
-    rank = next((rank for rank, source in enumerate(sources) if source.provider), len(sources))
-    named_above = next((source.model for source in sources[:rank] if source.model), "")
-    choice = _resolve(settings, sources[rank:]) or _from_keys(settings, named_above)
-    if not named_above:
+    """Combine the flags, the environment and the settings, in that order. Return None if none has a model."""
+    flags = _parse_source(provider, model, base_url, place="--provider", url_provider=OPENAI)
+    sources = [flags, _from_environment(settings), _from_settings(settings)]
+
+    # A model that is named above the first source with a provider may itself name a provider.
+    model_override = ""
+    while sources and sources[0].provider is None:
+        source = sources.pop(0)
+        model_override = model_override or source.model
+
+    choice = _resolve(settings, sources) or _from_keys(settings, model_override)
+    if not model_override:
         return choice
-    prefix = named_above.partition("/")[0]
+    prefix = model_override.partition("/")[0]
     if choice is None and prefix not in _BY_NAME:
         return None
     if choice and not choice.preset and prefix == choice.provider:
-        return replace(choice, name=named_above)  # Servers have names such as openai/gpt-oss-20b.
-    return switch_model(settings, choice, named_above)
+        return replace(choice, name=model_override)  # Servers have names such as openai/gpt-oss-20b.
+    return switch_model(settings, choice, model_override)
 
 
 def switch_model(settings: Settings, current: ModelChoice | None, text: str) -> ModelChoice:
+    """Return the model that NAME, PROVIDER or PROVIDER/NAME means, given the current one."""
     text = text.strip()
     if len(text.split()) != 1:
         raise ConfigError("A model's name is one word. Write NAME or PROVIDER/NAME.")
     prefix, _, name = text.partition("/")
     if current and prefix == current.provider:
         return replace(current, name=_without_provider(text, prefix) or current.name)
+
     if prefix in _BY_NAME:
-        named = _Source(_BY_NAME[prefix], text if name else "", "")
-        target = _resolve(settings, [named, _from_environment()._replace(model=""), _from_settings(settings)])
+        requested = _Source(_BY_NAME[prefix], model=text if name else "")
+        environment = _from_environment(settings)._replace(model="")
+        target = _resolve(settings, [requested, environment, _from_settings(settings)])
         # Gateways call their models anthropic/NAME too. Without that provider's key, that is the meaning.
-        on_gateway = current and name and (current.provider == "openrouter" or not current.preset)
-        if target and not (on_gateway and missing_key_variable(target)):
+        may_be_gateway_name = bool(name) and current is not None and _may_be_gateway(current)
+        if target and not (may_be_gateway_name and missing_key_variable(target)):
             return target
+
     if current is None:
         raise ConfigError(f"No provider is chosen. Write PROVIDER/{text}, with one of {', '.join(_BY_NAME)}.")
     return replace(current, name=text)
 
 
 def missing_key_variable(choice: ModelChoice) -> str:
-    return choice.preset.key_variable if choice.preset and not choice.api_key else ""
+    """Return the variable for a key that the provider needs and the choice lacks, or ""."""
+    if choice.preset and not choice.api_key:
+        return choice.preset.key_variable
+    return ""
 
 
 def tidy_url(url: str) -> str:
+    """Make a base URL of what the user gave, which may be the whole address of the endpoint."""
     return url.strip().rstrip("/").removesuffix("/chat/completions")
 
 
 def find_key(settings: Settings, provider: Provider) -> str:
-    return _variable(provider.key_variable) or _stored_key(settings, provider.name)
+    """Return the provider's key from the environment, or else from the settings."""
+    return _variable(settings, provider.key_variable) or _stored_key(settings, provider.name)
+
+
+def _may_be_gateway(choice: ModelChoice) -> bool:
+    return choice.provider == "openrouter" or not choice.preset
 
 
 def _resolve(settings: Settings, sources: list[_Source]) -> ModelChoice | None:
     """The first source picks the provider. Later ones fill gaps, unless they speak of another."""
-    if not sources or (provider := sources[0].provider) is None:
+    if not sources or sources[0].provider is None:
         return None
-    url = next((each.url for each in sources if each.url and each.provider == provider), provider.url)
-    agreeing = [each for each in sources if each.provider in (None, provider) or each.url == url]
-    name = next((each.model for each in agreeing if each.model), "")
+    provider = sources[0].provider
+    urls = (source.url for source in sources if source.url and source.provider == provider)
+    url = next(urls, provider.url)
+
+    agreeing = [source for source in sources if source.provider in (None, provider) or source.url == url]
+    names = (source.model for source in agreeing if source.model)
+    name = next(names, "")
     if url == provider.url:
         name = _without_provider(name, provider.name)
+
     stored = sources[-1]
-    window = settings.get("contextWindow", int) if stored in agreeing else None
+    window = None
+    if stored in agreeing:
+        window = settings.get("contextWindow", int)
     if not window or window < 0:
-        window = (_preset_at(url) or (CUSTOM if provider.key_variable else provider)).context_window
-    key = _key_for(settings, provider, url, stored)
-    return ModelChoice(provider.name, name or provider.model, url, key, window)
+        window = _default_window(provider, url)
+
+    return ModelChoice(
+        provider=provider.name,
+        name=name or provider.model,
+        base_url=url,
+        api_key=_key_for(settings, provider, url, stored),
+        context_window=window,
+    )
+
+
+def _default_window(provider: Provider, url: str) -> int:
+    preset = _preset_at(url)
+    if preset:
+        return preset.context_window
+    if provider.key_variable:  # A hosted provider's name at another address says nothing about the model.
+        return CUSTOM.context_window
+    return provider.context_window
 
 
 def _key_for(settings: Settings, provider: Provider, url: str, stored: _Source) -> str:
     """A key goes to its provider's own address, or to one that was given together with that provider."""
     preset = _preset_at(url)
-    own = (find_key(settings, preset) if preset else "") or _stored_key(settings, url)
+    key = ""
+    if preset:
+        key = find_key(settings, preset)
+    key = key or _stored_key(settings, url)
+    if key:
+        return key
+
+    if preset and provider != OPENAI:
+        return ""
     # By convention OPENAI_API_KEY holds the key for OPENAI_BASE_URL, whoever's address that is.
-    is_anothers = preset and preset.key_variable and url != _from_environment().url
-    if preset and (provider != OPENAI or is_anothers):
-        return own
-    if (stored.provider, stored.url) == (provider, url):
-        return own or find_key(settings, provider)
-    return own or _variable(provider.key_variable)
+    if preset and preset.key_variable and url != _from_environment(settings).url:
+        return ""
+    if stored.provider == provider and stored.url == url:
+        return find_key(settings, provider)
+    return _variable(settings, provider.key_variable)
 
 
 def _from_keys(settings: Settings, model: str) -> ModelChoice | None:
-    """With no provider named, the first that has a key; Anthropic before others for a claude-… model."""
-    in_environment = [provider for provider in PROVIDERS if _variable(provider.key_variable)]
-    usable = in_environment + [provider for provider in PROVIDERS if _stored_key(settings, provider.name)]
-    usable.sort(key=lambda provider: provider.model.partition("-")[0] != model.partition("-")[0])
-    return _resolve(settings, [_Source(usable[0], "", ""), _from_settings(settings)]) if usable else None
+    """With no provider named, take the first that has a key; Anthropic before others for a claude-… model."""
+    usable = [provider for provider in PROVIDERS if _variable(settings, provider.key_variable)]
+    usable += [provider for provider in PROVIDERS if _stored_key(settings, provider.name)]
+    if not usable:
+        return None
+    same_family = (provider for provider in usable if _family(provider.model) == _family(model))
+    chosen = next(same_family, usable[0])
+    return _resolve(settings, [_Source(chosen), _from_settings(settings)])
 
 
-def _from_environment() -> _Source:
-    return _source(None, _variable("SUPERAGENT_MODEL"), _variable("OPENAI_BASE_URL"), "", OPENAI)
+def _family(model: str) -> str:
+    return model.partition("-")[0]
+
+
+def _from_environment(settings: Settings) -> _Source:
+    model = _variable(settings, "SUPERAGENT_MODEL")
+    url = _variable(settings, "OPENAI_BASE_URL")
+    return _parse_source(None, model, url, place="", url_provider=OPENAI)
 
 
 def _from_settings(settings: Settings) -> _Source:
-    provider, model, url = (settings.get(key, str) for key in ("provider", "model", "baseUrl"))
-    return _source(provider, model, url, f'{settings.path}: "provider"', CUSTOM)
+    return _parse_source(
+        name=settings.get("provider", str),
+        model=settings.get("model", str),
+        url=settings.get("baseUrl", str),
+        place=f'{settings.path}: "provider"',
+        url_provider=CUSTOM,
+    )
 
 
-def _source(name: str | None, model: str | None, url: str | None, place: str, unnamed: Provider) -> _Source:
-    provider = _BY_NAME.get((name or "").strip().lower().replace(".", ""))
-    if name and not provider and not (url and name == CUSTOM.name):
-        raise ConfigError(
-            f"{place}: {name} is not a provider.{did_you_mean(name, _BY_NAME)} "
-            f"Use one of {', '.join(_BY_NAME)}, or give a base URL alone."
-        )
-    return _Source(provider or (unnamed if url else None), (model or "").strip(), tidy_url(url or ""))
+def _parse_source(
+    name: str | None, model: str | None, url: str | None, *, place: str, url_provider: Provider
+) -> _Source:
+    """Check what one source says. `url_provider` is the provider of a URL that comes without one."""
+    provider = None
+    if name:
+        provider = _BY_NAME.get(name.strip().lower().replace(".", ""))
+        is_custom = bool(url) and name == CUSTOM.name
+        if provider is None and not is_custom:
+            raise ConfigError(
+                f"{place}: {name} is not a provider.{did_you_mean(name, _BY_NAME)} "
+                f"Use one of {', '.join(_BY_NAME)}, or give a base URL alone."
+            )
+    if provider is None and url:
+        provider = url_provider
+    return _Source(provider, model=(model or "").strip(), url=tidy_url(url or ""))
 
 
 def _without_provider(text: str, provider: str) -> str:
     prefix, _, name = text.partition("/")
+    if prefix != provider:
+        return text
     # Each OpenRouter name has a slash, and its own begin with openrouter/.
-    is_whole_name = provider == "openrouter" and name and "/" not in name
-    return name if prefix == provider and not is_whole_name else text
+    if provider == "openrouter" and name and "/" not in name:
+        return text
+    return name
 
 
 def _preset_at(url: str) -> Provider | None:
-    return next((provider for provider in PROVIDERS if provider.url == url), None)
+    for provider in PROVIDERS:
+        if provider.url == url:
+            return provider
+    return None
 
 
-def _variable(name: str) -> str:
-    return os.environ.get(name, "").strip()
+def _variable(settings: Settings, name: str) -> str:
+    return settings.env.get(name, "").strip()
 
 
 def _stored_key(settings: Settings, owner: str) -> str:
-    keys = {tidy_url(name): key for name, key in (settings.get("apiKeys", dict) or {}).items()}
-    return (settings.checked(keys.get(owner), str, f"{SECTION}.apiKeys.{owner}") or "").strip()
+    """Return the key that the settings hold for a provider's name or a base URL."""
+    stored = settings.get("apiKeys", dict) or {}
+    keys = {tidy_url(name): key for name, key in stored.items()}
+    key = settings.checked(keys.get(owner), str, f"{SECTION}.apiKeys.{owner}")
+    return (key or "").strip()

@@ -4,75 +4,105 @@ from dataclasses import replace
 
 from superagent.core.console import Choice, Console, Note, activity
 from superagent.core.errors import SuperagentError
+from superagent.core.messages import text_message
 from superagent.model.client import Model, RetryPolicy
 from superagent.model.failures import ModelError
 from superagent.model.providers import CUSTOM, PROVIDERS, ModelChoice, Provider, find_key, tidy_url
+from superagent.model.request import ToolDefinition
 from superagent.model.sdk import preload
 from superagent.settings import Settings
 
-_TRIAL = [{"role": "user", "content": "Answer with the word OK."}]
+_TRIAL_MESSAGE = text_message("user", "Answer with the word OK.")
 # With a tool, a model that cannot call any fails now and not at the first prompt.
-_TRIAL_TOOL = {
-    "type": "function",
-    "function": {
-        "name": "echo",
-        "description": "Repeat a text.",
-        "parameters": {"type": "object", "properties": {"text": {"type": "string"}}},
-    },
-}
+_TRIAL_TOOL = ToolDefinition(
+    name="echo",
+    description="Repeat a text.",
+    parameters={"type": "object", "properties": {"text": {"type": "string"}}},
+)
 
 
 async def set_up_model(console: Console, settings: Settings) -> ModelChoice | None:
+    """Ask until a model works, and store it. Return None if the user gives up or cannot be asked."""
     if not console.interactive:
         return None
     preload()
-    choice = None
-    while choice := await _ask(console, settings, choice):
-        if await _works(console, choice):
+    failed = None
+    while True:
+        choice = await _ask_for_model(console, settings, failed)
+        if choice is None:
+            return None
+        if await _try_model(console, settings, choice):
             _store(console, settings, choice)
-            return replace(choice, context_window=settings.get("contextWindow", int) or choice.context_window)
-        if await console.choose("Try again?", [Choice("yes", "Yes"), Choice("no", "No")]) != "yes":
-            break
-    return None
+            window = settings.get("contextWindow", int) or choice.context_window
+            return replace(choice, context_window=window)
+        again = await console.choose("Try again?", [Choice("yes", "Yes"), Choice("no", "No")])
+        if again != "yes":
+            return None
+        failed = choice
 
 
-async def _ask(console: Console, settings: Settings, failed: ModelChoice | None) -> ModelChoice | None:
+async def _ask_for_model(
+    console: Console, settings: Settings, failed: ModelChoice | None
+) -> ModelChoice | None:
+    """Ask for each detail. The answers of a failed attempt are the defaults."""
+    provider = await _ask_for_provider(console)
+    if provider is None:
+        return None
+    if failed and failed.provider == provider.name:
+        choice = failed
+    else:
+        choice = ModelChoice(
+            provider.name, provider.model, provider.url, context_window=provider.context_window
+        )
+
+    if provider is CUSTOM:
+        typed_url = await console.ask("Base URL (most end in /v1)", default=choice.base_url)
+        url = tidy_url(typed_url or "")
+        if not url:
+            return None
+        if url != choice.base_url:
+            choice = replace(choice, base_url=url, api_key="")
+
+    key = await _ask_for_key(console, provider, choice.api_key or find_key(settings, provider))
+    if key is None:
+        return None
+    name = await console.ask("Model", default=choice.name)
+    if name is None:
+        return None
+    return replace(choice, name=name.strip() or choice.name, api_key=key)
+
+
+async def _ask_for_provider(console: Console) -> Provider | None:
     menu = [Choice(provider.name, provider.name, provider.url) for provider in PROVIDERS]
     menu.append(Choice(CUSTOM.name, "another URL", "any server with the Chat Completions API"))
     name = await console.choose("Which provider?", menu)
     if name is None:
         return None
-    provider = next((provider for provider in PROVIDERS if provider.name == name), CUSTOM)
-    choice = ModelChoice(name, provider.model, provider.url, "", provider.context_window)
-    if failed and failed.provider == name:
-        choice = failed
-    if provider is CUSTOM:
-        url = tidy_url(await console.ask("Base URL (most end in /v1)", default=choice.base_url) or "")
-        if not url:
-            return None
-        choice = replace(choice, base_url=url, api_key=choice.api_key if url == choice.base_url else "")
-    key = await _ask_key(console, provider, choice.api_key or find_key(settings, provider))
-    model = None if key is None else await console.ask("Model", default=choice.name)
-    if key is None or model is None:
-        return None
-    return replace(choice, name=model.strip() or choice.name, api_key=key)
+    for provider in PROVIDERS:
+        if provider.name == name:
+            return provider
+    return CUSTOM
 
 
-async def _ask_key(console: Console, provider: Provider, known: str) -> str | None:
+async def _ask_for_key(console: Console, provider: Provider, known_key: str) -> str | None:
     if provider is not CUSTOM and not provider.key_variable:
-        return known
-    hint = " (Enter for none)" if provider is CUSTOM else ""
-    if known:
-        hint = " (Enter keeps the one you gave)"
-    typed = await console.ask(f"API key{hint}", secret=True)
-    return None if typed is None else typed.strip() or known
+        return known_key
+    question = "API key"
+    if known_key:
+        question += " (Enter keeps the one you gave)"
+    elif provider is CUSTOM:
+        question += " (Enter for none)"
+    typed = await console.ask(question, secret=True)
+    if typed is None:
+        return None
+    return typed.strip() or known_key
 
 
-async def _works(console: Console, choice: ModelChoice) -> bool:
-    model = Model(choice, console, RetryPolicy(attempts=2))
+async def _try_model(console: Console, settings: Settings, choice: ModelChoice) -> bool:
+    model = Model(choice, console, settings.env, RetryPolicy(attempts=2))
     try:
         with activity(console, f"Trying {choice}"):
-            await model.complete(_TRIAL, [_TRIAL_TOOL], quiet=True, max_tokens=256)
+            await model.complete([_TRIAL_MESSAGE], [_TRIAL_TOOL], quiet=True, max_tokens=256)
     except ModelError as error:
         console.show(Note(str(error), "error"))
         return False
@@ -82,20 +112,34 @@ async def _works(console: Console, choice: ModelChoice) -> bool:
 
 
 def _store(console: Console, settings: Settings, choice: ModelChoice) -> None:
-    is_custom = choice.provider == CUSTOM.name
     try:
-        is_known = not is_custom and choice.preset and find_key(settings, choice.preset) == choice.api_key
-        with settings.editing_section() as section:
-            section.pop("provider" if is_custom else "baseUrl", None)
-            section |= {"baseUrl": choice.base_url} if is_custom else {"provider": choice.provider}
-            section["model"] = choice.name
-            if choice.api_key and not is_known:
-                owner = choice.base_url if is_custom else choice.provider
-                section["apiKeys"] = (section.get("apiKeys") or {}) | {owner: choice.api_key}
-                # Another program may have made the file, and left it readable by all.
-                if settings.path.exists():
-                    settings.path.chmod(0o600)
+        _write_settings(settings, choice)
     except (SuperagentError, OSError) as error:
         console.show(Note(f"Using {choice} for this run only. {error}", "warning"))
     else:
         console.show(Note(f"Using {choice}. Saved in {settings.path}."))
+
+
+def _write_settings(settings: Settings, choice: ModelChoice) -> None:
+    is_custom = choice.provider == CUSTOM.name
+    known_key = ""
+    if choice.preset and not is_custom:
+        known_key = find_key(settings, choice.preset)
+
+    with settings.editing_section() as section:
+        if is_custom:
+            section.pop("provider", None)
+            section["baseUrl"] = choice.base_url
+            key_owner = choice.base_url
+        else:
+            section.pop("baseUrl", None)
+            section["provider"] = choice.provider
+            key_owner = choice.provider
+        section["model"] = choice.name
+
+        if choice.api_key and choice.api_key != known_key:
+            stored_keys = section.get("apiKeys") or {}
+            section["apiKeys"] = stored_keys | {key_owner: choice.api_key}
+            # Another program may have made the file, and left it readable by all.
+            if settings.path.exists():
+                settings.path.chmod(0o600)

@@ -1,35 +1,47 @@
-"""One streamed request through the openai client. It is slow to import: see `sdk.py`."""
+"""Sends one request and streams its events, whatever the protocol. It is slow to import: see `sdk.py`."""
 
 import asyncio
-import json
 import os
-import ssl
+import re
 import time
-from collections.abc import AsyncIterator, Callable
-from contextlib import suppress
-from urllib.parse import urlsplit
+from collections.abc import AsyncGenerator, AsyncIterator, Callable
+from contextlib import aclosing, suppress
 
 import httpx2
-import openai
 
-from superagent.core.text import JsonObject, decode, one_line
-from superagent.model.failures import ModelError, Transient, failure_for
-from superagent.model.providers import OPENAI, ModelChoice
+from superagent.core.environment import Environment
+from superagent.core.text import clean, decode, one_line
+from superagent.model.failures import ModelError, TransientError
+from superagent.model.protocols.base import ModelProtocol, ServerEvent
+from superagent.model.providers import ModelChoice
+from superagent.model.response import ModelResponse
+from superagent.system.http import is_loopback, make_client
 
 CONNECT_SECONDS = 10
 KEEP_ALIVE_SECONDS = 120
-KEPT_ALIVE_STALLS = 2  # A server that sends comments meanwhile gets this many times as long.
+KEPT_ALIVE_STALLS = 2  # A server that sends only keep-alives gets this many times as long.
 DRAIN_SECONDS = 0.25
 MAX_RESPONSE_BYTES = 128 * 2**20
 
+# Older llama.cpp sends `error: {"code"…`, a field that event streams do not have. The lookahead cannot
+# match inside a JSON string, wherever the network splits one.
+_ERROR_FIELD = re.compile(rb'^error:(?= ?\{"\w)', re.MULTILINE)
+
 
 class Transport:
-    def __init__(self, choice: ModelChoice, stall_seconds: float) -> None:
-        self._choice, self._stall_seconds = choice, stall_seconds
-        self._headers = _header_overrides(choice)
+    def __init__(
+        self, choice: ModelChoice, protocol: ModelProtocol, env: Environment, stall_seconds: float
+    ) -> None:
+        self._choice = choice
+        self._protocol = protocol
+        self._stall_seconds = stall_seconds
         self._was_reached = False
+        timeout = httpx2.Timeout(stall_seconds, connect=CONNECT_SECONDS)
         try:
-            self._client = _make_client(choice, stall_seconds)
+            self._client = make_client(
+                choice.base_url, env, timeout=timeout, keepalive_seconds=KEEP_ALIVE_SECONDS
+            )
+            self._send = protocol.make_sender(self._client, env)
         except (httpx2.InvalidURL, ImportError, OSError, ValueError) as error:
             raise ModelError(
                 f"No connection to {choice.base_url} can be set up: {one_line(str(error), 200)}\n"
@@ -37,162 +49,112 @@ class Transport:
             ) from None
 
     async def close(self) -> None:
-        await self._client.close()
+        await self._client.aclose()
 
-    async def exchange(self, body: bytes, on_chunk: Callable[[JsonObject], None]) -> bool:
-        """Returns whether the server marked the end. Bytes in and out skip the SDK's slow typed layers."""
+    async def exchange(self, body: bytes, on_text: Callable[[str], None]) -> ModelResponse:
+        """Send the body once, and have the protocol decode the response."""
         try:
-            response = await self._client.post(
-                "/chat/completions",
-                cast_to=httpx2.Response,
-                content=body,
-                options={"headers": self._headers},
-                stream=True,
-                stream_cls=openai.AsyncStream[object],
-            )
-            assert isinstance(response, httpx2.Response)
+            response = await self._send(body)
             self._was_reached = True
-            try:
-                return await self._read(response, on_chunk)
-            finally:
-                await response.aclose()
-        except openai.APIStatusError as error:
-            self._was_reached = True
-            refusal = error.response
-            raise failure_for(self._choice, refusal.status_code, refusal.text, refusal.headers) from None
-        except openai.APIConnectionError as error:
-            raise self._network_failure(error.__cause__ or error) from None
+            async with aclosing(response):
+                return await self._read(response, on_text)
         except (httpx2.RequestError, OSError) as error:
-            raise self._network_failure(error) from None
+            raise self._network_error(error) from None
 
-    async def _read(self, response: httpx2.Response, on_chunk: Callable[[JsonObject], None]) -> bool:
-        lines = _lines(response)
-        other: list[bytes] = []
-        is_stream = "event-stream" in response.headers.get("content-type", "")
-        heard, is_error = time.monotonic(), False
-        async for line in lines:
-            name, _, data = line.partition(b":")
-            if name == b"error" or (is_error and name == b"data"):  # The first is older llama.cpp's.
-                raise failure_for(self._choice, 200, decode(data), {})
-            if name != b"data":
-                other.append(line)
-                is_error = data.strip() == b"error" if name == b"event" else is_error
-                if (quiet := time.monotonic() - heard) > KEPT_ALIVE_STALLS * self._stall_seconds:
-                    raise Transient(f"{self._choice} sent nothing but keep-alives for {quiet:.0f} s.")
-            elif data.strip() == b"[DONE]":
-                await _drain(lines)
-                return True
-            elif data.strip():
-                is_stream, heard = True, time.monotonic()
-                if (chunk := self._parse(data)) is None:
-                    raise Transient(f"{self._choice} sent a broken chunk: {one_line(decode(data), 80)}.")
-                on_chunk(chunk)
-        if is_stream:
-            return False
-        whole = self._parse(b"\n".join(other))
-        if not whole or "choices" not in whole:
-            raise ModelError(
-                f"{self._choice.base_url} did not answer as a Chat Completions API. "
-                "Check the base URL: most end in /v1."
-            )
-        on_chunk(whole)
-        return True
+    async def _read(self, response: httpx2.Response, on_text: Callable[[str], None]) -> ModelResponse:
+        if not response.is_success:
+            await response.aread()
+            raise self._protocol.classify_error(response.status_code, response.text, response.headers)
+        async with aclosing(self._events(response)) as events:
+            result = await self._protocol.decode(events, on_text)
+            await _drain(events)
+        return result
 
-    def _parse(self, data: bytes) -> JsonObject | None:
-        text = decode(data)
+    async def _events(self, response: httpx2.Response) -> AsyncGenerator[ServerEvent]:
+        reader = _EventReader(response, self._choice, KEPT_ALIVE_STALLS * self._stall_seconds)
         try:
-            chunk = json.loads(text)
-        except (ValueError, RecursionError):
-            return None
-        if not isinstance(chunk, dict):
-            return None
-        if chunk.get("error") or chunk.get("object") == "error":
-            raise failure_for(self._choice, 200, text, {})
-        match chunk:
-            case {"choices": [{"error": error}, *_]} if error:  # OpenRouter.
-                raise failure_for(self._choice, 200, json.dumps({"error": error}), {})
-        return chunk
+            async for event in reader.events():
+                yield event
+        except (httpx2.RequestError, OSError) as error:
+            # The protocol sees this, since it knows whether the response was already complete.
+            raise self._network_error(error) from None
 
-    def _network_failure(self, error: BaseException) -> Exception:
+    def _network_error(self, error: BaseException) -> Exception:
         url = self._choice.base_url
         if isinstance(error, httpx2.ReadTimeout | httpx2.WriteTimeout):
-            return Transient(f"{self._choice} sent nothing for {self._stall_seconds:g} s.")
+            return TransientError(f"{self._choice} sent nothing for {self._stall_seconds:g} s.")
         if not isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
-            return Transient(f"The connection to {url} broke ({_root_cause(error)}).")
+            return TransientError(f"The connection to {url} broke ({_root_cause(error)}).")
+
         cause = f"{url} cannot be reached ({_root_cause(error)})."
-        # A network that drops out in the middle of long work often comes back.
-        if self._was_reached and not _is_local(url):
-            return Transient(cause)
-        fix = "Start the model server" if _is_local(url) else "Check the network"
-        return ModelError(f"{cause} {fix}, or correct the base URL.")
+        if is_loopback(url):
+            return ModelError(f"{cause} Start the model server, or correct the base URL.")
+        if self._was_reached:
+            # A network that drops out in the middle of long work often comes back.
+            return TransientError(cause)
+        return ModelError(f"{cause} Check the network, or correct the base URL.")
 
 
-def _make_client(choice: ModelChoice, stall_seconds: float) -> openai.AsyncOpenAI:
-    timeout = httpx2.Timeout(stall_seconds, connect=CONNECT_SECONDS)
-    is_plain = choice.base_url.startswith("http:")
-    http_client = httpx2.AsyncClient(
-        timeout=timeout,
-        limits=httpx2.Limits(keepalive_expiry=KEEP_ALIVE_SECONDS),
-        follow_redirects=False,
-        # A proxy cannot reach this machine's own ports. For https the variables also name certificates.
-        trust_env=not (_is_local(choice.base_url) and is_plain),
-        # Loading certificates takes 50 ms. Plain HTTP needs none, so it gets a context that trusts nobody.
-        verify=ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if is_plain else True,
-    )
-    return openai.AsyncOpenAI(
-        api_key=choice.api_key or "unused",
-        admin_api_key="",
-        base_url=choice.base_url,
-        timeout=timeout,
-        max_retries=0,
-        http_client=http_client,
-    )
+class _EventReader:
+    """Reads one response through httpx2's event source, with limits on its size and its silence."""
+
+    def __init__(self, response: httpx2.Response, choice: ModelChoice, max_quiet_seconds: float) -> None:
+        self._response = response
+        self._choice = choice
+        self._max_quiet_seconds = max_quiet_seconds
+        self._last_event_at = time.monotonic()
+        self._is_stream = "event-stream" in response.headers.get("content-type", "")
+        self._body = bytearray()  # Kept until the response proves to be a stream.
+
+    async def events(self) -> AsyncIterator[ServerEvent]:
+        # The event source insists on this content type, and not every server that streams sends it.
+        stream = httpx2.Response(
+            status_code=200,
+            headers={"content-type": "text/event-stream"},
+            content=self._bytes(),
+            request=self._response.request,
+        )
+        async for event in httpx2.EventSource(stream, max_event_size=None):
+            if event.data.strip() or event.event == "error":
+                self._is_stream = True
+                self._last_event_at = time.monotonic()
+                yield ServerEvent(event.event, clean(event.data))
+        if not self._is_stream:
+            yield ServerEvent("message", decode(self._body), is_whole_body=True)
+
+    async def _bytes(self) -> AsyncIterator[bytes]:
+        size = 0
+        async for data in self._response.aiter_bytes():
+            size += len(data)
+            if size > MAX_RESPONSE_BYTES:
+                limit = MAX_RESPONSE_BYTES >> 20
+                raise ModelError(f"The answer passed {limit} MiB. Limit the server's output.")
+            if not self._is_stream:
+                self._body += data
+            yield _ERROR_FIELD.sub(b"event: error\ndata:", data)
+
+            # By now the event source has handed over any events in those bytes.
+            quiet_seconds = time.monotonic() - self._last_event_at
+            if quiet_seconds > self._max_quiet_seconds:
+                raise TransientError(
+                    f"{self._choice} sent nothing but keep-alives for {quiet_seconds:.0f} s."
+                )
+        yield b"\n\n"  # Ends a last event that the server left open.
 
 
-def _header_overrides(choice: ModelChoice) -> dict[str, str | openai.Omit]:
-    """The SDK adds headers from OPENAI_* variables, which are meant for OpenAI alone."""
-    if choice.preset == OPENAI:
-        return {}
-    custom = [
-        line.partition(":")[0].strip() for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").split("\n")
-    ]
-    names = ["openai-organization", "openai-project", *(name.lower() for name in custom if name)]
-    headers: dict[str, str | openai.Omit] = dict.fromkeys(names, openai.omit)
-    return headers | {"authorization": f"Bearer {choice.api_key}" if choice.api_key else openai.omit}
-
-
-async def _lines(response: httpx2.Response) -> AsyncIterator[bytes]:
-    """Split as bytes: text would also break at U+2028, which JSON strings may hold."""
-    unfinished: list[bytes] = []
-    size = 0
-    async for data in response.aiter_bytes():
-        if (size := size + len(data)) > MAX_RESPONSE_BYTES:
-            raise ModelError(f"The answer passed {MAX_RESPONSE_BYTES >> 20} MiB. Limit the server's output.")
-        unfinished.append(data)
-        if b"\n" in data:
-            *lines, rest = b"".join(unfinished).split(b"\n")
-            unfinished = [rest]
-            for line in lines:
-                yield line
-    yield b"".join(unfinished)
-
-
-async def _drain(lines: AsyncIterator[bytes]) -> None:
-    """Only a response that was read to its end leaves the connection usable."""
-    with suppress(TimeoutError, httpx2.RequestError):
+async def _drain(events: AsyncIterator[ServerEvent]) -> None:
+    """Read the response to its end, since only then can the connection be used again."""
+    with suppress(TimeoutError, TransientError):
         async with asyncio.timeout(DRAIN_SECONDS):
-            async for _ in lines:
+            async for _ in events:
                 pass
-
-
-def _is_local(url: str) -> bool:
-    host = urlsplit(url).hostname or ""
-    return host in ("localhost", "::1", "0.0.0.0") or host.startswith("127.")
 
 
 def _root_cause(error: BaseException) -> str:
     while inner := error.__cause__ or error.__context__:
-        error = inner.exceptions[0] if isinstance(inner, BaseExceptionGroup) else inner
+        error = inner
+        if isinstance(error, BaseExceptionGroup):
+            error = error.exceptions[0]
     if isinstance(error, ConnectionError) and error.errno:
         return os.strerror(error.errno).lower()
     return one_line(str(error), 150) or "no answer"

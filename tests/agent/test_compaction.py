@@ -6,6 +6,7 @@ import pytest
 from superagent.agent.compaction import compact, is_near_limit
 from superagent.agent.conversation import Conversation
 from superagent.core.errors import SuperagentError
+from superagent.core.messages import Message, ToolCall, text_message, tool_message
 from superagent.model.client import Model
 from superagent.model.providers import ModelChoice
 from tests.support.files import write
@@ -14,8 +15,10 @@ from tests.support.session import enter
 
 
 @pytest.fixture
-async def model(model_server, console):
-    model = Model(ModelChoice("openai", "scripted", model_server.url, context_window=8000), console)
+async def model(project, model_server, console):
+    model = Model(
+        ModelChoice("openai", "scripted", model_server.url, context_window=8000), console, project.env
+    )
     yield model
     await model.close()
 
@@ -23,7 +26,7 @@ async def model(model_server, console):
 @pytest.fixture
 def conversation(project):
     conversation = Conversation.new(project)
-    conversation.append({"role": "user", "content": "Rename every widget."})
+    conversation.append(text_message("user", "Rename every widget."))
     yield conversation
     conversation.close()
 
@@ -31,12 +34,9 @@ def conversation(project):
 def work(conversation, steps, size=1000):
     for step in range(steps):
         ids = [f"{step}a", f"{step}b"]
-        calls = [{"id": call_id, "function": {"name": "f", "arguments": "{}"}} for call_id in ids]
-        conversation.append({"role": "assistant", "content": "", "tool_calls": calls})
+        conversation.append(Message("assistant", tuple(ToolCall(call_id, "f", "{}") for call_id in ids)))
         for call_id in ids:
-            conversation.append(
-                {"role": "tool", "tool_call_id": call_id, "content": f"<{call_id}>" + "x" * size}
-            )
+            conversation.append(tool_message(call_id, f"<{call_id}>" + "x" * size))
 
 
 @pytest.mark.parametrize("size", [700, 1500, 2500, 40_000])
@@ -47,7 +47,7 @@ async def test_a_turn_carries_on_after_each_compaction(conversation, model, mode
         await compact(conversation, model, "the tests")
         assert "the tests" in model_server.requests[-1]["messages"][0]["content"]
         assert not is_near_limit(conversation, model.choice)
-        assert conversation.messages[0]["content"].endswith("was:\n\nRename every widget.")
+        assert conversation.messages[0].text.endswith("was:\n\nRename every widget.")
         assert (await model.complete(conversation.messages, [])).text == "Done."
 
 
@@ -64,18 +64,15 @@ async def test_a_history_over_the_real_limit_is_read_whole_in_pieces(conversatio
     work(conversation, 10)
     await compact(conversation, model)
     assert "Summary 1." in accepted[1]
-    assert f"Summary {len(accepted)}." in conversation.messages[0]["content"]
+    assert f"Summary {len(accepted)}." in conversation.messages[0].text
     pieces = [text.partition("<transcript>\n")[2].partition("\n</transcript>")[0] for text in accepted]
-    covered = "".join(pieces) + json.dumps(conversation.messages)
+    covered = "".join(pieces) + "".join(message.text for message in conversation.messages)
     assert all(f"<{step}{letter}>" in covered for step in range(10) for letter in "ab")
 
 
 async def test_a_new_prompt_and_an_open_call_stay_as_they_are(conversation, model):
-    prompt = {"role": "user", "content": "y" * 9000}
-    waiting = {
-        "role": "assistant",
-        "tool_calls": [{"id": "z", "function": {"name": "f", "arguments": "y" * 9000}}],
-    }
+    prompt = text_message("user", "y" * 9000)
+    waiting = Message("assistant", (ToolCall("z", "f", "y" * 9000),))
     for last in (prompt, waiting):
         work(conversation, 3)
         conversation.append(last)
@@ -102,7 +99,7 @@ async def test_a_lone_prompt_is_never_summarised_away(conversation, model):
 async def test_results_that_the_model_has_not_read_are_cut_but_kept(conversation, model):
     work(conversation, 2, 25_000)
     await compact(conversation, model)
-    assert [message["content"][:4] for message in conversation.messages[2:]] == ["<1a>", "<1b>"]
+    assert [message.text[:4] for message in conversation.messages[2:]] == ["<1a>", "<1b>"]
     assert not is_near_limit(conversation, model.choice)
 
 

@@ -1,25 +1,28 @@
 import os
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 
 from superagent.agent.conversation import INTERRUPTED, Conversation, list_conversations
 from superagent.core.errors import ConfigError
+from superagent.core.message_codec import message_to_json
+from superagent.core.messages import Message, ToolCall, text_message, tool_message
 from tests.support.files import write
 from tests.support.model_server import check_messages
 
-USER = {"role": "user", "content": "Line one\u2028é"}
-CALLS = {
-    "role": "assistant",
-    "content": "",
-    "tool_calls": [{"id": name, "function": {"name": "f", "arguments": "{}"}} for name in "ab"],
-}
-ANSWER = {"role": "assistant", "content": "Done."}
+USER = text_message("user", "Line one\u2028é")
+CALLS = Message("assistant", (ToolCall("a", "f", "{}"), ToolCall("b", "f", "{}")))
+ANSWER = text_message("assistant", "Done.")
 
 
 def result(call_id, text="ok"):
-    return {"role": "tool", "tool_call_id": call_id, "content": text}
+    return tool_message(call_id, text)
+
+
+def check_history(messages):
+    check_messages([message_to_json(message) for message in messages])
 
 
 def stored(project, *messages):
@@ -39,6 +42,7 @@ def reopened(project, conversation_id):
 def start_writer(project, program):
     opening = f"""
 from superagent.agent.conversation import Conversation
+from superagent.core.messages import Message, Text, ToolCall
 from superagent.core.project import find_project
 conversation = Conversation.new(find_project({str(project.root)!r}))
 conversation.append({USER!r})
@@ -70,7 +74,7 @@ def test_a_file_cut_at_any_byte_resumes_with_a_usable_history(project):
         assert conversation.messages[:whole_lines] == original.messages[:whole_lines]
         conversation.append(ANSWER)
         conversation.close()
-        check_messages(conversation.messages)
+        check_history(conversation.messages)
         assert reopened(project, original.id).messages == conversation.messages
 
 
@@ -82,7 +86,7 @@ def test_a_damaged_line_costs_only_what_depends_on_it(project, damaged):
     original.path.write_bytes(b"\n".join(lines))
     messages = reopened(project, original.id).messages
     assert messages[-1] == USER
-    check_messages(messages[:-1])
+    check_history(messages[:-1])
 
 
 def test_a_second_opener_gets_a_copy_until_the_writer_is_killed(project):
@@ -137,7 +141,7 @@ def test_context_is_the_last_known_size_plus_an_estimate(project, usage_first):
     for step in steps if usage_first else reversed(steps):
         step()
     assert conversation.context_tokens == 520
-    conversation.append({"role": "user", "content": "x" * 4000})
+    conversation.append(text_message("user", "x" * 4000))
     conversation.record_usage(0, 0)
     conversation.close()
     for each in (conversation, reopened(project, conversation.id)):
@@ -162,7 +166,7 @@ def test_an_unknown_or_ambiguous_id_is_refused(project, prefix, words):
 
 
 def test_the_list_is_newest_first_and_titled_with_what_was_typed(project):
-    older, newer = stored(project, USER), stored(project, USER | {"_title": "/review\nall"})
+    older, newer = stored(project, USER), stored(project, replace(USER, title="/review\nall"))
     os.utime(older.path, (1, 1))
     assert [(summary.id, summary.title) for summary in list_conversations(project)] == [
         (newer.id, "/review all"),

@@ -66,6 +66,17 @@ async def test_the_parents_guard_sees_its_calls_unless_it_opts_out(project, star
     assert (folder / "stops").read_text() == "x\n"
 
 
+async def test_a_hook_tool_gets_the_sub_agents_session_id(project, start, model_server):
+    define(project)
+    active_hook(
+        project, "probe", tools=[{"name": "whoami", "description": "Shows the id.", "command": "env"}]
+    )
+    variables = await inner_result(start, model_server, call("whoami"))
+    (own,) = (project.state_folder / "conversations/subagents").glob("*.jsonl")
+    (parent,) = list_conversations(project)
+    assert own.stem in variables and parent.id not in variables
+
+
 async def test_the_parents_redactor_masks_its_results(project, start, model_server):
     define(project)
     active_hook(project, "mask", handler("post_tool", says({"result": "masked"}), rewrites=True))

@@ -6,6 +6,7 @@ from functools import partial
 from itertools import count
 
 from superagent.agent.conversation import Conversation, list_conversations
+from superagent.core.messages import Message, ToolCall, tool_message
 from superagent.hooks import activation
 from superagent.schedule.cron_file import Job
 from superagent.schedule.scheduler import Scheduler
@@ -54,17 +55,17 @@ class ConversationStore:
         self.conversation = Conversation.open(project, stored[0].id) if stored else Conversation.new(project)
 
     def write(self, number):
-        call = {"id": f"c{number}", "type": "function", "function": {"name": "echo", "arguments": "{}"}}
-        self.conversation.append({"role": "assistant", "content": "", "tool_calls": [call]})
-        self.conversation.append({"role": "tool", "tool_call_id": call["id"], "content": PADDING})
+        call = ToolCall(f"c{number}", "echo", "{}")
+        self.conversation.append(Message("assistant", (call,)))
+        self.conversation.append(tool_message(call.id, PADDING))
 
     def check(self, confirmed):
         messages = self.conversation.messages
         self.conversation.close()
         assert self.conversation.copied_from is None
-        results = {each["tool_call_id"]: each["content"] for each in messages if each["role"] == "tool"}
+        results = {message.call_id: message.text for message in messages if message.role == "tool"}
         assert all(results[f"c{number}"] == PADDING for number in confirmed)
-        assert [call["id"] for each in messages for call in each.get("tool_calls", ())] == [*results]
+        assert [call.id for message in messages for call in message.calls] == [*results]
 
 
 class MemoryStore:

@@ -11,6 +11,7 @@ from superagent.agent.conversation import Conversation
 from superagent.authoring.cases import read_case
 from superagent.authoring.journal_entries import read_entries
 from superagent.core.errors import ConfigError
+from superagent.core.message_codec import message_from_json, message_to_json
 from superagent.export.fire.stop_retries import StopRetryCounter
 from superagent.export.record import read_exports
 from superagent.hooks import activation
@@ -72,12 +73,20 @@ def test_settings(project, places):
 def test_a_conversation(project, places):
     conversation = Conversation.open(project, CONVERSATION)
     conversation.close()
-    messages = conversation.messages
+    messages = [message_to_json(message) for message in conversation.messages]
     assert [each["role"] for each in messages] == ["user", "assistant"] * 3 + ["tool", "assistant"]
     assert messages[0]["content"].endswith("The user keeps notes.") and messages[-1]["content"] == "Clean."
     assert (conversation.context_tokens, conversation.total_tokens) == (1919, 9223)
     check_messages([{key: value for key, value in each.items() if key != "_title"} for each in messages])
     assert conversation.path.read_bytes() == (FIXTURES / "conversation.jsonl").read_bytes()
+
+
+def test_a_conversations_messages_are_written_as_the_release_wrote_them():
+    records = [json.loads(line) for line in (FIXTURES / "conversation.jsonl").read_bytes().splitlines()]
+    stored = [record["message"] for record in records if "message" in record]
+    stored += [message for record in records for message in record.get("history", [])]
+    rewritten = [message_to_json(message_from_json(message)) for message in stored]
+    assert stored and json.dumps(rewritten) == json.dumps(stored)
 
 
 def test_schedules_keep_their_approval_and_their_runs(scheduler):

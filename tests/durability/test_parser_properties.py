@@ -12,7 +12,7 @@ from superagent.core.text import clean, compact_json
 from superagent.documents import DocumentError, parse_json, parse_yaml, split_front_matter
 from superagent.documents.front_matter import plain_pairs
 from superagent.hooks.engine.journal import parse_line
-from superagent.model.stream import AnswerBuilder
+from superagent.model.protocols.chat_stream import ResponseBuilder
 from superagent.permissions.rules import Rule, parse_rule
 from superagent.shell.parse import TooDeeplyNested, simple_commands
 from tests.support.model_server import call_delta, delta
@@ -119,7 +119,7 @@ def slices(data, text):
 
 @given(st.data(), TEXT, st.lists(st.dictionaries(TEXT, VALUES, max_size=2), max_size=3), st.booleans())
 def test_however_a_stream_is_sliced_it_gives_the_same_answer(data, text, calls, numbered):
-    builder = AnswerBuilder("endpoint")
+    builder = ResponseBuilder("endpoint")
     shown = [builder.add(delta(content=piece)) for piece in slices(data, text)]
     for number, args in enumerate(calls):
         index = {"index": number} if numbered else {}

@@ -6,6 +6,9 @@ from dataclasses import replace
 import pytest
 
 from superagent.core.console import Activity, AnswerEnded, AnswerText, Note
+from superagent.core.environment import Environment
+from superagent.core.messages import text_message, tool_message
+from superagent.model import providers
 from superagent.model.client import Model, RetryPolicy
 from superagent.model.failures import ContextExceeded, ModelError
 from superagent.model.providers import ModelChoice, choose_model
@@ -24,7 +27,7 @@ from tests.support.model_server import (
     usage,
 )
 
-HELLO = [{"role": "user", "content": "Hello"}]
+HELLO = [text_message("user", "Hello")]
 
 
 @pytest.fixture
@@ -39,11 +42,10 @@ async def make_model(model_server, console, waits):
     async def sleep(seconds):
         waits.append(seconds)
 
-    def make(stall_seconds=60, **changes):
+    def make(stall_seconds=60, env=None, **changes):
         choice = replace(ModelChoice("openai", "scripted", model_server.url), **changes)
-        models.append(
-            Model(choice, console, RetryPolicy(attempts=3, stall_seconds=stall_seconds, sleep=sleep))
-        )
+        policy = RetryPolicy(attempts=3, stall_seconds=stall_seconds, sleep=sleep)
+        models.append(Model(choice, console, env or Environment.of_process(), policy))
         return models[-1]
 
     yield make
@@ -57,7 +59,7 @@ def model(make_model):
 
 
 def history_with(answer):
-    results = [{"role": "tool", "tool_call_id": made.id, "content": "ok"} for made in answer.calls]
+    results = [tool_message(made.id, "ok") for made in answer.calls]
     return [*HELLO, answer.message, *results]
 
 
@@ -281,6 +283,7 @@ async def test_a_lasting_failure_names_its_cause_at_once(make_model, model_serve
         error(400, "The input token count (2000000) exceeds the maximum"),
         error(500, "the request exceeds the available context size"),
         chunks({"error": {"message": "This model's maximum context length is 4096 tokens"}}),
+        chunks(b'error: {"code":400,"message":"the request exceeds the available context size"}\n\n'),
         error(413),
     ],
 )
@@ -323,7 +326,7 @@ async def test_a_key_with_a_stray_character_is_refused(make_model):
 
 async def test_a_missing_key_is_an_error_before_anything_is_sent(project, console, monkeypatch):
     monkeypatch.delattr("superagent.model.transport.Transport")
-    model = Model(choose_model(Settings.of(project), "anthropic"), console)
+    model = Model(choose_model(Settings.of(project), "anthropic"), console, project.env)
     with pytest.raises(ModelError, match="ANTHROPIC_API_KEY"):
         await model.complete(HELLO, [])
 
@@ -336,6 +339,29 @@ async def test_the_sdks_variables_do_not_reach_another_server(make_model, model_
     await make_model(provider="deepseek", api_key=key).complete(HELLO, [])
     assert "private" not in str(model_server.headers)
     assert model_server.headers[0].get("authorization") == (f"Bearer {key}" if key else None)
+
+
+async def test_openai_gets_the_headers_of_the_given_environment(make_model, model_server, monkeypatch):
+    preset = providers.OPENAI._replace(url=model_server.url)
+    monkeypatch.setattr(providers, "PROVIDERS", (preset,))
+    monkeypatch.setattr("superagent.model.openai_sender.OPENAI", preset)
+    monkeypatch.setenv("OPENAI_PROJECT_ID", "private")
+    env = Environment({"OPENAI_ORG_ID": "org", "OPENAI_CUSTOM_HEADERS": "X-Team: blue"})
+    await make_model(env=env, api_key="key").complete(HELLO, [])
+    headers = model_server.headers[0]
+    assert (headers["openai-organization"], headers["x-team"]) == ("org", "blue")
+    assert (headers["authorization"], headers["content-type"]) == ("Bearer key", "application/json")
+    assert "private" not in str(headers)
+
+
+async def test_a_stream_with_the_wrong_content_type_and_an_open_last_event_is_read(model, model_server):
+    model_server.script(plain(f"data: {json.dumps(delta('stop', content='Whole'))}"))
+    assert (await model.complete(HELLO, [])).text == "Whole"
+
+
+async def test_an_event_of_several_megabytes_is_read(model, model_server):
+    model_server.script(chunks(delta("stop", content="x" * 3_000_000)))
+    assert len((await model.complete(HELLO, [])).text) == 3_000_000
 
 
 async def test_cancelling_ends_the_answer_and_leaves_the_model_usable(model, model_server, console):
@@ -378,7 +404,7 @@ async def test_a_refusal_inside_a_stream_is_reported(model, model_server, failur
         await model.complete(HELLO, [])
 
 
-async def test_signs_of_life_do_not_keep_a_stream_open_for_ever(model, model_server, console, monkeypatch):
+async def test_keep_alives_do_not_keep_a_stream_open_for_ever(model, model_server, console, monkeypatch):
     monkeypatch.setattr("superagent.model.transport.KEPT_ALIVE_STALLS", 0)
     model_server.script(stall(b": PROCESSING\n\n"), error(400))
     with pytest.raises(ModelError, match="400"):

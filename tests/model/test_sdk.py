@@ -36,13 +36,37 @@ print(openai.OpenAI(api_key="unused").chat.completions.create.__name__)
     assert printed(program) == ["False", "Response", "Batch", "False", "create"]
 
 
+def test_a_second_thread_finds_the_typed_models_while_the_first_still_loads_them():
+    program = """
+import sys, threading
+from superagent.model.sdk import import_client
+import_client()
+
+def second():
+    from openai.types import Model
+    print(Model.__name__)
+
+def interrupt(frame, event, argument):
+    if frame.f_globals["__name__"] == "openai.types":
+        sys.settrace(None)
+        thread = threading.Thread(target=second)
+        thread.start()
+        thread.join()
+
+sys.settrace(interrupt)
+from openai.types import Batch
+print(Batch.__name__)
+"""
+    assert printed(program) == ["Model", "Batch"]
+
+
 def test_a_release_that_cannot_be_imported_leanly_is_imported_whole():
     program = """
 import sys
 from superagent.model import sdk
 def refuse(self, module):
     raise ImportError("circular import")
-sdk._OnFirstUse.exec_module = refuse
+sdk._DeferringLoader.exec_module = refuse
 sdk.import_client()
 print("openai.types.responses.response" in sys.modules)
 """

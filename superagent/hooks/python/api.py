@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from enum import Enum
 from typing import TYPE_CHECKING, Any
 
 from superagent.core.errors import SuperagentError
+from superagent.core.message_codec import message_from_json
+from superagent.core.messages import Message, text_message
 from superagent.core.text import JsonObject
 
 if TYPE_CHECKING:
@@ -24,16 +27,19 @@ class HookType(Enum):
 
 
 class BaseHook(ABC):
+    """The base class of a Python hook. A subclass sets `type` and implements `execute`."""
+
     type: HookType
     name: str
 
     def __init__(self, name: str | None = None, priority: int = 10, enabled: bool = True) -> None:
         self.name = name or getattr(self, "name", self.__class__.__name__)
-        self.priority, self.enabled = priority, enabled
+        self.priority = priority
+        self.enabled = enabled
 
     @abstractmethod
     async def execute(self, coder: Coder, metadata: JsonObject) -> Any:
-        """Returning False blocks on `pre_tool`, and withholds the result on `post_tool`."""
+        """Handle the event. Returning False blocks on `pre_tool`, and withholds the result on `post_tool`."""
 
 
 class SystemOneError(SuperagentError):
@@ -43,29 +49,40 @@ class SystemOneError(SuperagentError):
 
 
 class HookHelpers:
+    """Lets a Python hook read the conversation, add to it, and call models and sub-agents."""
+
     @staticmethod
     def get_messages(
         coder: Coder, last_n: int | None = None, tag: str | None = None, reload: bool = False
     ) -> list[JsonObject]:
-        """The tag `cur` is this turn, and `done` the earlier ones. The history is always current."""
-        parts = {
-            None: slice(None),
-            "cur": slice(coder.host.turn_start, None),
-            "done": slice(coder.host.turn_start),
-        }
-        if tag not in parts:
+        """Return the history as dicts with a role and a string content.
+
+        The tag `cur` selects this turn, and `done` the earlier ones. The history is always current,
+        so `reload` changes nothing.
+        """
+        messages = coder.host.messages
+        if tag == "cur":
+            messages = messages[coder.host.turn_start :]
+        elif tag == "done":
+            messages = messages[: coder.host.turn_start]
+        elif tag is not None:
             raise ValueError(f"There is no tag {tag!r}. Use 'cur', 'done' or None.")
-        messages = coder.host.messages[parts[tag]][-(last_n or 0) :]
-        return [{"role": each["role"], "content": each.get("content") or ""} for each in messages]
+        if last_n:
+            messages = messages[-last_n:]
+        return [{"role": message.role, "content": message.text} for message in messages]
 
     @staticmethod
     def append_message(coder: Coder, message_dict: JsonObject, tag: str = "cur", **kw: Any) -> JsonObject:
         """Add a message for the next request. With `hash_key` it is added once, unless `force`."""
-        role, content = message_dict.get("role", "user"), message_dict.get("content")
+        role = message_dict.get("role", "user")
+        content = message_dict.get("content")
         if role not in ("user", "assistant", "system") or not isinstance(content, str):
             raise ValueError("A message needs a string as content, and the role user, assistant or system.")
         once = kw.get("hash_key") is not None and not kw.get("force")
-        coder.host.add_message(role, content, repr(kw["hash_key"]) if "hash_key" in kw else "", once=once)
+        key = ""
+        if "hash_key" in kw:
+            key = repr(kw["hash_key"])
+        coder.host.add_message(role, content, key, once=once)
         return message_dict
 
     @staticmethod
@@ -78,27 +95,27 @@ class HookHelpers:
         max_tokens: int | None = None,
         **kw: Any,
     ) -> str:
-        """One model call, which fires no hooks."""
+        """Make one model call, which fires no hooks, and return its text."""
         if not messages and not prompt:
             raise ValueError("Give messages or a prompt.")
-        asked = [
-            *([{"role": "system", "content": system}] if system else []),
-            *(messages or []),
-            *([{"role": "user", "content": prompt}] if prompt else []),
-        ]
-        # Without their calls, tool results from get_messages would be refused.
-        asked = [each | {"role": "user"} if each["role"] == "tool" else each for each in asked]
-        return await coder.in_host(coder.host.complete(asked, model_name, max_tokens))
+        request = []
+        if system:
+            request.append(text_message("system", system))
+        for message_dict in messages or ():
+            request.append(_parse_message(message_dict))
+        if prompt:
+            request.append(text_message("user", prompt))
+        return await coder.in_host(coder.host.complete(request, model_name, max_tokens))
 
     @staticmethod
     async def call_subagent(coder: Coder, name: str, prompt: str, **kw: Any) -> str | None:
-        """The sub-agent's summary, or None on failure. `blocking=False` does not wait."""
-        running = coder.host.run_subagent(name, prompt, coder.caller)
+        """Return the sub-agent's answer, or None on failure. `blocking=False` does not wait."""
+        work = coder.host.run_subagent(name, prompt, coder.caller)
         if not kw.get("blocking", True):
-            coder.start_in_host(running)
+            coder.start_in_host(work)
             return None
         try:
-            return await coder.in_host(running)
+            return await coder.in_host(work)
         except SuperagentError as error:
             coder.io.tool_warning(str(error))
             return None
@@ -114,9 +131,20 @@ class HookHelpers:
         model: str | None = None,
         last_n: int = 20,
     ) -> JsonObject:
-        """Typed verdicts on `state`, or on the last messages. Give exactly one of the four forms."""
+        """Return typed verdicts on `state`, or on the last messages. Give exactly one of the four forms."""
         from superagent.hooks.python import system_one
 
-        asked = system_one.questions_of(questions, decide, judge, rate)
-        judged = HookHelpers.get_messages(coder, last_n) if state is None else state
-        return await system_one.ask(coder.host.system_one, judged, asked, model)
+        all_questions = system_one.questions_of(questions, decide, judge, rate)
+        if state is None:
+            state = HookHelpers.get_messages(coder, last_n)
+        return await system_one.ask(coder.host.system_one, state, all_questions, model)
+
+
+def _parse_message(message_dict: JsonObject) -> Message:
+    message = message_from_json(dict(message_dict))
+    if message is None:
+        raise ValueError("A message needs a role, and each of its tool calls needs an id.")
+    if message.role == "tool":
+        # Without their calls, tool results from get_messages would be refused.
+        return replace(message, role="user")
+    return message

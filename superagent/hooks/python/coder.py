@@ -29,13 +29,18 @@ class Io:
 
 class Coder:
     def __init__(self, host: Host, root: Path, caller: str) -> None:
-        self.host, self.root, self.caller = host, str(root), caller
+        self.host = host
+        self.root = str(root)
+        self.caller = caller  # The handler, as hook:name.
         self.main_model = MainModel(host.model_name)
         self.io = Io()
         self._host_loop = asyncio.get_running_loop()
 
     async def in_host(self, work: Coroutine[Any, Any, T]) -> T:
-        return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(work, self._host_loop))
+        """Run the work on the agent's event loop, and wait for its result on the hook's."""
+        future = asyncio.run_coroutine_threadsafe(work, self._host_loop)
+        return await asyncio.wrap_future(future)
 
     def start_in_host(self, work: Coroutine[Any, Any, object]) -> None:
+        """Start the work on the agent's event loop, without waiting for it."""
         self._host_loop.call_soon_threadsafe(self.host.start_in_background, work)

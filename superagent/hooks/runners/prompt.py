@@ -5,6 +5,7 @@ import time
 from dataclasses import dataclass, replace
 
 from superagent.core.errors import SuperagentError
+from superagent.core.messages import Message, text_message
 from superagent.core.text import compact_json, cut_middle, fence, one_line
 from superagent.hooks.definitions import Request
 from superagent.hooks.event_table import Event
@@ -31,28 +32,33 @@ class PromptAction:
 
     async def run(self, request: Request) -> ProcessResult:
         started = time.monotonic()
-        messages = [{"role": "system", "content": JUDGE}, {"role": "user", "content": self._text(request)}]
+        messages = [text_message("system", JUDGE), text_message("user", self._question(request))]
         try:
             async with asyncio.timeout(self.timeout):
-                done = ProcessResult(0, await request.host.complete(messages, self.model))
+                answer = await request.host.complete(messages, self.model)
+            result = ProcessResult(0, answer)
         except TimeoutError:
-            done = ProcessResult(failure=f"timed out after {self.timeout:g} s")
+            result = ProcessResult(failure=f"timed out after {self.timeout:g} s")
         except SuperagentError as error:
-            done = ProcessResult(failure=f"got no answer from the model ({error})")
-        return replace(done, seconds=time.monotonic() - started)
+            result = ProcessResult(failure=f"got no answer from the model ({error})")
+        return replace(result, seconds=time.monotonic() - started)
 
-    def _text(self, request: Request) -> str:
-        event = fence("event", compact_json(request.input))
-        text = (
-            self.prompt.replace("$ARGUMENTS", event)
-            if "$ARGUMENTS" in self.prompt
-            else f"{self.prompt}\n\n{event}"
-        )
+    def _question(self, request: Request) -> str:
+        payload = fence("event", compact_json(request.input))
+        if "$ARGUMENTS" in self.prompt:
+            question = self.prompt.replace("$ARGUMENTS", payload)
+        else:
+            question = f"{self.prompt}\n\n{payload}"
         if request.name != Event.STOP:
-            return text
+            return question
+
         # Whether the work is done cannot be judged from the last answer alone.
         turn = request.host.messages[request.host.turn_start :]
-        said = "\n".join(
-            f"{each['role']}: {each.get('content') or compact_json(each.get('tool_calls'))}" for each in turn
-        )
-        return f"{text}\n\n{fence('conversation', cut_middle(said, MAX_QUOTED_CHARACTERS))}"
+        transcript = "\n".join(_quote(message) for message in turn)
+        conversation = fence("conversation", cut_middle(transcript, MAX_QUOTED_CHARACTERS))
+        return f"{question}\n\n{conversation}"
+
+
+def _quote(message: Message) -> str:
+    calls = "; ".join(f"calls {call.name} {call.arguments}" for call in message.calls)
+    return f"{message.role}: {message.text or calls}"

@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 from functools import lru_cache
 from pathlib import Path
 
+from superagent.core.messages import Message, ToolCall
 from superagent.core.text import JsonObject, compact_json
 from superagent.hooks.events import EventContext
 from superagent.hooks.formats.claude.tool_names import claude_input, claude_name
@@ -17,57 +18,73 @@ from superagent.system.storage import make_private_folder, private_opener
 KEPT_SECONDS = 30 * 24 * 3600
 
 
-def current_transcript(it: EventContext) -> Path:
-    path = it.project.state_folder / "transcripts" / f"{it.host.session_id}.jsonl"
+def current_transcript(context: EventContext) -> Path:
+    """Bring the copy up to date, and return its path."""
+    path = context.project.state_folder / "transcripts" / f"{context.host.session_id}.jsonl"
     with suppress(OSError):  # A full disk must not stop a guard from running.
-        _copy_at(path).catch_up(it)
+        _writer_for(path).update(context)
     return path
 
 
-class _Copy:
+class _TranscriptWriter:
+    """Appends only the new messages, so that an event costs no more in a long conversation."""
+
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._written = self._size = 0
-        self._last: JsonObject | None = None
-        self._parent: str | None = None
+        self._message_count = 0
+        self._file_size = 0
+        self._last_message: Message | None = None
+        self._last_uuid: str | None = None
 
-    def catch_up(self, it: EventContext) -> None:
-        messages = it.host.messages
-        if not self._continues(messages):
-            self._written, self._parent = 0, None
+    def update(self, context: EventContext) -> None:
+        messages = context.host.messages
+        mode = "ab"
+        if not self._can_append(messages):
+            mode = "wb"
+            self._message_count = 0
+            self._last_uuid = None
             make_private_folder(self._path.parent)
             _remove_old_copies(self._path.parent)
-        elif self._written == len(messages):
+        elif self._message_count == len(messages):
             return
-        lines = "".join(self._line(message, it) for message in messages[self._written :])
-        mode = "ab" if self._written else "wb"
+
+        lines = "".join(self._line(message, context) for message in messages[self._message_count :])
         with open(self._path, mode, opener=private_opener) as file:
             file.write(lines.encode())
-            size = file.tell()
-        self._written, self._size, self._last = len(messages), size, messages[-1] if messages else None
+            file_size = file.tell()
+        self._file_size = file_size
+        self._message_count = len(messages)
+        if messages:
+            self._last_message = messages[-1]
 
-    def _continues(self, messages: Sequence[JsonObject]) -> bool:
+    def _can_append(self, messages: Sequence[Message]) -> bool:
         """False after a compaction, and when the file is no longer as it was written."""
-        same_start = 0 < self._written <= len(messages) and messages[self._written - 1] is self._last
-        return same_start and self._path.exists() and self._path.stat().st_size == self._size
+        if not 0 < self._message_count <= len(messages):
+            return False
+        if messages[self._message_count - 1] is not self._last_message:
+            return False
+        return self._path.exists() and self._path.stat().st_size == self._file_size
 
-    def _line(self, message: JsonObject, it: EventContext) -> str:
-        role = "assistant" if message["role"] == "assistant" else "user"
-        parent, self._parent = self._parent, str(uuid.uuid4())
+    def _line(self, message: Message, context: EventContext) -> str:
+        role = "assistant" if message.role == "assistant" else "user"
+        parent_uuid = self._last_uuid
+        self._last_uuid = str(uuid.uuid4())
         record = {
-            "parentUuid": parent,
-            "isSidechain": bool(it.host.subagent),
+            "parentUuid": parent_uuid,
+            "isSidechain": bool(context.host.subagent),
             "type": role,
-            "message": {"role": role, "content": _content(message, it.project.root)},
-            "uuid": self._parent,
+            "message": {"role": role, "content": _content(message, context.project.root)},
+            "uuid": self._last_uuid,
             "timestamp": datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z"),
-            "cwd": str(it.project.root),
-            "sessionId": it.host.session_id,
+            "cwd": str(context.project.root),
+            "sessionId": context.host.session_id,
         }
         return f"{compact_json(record)}\n"
 
 
-_copy_at = lru_cache(maxsize=16)(_Copy)
+@lru_cache(maxsize=16)
+def _writer_for(path: Path) -> _TranscriptWriter:
+    return _TranscriptWriter(path)
 
 
 def _remove_old_copies(folder: Path) -> None:
@@ -78,19 +95,27 @@ def _remove_old_copies(folder: Path) -> None:
                 path.unlink()
 
 
-def _content(message: JsonObject, root: Path) -> str | list[JsonObject]:
-    text = message.get("content") or ""
-    if message["role"] == "tool":
-        result = {"tool_use_id": message["tool_call_id"], "type": "tool_result", "content": text}
-        return [result | {"is_error": text.startswith("Error: ")}]
-    if message["role"] != "assistant":
-        return text
-    uses = [_tool_use(call, root) for call in message.get("tool_calls", ())]
-    return [{"type": "text", "text": text}, *uses] if text else uses
+def _content(message: Message, root: Path) -> str | list[JsonObject]:
+    if message.role == "tool":
+        result = {
+            "tool_use_id": message.call_id,
+            "type": "tool_result",
+            "content": message.text,
+            "is_error": message.is_error,
+        }
+        return [result]
+    if message.role != "assistant":
+        return message.text
+
+    blocks: list[JsonObject] = []
+    if message.text:
+        blocks.append({"type": "text", "text": message.text})
+    blocks += [_tool_use(call, root) for call in message.calls]
+    return blocks
 
 
-def _tool_use(call: JsonObject, root: Path) -> JsonObject:
-    name, args = call["function"]["name"], {}
-    with suppress(ValueError, TypeError, AttributeError):
-        args = claude_input(name, json.loads(call["function"]["arguments"]), root)
-    return {"type": "tool_use", "id": call["id"], "name": claude_name(name), "input": args}
+def _tool_use(call: ToolCall, root: Path) -> JsonObject:
+    tool_input = {}
+    with suppress(ValueError, TypeError, AttributeError):  # The model's arguments may be of any shape.
+        tool_input = claude_input(call.name, json.loads(call.arguments), root)
+    return {"type": "tool_use", "id": call.id, "name": claude_name(call.name), "input": tool_input}

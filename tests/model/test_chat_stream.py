@@ -3,10 +3,14 @@ import json
 from hypothesis import given
 from hypothesis import strategies as st
 
+from superagent.core.messages import tool_message
 from superagent.core.text import clean
-from superagent.model.stream import AnswerBuilder
+from superagent.model.protocols.chat_request import RequestEncoder
+from superagent.model.protocols.chat_stream import ResponseBuilder
+from superagent.model.providers import ModelChoice
 from tests.support.model_server import call_delta, check_request, delta
 
+CHOICE = ModelChoice("openai", "m", "unused")
 TEXT = st.text(st.characters(exclude_categories=["Cs"]) | st.sampled_from('😀{}"\\'), max_size=12)
 ARGS = st.dictionaries(st.sampled_from("abc"), TEXT.map(clean) | st.integers() | st.just({}), max_size=3)
 CALLS = st.lists(st.tuples(st.sampled_from(["read", "write"]), ARGS), max_size=4)
@@ -35,7 +39,7 @@ def test_the_answer_is_the_same_however_it_is_sliced_and_labelled(text, calls, i
         later = {"repeated": named, "emptied": {"name": "", "id": ""}}.get(ids, {})
         for position, piece in enumerate(slices(data, json.dumps(args, ensure_ascii=False))):
             events.append(call_delta(arguments=piece, **index, **(later if position else named)))
-    builder = AnswerBuilder("endpoint")
+    builder = ResponseBuilder("endpoint")
     shown = "".join(builder.add(event) for event in events)
     answer = builder.finish()
     assert shown == answer.text == clean(text)
@@ -45,7 +49,7 @@ def test_the_answer_is_the_same_however_it_is_sliced_and_labelled(text, calls, i
 
 
 def test_interleaved_calls_follow_their_index():
-    builder = AnswerBuilder("endpoint")
+    builder = ResponseBuilder("endpoint")
     builder.add(call_delta("f", '{"a"', index=0, id="x"))
     builder.add(call_delta("g", '{"b"', index=1, id="y"))
     builder.add(call_delta(None, ":1}", index=0))
@@ -70,11 +74,10 @@ DELTA = shaped(content=JUNK, reasoning_content=JUNK, tool_calls=st.lists(FRAGMEN
 
 @given(st.lists(DELTA, max_size=5), JUNK)
 def test_any_deltas_give_a_message_that_servers_accept(deltas, usage):
-    builder = AnswerBuilder("endpoint")
+    builder = ResponseBuilder(CHOICE.origin)
     for fields in [{"content": "Hi"}, *deltas]:
         builder.add({"choices": [{"delta": fields}], "usage": {"prompt_tokens": usage}})
     answer = builder.finish()
-    answer.message.pop("_endpoint", None)
-    results = [{"role": "tool", "tool_call_id": made.id, "content": ""} for made in answer.calls]
-    check_request({"model": "m", "messages": [answer.message, *results]})
+    results = [tool_message(made.id, "") for made in answer.calls]
+    check_request(json.loads(RequestEncoder(CHOICE).encode([answer.message, *results], [], {})))
     assert isinstance(answer.input_tokens, int)

@@ -1,0 +1,181 @@
+"""What the main agent and sub-agents share: a conversation, a model and a pipeline."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Coroutine, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, Literal
+
+from superagent.agent.conversation import BYTES_PER_TOKEN, Conversation
+from superagent.agent.inbox import Inbox
+from superagent.agent.system_prompt import system_prompt
+from superagent.core.console import Note
+from superagent.core.errors import ConfigError
+from superagent.core.host import SystemOne
+from superagent.core.messages import Message, Role, text_message
+from superagent.core.text import JsonObject, compact_json
+from superagent.hooks.definitions import Skill
+from superagent.hooks.engine.selection import Selector
+from superagent.hooks.event_table import Event
+from superagent.hooks.events import EventContext, Verdict
+from superagent.model.providers import NO_MODEL_ADVICE, ModelChoice
+from superagent.runtime import Runtime
+from superagent.system.background import Background
+from superagent.tools.memory import recall_memory
+
+if TYPE_CHECKING:
+    from superagent.model.client import Model
+    from superagent.model.request import ToolDefinition
+
+
+class BaseAgent(ABC):
+    """The state that a turn works on. To the hooks, it is the `Host`."""
+
+    def __init__(
+        self,
+        runtime: Runtime,
+        conversation: Conversation,
+        choice: ModelChoice | None,
+        max_steps: int,
+        *,
+        role_prompt: str,
+        subagent: str = "",
+        selector: Selector | None = None,
+    ) -> None:
+        self.runtime = runtime
+        self.project = runtime.project
+        self.console = runtime.console
+        self.hooks = runtime.hooks
+        self.permissions = runtime.permissions
+        self.conversation = conversation
+        self.choice = choice
+        self.max_steps = max_steps
+        self.subagent = subagent
+        self.pipeline = runtime.make_pipeline(self, selector)
+        self.inbox = Inbox()
+        self.turn_start = len(conversation.messages)
+        self.fixed_tokens = 0  # An estimate for the system prompt and the tools.
+        self._role_prompt = role_prompt
+        self._models: dict[tuple[ModelChoice, str], Model] = {}
+        self._background = Background(self.console, "sub-agent")
+        self._memory: str | None = None
+
+    @property
+    def session_id(self) -> str:
+        return self.conversation.id
+
+    @property
+    def permission_mode(self) -> str:
+        return self.permissions.mode.value
+
+    @property
+    def model_name(self) -> str:
+        if self.choice is None:
+            return ""
+        return self.choice.name
+
+    @property
+    def messages(self) -> Sequence[Message]:
+        return self.conversation.messages
+
+    @property
+    def system_one(self) -> SystemOne:
+        return self.hooks.system_one()
+
+    def choice_named(self, name: str | None) -> ModelChoice:
+        """Return a model at the same address: no hook or definition can send the conversation elsewhere."""
+        if self.choice is None:
+            raise ConfigError(NO_MODEL_ADVICE)
+        if not name:
+            return self.choice
+        return replace(self.choice, name=name.removeprefix(f"{self.choice.provider}/"))
+
+    def model(self, name: str | None = None, purpose: str = "turns") -> "Model":
+        """Return a client. Each purpose has its own, so a hook's call leaves the encoded history alone."""
+        from superagent.model.client import Model
+
+        choice = self.choice_named(name)
+        key = (choice, purpose)
+        if key not in self._models:
+            self._models[key] = Model(choice, self.console, self.project.env)
+        return self._models[key]
+
+    async def fire(self, event: Event, fields: JsonObject, names: tuple[str, ...] = ()) -> Verdict:
+        """Fire an event that is not about a tool. Its context waits for the next message to the model."""
+        context = EventContext(event=event, fields=fields, project=self.project, host=self, names=names)
+        return await self._fire(context)
+
+    async def _fire(self, context: EventContext) -> Verdict:
+        verdict = await self.hooks.fire(context, selector=self.pipeline.selector)
+        # Denying `stop` makes the model go on. Any other denied input never reaches it.
+        reaches_model = verdict.decision != "deny" or context.event is Event.STOP
+        if verdict.context and reaches_model:
+            self.inbox.add_context(verdict.context)
+        return verdict
+
+    def seen_digest(self, path: str) -> str | None:
+        return self.conversation.seen_files.get(path)
+
+    def note_file(self, path: str, digest: str) -> None:
+        self.conversation.note_file(path, digest)
+
+    def add_message(self, role: Role, content: str, key: str = "", *, once: bool = False) -> None:
+        self.inbox.add_message(text_message(role, content), key, once=once)
+
+    async def complete(
+        self, messages: Sequence[Message], model_name: str | None = None, max_tokens: int | None = None
+    ) -> str:
+        model = self.model(model_name, purpose="hooks")
+        response = await model.complete(messages, [], quiet=True, max_tokens=max_tokens)
+        return response.text
+
+    @abstractmethod
+    async def run_subagent(self, name: str, prompt: str, caller: str = "") -> str:
+        """See `Host.run_subagent`."""
+
+    def start_in_background(self, work: Coroutine[Any, Any, object]) -> None:
+        self._background.start(work)
+
+    def system_message(self) -> Message:
+        # Read once a conversation: what the model stores meanwhile is in its history already.
+        if self._memory is None:
+            self._memory = recall_memory(self.project)
+        skills: list[Skill] = []
+        if any(tool.name == "skill" for tool in self.pipeline.tools):
+            skills = list(self.hooks.offers.skills.values())
+        prompt = system_prompt(self._role_prompt, self.project, skills, self._memory, self.console)
+        return text_message("system", prompt)
+
+    def update_fixed_tokens(self, system: Message, tools: Sequence["ToolDefinition"]) -> None:
+        """Estimate the size of the system prompt and the tools, and warn when it passes half the window."""
+        previous = self.fixed_tokens
+        fixed_part = [system.text, [tool._asdict() for tool in tools]]
+        self.fixed_tokens = len(compact_json(fixed_part)) // BYTES_PER_TOKEN
+        window = self.model().choice.context_window
+        if previous <= window // 2 < self.fixed_tokens:
+            warning = (
+                f"The system prompt and the tools take about {self.fixed_tokens:,} of {window:,} tokens. "
+                "Shorten AGENT.md, AGENTS.md or CLAUDE.md, switch hooks off, "
+                'or raise "contextWindow" in the settings.'
+            )
+            self.console.show(Note(warning, "warning"))
+
+    async def compact(self, trigger: Literal["manual", "auto"], focus: str = "") -> None:
+        """Summarise the older part of the conversation, and fire the events around that."""
+        from superagent.agent.compaction import compact
+
+        before = self.conversation.context_tokens
+        await self.fire(Event.PRE_COMPACT, {"trigger": trigger})
+        await compact(self.conversation, self.model(), focus)
+        self._memory = None
+        self.turn_start = 0
+        after = self.conversation.context_tokens + self.fixed_tokens
+        self.console.show(Note(f"Summarised the conversation: about {before:,} tokens became {after:,}."))
+        await self.fire(Event.SESSION_START, {"source": "compact"})
+
+    async def finish_background_work(self) -> None:
+        await self._background.finish()
+
+    async def close(self) -> None:
+        self.conversation.close()
+        for model in self._models.values():
+            await model.close()

@@ -1,0 +1,75 @@
+"""The messages of a conversation, in a form that belongs to no provider's API."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from superagent.core.text import JsonObject
+
+Role = Literal["system", "user", "assistant", "tool"]
+
+
+@dataclass(frozen=True)
+class Text:
+    text: str
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    """A call that the model made, as the history keeps it."""
+
+    id: str
+    name: str
+    arguments: str  # A JSON object, as text.
+    provider_fields: JsonObject = field(default_factory=dict)  # As in `ProviderData`.
+
+
+@dataclass(frozen=True)
+class ProviderData:
+    """Fields that only a protocol understands, such as signed reasoning. See `Message.origin`."""
+
+    fields: JsonObject
+
+
+@dataclass(frozen=True)
+class RawContent:
+    """An item of a content list that a Python hook gave to `HookHelpers.call`. It is sent as it is."""
+
+    item: object
+
+
+Part = Text | ToolCall | ProviderData | RawContent
+
+
+@dataclass(frozen=True)
+class Message:
+    role: Role
+    parts: tuple[Part, ...] = ()
+    call_id: str = ""  # The call that a tool message answers.
+    is_error: bool = False  # Whether that call failed.
+    origin: str = ""  # Identifies the server that sent the provider data. No other server may get it.
+    title: str = ""  # What the user typed, when the text is more than that.
+    request: str = ""  # The unfinished request that a summary carries on.
+    needs_no_answer: bool = False  # Marks a summary of finished work.
+
+    @property
+    def text(self) -> str:
+        return "".join(part.text for part in self.parts if isinstance(part, Text))
+
+    @property
+    def calls(self) -> list[ToolCall]:
+        return [part for part in self.parts if isinstance(part, ToolCall)]
+
+
+def text_parts(text: str) -> tuple[Part, ...]:
+    """Return the parts that hold a text. An empty text has none."""
+    if not text:
+        return ()
+    return (Text(text),)
+
+
+def text_message(role: Role, text: str) -> Message:
+    return Message(role, text_parts(text))
+
+
+def tool_message(call_id: str, text: str, *, is_error: bool = False) -> Message:
+    return Message("tool", text_parts(text), call_id=call_id, is_error=is_error)
