@@ -1,1 +1,0 @@
-"""What `/ih` does for the author of a hook."""

@@ -2,9 +2,10 @@
 
 import re
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from superagent.authoring.dry_run import DEFAULT_FIELDS, NO_DECISION, DryRunInput
+from superagent.authoring.dry_run import NO_DECISION, DryRunInput
+from superagent.authoring.payloads import COMMON_FIELDS, default_fields
 from superagent.core.errors import did_you_mean
 from superagent.core.project import Project
 from superagent.core.text import JsonObject, map_strings
@@ -18,16 +19,16 @@ from superagent.system.storage import check_version, write_json
 VERSION = 1
 PROJECT_MARK = "{{project}}"  # Stands for the project's folder, so that a case holds in any checkout.
 
-_KINDS = ("tool", "command", "event")
-_KEYS = ("version", "description", *_KINDS, "args", "payload", "subagent", "expect")
+_INPUT_KINDS = ("tool", "command", "event")
+_KEYS = ("version", "description", *_INPUT_KINDS, "args", "payload", "subagent", "expect")
 _EXPECT_KEYS = ("decision", "reason", "output", "exit")
 _TYPE_NAMES = {str: "a string", dict: "an object", bool: "true or false"}
 
 
 class Expected(NamedTuple):
     decision: str = ""
-    reason: tuple[str, ...] = ()
-    output: tuple[str, ...] = ()
+    reason: tuple[str, ...] = ()  # Texts that the reason must contain.
+    output: tuple[str, ...] = ()  # Texts that stdout or stderr must contain.
     exit_code: int | None = None
 
 
@@ -38,87 +39,114 @@ class Case(NamedTuple):
 
 
 def cases_folder(hook: Hook, project: Project) -> Path:
-    """A hook that is one config file has no folder of its own."""
-    return hook.folder / "tests" if hook.folder else project.hooks_folder / ".tests" / slug(hook.name)
+    if hook.folder:
+        return hook.folder / "tests"
+    # A hook that is one config file has no folder of its own.
+    return project.hooks_folder / ".tests" / slug(hook.name)
 
 
 def slug(text: str) -> str:
-    return re.sub(r"[^A-Za-z0-9_]+", "-", text.replace("~", "home")).strip("-")[:60]
+    """Turn any text into a short file name."""
+    name = re.sub(r"[^A-Za-z0-9_]+", "-", text.replace("~", "home"))
+    return name.strip("-")[:60]
 
 
 def case_files(hook: Hook, project: Project) -> list[Path]:
-    return sorted(path for path in cases_folder(hook, project).glob("*.json") if path.name[0] != ".")
+    paths = cases_folder(hook, project).glob("*.json")
+    return sorted(path for path in paths if not path.name.startswith("."))
 
 
 def read_case(path: Path, project: Project) -> Case:
     document = read_json_object(path)
     check_version(document, VERSION, path)
-    case = Fields(map_strings(document, lambda text: text.replace(PROJECT_MARK, str(project.root))), path)
-    _refuse_unknown(case, _KEYS)
-    return Case(case.text("description", ""), _given(case), _expected(case))
+    document = map_strings(document, lambda text: text.replace(PROJECT_MARK, str(project.root)))
+    case = Fields(document, path)
+    _refuse_unknown_keys(case, _KEYS)
+    return Case(
+        description=case.text("description", ""), given=_read_input(case), expected=_read_expected(case)
+    )
 
 
-def _refuse_unknown(fields: Fields, known: tuple[str, ...]) -> None:
-    """A mistyped key would make a case that checks less than it says."""
+def _refuse_unknown_keys(fields: Fields, known: tuple[str, ...]) -> None:
+    # A mistyped key would make a case that checks less than it says.
     for key in fields.values:
         if key not in known and not key.startswith(NOTE_PREFIXES):
             advice = did_you_mean(key, known) or f" Use {', '.join(known)}."
             raise fields.error(key, f"unknown key.{advice}")
 
 
-def _given(case: Fields) -> DryRunInput:
+def _read_input(case: Fields) -> DryRunInput:
     if "subagent" in case and "event" not in case:
         raise case.error("subagent", 'it goes only with "event". Remove it.')
-    match [kind for kind in _KINDS if kind in case]:
-        case ["tool"] if "payload" not in case:
-            return DryRunInput("tool", case.text("tool"), case.child("args").values)
-        case ["command"] if "payload" not in case and "args" not in case:
-            name, *text = case.text("command").split(maxsplit=1)
-            return DryRunInput("command", name.removeprefix("/"), "".join(text))
-        case ["event"] if "args" not in case:
-            event = read_event(case)
-            return DryRunInput(
-                "event", event, read_payload(case.child("payload"), event), case.text("subagent", "")
-            )
+    kinds = [kind for kind in _INPUT_KINDS if kind in case]
+    if kinds == ["tool"] and "payload" not in case:
+        return DryRunInput("tool", case.text("tool"), case.child("args").values)
+    if kinds == ["command"] and "payload" not in case and "args" not in case:
+        name, *rest = case.text("command").split(maxsplit=1)
+        return DryRunInput("command", name.removeprefix("/"), "".join(rest))
+    if kinds == ["event"] and "args" not in case:
+        event = read_event(case)
+        fields = _read_payload(case.child("payload"), event)
+        return DryRunInput("event", event, fields, subagent=case.text("subagent", ""))
     raise case.error("", 'give one input: "tool" with "args", "command", or "event" with "payload".')
 
 
-def read_payload(payload: Fields, event: Event) -> JsonObject:
-    defaults = DEFAULT_FIELDS[event]
+def _read_payload(payload: Fields, event: Event) -> JsonObject:
+    defaults = default_fields(event)
     for key, value in payload.values.items():
         if key in defaults and type(value) is not type(defaults[key]):
             raise payload.wrong(key, _TYPE_NAMES[type(defaults[key])])
-    _refuse_unknown(payload, (*defaults, "event", "cwd", "sessionId"))
+    _refuse_unknown_keys(payload, (*defaults, *COMMON_FIELDS))
     return {key: value for key, value in payload.values.items() if key != "event"}
 
 
-def _expected(case: Fields) -> Expected:
+def _read_expected(case: Fields) -> Expected:
     expect = case.child("expect")
-    _refuse_unknown(expect, _EXPECT_KEYS)
+    _refuse_unknown_keys(expect, _EXPECT_KEYS)
     expected = Expected(
-        expect.choice("decision", ("deny", "ask", "allow", NO_DECISION)),
-        tuple(filter(None, expect.texts("reason"))),
-        tuple(filter(None, expect.texts("output"))),
-        int(expect.number("exit", 0)) if "exit" in expect else None,
+        decision=expect.choice("decision", ("deny", "ask", "allow", NO_DECISION)),
+        reason=tuple(text for text in expect.texts("reason") if text),
+        output=tuple(text for text in expect.texts("output") if text),
     )
+    if "exit" in expect:
+        expected = expected._replace(exit_code=int(expect.number("exit", 0)))
     if expected == Expected():
         raise case.error("expect", f"nothing is expected. Add one of {', '.join(_EXPECT_KEYS)}.")
     return expected
 
 
 def write_case(path: Path, case: Case, project: Project) -> None:
-    kind, name, given, subagent = case.given
-    inputs: dict[str, JsonObject] = {
-        "tool": {"tool": name, "args": given},
-        "command": {"command": f"/{name} {given}".strip()},
-        "event": {"event": name, "payload": given} | ({"subagent": subagent} if subagent else {}),
+    document = {
+        "version": VERSION,
+        "description": case.description,
+        **_input_as_json(case.given),
+        "expect": _expected_as_json(case.expected),
     }
-    expect = {key: _single(value) for key, value in zip(_EXPECT_KEYS, case.expected, strict=True)}
-    document = {"version": VERSION, "description": case.description, **inputs[kind]}
-    document["expect"] = {key: value for key, value in expect.items() if value not in ("", (), None)}
-    root = re.compile(rf"{re.escape(str(project.root))}(?![\w.-])")
+    # The lookahead spares a sibling folder whose name only starts like the project's.
+    root = re.compile(re.escape(str(project.root)) + r"(?![\w.-])")
     write_json(path, map_strings(document, lambda text: root.sub(PROJECT_MARK, text)))
 
 
-def _single(value: Any) -> Any:
-    return value[0] if isinstance(value, tuple) and len(value) == 1 else value
+def _input_as_json(given: DryRunInput) -> JsonObject:
+    if given.kind == "tool":
+        return {"tool": given.name, "args": given.input}
+    if given.kind == "command":
+        return {"command": f"/{given.name} {given.input}".strip()}
+    document = {"event": given.name, "payload": given.input}
+    if given.subagent:
+        document["subagent"] = given.subagent
+    return document
+
+
+def _expected_as_json(expected: Expected) -> JsonObject:
+    document: JsonObject = {}
+    if expected.decision:
+        document["decision"] = expected.decision
+    for key, texts in (("reason", expected.reason), ("output", expected.output)):
+        if len(texts) == 1:
+            document[key] = texts[0]
+        elif texts:
+            document[key] = list(texts)
+    if expected.exit_code is not None:
+        document["exit"] = expected.exit_code
+    return document

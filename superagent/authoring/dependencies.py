@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from superagent.authoring.generated import VENV
+from superagent.authoring.generated import NODE_MODULES, VENV
 from superagent.core.console import Console, Note, Progress, activity
 from superagent.core.environment import Environment
 from superagent.core.errors import SuperagentError
@@ -21,103 +21,147 @@ from superagent.system.processes import RunOptions, run_process
 INSTALL_SECONDS = 1800
 
 _NPM_SCRIPTS = ("preinstall", "install", "postinstall", "prepublish", "preprepare", "prepare", "postprepare")
+_REQUIREMENTS_COMMENT = re.compile(r"(^|\s)#.*")
+_GO_REQUIRE = re.compile(r"^require\b", re.MULTILINE)
 
 
-class Step(NamedTuple):
+class InstallStep(NamedTuple):
     commands: tuple[tuple[str, ...], ...]
-    makes: str = ""  # The folder that holds the result, where that is the hook's own.
+    creates: str = ""  # The folder that holds the result, if that is inside the hook.
 
     def __str__(self) -> str:
-        return " && ".join(map(shlex.join, self.commands))
+        return " && ".join(shlex.join(command) for command in self.commands)
 
 
-def install_steps(folder: Path) -> list[Step]:
-    steps = []
-    if node_packages(folder) or node_packages(folder, "devDependencies"):
-        verb = ("ci",) if (folder / "package-lock.json").exists() else ("install", "--no-package-lock")
-        steps.append(Step((("npm", *verb, "--no-audit", "--no-fund"),), "node_modules"))
-    if requirements := python_requirements(folder):
-        wanted = ("-r", "requirements.txt") if (folder / "requirements.txt").exists() else requirements
-        pip = (f"{VENV}/bin/python", "-m", "pip", "install", "--disable-pip-version-check", *wanted)
-        steps.append(Step((("python3", "-m", "venv", VENV), pip), VENV))
-    if (folder / "go.mod").exists() and re.search(r"^require\b", read_text(folder / "go.mod"), re.MULTILINE):
-        steps.append(Step((("go", "mod", "download"),)))
-    if _toml(folder / "Cargo.toml").get("dependencies"):
-        steps.append(Step((("cargo", "fetch"),)))
-    return steps
+def install_steps(folder: Path) -> list[InstallStep]:
+    """Return one step for each package manager that has something to install."""
+    steps = [_npm_step(folder), _pip_step(folder), _go_step(folder), _cargo_step(folder)]
+    return [step for step in steps if step]
+
+
+def _npm_step(folder: Path) -> InstallStep | None:
+    if not node_packages(folder) and not node_packages(folder, "devDependencies"):
+        return None
+    if (folder / "package-lock.json").exists():
+        install = ["npm", "ci"]
+    else:
+        install = ["npm", "install", "--no-package-lock"]
+    command = (*install, "--no-audit", "--no-fund")
+    return InstallStep((command,), creates=NODE_MODULES)
+
+
+def _pip_step(folder: Path) -> InstallStep | None:
+    requirements = python_requirements(folder)
+    if not requirements:
+        return None
+    if (folder / "requirements.txt").exists():
+        requirements = ["-r", "requirements.txt"]
+    create_venv = ("python3", "-m", "venv", VENV)
+    install = (f"{VENV}/bin/python", "-m", "pip", "install", "--disable-pip-version-check", *requirements)
+    return InstallStep((create_venv, install), creates=VENV)
+
+
+def _go_step(folder: Path) -> InstallStep | None:
+    path = folder / "go.mod"
+    if not path.exists() or not _GO_REQUIRE.search(read_text(path)):
+        return None
+    command = ("go", "mod", "download")
+    return InstallStep((command,))
+
+
+def _cargo_step(folder: Path) -> InstallStep | None:
+    if not _read_toml(folder / "Cargo.toml").get("dependencies"):
+        return None
+    command = ("cargo", "fetch")
+    return InstallStep((command,))
 
 
 def describe_install(folder: Path) -> Iterator[str]:
-    """A package manager runs more code than its command line shows."""
+    """Yield each install command with its packages and scripts, as it runs more code than it shows."""
     for step in install_steps(folder):
         yield f"to install, runs: {step}"
-        if step.makes == "node_modules":
+        if step.creates == NODE_MODULES:
             yield from _describe_npm(folder)
-        elif step.makes == VENV:
+        elif step.creates == VENV:
             yield f"    with the packages {', '.join(python_requirements(folder))}"
 
 
 def _describe_npm(folder: Path) -> Iterator[str]:
-    tables = (package_table(folder, key).values for key in ("dependencies", "devDependencies"))
-    packages = (f"{name}@{version}" for table in tables for name, version in table.items())
+    packages = []
+    for key in ("dependencies", "devDependencies"):
+        for name, version in package_json_table(folder, key).values.items():
+            packages.append(f"{name}@{version}")
     yield f"    with the packages {', '.join(packages)}"
-    scripts = package_table(folder, "scripts").values
-    yield from (f"    and its {name} script: {scripts[name]}" for name in _NPM_SCRIPTS if name in scripts)
+
+    scripts = package_json_table(folder, "scripts").values
+    for name in _NPM_SCRIPTS:
+        if name in scripts:
+            yield f"    and its {name} script: {scripts[name]}"
 
 
-def package_table(folder: Path, key: str) -> Fields:
+def package_json_table(folder: Path, key: str) -> Fields:
+    """Return one table of the hook's package.json. It is empty if there is no such file."""
     path = folder / "package.json"
-    return Fields(read_json_object(path) if path.exists() else {}, path).child(key)
+    document = read_json_object(path) if path.exists() else {}
+    return Fields(document, path).child(key)
 
 
 def node_packages(folder: Path, key: str = "dependencies") -> list[str]:
-    return list(package_table(folder, key).values)
+    return list(package_json_table(folder, key).values)
 
 
 def python_requirements(folder: Path) -> list[str]:
-    if (path := folder / "requirements.txt").exists():
-        lines = (re.sub(r"(^|\s)#.*", "", line).strip() for line in read_text(path).splitlines())
-        return list(filter(None, lines))
-    path = folder / "pyproject.toml"
-    return list(Fields(_toml(path), str(path)).child("project").texts("dependencies"))
+    """Return the lines of requirements.txt, or else the dependencies in pyproject.toml."""
+    requirements = folder / "requirements.txt"
+    if requirements.exists():
+        lines = read_text(requirements).splitlines()
+        lines = [_REQUIREMENTS_COMMENT.sub("", line).strip() for line in lines]
+        return [line for line in lines if line]
+    pyproject = folder / "pyproject.toml"
+    document = Fields(_read_toml(pyproject), str(pyproject))
+    return list(document.child("project").texts("dependencies"))
 
 
-def _toml(path: Path) -> JsonObject:
+def _read_toml(path: Path) -> JsonObject:
+    if not path.exists():
+        return {}
     try:
-        return tomllib.loads(read_text(path)) if path.exists() else {}
+        return tomllib.loads(read_text(path))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise DocumentError(path, f"invalid TOML: {error}. Fix that line.") from None
 
 
-async def install_dependencies(folder: Path, console: Console) -> None:
-    """This may run the hook's code, so it needs the user's approval. A failure leaves no partial install."""
+async def install_dependencies(folder: Path, env: Environment, console: Console) -> None:
+    """Run the install steps, and leave no partial install if one fails.
+
+    This may run the hook's code, so the caller needs the user's approval.
+    """
     for step in install_steps(folder):
-        fresh = step.makes and not os.path.lexists(folder / step.makes)
+        creates_new_folder = bool(step.creates) and not os.path.lexists(folder / step.creates)
         try:
             for command in step.commands:
-                await _run(command, folder, console)
+                await _run_install_command(command, folder, env, console)
         except BaseException:
-            if fresh:
-                shutil.rmtree(folder / step.makes, ignore_errors=True)
+            if creates_new_folder:
+                shutil.rmtree(folder / step.creates, ignore_errors=True)
             raise
 
 
-async def _run(command: tuple[str, ...], folder: Path, console: Console) -> None:
-    needs = f'The dependencies of hook "{folder.name}" could not be installed'
-    if "/" not in command[0] and not shutil.which(command[0]):
-        raise SuperagentError(f"{needs}: {command[0]} is missing. Install it, and try again.")
+async def _run_install_command(
+    command: tuple[str, ...], folder: Path, env: Environment, console: Console
+) -> None:
+    failed = f'The dependencies of hook "{folder.name}" could not be installed'
+    program = command[0]
+    if "/" not in program and not env.which(program):
+        raise SuperagentError(f"{failed}: {program} is missing. Install it, and try again.")
 
-    def progress(line: str) -> None:
+    def show_progress(line: str) -> None:
         if line.strip():
             console.show(Progress(line))
 
     console.show(Note(f"{folder.name}$ {shlex.join(command)}"))
+    options = RunOptions(INSTALL_SECONDS, on_stdout=show_progress, on_stderr=show_progress)
     with activity(console, f"dependencies of {folder.name}"):
-        run = await run_process(
-            command,
-            folder,
-            RunOptions(INSTALL_SECONDS, on_stdout=progress, on_stderr=progress),
-            env=Environment.of_process(),
-        )
+        run = await run_process(command, folder, options, env=env)
     if run.exit_code != 0:
-        raise SuperagentError(f"{needs}: `{shlex.join(command)}` {run.ending}. Its output above says why.")
+        raise SuperagentError(f"{failed}: `{shlex.join(command)}` {run.ending}. Its output above says why.")

@@ -1,132 +1,142 @@
-"""Runs a hook on a test payload in its real environment, once or after every edit."""
+"""`/ih dev`: runs a hook on a test payload in its real environment."""
 
-import asyncio
 import os
-import time
-from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from superagent.authoring.dependencies import package_table
+from superagent.authoring.dependencies import package_json_table
 from superagent.authoring.diagnostics import fix_for
 from superagent.authoring.dry_run import DryRunSession
-from superagent.authoring.generated import own_files
 from superagent.authoring.listing import all_handlers
 from superagent.core.console import Note, Output, Progress, activity
-from superagent.core.errors import ConfigError, SuperagentError
+from superagent.core.errors import SuperagentError
+from superagent.core.project import Project
+from superagent.core.text import JsonObject
 from superagent.documents import read_json
-from superagent.hooks.definitions import Action, Hook, Program, Request
+from superagent.hooks.definitions import Action, Handler, Hook, Program, Request
+from superagent.hooks.events import EventContext
 from superagent.hooks.fields import Fields
 from superagent.hooks.formats.native import read_event
-from superagent.system.storage import Stamp, stamp
+from superagent.hooks.hub import HookHub
+from superagent.system.processes import ProcessResult
 
 PAYLOAD = "test-payload.json"
-POLL_SECONDS = 0.2
-SOURCE_SUFFIXES = (".js", ".mjs", ".cjs", ".ts", ".py", ".sh", ".awk", ".go", ".rs", ".rb", ".toml")
 
 
-async def run_dev(bench: DryRunSession, name: str, payload_file: Path | None) -> None:
-    project, console = bench.hub.project, bench.hub.console
-    hook = bench.hub.load(name)
-    path = _payload_path(bench, hook, payload_file)
-    action, request = _choose(bench, hook, read_json(path) if path else {}, path or PAYLOAD)
-    request = request._replace(
-        on_stdout=lambda line: console.show(Output(line)), on_stderr=lambda line: console.show(Progress(line))
-    )
-    console.show(Note(f"$ {action} < {project.display(path) if path else 'an empty payload'}"))
-    streams = isinstance(action, Program) and action.mode != "worker"
-    with activity(console, f"hook {hook.name}"):
-        run = await bench.hub.runners.run(
-            action, request if streams else request._replace(on_stdout=None, on_stderr=None)
-        )
-    for notice in () if streams else (Progress(run.stderr), Output(run.stdout)):
-        if notice.text:
-            console.show(notice)
-    ending = f"{run.failure or f'exit {run.exit_code}'} · {run.seconds * 1000:,.0f} ms"
+async def run_dev(session: DryRunSession, name: str, payload_file: Path | None) -> None:
+    """Run the hook once and show its output. Raise SuperagentError unless it exits with 0."""
+    hub = session.hub
+    hook = hub.load(name)
+    path = _payload_path(hub.project, hook, payload_file)
+    if path:
+        payload = read_json(path)
+        payload_label = hub.project.display(path)
+    else:
+        payload = {}
+        payload_label = "an empty payload"
+    action, request = _choose_action(session, hook, payload, source=path or PAYLOAD)
+
+    hub.console.show(Note(f"$ {action} < {payload_label}"))
+    run = await _run_and_show(hub, hook, action, request)
+    outcome = run.failure or f"exit {run.exit_code}"
+    summary = f"{outcome} · {run.seconds * 1000:,.0f} ms"
     if run.exit_code != 0:
-        raise SuperagentError(f"{ending}\n{fix_for(run.failure, run.stderr)}".strip())
-    console.show(Output(ending))
+        raise SuperagentError(f"{summary}\n{fix_for(run.failure, run.stderr)}".strip())
+    hub.console.show(Output(summary))
 
 
-def _payload_path(bench: DryRunSession, hook: Hook, given: Path | None) -> Path | None:
+def resolve_payload_file(project: Project, path: Path) -> Path:
+    """Resolve `--payload` from the folder where the user started."""
+    return project.start / project.env.expanduser(path)
+
+
+def _payload_path(project: Project, hook: Hook, given: Path | None) -> Path | None:
     if given:
-        return bench.hub.project.start / given.expanduser()
-    return hook.folder / PAYLOAD if hook.folder and (hook.folder / PAYLOAD).exists() else None
+        return resolve_payload_file(project, given)
+    if hook.folder and (hook.folder / PAYLOAD).exists():
+        return hook.folder / PAYLOAD
+    return None
 
 
-def _choose(bench: DryRunSession, hook: Hook, payload: Any, source: Path | str) -> tuple[Action, Request]:
-    """The dev command. Without one, the handler or the tool that the payload is for."""
-    event = payload.get("event") if isinstance(payload, dict) else None
-    is_event = isinstance(event, str)
-    plain = Request(
-        "event" if is_event else "tool", str(event) if is_event else hook.name, payload, bench.host
-    )
-    if program := _dev_program(hook):
-        return replace(program, mode="process"), plain
-    every = all_handlers(hook)
-    if hook.tools and not (is_event and every):
-        return hook.tools[0].action, plain._replace(kind="tool", name=hook.tools[0].name)
-    if every and isinstance(payload, dict):
-        wanted = read_event(Fields(payload, source)) if is_event else every[0].event
-        occurrence = bench.occurrence(wanted, payload | {"event": wanted.value})
-        if not (handlers := [each for each in every if each.event is wanted]):
-            raise SuperagentError(f'Hook "{hook.name}" has no handler for {wanted}. Change it in {source}.')
-        handler = max(
-            handlers, key=lambda it: all(each.test(occurrence) for each in it.matches if each.by_name)
-        )
-        return handler.action, handler.dialect.request(handler, occurrence)
+async def _run_and_show(hub: HookHub, hook: Hook, action: Action, request: Request) -> ProcessResult:
+    def show_stdout(text: str) -> None:
+        hub.console.show(Output(text))
+
+    def show_stderr(text: str) -> None:
+        hub.console.show(Progress(text))
+
+    can_stream = isinstance(action, Program) and action.mode != "worker"
+    if can_stream:
+        request = request._replace(on_stdout=show_stdout, on_stderr=show_stderr)
+    with activity(hub.console, f"hook {hook.name}"):
+        run = await hub.runners.run(action, request)
+    if not can_stream:
+        if run.stderr:
+            show_stderr(run.stderr)
+        if run.stdout:
+            show_stdout(run.stdout)
+    return run
+
+
+def _choose_action(
+    session: DryRunSession, hook: Hook, payload: Any, source: Path | str
+) -> tuple[Action, Request]:
+    """Choose the dev command, or else the tool, handler or slash command that the payload is for."""
+    is_event = isinstance(payload, dict) and isinstance(payload.get("event"), str)
+    program = _dev_program(hook)
+    if program:
+        if is_event:
+            request = Request("event", payload["event"], payload, session.host)
+        else:
+            request = Request("tool", hook.name, payload, session.host)
+        return replace(program, mode="process"), request
+
+    has_handlers = bool(all_handlers(hook))
+    if hook.tools and not (is_event and has_handlers):
+        tool = hook.tools[0]
+        return tool.action, Request("tool", tool.name, payload, session.host)
+    if has_handlers and isinstance(payload, dict):
+        return _choose_handler(session, hook, payload, source)
     if hook.commands:
-        return hook.commands[0].action, Request("command", hook.commands[0].name, [], bench.host)
+        command = hook.commands[0]
+        return command.action, Request("command", command.name, [], session.host)
     raise SuperagentError(f'Hook "{hook.name}" has nothing to run. Add a "dev" command to its hook.json.')
 
 
+def _choose_handler(
+    session: DryRunSession, hook: Hook, payload: JsonObject, source: Path | str
+) -> tuple[Action, Request]:
+    """Choose the event's first handler whose name matchers fit, or else its first."""
+    handlers = all_handlers(hook)
+    event = handlers[0].event
+    if isinstance(payload.get("event"), str):
+        event = read_event(Fields(payload, source))
+    on_event = [handler for handler in handlers if handler.event is event]
+    if not on_event:
+        raise SuperagentError(f'Hook "{hook.name}" has no handler for {event}. Change it in {source}.')
+
+    context = session.event_context(event, payload | {"event": event.value})
+    matching = [handler for handler in on_event if _matches_by_name(handler, context)]
+    handler = (matching or on_event)[0]
+    return handler.action, handler.dialect.request(handler, context)
+
+
+def _matches_by_name(handler: Handler, context: EventContext) -> bool:
+    return all(predicate.test(context) for predicate in handler.matches if predicate.by_name)
+
+
 def _dev_program(hook: Hook) -> Program | None:
-    if not hook.folder or not (script := package_table(hook.folder, "scripts").text("dev", "")):
+    """Return the `dev` script of package.json, or else the manifest's `dev` command."""
+    if not hook.folder:
         return hook.dev
-    # What `npm run dev` would do, without its start-up time.
-    programs = (action for action in (hook.dev, *hook.actions) if isinstance(action, Program))
-    base = next(programs, Program(script, hook.folder, hook.folder, {}))
-    path = f"{hook.folder}/node_modules/.bin{os.pathsep}{base.env.get('PATH', '${PATH}')}"
+    script = package_json_table(hook.folder, "scripts").text("dev", "")
+    if not script:
+        return hook.dev
+
+    # Do what `npm run dev` would, without its start-up time, and with the settings of the hook's programs.
+    programs = [action for action in (hook.dev, *hook.actions) if isinstance(action, Program)]
+    base = programs[0] if programs else Program(script, cwd=hook.folder, hook_folder=hook.folder, env={})
+    inherited_path = base.env.get("PATH", "${PATH}")
+    path = f"{hook.folder}/node_modules/.bin{os.pathsep}{inherited_path}"
     return replace(base, command=script, cwd=hook.folder, env={**base.env, "PATH": path})
-
-
-async def watch_dev(bench: DryRunSession, name: str, payload_file: Path | None) -> None:
-    """Goes on until it is cancelled."""
-    console, source = bench.hub.console, bench.hub.find(name)
-    while True:
-        inputs = [source.path / PAYLOAD if source.path.is_dir() else source.path]
-        if payload_file:
-            inputs.append(bench.hub.project.start / payload_file.expanduser())
-        with suppress(ConfigError):
-            hook = bench.hub.load(name)
-            inputs += [*hook.configs, *hook.scripts]
-        before = _stamps(source.path, inputs)
-        try:
-            await run_dev(bench, name, payload_file)
-        except SuperagentError as error:
-            console.show(Note(str(error), "error"))
-        # An edit made during the run counts, but not a log or a cache that the run wrote.
-        edited = {
-            path: old for path, old in before.items() if path in inputs or path.suffix in SOURCE_SUFFIXES
-        }
-        known = _stamps(source.path, inputs) | edited
-        console.show(Note("Waiting for a change. Ctrl+C ends it."))
-        while (current := _stamps(source.path, inputs)) == known:
-            await asyncio.sleep(POLL_SECONDS)
-        while current != known:  # An editor may save in several steps.
-            await asyncio.sleep(POLL_SECONDS / 2)
-            known, current = current, _stamps(source.path, inputs)
-        console.show(Note(f"── {time.strftime('%H:%M:%S')}"))
-
-
-def _stamps(folder: Path, inputs: list[Path]) -> dict[Path, Stamp]:
-    return {path: found for path in (*inputs, *_files(folder)) if (found := stamp(path))}
-
-
-def _files(folder: Path) -> Iterator[Path]:
-    for path in own_files(folder):
-        is_hidden = any(part[0] == "." for part in path.relative_to(folder).parts)
-        if not is_hidden and not path.name.endswith(("~", ".log")):
-            yield path

@@ -6,43 +6,29 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple, cast
 
 from superagent.authoring.diagnostics import has_crashed
+from superagent.authoring.payloads import NAME_FIELDS, complete_fields
 from superagent.core.errors import SuperagentError, did_you_mean
 from superagent.core.host import Host
-from superagent.core.text import JsonObject
+from superagent.core.text import JsonObject, join_lines
 from superagent.documents.schemas import argument_problem
 from superagent.hooks.definitions import Action, Handler, Hook, Request
 from superagent.hooks.engine.engine import Engine
 from superagent.hooks.engine.journal import Journal, mask
 from superagent.hooks.engine.selection import Selector
 from superagent.hooks.engine.verdicts import HandlerResult
-from superagent.hooks.event_table import Event
-from superagent.hooks.events import EventContext
+from superagent.hooks.event_table import EVENTS, Event
+from superagent.hooks.events import EventContext, Verdict
 from superagent.hooks.hub import HookHub
 from superagent.hooks.naming import api_name
 from superagent.hooks.programs import secrets_of
 from superagent.hooks.replies import missing_script
+from superagent.hooks.runners.python import PythonClass
 from superagent.shell.words import split_words
 from superagent.system.processes import ProcessResult
 
 NO_DECISION = "none"
 # How a shell reports a program that it cannot run or find, or that aborted, was killed or faulted.
 _CRASH_CODES = (126, 127, 134, 137, 139)
-
-_TOOL: JsonObject = {"toolName": "bash", "args": {}}
-_COMMAND: JsonObject = {"command": "/help", "name": "help", "args": ""}
-# What a payload is given where it leaves a field out.
-DEFAULT_FIELDS: dict[Event, JsonObject] = {
-    Event.PRE_TOOL: _TOOL,
-    Event.POST_TOOL: _TOOL | {"result": "", "isError": False},
-    Event.PRE_COMMAND: _COMMAND,
-    Event.POST_COMMAND: _COMMAND,
-    Event.USER_PROMPT: {"prompt": "", "source": "user"},
-    Event.STOP: {"response": "", "stopHookActive": False},
-    Event.SESSION_START: {"source": "startup"},
-    Event.SESSION_END: {"reason": "exit"},
-    Event.PRE_COMPACT: {"trigger": "manual"},
-    Event.NOTIFICATION: {"message": ""},
-}
 
 
 class DryRunInput(NamedTuple):
@@ -60,118 +46,173 @@ class DryRunResult(NamedTuple):
     exit_code: int | None = None  # None when nothing ran to its end.
     failure: str = ""  # Why it could not run.
     skipped: str = ""  # Why no handler was started.
+    failed_by_exit_code: bool = False  # The failure is that a handler exited with a code that means one.
+
+
+class HandlerGroup(NamedTuple):
+    """The handlers that run together for one event."""
+
+    subagent: str  # Empty for the hook's own handlers.
+    handlers: list[Handler]
 
 
 @dataclass(frozen=True)
 class DryRunSession:
-    """What a hook is tried in. Each tool and command of the session stands with its other names."""
+    """The parts of a session that a dry run needs."""
 
     hub: HookHub
     host: Host
-    tools: Sequence[tuple[str, ...]]
-    commands: Sequence[tuple[str, ...]]
+    tools: Sequence[tuple[str, ...]]  # Each tool's name, followed by its aliases.
+    commands: Sequence[tuple[str, ...]]  # Likewise.
 
-    def occurrence(self, event: Event, given: JsonObject) -> EventContext:
-        fields = DEFAULT_FIELDS[event] | _command_fields(event, given) | given
-        names: tuple[str, ...] = ()
-        for key, known in (("toolName", self.tools), ("name", self.commands)):
-            if key in DEFAULT_FIELDS[event]:
-                names = next((each for each in known if fields[key] in each), (str(fields[key]),))
-        return EventContext(event, fields, self.hub.project, self.host, names)
+    def event_context(self, event: Event, given: JsonObject) -> EventContext:
+        """Build an event from a test payload, with defaults for the fields that it leaves out."""
+        fields = complete_fields(event, given)
+        return EventContext(event, fields, self.hub.project, self.host, self._subject_names(event, fields))
 
-
-def _command_fields(event: Event, given: JsonObject) -> JsonObject:
-    """A command's line and its parts each follow from the other."""
-    if DEFAULT_FIELDS[event] is not _COMMAND:
-        return {}
-    line = str(given.get("command") or f"/{given.get('name', 'help')} {given.get('args', '')}").strip()
-    name, _, args = line.removeprefix("/").partition(" ")
-    return {"command": line, "name": name, "args": args.strip()}
-
-
-async def try_input(bench: DryRunSession, hook: Hook, given: DryRunInput) -> DryRunResult:
-    """Raises SuperagentError when the hook offers nothing that takes this input."""
-    run = {"tool": _try_tool, "command": _try_command, "event": _try_event}[given.kind]
-    return DryRunResult(
-        *mask(list(await run(bench, hook, given)), secrets_of(hook.actions, bench.hub.project.env))
-    )
+    def _subject_names(self, event: Event, fields: JsonObject) -> tuple[str, ...]:
+        subject = EVENTS[event].subject
+        if not subject:
+            return ()
+        name = fields[NAME_FIELDS[subject]]
+        known = self.tools if subject == "tool" else self.commands
+        for names in known:
+            if name in names:
+                return names
+        return (str(name),)
 
 
-async def _try_tool(bench: DryRunSession, hook: Hook, given: DryRunInput) -> DryRunResult:
-    tools = {name: tool for tool in hook.tools for name in (api_name(tool.name), tool.name)}
-    if (tool := tools.get(given.name)) is None:
+async def dry_run(session: DryRunSession, hook: Hook, given: DryRunInput) -> DryRunResult:
+    """Run the input, and mask the hook's secrets in the result.
+
+    Raise SuperagentError if the hook offers nothing that takes this input.
+    """
+    if given.kind == "tool":
+        result = await _run_tool(session, hook, given)
+    elif given.kind == "command":
+        result = await _run_command(session, hook, given)
+    else:
+        result = await _run_event(session, hook, given)
+    secrets = secrets_of(hook.actions, session.hub.project.env)
+    return DryRunResult(*mask(list(result), secrets))
+
+
+async def _run_tool(session: DryRunSession, hook: Hook, given: DryRunInput) -> DryRunResult:
+    tools = {}
+    for tool in hook.tools:
+        tools[api_name(tool.name)] = tool
+        tools[tool.name] = tool
+    if given.name not in tools:
         raise SuperagentError(f'The hook has no tool "{given.name}".{did_you_mean(given.name, tools)}')
-    if problem := argument_problem(tool.parameters, given.input):
+    tool = tools[given.name]
+    problem = argument_problem(tool.parameters, given.input)
+    if problem:
         raise SuperagentError(f"The arguments do not fit the tool's parameters. {problem}")
-    return await _run(bench, tool.action, Request("tool", tool.name, given.input, bench.host))
+    return await _run_action(session, tool.action, Request("tool", tool.name, given.input, session.host))
 
 
-async def _try_command(bench: DryRunSession, hook: Hook, given: DryRunInput) -> DryRunResult:
-    commands = {name: command for command in hook.commands for name in (command.name, *command.aliases)}
-    if (command := commands.get(given.name.removeprefix(f"{hook.name}:"))) is None:
+async def _run_command(session: DryRunSession, hook: Hook, given: DryRunInput) -> DryRunResult:
+    commands = {}
+    for command in hook.commands:
+        for name in (command.name, *command.aliases):
+            commands[name] = command
+    name = given.name.removeprefix(f"{hook.name}:")
+    if name not in commands:
         raise SuperagentError(f"The hook has no command /{given.name}.{did_you_mean(given.name, commands)}")
-    request = Request("command", command.name, split_words(given.input), bench.host, given.input)
-    return await _run(bench, command.action, request)
+    command = commands[name]
+    request = Request("command", command.name, split_words(given.input), session.host, text=given.input)
+    return await _run_action(session, command.action, request)
 
 
-async def _run(bench: DryRunSession, action: Action, request: Request) -> DryRunResult:
-    run = await bench.hub.runners.run(action, request)
-    failure = f"it {run.failure}" if run.failure else _crash(action, run)
+async def _run_action(session: DryRunSession, action: Action, request: Request) -> DryRunResult:
+    run = await session.hub.runners.run(action, request)
+    failure = f"it {run.failure}" if run.failure else _describe_crash(action, run)
     return DryRunResult(stdout=run.stdout, stderr=run.stderr, exit_code=run.exit_code, failure=failure)
 
 
-def _crash(action: Action, run: ProcessResult) -> str:
-    """An interpreter's own exit code can look like a refusal."""
+def _describe_crash(action: Action, run: ProcessResult) -> str:
+    """Return "" unless the program crashed. An interpreter's own exit code can look like a denial."""
     if not run.exit_code:
         return ""
-    if failure := missing_script(action, run):
+    failure = missing_script(action, run)
+    if failure:
         return failure
-    crashed = run.exit_code < 0 or run.exit_code in _CRASH_CODES or has_crashed(run.stderr)
-    return f"it crashed with code {run.exit_code}" if crashed else ""
+    if run.exit_code < 0 or run.exit_code in _CRASH_CODES or has_crashed(run.stderr):
+        return f"it crashed with code {run.exit_code}"
+    return ""
 
 
-def handlers_for(hook: Hook, event: Event, subagent: str = "") -> tuple[str, list[Handler]]:
-    """The handlers that run together, after the name of the sub-agent that they belong to, if any."""
-    groups = {"": hook.handlers} | {agent.name: agent.handlers for agent in hook.agents}
-    if subagent not in groups:
-        raise SuperagentError(f'The hook has no sub-agent "{subagent}".{did_you_mean(subagent, groups)}')
-    on_event = {name: [each for each in group if each.event is event] for name, group in groups.items()}
-    match [subagent] if subagent or on_event[""] else [name for name in on_event if on_event[name]]:
-        case [name] if on_event[name]:
-            return name, on_event[name]
-        case [_, _, *_] as names:
-            raise SuperagentError(
-                f'The sub-agents {", ".join(names)} each handle {event}. Name one in the case\'s "subagent".'
-            )
-    raise SuperagentError(f"The hook has no handler for {event}.")
+def handlers_for(hook: Hook, event: Event, subagent: str = "") -> HandlerGroup:
+    """Choose the named sub-agent's handlers, or else the hook's own, or else the one sub-agent's with any."""
+    owners = {"": hook.handlers} | {agent.name: agent.handlers for agent in hook.agents}
+    if subagent not in owners:
+        raise SuperagentError(f'The hook has no sub-agent "{subagent}".{did_you_mean(subagent, owners)}')
+
+    groups = {}
+    for owner, handlers in owners.items():
+        on_event = [handler for handler in handlers if handler.event is event]
+        if on_event:
+            groups[owner] = HandlerGroup(owner, on_event)
+
+    if subagent in groups:
+        return groups[subagent]
+    if subagent or not groups:
+        raise SuperagentError(f"The hook has no handler for {event}.")
+    if len(groups) > 1:
+        raise SuperagentError(
+            f'The sub-agents {", ".join(groups)} each handle {event}. Name one in the case\'s "subagent".'
+        )
+    [group] = groups.values()
+    return group
 
 
-async def _try_event(bench: DryRunSession, hook: Hook, given: DryRunInput) -> DryRunResult:
-    occurrence = bench.occurrence(Event(given.name), given.input)
-    subagent, handlers = handlers_for(hook, occurrence.event, given.subagent)
-    if subagent:
-        occurrence = replace(occurrence, host=cast(Host, _AsSubagent(bench.host, subagent)))
-    skips = _Skips(occurrence.project, bench.hub.console)
-    engine = _Rehearsal(bench.hub, skips)
-    verdict = await engine.fire(Selector(handlers, skips), occurrence)
-    for unwaited in engine.unwaited:
-        await engine.ask(*unwaited)
-    if not (answers := engine.answers):
+async def _run_event(session: DryRunSession, hook: Hook, given: DryRunInput) -> DryRunResult:
+    context = session.event_context(Event(given.name), given.input)
+    group = handlers_for(hook, context.event, given.subagent)
+    if group.subagent:
+        host = cast(Host, _SubagentHost(session.host, group.subagent))
+        context = replace(context, host=host)
+
+    skips = _SkipRecorder(context.project, session.hub.console)
+    engine = _DryRunEngine(session.hub, skips)
+    verdict = await engine.fire(Selector(group.handlers, skips), context)
+    await engine.run_async_handlers()
+    if not engine.results:
         return DryRunResult(skipped="; ".join(dict.fromkeys(skips.reasons)))
-    runs = [answer.run for answer in answers]
-    failures = (each.reply.failure or _crash(each.handler.action, each.run) for each in answers)
-    return DryRunResult(
-        verdict.decision or NO_DECISION,
-        "\n".join(each.reply.reason for each in answers if each.decision == verdict.decision).strip(),
-        "\n".join(filter(None, (run.stdout.rstrip() for run in runs))),
-        "\n".join(filter(None, (run.stderr.rstrip() for run in runs))),
-        next((run.exit_code for run in runs if run.exit_code != 0), 0),
-        next(filter(None, failures), ""),
+    return _combine(verdict, engine.results)
+
+
+def _combine(verdict: Verdict, results: list[HandlerResult]) -> DryRunResult:
+    """Merge the handlers' results. The first non-zero exit code and the first failure count."""
+    reasons = [result.reply.reason for result in results if result.decision == verdict.decision]
+    exit_codes = [result.run.exit_code for result in results if result.run.exit_code != 0]
+    combined = DryRunResult(
+        decision=verdict.decision or NO_DECISION,
+        reason="\n".join(reasons).strip(),
+        stdout=join_lines(*(result.run.stdout.rstrip() for result in results)),
+        stderr=join_lines(*(result.run.stderr.rstrip() for result in results)),
+        exit_code=exit_codes[0] if exit_codes else 0,
     )
+    for result in results:
+        failure = result.reply.full_failure or _describe_crash(result.handler.action, result.run)
+        if failure:
+            return combined._replace(failure=failure, failed_by_exit_code=_failed_by_exit_code(result))
+    return combined
+
+
+def _failed_by_exit_code(result: HandlerResult) -> bool:
+    action = result.handler.action
+    exit_code = result.run.exit_code or 0
+    if not result.reply.failure or exit_code <= 0:
+        return False
+    if isinstance(action, PythonClass):  # Its failure is an exception.
+        return False
+    # Some formats report a missing script in place of the exit code.
+    return result.reply.failure != missing_script(action, result.run)
 
 
 @dataclass(frozen=True)
-class _AsSubagent:
+class _SubagentHost:
     """The session's host, under a sub-agent's name."""
 
     host: Host
@@ -181,27 +222,35 @@ class _AsSubagent:
         return getattr(self.host, name)
 
 
-class _Skips(Journal):
+class _SkipRecorder(Journal):
+    """Keeps the reasons why handlers were skipped, instead of writing them."""
+
     reasons: tuple[str, ...] = ()
 
-    def skipped(self, occurrence: EventContext, skips: str) -> None:
-        self.reasons += tuple(why for _, _, why in json.loads(f"[{skips}]"))
+    def skipped(self, context: EventContext, skips: str) -> None:
+        for _hook, _handler, reason in json.loads(f"[{skips}]"):
+            self.reasons += (reason,)
 
 
-class _Rehearsal(Engine):
-    """The real order and merging, with each answer kept here."""
+class _DryRunEngine(Engine):
+    """Orders and merges as the real engine does, but keeps each result instead of journalling it."""
 
-    def __init__(self, real: HookHub, journal: Journal) -> None:
-        super().__init__(real.runners, journal, real.console)
-        self.answers: list[HandlerResult] = []
-        self.unwaited: list[tuple[Handler, EventContext]] = []
+    def __init__(self, hub: HookHub, journal: Journal) -> None:
+        super().__init__(hub.runners, journal, hub.console)
+        self.results: list[HandlerResult] = []
+        self._async_handlers: list[tuple[Handler, EventContext]] = []
 
-    async def ask(self, handler: Handler, occurrence: EventContext) -> HandlerResult:
-        self.answers.append(answer := await super().ask(handler, occurrence))
-        return answer
+    async def ask(self, handler: Handler, context: EventContext) -> HandlerResult:
+        result = await super().ask(handler, context)
+        self.results.append(result)
+        return result
 
-    def start_in_background(self, handler: Handler, occurrence: EventContext) -> None:
-        self.unwaited.append((handler, occurrence))
+    def start_in_background(self, handler: Handler, context: EventContext) -> None:
+        self._async_handlers.append((handler, context))
 
-    def record(self, answer: HandlerResult) -> None:
-        """A trial stays out of the journal, which tells what really happened."""
+    async def run_async_handlers(self) -> None:
+        for handler, context in self._async_handlers:
+            await self.ask(handler, context)
+
+    def record(self, result: HandlerResult) -> None:
+        """Do nothing, since the journal is for real runs only."""

@@ -3,26 +3,49 @@
 import os
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 VENV = ".venv"
-CACHES = ("node_modules", VENV, "__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache")
-# By the file that marks a compiled hook: its compiler, and where its build goes.
-TOOLCHAINS = {"go.mod": ("go", "build"), "Cargo.toml": ("cargo", "target")}
-NEVER_SHIPPED = (*CACHES, *(built for _, built in TOOLCHAINS.values()))
+NODE_MODULES = "node_modules"
+CACHES = (NODE_MODULES, VENV, "__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache")
+
+
+class Toolchain(NamedTuple):
+    marker: str  # The file that shows that a hook is built with it.
+    compiler: str
+    build_folder: str
+
+
+TOOLCHAINS = (
+    Toolchain(marker="go.mod", compiler="go", build_folder="build"),
+    Toolchain(marker="Cargo.toml", compiler="cargo", build_folder="target"),
+)
+NEVER_SHIPPED = (*CACHES, *(toolchain.build_folder for toolchain in TOOLCHAINS))
+
+
+def toolchains_of(folder: Path) -> list[Toolchain]:
+    return [toolchain for toolchain in TOOLCHAINS if (folder / toolchain.marker).exists()]
 
 
 def generated_in(folder: Path) -> list[str]:
-    """In any other place than beside its marker, a folder named `build` may be somebody's work."""
-    return [*CACHES, *(built for marker, (_, built) in TOOLCHAINS.items() if (folder / marker).exists())]
+    """Return the names that count as generated in this folder."""
+    # Without a toolchain's marker beside it, a folder named `build` may be somebody's work.
+    build_folders = [toolchain.build_folder for toolchain in toolchains_of(folder)]
+    return [*CACHES, *build_folders]
 
 
 def ignore_patterns(folder: Path) -> list[str]:
-    """As git reads them."""
-    return [f"{name}/" if name in CACHES else f"/{name}/" for name in generated_in(folder)]
+    """Return gitignore patterns for caches at any depth, and for build folders at the top."""
+    patterns = [f"{name}/" for name in CACHES]
+    patterns += [f"/{toolchain.build_folder}/" for toolchain in toolchains_of(folder)]
+    return patterns
 
 
-def own_files(folder: Path) -> Iterator[Path]:
-    for parent, folders, names in os.walk(folder):
-        left_out = (".git", *generated_in(Path(parent)))
-        folders[:] = [name for name in folders if name not in left_out]
-        yield from (Path(parent, name) for name in names if name != ".git")
+def source_files(folder: Path) -> Iterator[Path]:
+    """Yield every file below the folder that is neither generated nor git's own."""
+    for parent, subfolders, names in os.walk(folder):
+        skipped = (".git", *generated_in(Path(parent)))
+        subfolders[:] = [name for name in subfolders if name not in skipped]
+        for name in names:
+            if name != ".git":
+                yield Path(parent, name)

@@ -1,10 +1,11 @@
 """Every hook of every format, with where it lives and which agents run it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from superagent.authoring.listing import HookStatus, list_hooks_with_status, offers_in_brief
+from superagent.authoring.listing import HookStatus, describe_offers, event_names, list_hooks_with_status
+from superagent.core.project import Project
 from superagent.documents import read_yaml
 from superagent.export.outdated import Gap
 from superagent.export.record import Export, exported_names, read_exports, yaml_entry
@@ -20,36 +21,68 @@ class Item(NamedTuple):
     state: str
     agents: list[str]
     offers: str
-    script: Path | None = None  # Of an entry in agents.yaml, where each entry is a hook to its user.
+    script: Path | None = None  # Only for an entry of agents.yaml.
     remarks: tuple[str, ...] = ()
     gaps: tuple[Gap, ...] = ()
 
 
 def inventory(hub: HookHub) -> list[Item]:
-    exports = read_exports(hub.project)
-    names = {agent: exported_names(hub, export) for agent, export in exports.items()}
+    """List the hooks. Each entry of agents.yaml is an item, since its user thinks of it as a hook."""
+    all_exports = read_exports(hub.project)
+    names_by_agent = {agent: exported_names(hub, export) for agent, export in all_exports.items()}
     items: list[Item] = []
-    for found in list_hooks_with_status(hub):
-        items += _items(found, {each: exports[each] for each in sorted(names) if found.name in names[each]})
+    for status in list_hooks_with_status(hub):
+        agents = sorted(agent for agent, names in names_by_agent.items() if status.name in names)
+        hook = status.hook
+        if status.name == agents_yaml.HOOK and hook and hook.handlers and not status.problem:
+            exports = {agent: all_exports[agent] for agent in agents}
+            items += _yaml_items(hub.project, status, hook.handlers, exports)
+        else:
+            items.append(_hook_item(status, agents))
     return items
 
 
-def _items(found: HookStatus, exports: dict[str, Export]) -> Iterator[Item]:
-    if found.name == agents_yaml.HOOK and found.hook and found.hook.handlers and not found.problem:
-        yield from _entries(found, found.hook.handlers, exports)
-        return
-    scope = "user" if activation.is_home_file(found.name) else "project"
-    offers = offers_in_brief(found.hook) if found.hook else ""
-    yield Item(found.name, scope, found.state, [*exports], offers, None, found.remarks, found.gaps)
+def _hook_item(status: HookStatus, agents: list[str]) -> Item:
+    return Item(
+        name=status.name,
+        scope="user" if activation.is_home_file(status.name) else "project",
+        state=status.state,
+        agents=agents,
+        offers=describe_offers(status.hook),
+        remarks=status.remarks,
+        gaps=status.gaps,
+    )
 
 
-def _entries(found: HookStatus, handlers: tuple[Handler, ...], exports: dict[str, Export]) -> Iterator[Item]:
-    users_file = agents_yaml.layers()[0]
-    users = (read_yaml(users_file) or {}).get("hooks") or {} if users_file.exists() else {}
-    for name, action in {handler.name: handler.action for handler in handlers}.items():
-        events = dict.fromkeys(handler.event for handler in handlers if handler.name == name)
-        scope = "user" if name in map(str, users) else "system"
-        script = action.scripts[0] if isinstance(action, Program) else None
-        agents = [agent for agent, export in exports.items() if export.includes(yaml_entry(name))]
-        offers, gaps = f"events: {', '.join(events)}", tuple(gap for gap in found.gaps if gap.part == name)
-        yield Item(name, scope, found.state, agents, offers, script, found.remarks, gaps)
+def _yaml_items(
+    project: Project, status: HookStatus, handlers: Sequence[Handler], exports: dict[str, Export]
+) -> Iterator[Item]:
+    user_entries = _user_entry_names(project)
+    handlers_by_entry: dict[str, list[Handler]] = {}
+    for handler in handlers:
+        handlers_by_entry.setdefault(handler.name, []).append(handler)
+
+    for name, entry_handlers in handlers_by_entry.items():
+        action = entry_handlers[-1].action
+        script = None
+        if isinstance(action, Program):
+            script = action.scripts[0]
+        yield Item(
+            name=name,
+            scope="user" if name in user_entries else "system",
+            state=status.state,
+            agents=[agent for agent, export in exports.items() if export.includes(yaml_entry(name))],
+            offers=f"events: {', '.join(event_names(entry_handlers))}",
+            script=script,
+            remarks=status.remarks,
+            gaps=tuple(gap for gap in status.gaps if gap.part == name),
+        )
+
+
+def _user_entry_names(project: Project) -> set[str]:
+    """Return the entries of the user's agents.yaml, as opposed to the system's."""
+    user_file = agents_yaml.layers(project.env)[0]
+    if not user_file.exists():
+        return set()
+    document = read_yaml(user_file) or {}
+    return {str(name) for name in document.get("hooks") or {}}

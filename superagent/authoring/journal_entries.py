@@ -2,12 +2,14 @@
 
 import asyncio
 import os
-from collections.abc import AsyncIterator, Iterable, Iterator
-from contextlib import ExitStack, suppress
+from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
+from contextlib import suppress
 from typing import IO, Any, NamedTuple
 
+from superagent.authoring.diagnostics import has_crashed
 from superagent.core.text import JsonObject
 from superagent.hooks.engine.journal import Journal, parse_line
+from superagent.hooks.event_table import COMMAND_EVENTS
 
 POLL_SECONDS = 0.1
 
@@ -20,7 +22,7 @@ class JournalEntry(NamedTuple):
     name: str
     event: str
     subject: str  # The tool or command that the event is about.
-    runs: str
+    runs: str  # The command line, or other action, that ran.
     input: Any
     stdout: str
     stderr: str
@@ -29,78 +31,115 @@ class JournalEntry(NamedTuple):
     reason: str
     failure: str
     ms: float
-    stored: JsonObject
+    stored: JsonObject  # The entry as the journal holds it.
 
     @property
     def title(self) -> str:
         """What was called, such as `pre_tool bash` or `/todos`."""
         if self.kind == "command":
             return f"/{self.name}"
-        return f"tool {self.name}" if self.kind == "tool" else f"{self.event} {self.subject}".strip()
+        if self.kind == "tool":
+            return f"tool {self.name}"
+        return f"{self.event} {self.subject}".strip()
 
     @property
-    def is_about_ih(self) -> bool:
-        """A handler saw a `/ih` line and let it be. Looking at the journal adds such entries."""
-        is_quiet = not (self.decision or self.failure or self.exit_code)
-        return self.event.endswith("_command") and self.subject == "ih" and is_quiet
+    def label(self) -> str:
+        """The hook's name, with the handler's where that differs."""
+        if self.event and self.name != self.hook:
+            return f"{self.hook} ({self.name})"
+        return self.hook
 
     @property
-    def handler(self) -> str:
-        return f"{self.hook} ({self.name})" if self.event and self.name != self.hook else self.hook
+    def is_skip(self) -> bool:
+        return self.kind == "skipped"
+
+    @property
+    def has_failed(self) -> bool:
+        if self.failure:
+            return True
+        if not self.exit_code:
+            return False
+        # A handler's exit code may be its way to deny.
+        return not self.event or has_crashed(self.stderr)
+
+    @property
+    def is_ih_noise(self) -> bool:
+        """Whether a handler only let an `/ih` line through. Looking at the journal adds such entries."""
+        if self.decision or self.failure or self.exit_code:
+            return False
+        return self.event in COMMAND_EVENTS and self.subject == "ih"
 
 
 def read_entries(stored: Iterable[JsonObject]) -> Iterator[JournalEntry]:
-    """A damaged entry is left out."""
-    for each in stored:
+    """Turn stored entries into records, leaving out those that are damaged."""
+    for document in stored:
         with suppress(KeyError, TypeError, ValueError):
-            yield _entry(each)
+            yield _read_entry(document)
 
 
-def _entry(stored: JsonObject) -> JournalEntry:
+def _read_entry(stored: JsonObject) -> JournalEntry:
     def text(key: str) -> str:
         return str(stored.get(key) or "")
 
     given = stored.get("input")
-    payload = given if isinstance(given, dict) and text("event") else {}
+    subject = text("subject")
+    if not subject and text("event") and isinstance(given, dict):
+        subject = str(given.get("toolName") or given.get("name") or "")
     return JournalEntry(
-        str(stored["id"]),
-        float(stored["time"]),
-        str(stored["kind"]),
-        str(stored["hook"]),
-        text("name"),
-        text("event"),
-        text("subject") or str(payload.get("toolName") or payload.get("name") or ""),
-        text("runs"),
-        given,
-        text("stdout"),
-        text("stderr"),
-        stored.get("exit"),
-        text("decision"),
-        text("reason"),
-        text("failure"),
-        float(stored.get("ms", 0)),
-        stored,
+        id=str(stored["id"]),
+        time=float(stored["time"]),
+        kind=str(stored["kind"]),
+        hook=str(stored["hook"]),
+        name=text("name"),
+        event=text("event"),
+        subject=subject,
+        runs=text("runs"),
+        input=given,
+        stdout=text("stdout"),
+        stderr=text("stderr"),
+        exit_code=stored.get("exit"),
+        decision=text("decision"),
+        reason=text("reason"),
+        failure=text("failure"),
+        ms=float(stored.get("ms", 0)),
+        stored=stored,
     )
 
 
+def without_ih_noise(entries: Sequence[JournalEntry]) -> Sequence[JournalEntry]:
+    """Leave out the entries that `/ih` itself caused, unless there are no others."""
+    others = [entry for entry in entries if not entry.is_ih_noise]
+    return others or entries
+
+
 async def follow(journal: Journal) -> AsyncIterator[list[JournalEntry]]:
-    """First all that the journal holds, then each batch that is added, across rotations."""
-    lines: list[bytes] = []
+    """Yield all that the journal holds, then each batch that is added, across rotations."""
+    pending: list[bytes] = []
     with suppress(FileNotFoundError):
-        lines = journal.older_path.read_bytes().splitlines()
+        pending = journal.older_path.read_bytes().splitlines()
     while True:
-        with ExitStack() as stack:
-            file = None
-            with suppress(FileNotFoundError):
-                file = stack.enter_context(journal.path.open("rb"))
-            current = True
-            while current:
-                # Asked before the read, so that a rotated file is read to its end.
-                current = file is not None and _is_current(file, journal)
-                lines += _whole_lines(file) if file else []
-                yield list(read_entries(each for line in lines for each in parse_line(line)))
-                lines = []
+        try:
+            file = journal.path.open("rb")
+        except FileNotFoundError:
+            yield _parse_lines(pending)
+            pending = []
+            await asyncio.sleep(POLL_SECONDS)
+            continue
+        with file:
+            is_rotated = False
+            while not is_rotated:
+                # This is checked before the read, so that a rotated file is read to its end.
+                is_rotated = not _is_current(file, journal)
+                yield _parse_lines(pending + _read_whole_lines(file))
+                pending = []
                 await asyncio.sleep(POLL_SECONDS)
+
+
+def _parse_lines(lines: list[bytes]) -> list[JournalEntry]:
+    entries: list[JournalEntry] = []
+    for line in lines:
+        entries += read_entries(parse_line(line))
+    return entries
 
 
 def _is_current(file: IO[bytes], journal: Journal) -> bool:
@@ -110,7 +149,8 @@ def _is_current(file: IO[bytes], journal: Journal) -> bool:
         return False
 
 
-def _whole_lines(file: IO[bytes]) -> list[bytes]:
+def _read_whole_lines(file: IO[bytes]) -> list[bytes]:
+    """Read to the last line end, and leave an unfinished line for the next read."""
     *lines, unfinished = file.read().split(b"\n")
     file.seek(-len(unfinished), os.SEEK_CUR)
     return lines

@@ -13,133 +13,195 @@ from superagent.hooks.formats import native
 from superagent.hooks.hub import HookHub
 from superagent.hooks.loading.lock_file import LockEntry, read_lock
 
+MAX_LISTED_SKILLS = 5
+
+_REQUIRED_DOCS = {
+    "README.md": "Add one that says what the hook does.",
+    "CHANGELOG.md": "Add one that lists its versions.",
+}
+
 
 @dataclass(frozen=True)
 class HookStatus:
     name: str
-    source: Source | None  # None for a hook that is gone, or not installed yet.
-    hook: Hook | None
-    active: bool
     state: str
-    problem: str  # Why it cannot be loaded.
-    warnings: tuple[str, ...]
-    gaps: tuple[Gap, ...] = ()  # No fault of the hook's own.
+    active: bool = False
+    source: Source | None = None  # None for a hook that is gone, or not installed yet.
+    hook: Hook | None = None
+    problem: str = ""  # Why it cannot be loaded.
+    warnings: tuple[str, ...] = ()
+    gaps: tuple[Gap, ...] = ()  # Where its exports are out of date, which is not the hook's fault.
 
     @property
     def remarks(self) -> tuple[str, ...]:
-        return (self.problem, *self.warnings) if self.problem else self.warnings
+        """The problem, if there is one, followed by the warnings."""
+        if self.problem:
+            return (self.problem, *self.warnings)
+        return self.warnings
 
 
 def list_hooks_with_status(hub: HookHub) -> list[HookStatus]:
+    """Return every hook that is on disk, activated, required or locked, sorted by name."""
     names = hub.sources.keys() | hub.activated | hub.states.keys()
-    gaps = export_gaps(hub)
-    found = [_found(hub, name, tuple(gap for gap in gaps if gap.hook == name)) for name in names]
+    all_gaps = export_gaps(hub)
+    statuses = []
+    for name in names:
+        gaps = tuple(gap for gap in all_gaps if gap.hook == name)
+        statuses.append(_status(hub, name, gaps))
     for name in locked_hooks(hub.project).keys() - names:
-        advice = f'Hook "{name}" is in hooks.lock, but it is not installed. Run: superagent ih sync'
-        found.append(HookStatus(name, None, None, False, "not installed", "", (advice,)))
-    return sorted(found, key=lambda each: each.name)
+        warning = f'Hook "{name}" is in hooks.lock, but it is not installed. Run: superagent ih sync'
+        statuses.append(HookStatus(name, state="not installed", warnings=(warning,)))
+    return sorted(statuses, key=lambda status: status.name)
 
 
 def locked_hooks(project: Project) -> dict[str, LockEntry]:
+    """Return the lock file's entries, or none if it cannot be read."""
     try:
         return read_lock(project)
     except ConfigError:  # The loader reports it.
         return {}
 
 
-def _found(hub: HookHub, name: str, gaps: tuple[Gap, ...]) -> HookStatus:
-    source, loaded = hub.sources.get(name), hub.states.get(name)
-    active = bool(loaded and loaded.active) or name in hub.activated
-    hook, problem = (loaded.hook, loaded.problem) if loaded else (None, "")
+def _status(hub: HookHub, name: str, gaps: tuple[Gap, ...]) -> HookStatus:
+    source = hub.sources.get(name)
+    loaded = hub.states.get(name)
+    active = name in hub.activated
+    hook = None
+    problem = ""
+    if loaded:
+        active = active or loaded.active
+        hook = loaded.hook
+        problem = loaded.problem
     if source and not hook:
         try:
             hook = hub.load(name)
         except ConfigError as error:
             problem = problem or str(error)
-    is_unmet = loaded and not loaded.active
-    marks = {
-        "active" if active else "inactive": True,
-        "pinned": hub.is_pinned(name),
-        "gone": active and not source,
-        "changed" if loaded and loaded.held else "broken": source and problem and not is_unmet,
-        "required": is_unmet,
-    }
-    collisions = [message for owner, message in hub.offers.collisions if owner == name]
-    warnings = (
-        *(hook.warnings if hook else ()),
-        *collisions,
-        *(missing_docs(source) if source and hook else ()),
+    return HookStatus(
+        name=name,
+        state=_describe_state(hub, name, active=active, has_problem=bool(problem)),
+        active=active,
+        source=source,
+        hook=hook,
+        problem=problem,
+        warnings=_warnings(hub, name, hook),
+        gaps=gaps,
     )
-    state = ", ".join(mark for mark, holds in marks.items() if holds)
-    return HookStatus(name, source, hook, active, state, problem, warnings, gaps)
 
 
-def missing_docs(source: Source) -> list[str]:
+def _describe_state(hub: HookHub, name: str, *, active: bool, has_problem: bool) -> str:
+    exists = name in hub.sources
+    loaded = hub.states.get(name)
+    words = ["active" if active else "inactive"]
+    if hub.is_pinned(name):
+        words.append("pinned")
+    if active and not exists:
+        words.append("gone")
+    if loaded and not loaded.active:  # An inactive hook has a state only if the project requires it.
+        words.append("required")
+    elif exists and has_problem:
+        words.append("changed" if loaded and loaded.held else "broken")
+    return ", ".join(words)
+
+
+def _warnings(hub: HookHub, name: str, hook: Hook | None) -> tuple[str, ...]:
+    collisions = [message for owner, message in hub.offers.collisions if owner == name]
+    if not hook:
+        return tuple(collisions)
+    warnings = [*hook.warnings, *collisions]
+    if name in hub.sources:
+        warnings += _missing_docs(hub.sources[name])
+    return tuple(warnings)
+
+
+def _missing_docs(source: Source) -> list[str]:
     if source.format is not native:
         return []
-    needs = {
-        "README.md": "Add one that says what the hook does.",
-        "CHANGELOG.md": "Add one that lists its versions.",
-    }
-    missing = [
-        f'Hook "{source.name}" has no {name}. {fix}'
-        for name, fix in needs.items()
-        if not os.path.exists(source.path / name)
-    ]
+    warnings = []
+    for file_name, fix in _REQUIRED_DOCS.items():
+        if not os.path.exists(source.path / file_name):
+            warnings.append(f'Hook "{source.name}" has no {file_name}. {fix}')
     if git_root(source.path.resolve()) is None:
-        missing.append(f'Hook "{source.name}" is in no git repository. Run git init in its folder.')
-    return missing
+        warnings.append(f'Hook "{source.name}" is in no git repository. Run git init in its folder.')
+    return warnings
 
 
 def all_handlers(hook: Hook) -> list[Handler]:
-    """Its own, and those of the sub-agents that it defines."""
-    return [*hook.handlers, *(handler for agent in hook.agents for handler in agent.handlers)]
+    """Return the hook's own handlers, and those of the sub-agents that it defines."""
+    handlers = list(hook.handlers)
+    for agent in hook.agents:
+        handlers += agent.handlers
+    return handlers
 
 
-def _events(handlers: Iterable[Handler]) -> list[str]:
+def event_names(handlers: Iterable[Handler]) -> list[str]:
+    """Return the events that these handlers take, each once."""
     return list(dict.fromkeys(handler.event.value for handler in handlers))
 
 
-def offers_in_brief(hook: Hook) -> str:
+def offered_names(hook: Hook) -> dict[str, list[str]]:
+    """Map each kind of thing that the hook offers to the names to show for it."""
+    commands = []
+    for command in hook.commands:
+        commands += [f"/{name}" for name in (command.name, *command.aliases)]
+    agents = []
+    for agent in hook.agents:
+        if agent.handlers:
+            agents.append(f"{agent.name} ({', '.join(event_names(agent.handlers))})")
+        else:
+            agents.append(agent.name)
     skills = [skill.name for skill in hook.skills]
-    kinds = {
+    if len(skills) > MAX_LISTED_SKILLS:
+        skills = [f"{len(skills):,}"]
+    offered = {
         "tools": [tool.name for tool in hook.tools],
-        "commands": [f"/{name}" for command in hook.commands for name in (command.name, *command.aliases)],
-        "events": _events(hook.handlers),
-        "sub-agents": [
-            f"{agent.name} ({', '.join(_events(agent.handlers))})" if agent.handlers else agent.name
-            for agent in hook.agents
-        ],
-        "skills": skills if len(skills) <= 5 else [f"{len(skills):,}"],
-        "deny": list(map(str, hook.deny_rules)),
+        "commands": commands,
+        "events": event_names(hook.handlers),
+        "sub-agents": agents,
+        "skills": skills,
+        "deny": [str(rule) for rule in hook.deny_rules],
     }
-    return "; ".join(f"{kind}: {', '.join(names)}" for kind, names in kinds.items() if names) or "nothing"
+    return {kind: names for kind, names in offered.items() if names}
 
 
-def would_run(hook: Hook) -> str:
-    """What the user agrees to by activating it."""
+def describe_offers(hook: Hook | None) -> str:
+    """Sum up what a hook offers in one line, which is empty for a hook that could not be loaded."""
+    if hook is None:
+        return ""
+    parts = [f"{kind}: {', '.join(names)}" for kind, names in offered_names(hook).items()]
+    return "; ".join(parts) or "nothing"
+
+
+def describe_what_runs(hook: Hook) -> str:
+    """Sum up what the user agrees to by activating the hook."""
     commands = dict.fromkeys(one_line(str(action), 200) for action in hook.actions)
     parts = [f"runs {' · '.join(commands)}" if commands else "runs no code"]
-    if events := _events(all_handlers(hook)):
+    events = event_names(all_handlers(hook))
+    if events:
         parts.append(f"on {', '.join(events)}")
     if hook.skills:
         parts.append(count(len(hook.skills), "skill"))
     return "; ".join(parts)
 
 
-def as_json(found: HookStatus) -> JsonObject:
-    hook = found.hook or Hook(found.name)
+def status_as_json(status: HookStatus) -> JsonObject:
+    hook = status.hook or Hook(status.name)
+    format_name = None
+    path = None
+    if status.source:
+        format_name = status.source.format.NAME
+        path = str(status.source.path)
     return {
-        "name": found.name,
-        "format": found.source and found.source.format.NAME,
-        "path": found.source and str(found.source.path),
-        "active": found.active,
-        "state": found.state,
+        "name": status.name,
+        "format": format_name,
+        "path": path,
+        "active": status.active,
+        "state": status.state,
         "description": hook.description,
         "tools": [tool.name for tool in hook.tools],
         "commands": [{"name": command.name, "aliases": command.aliases} for command in hook.commands],
         "events": [handler.event for handler in all_handlers(hook)],
         "subagents": [agent.name for agent in hook.agents],
         "skills": [skill.name for skill in hook.skills],
-        "problems": [*found.remarks, *(gap.text for gap in found.gaps)],
+        "problems": [*status.remarks, *(gap.text for gap in status.gaps)],
     }

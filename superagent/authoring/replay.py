@@ -6,21 +6,22 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from superagent.authoring.cases import Case, Expected, cases_folder, slug, write_case
-from superagent.authoring.diagnostics import fix_for
+from superagent.authoring.diagnostics import could_not_run
 from superagent.authoring.dry_run import (
     NO_DECISION,
     DryRunInput,
     DryRunResult,
     DryRunSession,
+    dry_run,
     handlers_for,
-    try_input,
 )
-from superagent.authoring.journal_entries import JournalEntry, read_entries
+from superagent.authoring.journal_entries import JournalEntry, read_entries, without_ih_noise
 from superagent.authoring.listing import all_handlers
-from superagent.authoring.log import COMMON_FIELDS, has_failed, without_ih
+from superagent.authoring.payloads import without_common_fields
 from superagent.core.console import Note, Output, activity
 from superagent.core.environment import Environment
 from superagent.core.errors import SuperagentError
+from superagent.core.project import Project
 from superagent.core.text import compact_json
 from superagent.hooks.definitions import Handler, Hook
 from superagent.hooks.engine.journal import MASK, NOT_KEPT, mask
@@ -31,132 +32,182 @@ from superagent.hooks.programs import secrets_of
 MAX_EXPECTED_CHARACTERS = 120
 
 
-async def replay(bench: DryRunSession, wanted: str, *, save: bool) -> None:
-    hub, console = bench.hub, bench.hub.console
-    entry = _find_run(hub, wanted)
+async def replay(session: DryRunSession, run_id: str, *, save: bool) -> None:
+    """Run a journalled input again, and show how the result differs."""
+    hub = session.hub
+    entry = _find_run(hub, run_id)
     hook = hub.load(entry.hook)
-    given = _given(entry, hook, bench.hub.project.env)
-    alone = _with_only_its_handler(hook, entry, given) if given.kind == "event" else hook
+    given = _journalled_input(entry, hook, hub.project.env)
+    narrowed = _narrow_to_handler(hook, entry, given)
     if MASK in compact_json(given.input):
-        console.show(Note(f"Where the input held a secret, it has {MASK}. The result may differ for that."))
-    with activity(console, f"hook {hook.name}"):
-        today = await try_input(bench, alone, given)
-    console.show(_comparison(entry, today))
-    if today.failure:
-        problem = f"It could not run: {today.failure}. {fix_for(today.failure, today.stderr)}".strip()
-        raise SuperagentError(problem + ("\nNo case was saved." if save else ""))
+        hub.console.show(
+            Note(f"Where the input held a secret, it has {MASK}. The result may differ for that.")
+        )
+
+    with activity(hub.console, f"hook {hook.name}"):
+        result = await dry_run(session, narrowed, given)
+    hub.console.show(_compare(entry, result))
+    if result.failure:
+        message = could_not_run(result.failure, result.stderr)
+        if save:
+            message += "\nNo case was saved."
+        raise SuperagentError(message)
+
     if save:
-        # A case is put to the whole hook.
-        whole = today if alone is hook else await try_input(bench, hook, given)
-        console.show(Output(_save(bench, hook, entry, given, whole)))
+        if narrowed is not hook:  # A test case runs against the whole hook.
+            result = await dry_run(session, hook, given)
+        hub.console.show(Output(_save_case(hub.project, hook, entry, given, result)))
 
 
-def _given(entry: JournalEntry, hook: Hook, env: Environment) -> DryRunInput:
+def _find_run(hub: HookHub, run_id: str) -> JournalEntry:
+    """Find a run by the start of its id. `last` is the latest run, and a hook's name that hook's latest."""
+    entries = list(read_entries(hub.journal.entries()))
+    runs = [entry for entry in entries if not entry.is_skip]
+    named = [entry for entry in runs if run_id in ("last", entry.hook)]
+    if named:
+        return without_ih_noise(named)[-1]
+
+    found = [entry for entry in runs if entry.id.startswith(run_id)]
+    if len(found) > 1:
+        raise SuperagentError(f'{len(found):,} runs have an id that begins with "{run_id}". Give more of it.')
+    if found:
+        return found[0]
+    if any(entry.id == run_id for entry in entries):
+        raise SuperagentError(f"{run_id} is a skip: nothing ran, so no input was kept. Name a run.")
+    raise SuperagentError(f'The journal has no run "{run_id}". `superagent ih log` shows the ids.')
+
+
+def _journalled_input(entry: JournalEntry, hook: Hook, env: Environment) -> DryRunInput:
     if entry.stored.get("inputCut"):
         raise SuperagentError(f"The input of {entry.id} was too long to keep whole. Name another run.")
-    match entry.kind, mask(entry.input, secrets_of(hook.actions, env)):
-        case "tool", dict(arguments):
-            return DryRunInput("tool", entry.name, arguments)
-        case "command", list(words):
-            return DryRunInput("command", entry.name, shlex.join(map(str, words)))
-        case "event", dict(payload) if entry.event in tuple(Event):
-            fields = {key: value for key, value in payload.items() if key not in COMMON_FIELDS}
-            return DryRunInput("event", entry.event, fields, _subagent_of(entry, hook))
+    value = mask(entry.input, secrets_of(hook.actions, env))
+    if entry.kind == "tool" and isinstance(value, dict):
+        return DryRunInput("tool", entry.name, value)
+    if entry.kind == "command" and isinstance(value, list):
+        return DryRunInput("command", entry.name, shlex.join(str(word) for word in value))
+    if entry.kind == "event" and isinstance(value, dict) and entry.event in tuple(Event):
+        fields = without_common_fields(value)
+        return DryRunInput("event", entry.event, fields, subagent=_subagent_of(entry, hook))
     raise SuperagentError(f"The journal's entry {entry.id} is damaged. Name another run.")
 
 
-def _like(entry: JournalEntry, handlers: Iterable[Handler]) -> list[Handler]:
-    on_event = [each for each in handlers if each.event == entry.event]
-    named = [each for each in on_event if each.name == entry.name]
-    return [each for each in named if str(each.action) == entry.runs] or named or on_event
+def _closest_handlers(entry: JournalEntry, handlers: Iterable[Handler]) -> list[Handler]:
+    """Return the handlers that best fit the entry. The one that ran may have been edited since."""
+    same_event = [handler for handler in handlers if handler.event == entry.event]
+    same_name = [handler for handler in same_event if handler.name == entry.name]
+    same_action = [handler for handler in same_name if str(handler.action) == entry.runs]
+    return same_action or same_name or same_event
 
 
 def _subagent_of(entry: JournalEntry, hook: Hook) -> str:
-    """The journal names the handler and its command, but not the sub-agent."""
-    like = _like(entry, all_handlers(hook))
-    owners = [agent.name for agent in hook.agents if any(each in like for each in agent.handlers)]
-    if len(owners) > 1 and len({str(each.action) for each in like}) > 1:
+    """Work out whose handler ran, since the journal does not name the sub-agent."""
+    candidates = _closest_handlers(entry, all_handlers(hook))
+    owners = []
+    for agent in hook.agents:
+        if any(handler in candidates for handler in agent.handlers):
+            owners.append(agent.name)
+    if not owners:
+        return ""
+    actions = {str(handler.action) for handler in candidates}
+    if len(owners) > 1 and len(actions) > 1:
         raise SuperagentError(
             f"{entry.id} could be a run of {' or '.join(owners)}. "
             'Give their handlers each a "name", and replay a later run.'
         )
-    return owners[0] if owners else ""
+    return owners[0]
 
 
-def _with_only_its_handler(hook: Hook, entry: JournalEntry, given: DryRunInput) -> Hook:
-    subagent, on_event = handlers_for(hook, Event(given.name), given.subagent)
-    if len(same := tuple(_like(entry, on_event))) == len(on_event):
+def _narrow_to_handler(hook: Hook, entry: JournalEntry, given: DryRunInput) -> Hook:
+    """Return the hook with only the handler that ran, or the hook itself if no other would run."""
+    if given.kind != "event":
         return hook
-    agents = tuple(each._replace(handlers=same) for each in hook.agents if each.name == subagent)
-    return replace(hook, handlers=() if subagent else same, agents=agents)
+    group = handlers_for(hook, Event(given.name), given.subagent)
+    kept = tuple(_closest_handlers(entry, group.handlers))
+    if len(kept) == len(group.handlers):
+        return hook
+    if not group.subagent:
+        return replace(hook, handlers=kept, agents=())
+    agents = tuple(agent._replace(handlers=kept) for agent in hook.agents if agent.name == group.subagent)
+    return replace(hook, handlers=(), agents=agents)
 
 
-def _comparison(entry: JournalEntry, today: DryRunResult) -> Output:
-    failure = (
-        (entry.failure or today.failure or "it failed")
-        if entry.event and has_failed(entry)
-        else entry.failure
-    )
+def _is_output_withheld(entry: JournalEntry) -> bool:
+    return NOT_KEPT in (entry.stdout, entry.stderr)
+
+
+def _compare(entry: JournalEntry, today: DryRunResult) -> Output:
+    failure = entry.failure
+    if not failure and entry.event and entry.has_failed:
+        # The journal holds no failure for a crash that looked like a denial.
+        failure = today.failure or "it failed"
     then = DryRunResult(
-        entry.decision or NO_DECISION, entry.reason, entry.stdout, entry.stderr, entry.exit_code, failure
+        decision=entry.decision or NO_DECISION,
+        reason=entry.reason,
+        stdout=entry.stdout,
+        stderr=entry.stderr,
+        exit_code=entry.exit_code,
+        failure=failure,
     )
-    if NOT_KEPT in (entry.stdout, entry.stderr):  # What a redactor hides stays off the screen here too.
+    if _is_output_withheld(entry):  # What a redactor hides stays off the screen here too.
         today = today._replace(stdout=then.stdout, stderr=then.stderr, reason=then.reason)
-    before, after = _lines(entry, then), _lines(entry, today)
-    title = f"{entry.id}  {entry.handler}  {entry.title}"
+
+    before = _result_lines(then, is_event=bool(entry.event))
+    after = _result_lines(today, is_event=bool(entry.event))
+    title = f"{entry.id}  {entry.label}  {entry.title}"
     if before == after:
-        return Output("\n".join([f"{title}: the same as then.", *(f"    {line}" for line in after)]))
+        indented = [f"    {line}" for line in after]
+        return Output("\n".join([f"{title}: the same as then.", *indented]))
     diff = difflib.unified_diff(before, after, "then", "today", lineterm="")
     return Output("\n".join([f"{title}: it differs.", *diff]), "diff")
 
 
-def _lines(entry: JournalEntry, observed: DryRunResult) -> list[str]:
-    parts = {
-        "decision": observed.decision if entry.event else "",
-        "reason": "" if observed.failure else observed.reason,
-        "could not run": observed.failure,
-        "skipped": observed.skipped,
-        "exit": "" if observed.exit_code is None else str(observed.exit_code),
-        "stdout": observed.stdout,
-        "stderr": observed.stderr,
-    }
-    return [f"{label}: {line}" for label, text in parts.items() for line in text.strip().splitlines()]
-
-
-def _save(
-    bench: DryRunSession, hook: Hook, entry: JournalEntry, given: DryRunInput, today: DryRunResult
-) -> str:
-    project = bench.hub.project
-    if today.failure:
-        raise SuperagentError(f"Another of its handlers could not run: {today.failure}. No case was saved.")
-    if today.decision != NO_DECISION:
-        expected = Expected(today.decision, _first_line(today.reason))
+def _result_lines(result: DryRunResult, *, is_event: bool) -> list[str]:
+    parts = {}
+    if is_event:
+        parts["decision"] = result.decision
+    if result.failure:
+        parts["could not run"] = result.failure
     else:
-        output = () if NOT_KEPT in (entry.stdout, entry.stderr) else _first_line(today.stdout)
-        expected = Expected(NO_DECISION if entry.event else "", (), output, today.exit_code)
-    gives = f"the decision {today.decision}" if entry.event else f"exit code {today.exit_code}"
+        parts["reason"] = result.reason
+    parts["skipped"] = result.skipped
+    if result.exit_code is not None:
+        parts["exit"] = str(result.exit_code)
+    parts["stdout"] = result.stdout
+    parts["stderr"] = result.stderr
+
+    lines = []
+    for label, text in parts.items():
+        lines += [f"{label}: {line}" for line in text.strip().splitlines()]
+    return lines
+
+
+def _save_case(
+    project: Project, hook: Hook, entry: JournalEntry, given: DryRunInput, result: DryRunResult
+) -> str:
+    if result.failure:
+        raise SuperagentError(f"Another of its handlers could not run: {result.failure}. No case was saved.")
     path = cases_folder(hook, project) / f"{slug(entry.title)}-{slug(entry.id)}.json"
     if path.exists():
         raise SuperagentError(f"{project.display(path)} exists already. Delete it to save this run anew.")
-    write_case(path, Case(f"{entry.title} gives {gives}.", given, expected), project)
-    return f"Saved {project.display(path)}. It expects today's result: {gives}."
+    outcome = f"the decision {result.decision}" if entry.event else f"exit code {result.exit_code}"
+    case = Case(description=f"{entry.title} gives {outcome}.", given=given, expected=_expect(entry, result))
+    write_case(path, case, project)
+    return f"Saved {project.display(path)}. It expects today's result: {outcome}."
+
+
+def _expect(entry: JournalEntry, result: DryRunResult) -> Expected:
+    if result.decision != NO_DECISION:
+        return Expected(decision=result.decision, reason=_first_line(result.reason))
+    expected = Expected(exit_code=result.exit_code)
+    if entry.event:
+        expected = expected._replace(decision=NO_DECISION)
+    if not _is_output_withheld(entry):
+        expected = expected._replace(output=_first_line(result.stdout))
+    return expected
 
 
 def _first_line(text: str) -> tuple[str, ...]:
-    return tuple(line[:MAX_EXPECTED_CHARACTERS] for line in text.strip().splitlines()[:1])
-
-
-def _find_run(hub: HookHub, wanted: str) -> JournalEntry:
-    """By its id or the start of it. `last` is the latest run, and a hook's name the latest of that hook."""
-    entries = list(read_entries(hub.journal.entries()))
-    runs = [entry for entry in entries if entry.kind != "skipped"]
-    if latest := [entry for entry in runs if wanted in ("last", entry.hook)]:
-        return without_ih(latest)[-1]
-    found = [entry for entry in runs if entry.id.startswith(wanted)]
-    if len(found) > 1:
-        raise SuperagentError(f'{len(found):,} runs have an id that begins with "{wanted}". Give more of it.')
-    if found:
-        return found[0]
-    if any(entry.id == wanted for entry in entries):
-        raise SuperagentError(f"{wanted} is a skip: nothing ran, so no input was kept. Name a run.")
-    raise SuperagentError(f'The journal has no run "{wanted}". `superagent ih log` shows the ids.')
+    lines = text.strip().splitlines()
+    if not lines:
+        return ()
+    return (lines[0][:MAX_EXPECTED_CHARACTERS],)

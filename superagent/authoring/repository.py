@@ -1,20 +1,20 @@
-"""Runs git for installing hooks, so that it asks nothing and starts no program that a repository names."""
+"""A hook's folder as git sees it."""
 
 import glob
 import hashlib
 import os
+from dataclasses import dataclass
 from pathlib import Path
 
-from superagent.authoring.generated import ignore_patterns, own_files
+from superagent.authoring.generated import ignore_patterns, source_files
 from superagent.core.environment import Environment
-from superagent.core.project import git_root
+from superagent.core.project import Project, git_root
 from superagent.core.text import one_line
 from superagent.system.git import Git
 
 GIT_SECONDS = 600
 INSTALLED_REF = "refs/superagent/installed"
 
-_SUBMODULE_MODE = "160000"
 _SETTINGS = (
     f"core.hooksPath={os.devnull}",
     "core.autocrlf=false",
@@ -31,82 +31,140 @@ _VARIABLES = {
     "LC_ALL": "C",
 }
 
-
-def _git(folder: Path) -> Git:
-    return Git(folder, Environment.of_process(), _SETTINGS, _VARIABLES, GIT_SECONDS)
-
-
-async def git(folder: Path, *words: str) -> str:
-    return await _git(folder).run(*words)
+_SUBMODULE_MODE = "160000"
+_MAX_LFS_POINTER_BYTES = 1024
+_UNWATCHED_TAGS = "Ssh"  # How `git ls-files -v` tags skip-worktree and assume-unchanged files.
+_DISPOSABLE_SUFFIXES = (".log", ".DS_Store")
 
 
-def list_files(folder: Path, *options: str) -> list[str]:
-    return _git(folder).list_files(*options)
+def safe_git(folder: Path, env: Environment) -> Git:
+    """Return a git that never prompts, and starts no program that the repository names."""
+    return Git(folder, env, settings=_SETTINGS, variables=_VARIABLES, timeout=GIT_SECONDS)
 
 
-def has_own_repository(folder: Path) -> bool:
-    return (folder / ".git").is_dir() and not folder.is_symlink()
+def disable_filters(repository: Path) -> None:
+    """Keep .gitattributes from picking a filter of the user's, which could run a script in the checkout."""
+    info = repository / ".git/info"
+    info.mkdir(exist_ok=True)
+    (info / "attributes").write_text("* -filter\n")
 
 
-def switch_filters_off(repository: Path) -> None:
-    """Its .gitattributes could pick a filter of the user's, and that could start a script in the checkout."""
-    (repository / ".git/info").mkdir(exist_ok=True)
-    (repository / ".git/info/attributes").write_text("* -filter\n")
+@dataclass(frozen=True)
+class HookFolder:
+    """A hook's folder. It may be a repository, lie inside one, or be in none."""
+
+    path: Path
+    env: Environment
+
+    @classmethod
+    def in_project(cls, project: Project, name: str) -> "HookFolder":
+        return cls(project.hooks_folder / name, project.env)
+
+    @property
+    def git(self) -> Git:
+        return safe_git(self.path, self.env)
+
+    def has_own_repository(self) -> bool:
+        return (self.path / ".git").is_dir() and not self.path.is_symlink()
+
+    def tracked_files(self) -> list[str]:
+        """Return the files that git tracks. If there are none, return all that are not generated."""
+        if git_root(self.path.resolve()):
+            tracked = self.git.list_files()
+            if tracked:
+                return tracked
+        return [str(path.relative_to(self.path)) for path in source_files(self.path)]
+
+    def untracked_files(self, *, include_ignored: bool) -> list[str]:
+        """Return the untracked files, without those that are generated."""
+        # Git anchors a pattern at the top of the repository, which may be the project's.
+        real_path = self.path.resolve()
+        top = git_root(real_path) or real_path
+        anchor = "".join(f"/{glob.escape(part)}" for part in real_path.relative_to(top).parts)
+
+        options = ["--others"]
+        for pattern in ignore_patterns(self.path):
+            if pattern.startswith("/"):
+                pattern = anchor + pattern
+            options.append(f"--exclude={pattern}")
+        if not include_ignored:
+            options.append("--exclude-standard")
+        return self.git.list_files(*options)
+
+    def unfetched_files(self) -> list[str]:
+        """Return the submodules and Git LFS files, of which a clone has only the address."""
+        unfetched = []
+        for entry in self.git.list_files("--stage"):
+            details, name = entry.split("\t", 1)
+            if details.startswith(_SUBMODULE_MODE) or _is_lfs_pointer(self.path / name):
+                unfetched.append(name)
+        return unfetched
+
+    def digest(self) -> str:
+        """Hash the names and contents of the tracked files."""
+        digest = hashlib.sha256()
+        for name in sorted(self.tracked_files()):
+            content_hash = hashlib.sha256(_content(self.path / name)).digest()
+            digest.update(os.fsencode(name) + b"\0" + content_hash)
+        return digest.hexdigest()
+
+    async def unsaved_work(self, *, include_untracked: bool) -> str:
+        """Describe what deleting the folder would lose. Return "" if all of it can be restored."""
+        if not git_root(self.path):
+            if any(self.path.iterdir()):
+                return "files that no git repository holds"
+            return ""
+
+        is_repository = (self.path / ".git").exists()
+        if is_repository and await self._configures_a_filter():
+            return "a git filter of its own"  # `git status` would run it.
+
+        uncommitted = await self._changed_files()
+        if include_untracked:
+            uncommitted += self.untracked_files(include_ignored=False)
+        if uncommitted:
+            return f"uncommitted work ({one_line(', '.join(uncommitted))})"
+
+        if include_untracked:
+            ignored = self.untracked_files(include_ignored=True)
+            valuable = [name for name in ignored if not name.endswith(_DISPOSABLE_SUFFIXES)]
+            if valuable:
+                return f"files that git ignores ({one_line(', '.join(valuable))})"
+
+        if is_repository and await self._has_unpushed_commits():
+            return "commits or stashes that are not pushed"
+        return ""
+
+    async def _configures_a_filter(self) -> bool:
+        config = await self.git.run("config", "--local", "--includes", "--list")
+        return any(line.startswith("filter.") for line in config.split("\n"))
+
+    async def _changed_files(self) -> list[str]:
+        status = await self.git.run("status", "--porcelain", "--untracked-files=no", "--", ".")
+        changed = [line[3:] for line in status.splitlines()]
+        # `git status` does not look at these files, so they may have changed too.
+        for entry in self.git.list_files("-v"):
+            tag, name = entry.split(" ", 1)
+            if tag in _UNWATCHED_TAGS:
+                changed.append(name)
+        return changed
+
+    async def _has_unpushed_commits(self) -> bool:
+        commit = await self.git.run("rev-list", "-1", "--all", "--not", "--remotes", "--glob=refs/superagent")
+        return bool(commit)
 
 
-def unfetched_files(folder: Path) -> list[str]:
-    """Submodules and files in Git LFS, of which a clone has only the address."""
-    listed = [entry.split("\t", 1) for entry in list_files(folder, "--stage")]
-    return [name for about, name in listed if about.startswith(_SUBMODULE_MODE) or _is_pointer(folder / name)]
+def _is_lfs_pointer(path: Path) -> bool:
+    if path.is_symlink() or not path.is_file():
+        return False
+    if path.stat().st_size >= _MAX_LFS_POINTER_BYTES:
+        return False
+    return path.read_bytes().startswith(b"version https://git-lfs")
 
 
-def _is_pointer(path: Path) -> bool:
-    is_small = not path.is_symlink() and path.is_file() and path.stat().st_size < 1024
-    return is_small and path.read_bytes().startswith(b"version https://git-lfs")
-
-
-def tracked_files(folder: Path) -> list[str]:
-    """Where git tracks none, all that no install or run made."""
-    if git_root(folder.resolve()) and (names := list_files(folder)):
-        return names
-    return [str(path.relative_to(folder)) for path in own_files(folder)]
-
-
-def untracked_files(folder: Path, *, ignored_too: bool) -> list[str]:
-    # Git anchors a pattern at the top of the repository, which may be the project's.
-    inside = folder.resolve().relative_to(git_root(folder.resolve()) or folder.resolve())
-    anchor = "".join(f"/{glob.escape(part)}" for part in inside.parts)
-    generated = (f"--exclude={anchor if each[0] == '/' else ''}{each}" for each in ignore_patterns(folder))
-    return list_files(folder, "--others", *generated, *([] if ignored_too else ["--exclude-standard"]))
-
-
-def digest_of(folder: Path) -> str:
-    digest = hashlib.sha256()
-    for name in sorted(tracked_files(folder)):
-        path = folder / name
-        data = os.fsencode(os.readlink(path)) if path.is_symlink() else path.is_file() and path.read_bytes()
-        digest.update(os.fsencode(name) + b"\0" + hashlib.sha256(data or b"").digest())
-    return digest.hexdigest()
-
-
-async def unsaved_work(folder: Path, *, untracked_too: bool) -> str:
-    """What deleting the folder would lose; empty when all of it can be had again."""
-    if not git_root(folder):
-        return "files that no git repository holds" if any(folder.iterdir()) else ""
-    own = (folder / ".git").exists()
-    if own and "\nfilter." in "\n" + await git(folder, "config", "--local", "--includes", "--list"):
-        return "a git filter of its own"  # `git status` would run it.
-    status = await git(folder, "status", "--porcelain", "--untracked-files=no", "--", ".")
-    changed = [line[3:] for line in status.splitlines()]
-    # `git status` does not look at a file that is marked skip-worktree or assume-unchanged.
-    changed += [entry[2:] for entry in list_files(folder, "-v") if entry[0] in "Ssh"]
-    if untracked_too:
-        changed += untracked_files(folder, ignored_too=False)
-    if changed:
-        return f"uncommitted work ({one_line(', '.join(changed))})"
-    ignored = untracked_files(folder, ignored_too=True) if untracked_too else []
-    if ignored := [name for name in ignored if not name.endswith((".log", ".DS_Store"))]:
-        return f"files that git ignores ({one_line(', '.join(ignored))})"
-    if own and await git(folder, "rev-list", "-1", "--all", "--not", "--remotes", "--glob=refs/superagent"):
-        return "commits or stashes that are not pushed"
-    return ""
+def _content(path: Path) -> bytes:
+    if path.is_symlink():
+        return os.fsencode(os.readlink(path))
+    if path.is_file():
+        return path.read_bytes()
+    return b""

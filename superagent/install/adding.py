@@ -1,20 +1,21 @@
 """`/ih add`: installs hooks from a source. None of their code runs before the user agrees."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
-from superagent.authoring.repository import list_files
+from superagent.authoring.repository import safe_git
 from superagent.authoring.scaffold import check_name
 from superagent.core.console import Choice, Note, Output
 from superagent.core.errors import SuperagentError, did_you_mean
-from superagent.core.project import HOOKS_FOLDER, git_root
+from superagent.core.project import HOOKS_FOLDER, Project, git_root
 from superagent.export.agents.registry import find_agents
 from superagent.export.exporting import export_hooks
 from superagent.hooks.hub import HookHub
 from superagent.hooks.loading.lock_file import LockEntry, lock_path, read_lock
-from superagent.install.origins import Fetched, Origin, local_folder, read_origin, repository_name
-from superagent.install.placing import place
-from superagent.install.staging import hooks_in, staging
+from superagent.install.fetching import Fetched
+from superagent.install.origins import Origin, local_folder, parse_origin, repository_name
+from superagent.install.placing import have_same_content, place_hooks
+from superagent.install.staging import find_hooks, staging
 
 WARNING = "An active hook runs its code as you."
 
@@ -35,95 +36,122 @@ async def add_hooks(
     required: bool = False,
     agents: Sequence[str] = (),
 ) -> list[str]:
-    """The names installed. Where nobody agrees, the files are kept but stay inactive and unexported."""
-    project, console = hub.project, hub.console
-    origin, exported = read_origin(source, project), []
+    """Install hooks and return their names. Without approval, they stay inactive and are not exported."""
+    project = hub.project
+    origin = parse_origin(source, project)
     if agents:
-        find_agents(agents)  # A mistyped agent stops it before anything is fetched.
+        find_agents(agents)  # This raises for a mistyped agent before anything is fetched.
+    export_summaries: list[str] = []
 
-    def export(active: list[str]) -> None:
-        exported.append(export_hooks(hub, agents, active))
+    def export(activated: list[str]) -> None:
+        if agents:
+            export_summaries.append(export_hooks(hub, agents, activated))
 
-    with staging(project, console) as stage:
+    with staging(project, hub.console) as stage:
         fetched = await stage.fetch(origin)
-        paths = _choose(hooks_in(fetched.folder, repository_name(origin, project)), names, rename, origin)
+        available = find_hooks(fetched.folder, repository_name(origin, project))
+        paths = _select_hooks(available, names, rename, origin)
         for name in paths:
-            _refuse_taken(hub, name)
-        _warn_of_uncommitted(hub, origin, fetched)
-        entry = LockEntry(origin.public, origin.ref, required=required)
-        hooks = [
-            await stage.prepare(name, fetched, entry._replace(path=path)) for name, path in paths.items()
-        ]
-        answer = await _ask(hub, Output("\n\n".join(map(stage.describe, hooks))), yes)
-        listed = sorted(filter(hub.would_run, paths))
-        if answer == "keep" and listed:
-            raise SuperagentError(
-                f'The name "{listed[0]}" is active already, so these files would run at once. Nothing was '
-                f"installed. Pass --yes, or first run: superagent ih deactivate {listed[0]}"
-            )
-        await place(hub, stage, hooks, list(paths) if answer == "yes" else [], export if agents else None)
-    hub.mark_offered(paths)
+            _require_unused_name(project, name)
+        if _has_uncommitted_changes(project, origin, fetched):
+            hub.console.show(Note(f"{origin.source} has uncommitted changes. They are left out.", "warning"))
+
+        hooks = []
+        for name, path in paths.items():
+            entry = LockEntry(source=origin.public, ref=origin.ref, path=path, required=required)
+            hooks.append(await stage.prepare(name, fetched, entry))
+
+        preview = Output("\n\n".join(stage.describe(staged) for staged in hooks))
+        if await _ask_to_activate(hub, preview, yes=yes):
+            approved = list(paths)
+        else:
+            _require_inactive(hub, paths)
+            approved = []
+        await place_hooks(hub, stage, hooks, approved=approved, after_activation=export)
+
+    installed = list(paths)
+    hub.mark_offered(installed)
     hub.rescan()
-    console.show(Output("\n".join([_summary(hub, list(paths), answer == "yes"), *exported])))
-    return list(paths)
+    summary = _summary(project, installed, active=bool(approved))
+    hub.console.show(Output("\n".join([summary, *export_summaries])))
+    return installed
 
 
-def _choose(
-    found: dict[str, str], names: Sequence[str], rename: str | None, origin: Origin
+def _select_hooks(
+    available: dict[str, str], names: Sequence[str], rename: str | None, origin: Origin
 ) -> dict[str, str]:
-    if not found:
+    """Map the name that each chosen hook will have to its path in the source."""
+    if not available:
         raise SuperagentError(
             f"{origin.public} holds no hook. A hook.json is sought at the top, one level down, "
             f"and under {HOOKS_FOLDER}/ or hooks/."
         )
-    if unknown := [name for name in names if name not in found]:
-        advice = did_you_mean(unknown[0], found) or f" It has {', '.join(found)}."
-        raise SuperagentError(f'{origin.public} has no hook "{unknown[0]}".{advice}')
-    chosen = {name: found[name] for name in names or found}
+    selected = {}
+    for name in names or available:
+        if name not in available:
+            advice = did_you_mean(name, available) or f" It has {', '.join(available)}."
+            raise SuperagentError(f'{origin.public} has no hook "{name}".{advice}')
+        selected[name] = available[name]
     if rename is None:
-        return chosen
-    if len(chosen) > 1:
-        raise SuperagentError(f"--as names one hook. Pick one of {', '.join(chosen)} with --names.")
-    return dict.fromkeys([rename], *chosen.values())
+        return selected
+    if len(selected) > 1:
+        raise SuperagentError(f"--as names one hook. Pick one of {', '.join(selected)} with --names.")
+    [path] = selected.values()
+    return {rename: path}
 
 
-def _refuse_taken(hub: HookHub, name: str) -> None:
-    project = hub.project
+def _require_unused_name(project: Project, name: str) -> None:
     check_name(name)
+    advice = "Update or remove it, or install this one with --as NAME."
     if os.path.lexists(project.hooks_folder / name):
-        taken = f"{HOOKS_FOLDER}/{name} exists already"
-    elif name in read_lock(project):
-        taken = f'{project.display(lock_path(project))} has "{name}" already'
-    else:
-        return
-    raise SuperagentError(f"{taken}. Update or remove it, or install this one with --as NAME.")
+        raise SuperagentError(f"{HOOKS_FOLDER}/{name} exists already. {advice}")
+    if name in read_lock(project):
+        raise SuperagentError(f'{project.display(lock_path(project))} has "{name}" already. {advice}')
 
 
-def _warn_of_uncommitted(hub: HookHub, origin: Origin, fetched: Fetched) -> None:
-    folder = local_folder(origin.source, hub.project)
+def _has_uncommitted_changes(project: Project, origin: Origin, fetched: Fetched) -> bool:
+    """Tell whether a local repository's files differ from the commit that was cloned."""
+    folder = local_folder(origin.source, project)
+    if not folder or not fetched.commit or origin.ref or not (folder / ".git").exists():
+        return False
     # Not `git status`, which would run the filters that the folder's own git config names.
-    if folder and fetched.commit and not origin.ref and (folder / ".git").exists():
-        names = list_files(folder, "--cached", "--others", "--exclude-standard")
-        pairs = ((folder / name, fetched.folder / name) for name in names if (folder / name).is_file())
-        if any(not there.is_file() or here.read_bytes() != there.read_bytes() for here, there in pairs):
-            hub.console.show(Note(f"{origin.source} has uncommitted changes. They are left out.", "warning"))
+    names = safe_git(folder, project.env).list_files("--cached", "--others", "--exclude-standard")
+    for name in names:
+        original = folder / name
+        if original.is_file() and not have_same_content(original, fetched.folder / name):
+            return True
+    return False
 
 
-async def _ask(hub: HookHub, detail: Output, yes: bool) -> str:
+async def _ask_to_activate(hub: HookHub, preview: Output, *, yes: bool) -> bool:
+    """Return True to activate, or False to keep the files only. Raise if the user cancels."""
     if yes or not hub.console.interactive:
-        hub.console.show(detail)
-        return "yes" if yes else "keep"
-    if (answer := await hub.console.choose(f"{WARNING} Install?", _CHOICES, detail)) in ("yes", "keep"):
-        return answer
-    raise SuperagentError("Nothing was installed.")
+        hub.console.show(preview)
+        return yes
+    choice = await hub.console.choose(f"{WARNING} Install?", _CHOICES, preview)
+    if choice not in ("yes", "keep"):
+        raise SuperagentError("Nothing was installed.")
+    return choice == "yes"
 
 
-def _summary(hub: HookHub, names: list[str], active: bool) -> str:
-    project = hub.project
-    if active:
-        share = f"\nTo share it, commit {project.display(lock_path(project))} and the .gitignore beside it."
-        return f"Installed and activated {', '.join(names)}.{share if git_root(project.root) else ''}"
-    return (
-        f"Installed {', '.join(names)}, inactive. Read it with `superagent ih view {names[0]}`.\n"
-        "Then `superagent ih sync` installs its dependencies and activates it (in a script, add --yes)."
-    )
+def _require_inactive(hub: HookHub, names: Collection[str]) -> None:
+    for name in sorted(names):
+        if hub.would_run(name):
+            raise SuperagentError(
+                f'The name "{name}" is active already, so these files would run at once. Nothing was '
+                f"installed. Pass --yes, or first run: superagent ih deactivate {name}"
+            )
+
+
+def _summary(project: Project, names: list[str], *, active: bool) -> str:
+    if not active:
+        return (
+            f"Installed {', '.join(names)}, inactive. Read it with `superagent ih view {names[0]}`.\n"
+            "Then `superagent ih sync` installs its dependencies and activates it (in a script, add --yes)."
+        )
+    summary = f"Installed and activated {', '.join(names)}."
+    if git_root(project.root):
+        summary += (
+            f"\nTo share it, commit {project.display(lock_path(project))} and the .gitignore beside it."
+        )
+    return summary

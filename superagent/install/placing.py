@@ -7,20 +7,20 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from superagent.authoring.dependencies import install_dependencies
-from superagent.authoring.repository import has_own_repository, untracked_files
+from superagent.authoring.repository import HookFolder
 from superagent.authoring.switching import activate, warn_of_export_gaps
 from superagent.core.errors import SuperagentError
 from superagent.core.project import Project, git_root
 from superagent.documents import DocumentError
 from superagent.hooks.hub import HookHub
 from superagent.hooks.loading.lock_file import LockEntry, change_lock, lock_path
-from superagent.install.staging import Stage, Staged
+from superagent.install.staging import Stage, StagedHook
 from superagent.system.storage import locked, write_atomically
 
 
 @contextmanager
-def all_or_nothing(project: Project) -> Iterator[ExitStack]:
-    """The callbacks on the stack undo the work, and run only when it fails."""
+def transaction(project: Project) -> Iterator[ExitStack]:
+    """Hold the install lock, and yield a stack of undo callbacks that run only if the work fails."""
     with locked(project.state_folder / "install.lock"), ExitStack() as undo:
         try:
             yield undo
@@ -29,49 +29,54 @@ def all_or_nothing(project: Project) -> Iterator[ExitStack]:
         undo.pop_all()
 
 
-async def place(
+async def place_hooks(
     hub: HookHub,
     stage: Stage,
-    hooks: Sequence[Staged],
-    agreed: Collection[str],
-    then: Callable[[list[str]], None] | None = None,
+    hooks: Sequence[StagedHook],
+    *,
+    approved: Collection[str],
+    after_activation: Callable[[list[str]], None] | None = None,
 ) -> None:
-    """Only the `agreed` hooks get their dependencies and are activated. If `then` fails, all is undone."""
+    """Move staged hooks into the project. Only the approved ones get dependencies and are activated.
+
+    Everything is undone if a step fails, `after_activation` included.
+    """
     project = stage.project
-    moved = [each for each in hooks if each.folder != project.hooks_folder / each.name]
-    with all_or_nothing(project) as undo:
-        record(project, {each.name: each.locked for each in moved}, undo)
-        for each in moved:
-            target = project.hooks_folder / each.name
-            if os.path.lexists(target):
-                _carry_over(target, each.folder)
-                move(target, stage.folder / f"old-{each.name}", undo)
-            move(each.folder, target, undo)
-        for name in agreed:
-            await install_dependencies(project.hooks_folder / name, hub.console)
-        if agreed:
-            undo.callback(hub.activation_restorer(agreed))
-            activate(hub, agreed)
-            if then:
-                then(list(agreed))
-    warn_of_export_gaps(hub, agreed)
+    to_move = [staged for staged in hooks if not stage.is_in_place(staged)]
+    with transaction(project) as undo:
+        update_lock(project, {staged.name: staged.entry for staged in to_move}, undo)
+        for staged in to_move:
+            target = HookFolder.in_project(project, staged.name)
+            if os.path.lexists(target.path):
+                _copy_untracked_files(target, staged.folder)
+                move(target.path, stage.folder / f"old-{staged.name}", undo)
+            move(staged.folder, target.path, undo)
+        for name in approved:
+            await install_dependencies(project.hooks_folder / name, project.env, hub.console)
+        if approved:
+            undo.callback(hub.activation_restorer(approved))
+            activate(hub, approved)
+            if after_activation:
+                after_activation(list(approved))
+    warn_of_export_gaps(hub, approved)
 
 
-def move(old: Path, new: Path, undo: ExitStack) -> None:
-    old.rename(new)
-    undo.callback(new.rename, old)
+def move(source: Path, target: Path, undo: ExitStack) -> None:
+    source.rename(target)
+    undo.callback(target.rename, source)
 
 
-def _carry_over(old: Path, new: Path) -> None:
-    """Saved test cases, logs and local settings outlive an update."""
-    if not has_own_repository(old):
-        if any(old.iterdir()):
-            raise SuperagentError(f"{old} exists already. Move it away, and try again.")
+def _copy_untracked_files(old: HookFolder, new: Path) -> None:
+    """Let saved test cases, logs and local settings outlive an update."""
+    if not old.has_own_repository():
+        if any(old.path.iterdir()):
+            raise SuperagentError(f"{old.path} exists already. Move it away, and try again.")
         return
-    for name in untracked_files(old, ignored_too=True):
-        source, target = old / name, new / name
+    for name in old.untracked_files(include_ignored=True):
+        source = old.path / name
+        target = new / name
         if os.path.lexists(target):
-            if source.is_file() and target.is_file() and source.read_bytes() == target.read_bytes():
+            if have_same_content(source, target):
                 continue
             raise SuperagentError(f"The new version would overwrite your {source}. Move it away.")
         target.parent.mkdir(parents=True, exist_ok=True)
@@ -81,32 +86,49 @@ def _carry_over(old: Path, new: Path) -> None:
             shutil.copy2(source, target, follow_symlinks=False)
 
 
-def record(project: Project, changes: Mapping[str, LockEntry | None], undo: ExitStack) -> None:
-    """The project commits the lock and ignores the folders, which its clones would get empty."""
+def have_same_content(first: Path, second: Path) -> bool:
+    return first.is_file() and second.is_file() and first.read_bytes() == second.read_bytes()
+
+
+def update_lock(project: Project, changes: Mapping[str, LockEntry | None], undo: ExitStack) -> None:
+    """Change the lock file and the .gitignore beside it. An entry of None removes a hook.
+
+    The project commits the lock and ignores the hooks' folders, which its clones would get empty.
+    """
     ignore_file = project.hooks_folder / ".gitignore"
     if ignore_file.is_symlink():
         raise DocumentError(
             ignore_file, "it is a link, so a write would land elsewhere. Replace it with the file."
         )
     for path in (lock_path(project), ignore_file):
-        undo.callback(_restore, path, _contents(path))
+        undo.callback(_write_or_delete, path, _read_if_present(path))
     change_lock(project, changes)
-    lines = (_contents(ignore_file) or b"").splitlines()
-    wanted = {f"/{name}/".encode(): bool(entry) for name, entry in changes.items()}
-    kept = [line for line in lines if wanted.get(line, True)]
-    kept += [line for line, is_wanted in wanted.items() if is_wanted and line not in kept]
-    if kept != lines and git_root(project.root):
-        _restore(ignore_file, b"".join(line + b"\n" for line in kept) or None)
+    if git_root(project.root):
+        _update_ignore_file(ignore_file, changes)
 
 
-def _contents(path: Path) -> bytes | None:
+def _update_ignore_file(path: Path, changes: Mapping[str, LockEntry | None]) -> None:
+    old_lines = (_read_if_present(path) or b"").splitlines()
+    lines = list(old_lines)
+    for name, entry in changes.items():
+        pattern = f"/{name}/".encode()
+        if entry is None:
+            lines = [line for line in lines if line != pattern]
+        elif pattern not in lines:
+            lines.append(pattern)
+    if lines != old_lines:
+        content = b"".join(line + b"\n" for line in lines)
+        _write_or_delete(path, content or None)
+
+
+def _read_if_present(path: Path) -> bytes | None:
     return path.read_bytes() if path.is_file() else None
 
 
-def _restore(path: Path, data: bytes | None) -> None:
-    if data == _contents(path):
+def _write_or_delete(path: Path, content: bytes | None) -> None:
+    if content == _read_if_present(path):
         return
-    if data is None:
+    if content is None:
         path.unlink()
     else:
-        write_atomically(path, data)
+        write_atomically(path, content)

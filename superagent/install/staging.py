@@ -13,105 +13,137 @@ from typing import NamedTuple
 from superagent.authoring.dependencies import describe_install
 from superagent.authoring.generated import NEVER_SHIPPED, generated_in, ignore_patterns
 from superagent.authoring.receipt import write_receipt
-from superagent.authoring.repository import (
-    INSTALLED_REF,
-    digest_of,
-    git,
-    switch_filters_off,
-    tracked_files,
-    unfetched_files,
-)
+from superagent.authoring.repository import INSTALLED_REF, HookFolder, disable_filters
 from superagent.core.console import Console, activity
 from superagent.core.errors import ConfigError, SuperagentError
 from superagent.core.project import HOOKS_FOLDER, Project
-from superagent.hooks.definitions import Action, Hook, Program
+from superagent.hooks.definitions import Action, Hook, Program, Source
 from superagent.hooks.formats import FORMATS
 from superagent.hooks.formats.native import MANIFEST
 from superagent.hooks.loading.lock_file import LockEntry
-from superagent.install.origins import BUILTIN, Fetched, Origin, fetch
+from superagent.install.fetching import Fetched, fetch
+from superagent.install.origins import BUILTIN, Origin
 
-_MARKERS = (MANIFEST, ".claude-plugin/plugin.json", "hooks/hooks.json")
-_SHELVES = (HOOKS_FOLDER, "hooks", "plugins", ".")
+_HOOK_MARKERS = (MANIFEST, ".claude-plugin/plugin.json", "hooks/hooks.json")
+# Where a source may keep its hooks. Of two hooks with one name, the earlier folder's wins.
+_SEARCH_FOLDERS = (HOOKS_FOLDER, "hooks", "plugins", ".")
 
 
-class Staged(NamedTuple):
+class StagedHook(NamedTuple):
     name: str
     folder: Path
     hook: Hook
-    locked: LockEntry
+    entry: LockEntry
     digest: str
 
 
 class Stage:
+    """A temporary folder that holds clones, and the hooks that were copied out of them."""
+
     def __init__(self, project: Project, console: Console, folder: Path) -> None:
-        self.project, self.folder, self._console = project, folder, console
+        self.project = project
+        self.folder = folder
+        self._console = console
         self._fetched: dict[tuple[Origin, str], Fetched] = {}
 
     async def fetch(self, origin: Origin, commit: str = "") -> Fetched:
-        if (origin, commit) not in self._fetched:
+        """Fetch a source once, however many hooks come from it."""
+        key = (origin, commit)
+        if key not in self._fetched:
             into = Path(tempfile.mkdtemp(prefix="clone-", dir=self.folder))
             with activity(self._console, f"fetching {origin.public}"):
-                self._fetched[origin, commit] = await fetch(origin, commit, self.project, into)
-        return self._fetched[origin, commit]
+                self._fetched[key] = await fetch(origin, commit, self.project, into)
+        return self._fetched[key]
 
-    async def prepare(self, name: str, fetched: Fetched, locked: LockEntry) -> Staged:
-        """The hook at `locked.path`, as a git repository of its own."""
-        there, folder = (fetched.folder / locked.path).resolve(), self.folder / HOOKS_FOLDER / name
-        if not there.is_relative_to(fetched.folder.resolve()) or not is_hook(there):
-            raise SuperagentError(f'{locked.source} holds no hook at "{locked.path or "."}".')
-        await _copy(there, folder, fetched, is_bundled=locked.source.startswith(BUILTIN))
-        _refuse_links_out(folder, name)
-        digest = digest_of(folder)
-        locked = locked._replace(commit=fetched.commit, digest="" if fetched.commit else digest)
-        write_receipt(folder, locked, digest)
-        hook = self._load(folder, locked)
-        if fetched.commit and (absent := unfetched_files(there)):
-            warning = f"Submodules and Git LFS files are not fetched, so it lacks {', '.join(absent)}."
-            hook = replace(hook, warnings=(*hook.warnings, warning))
-        return Staged(name, folder, hook, locked, digest)
+    async def prepare(self, name: str, fetched: Fetched, entry: LockEntry) -> StagedHook:
+        """Copy the hook at `entry.path` into a git repository of its own, and load it."""
+        source = (fetched.folder / entry.path).resolve()
+        if not source.is_relative_to(fetched.folder.resolve()) or not is_hook(source):
+            raise SuperagentError(f'{entry.source} holds no hook at "{entry.path or "."}".')
 
-    def _load(self, folder: Path, locked: LockEntry) -> Hook:
-        staged = replace(self.project, root=self.folder, start=self.folder)
-        source = next(found for each in FORMATS for found in each.discover(staged) if found.path == folder)
+        folder = HookFolder(self.folder / HOOKS_FOLDER / name, self.project.env)
+        await _copy_hook(source, folder, fetched, is_bundled=entry.source.startswith(BUILTIN))
+        _refuse_escaping_links(folder, name)
+
+        digest = folder.digest()
+        if fetched.commit:
+            entry = entry._replace(commit=fetched.commit, digest="")
+        else:
+            entry = entry._replace(commit="", digest=digest)
+        write_receipt(folder, entry, digest)
+
+        hook = self._load(folder.path, entry)
+        if fetched.commit:
+            hook = _warn_of_unfetched(hook, HookFolder(source, self.project.env))
+        return StagedHook(name=name, folder=folder.path, hook=hook, entry=entry, digest=digest)
+
+    def is_in_place(self, staged: StagedHook) -> bool:
+        """Tell whether the hook's folder is the project's own, which needs no move."""
+        return staged.folder == self.project.hooks_folder / staged.name
+
+    def _load(self, folder: Path, entry: LockEntry) -> Hook:
+        stage_as_project = replace(self.project, root=self.folder, start=self.folder)
+        source = next(source for source in _discover(stage_as_project) if source.path == folder)
         try:
-            list(describe_install(folder))  # It raises for a broken list of dependencies.
-            return source.format.load(source, staged)
+            list(describe_install(folder))  # This raises for a broken list of dependencies.
+            return source.format.load(source, stage_as_project)
         except ConfigError as error:
             problem = str(error).replace(f"{folder}/", "")
-            raise ConfigError(
-                f'Hook "{folder.name}" of {locked.source} cannot be loaded. {problem}'
-            ) from None
+            raise ConfigError(f'Hook "{folder.name}" of {entry.source} cannot be loaded. {problem}') from None
 
-    def describe(self, staged: Staged) -> str:
-        """All that the user would agree to, uncut."""
-        locked, hook = staged.locked, staged.hook
-        at = f" at {locked.commit[:12]}" if locked.commit else ""
-        lines = [
-            hook.description,
-            *describe_install(staged.folder),
-            *(f"tool {each.name} runs: {_in_full(each.action)}" for each in hook.tools),
-            *(f"/{each.name} runs: {_in_full(each.action)}" for each in hook.commands),
-            *(f"on {each.event} runs: {_in_full(each.action)}" for each in hook.handlers),
-            *(f"skill {each.name}" for each in hook.skills),
-            *(f"! {warning}" for warning in hook.warnings),
-        ]
-        body = (f"    {line}" for text in dict.fromkeys(lines) for line in text.split("\n") if line)
-        title = f"{staged.name}, from {locked.source}{at}{' (required)' if locked.required else ''}"
-        return "\n".join([title, *body]).replace(str(self.folder), str(self.project.root))
+    def describe(self, staged: StagedHook) -> str:
+        """Describe everything that the user would agree to, with nothing shortened."""
+        hook = staged.hook
+        details = [hook.description, *describe_install(staged.folder)]
+        details += [f"tool {tool.name} runs: {_describe_action(tool.action)}" for tool in hook.tools]
+        details += [f"/{command.name} runs: {_describe_action(command.action)}" for command in hook.commands]
+        for handler in hook.handlers:
+            details.append(f"on {handler.event} runs: {_describe_action(handler.action)}")
+        details += [f"skill {skill.name}" for skill in hook.skills]
+        details += [f"! {warning}" for warning in hook.warnings]
+
+        lines = [_title(staged)]
+        for detail in dict.fromkeys(details):
+            lines += [f"    {line}" for line in detail.split("\n") if line]
+        return "\n".join(lines).replace(str(self.folder), str(self.project.root))
 
 
-def _in_full(action: Action) -> str:
+def _discover(project: Project) -> Iterator[Source]:
+    for hook_format in FORMATS:
+        yield from hook_format.discover(project)
+
+
+def _warn_of_unfetched(hook: Hook, clone: HookFolder) -> Hook:
+    unfetched = clone.unfetched_files()
+    if not unfetched:
+        return hook
+    warning = f"Submodules and Git LFS files are not fetched, so it lacks {', '.join(unfetched)}."
+    return replace(hook, warnings=(*hook.warnings, warning))
+
+
+def _title(staged: StagedHook) -> str:
+    title = f"{staged.name}, from {staged.entry.source}"
+    if staged.entry.commit:
+        title += f" at {staged.entry.commit[:12]}"
+    if staged.entry.required:
+        title += " (required)"
+    return title
+
+
+def _describe_action(action: Action) -> str:
     if not isinstance(action, Program):
         return str(action)
     folders = (str(action.cwd), str(action.hook_folder))
-    own = [f"{name}={value}" for name, value in action.env.items() if value not in folders]
-    return f"{action}  (with {' '.join(own)})" if own else str(action)
+    variables = [f"{name}={value}" for name, value in action.env.items() if value not in folders]
+    if not variables:
+        return str(action)
+    return f"{action}  (with {' '.join(variables)})"
 
 
 @contextmanager
 def staging(project: Project, console: Console) -> Iterator[Stage]:
-    """Beside the hooks, so that one is put in place by a single rename."""
-    existed = project.hooks_folder.exists()
+    """Make a stage beside the project's hooks, so that a single rename puts one in place."""
+    had_hooks_folder = project.hooks_folder.exists()
     project.hooks_folder.mkdir(exist_ok=True)
     folder = Path(tempfile.mkdtemp(prefix=".installing-", dir=project.hooks_folder))
     try:
@@ -119,48 +151,68 @@ def staging(project: Project, console: Console) -> Iterator[Stage]:
         yield Stage(project, console, folder)
     finally:
         shutil.rmtree(folder, ignore_errors=True)
-        if not existed:
-            with suppress(OSError):
+        if not had_hooks_folder:
+            with suppress(OSError):  # It stays if a hook was installed.
                 project.hooks_folder.rmdir()
 
 
 def is_hook(folder: Path) -> bool:
-    return any(os.path.isfile(folder / marker) for marker in _MARKERS)
+    return any(os.path.isfile(folder / marker) for marker in _HOOK_MARKERS)
 
 
-def hooks_in(folder: Path, own_name: str) -> dict[str, str]:
-    """The path of each hook by its name. A hook at the top is named after its source."""
+def find_hooks(folder: Path, source_name: str) -> dict[str, str]:
+    """Map each hook's name to its path in the folder. A hook at the top is named after its source."""
     if is_hook(folder):
-        return {re.sub(r"[^A-Za-z0-9_-]+", "-", own_name).strip("-_") or "hook": ""}
-    children = (child for shelf in reversed(_SHELVES) for child in folder.glob(f"{shelf}/[!.]*"))
-    return dict(
-        sorted({child.name: str(child.relative_to(folder)) for child in children if is_hook(child)}.items())
-    )
+        name = re.sub(r"[^A-Za-z0-9_-]+", "-", source_name).strip("-_")
+        return {name or "hook": ""}
+    paths: dict[str, str] = {}
+    for parent in _SEARCH_FOLDERS:
+        for child in folder.glob(f"{parent}/[!.]*"):
+            if is_hook(child):
+                paths.setdefault(child.name, str(child.relative_to(folder)))
+    return dict(sorted(paths.items()))
 
 
-async def _copy(there: Path, folder: Path, fetched: Fetched, *, is_bundled: bool) -> None:
-    def left_out(parent: str, names: list[str]) -> list[str]:
-        generated = NEVER_SHIPPED if is_bundled else generated_in(Path(parent))
-        return [".git"] if fetched.commit else [".git", HOOKS_FOLDER, *generated]
-
-    if fetched.commit and there == fetched.folder.resolve():
-        shutil.copytree(there, folder, symlinks=True)
-        # Kept by a ref of ours, the source's tags do not pass for unpushed work.
-        await git(folder, "fetch", "--quiet", ".", "refs/tags/*:refs/superagent/tags/*")
+async def _copy_hook(source: Path, target: HookFolder, fetched: Fetched, *, is_bundled: bool) -> None:
+    is_clone = bool(fetched.commit)
+    if is_clone and source == fetched.folder.resolve():
+        shutil.copytree(source, target.path, symlinks=True)
+        # Under a ref of ours, the source's tags do not pass for unpushed work.
+        await target.git.run("fetch", "--quiet", ".", "refs/tags/*:refs/superagent/tags/*")
     else:
-        shutil.copytree(there, folder, symlinks=True, ignore=left_out)
-        await git(folder, "init", "--quiet")
-        switch_filters_off(folder)
-        forced = ["--force"] if fetched.commit else []
-        await git(folder, "-c", f"core.excludesFile={os.devnull}", "add", "--all", *forced)
-        await git(folder, "commit", "--quiet", "--allow-empty", "--message", "Install the hook")
-    await git(folder, "update-ref", INSTALLED_REF, "HEAD")
-    (folder / ".git/info/exclude").write_text("".join(f"{each}\n" for each in ignore_patterns(folder)))
+        _copy_files(source, target.path, is_clone=is_clone, is_bundled=is_bundled)
+        await _commit_files(target, include_ignored=is_clone)
+    await target.git.run("update-ref", INSTALLED_REF, "HEAD")
+    excludes = "".join(f"{pattern}\n" for pattern in ignore_patterns(target.path))
+    (target.path / ".git/info/exclude").write_text(excludes)
 
 
-def _refuse_links_out(folder: Path, name: str) -> None:
-    for file in tracked_files(folder):
-        if not Path(os.path.realpath(folder / file)).is_relative_to(folder.resolve()):
+def _copy_files(source: Path, target: Path, *, is_clone: bool, is_bundled: bool) -> None:
+    def skipped_names(parent: str, names: list[str]) -> list[str]:
+        if is_clone:
+            return [".git"]
+        if is_bundled:
+            return [".git", HOOKS_FOLDER, *NEVER_SHIPPED]
+        return [".git", HOOKS_FOLDER, *generated_in(Path(parent))]
+
+    shutil.copytree(source, target, symlinks=True, ignore=skipped_names)
+
+
+async def _commit_files(folder: HookFolder, *, include_ignored: bool) -> None:
+    await folder.git.run("init", "--quiet")
+    disable_filters(folder.path)
+    add = ["-c", f"core.excludesFile={os.devnull}", "add", "--all"]
+    if include_ignored:
+        add.append("--force")
+    await folder.git.run(*add)
+    await folder.git.run("commit", "--quiet", "--allow-empty", "--message", "Install the hook")
+
+
+def _refuse_escaping_links(folder: HookFolder, name: str) -> None:
+    real_folder = folder.path.resolve()
+    for file in folder.tracked_files():
+        target = Path(os.path.realpath(folder.path / file))
+        if not target.is_relative_to(real_folder):
             raise SuperagentError(
                 f'Hook "{name}" has a link that leads out of its folder: {file}. Replace it with the file.'
             )

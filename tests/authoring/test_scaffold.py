@@ -49,6 +49,16 @@ async def test_it_commits_with_no_git_identity_and_explains_the_nested_repositor
     assert git(project.hooks_folder / "a", "log", "--format=%s") == "Scaffold the hook\n"
 
 
+async def test_it_commits_as_the_user_and_runs_no_git_hook(project, ih, home):
+    write(home / "git-hooks/pre-commit", "#!/bin/sh\nexit 1\n").chmod(0o755)
+    write(
+        home / ".gitconfig",
+        "[user]\nname = Ada L\nemail = ada@example.com\n[core]\nhooksPath = ~/git-hooks\n",
+    )
+    assert (await ih("init a --lang sh")).code == 0
+    assert git(project.hooks_folder / "a", "log", "--format=%an <%ae>") == "Ada L <ada@example.com>\n"
+
+
 async def test_no_git_makes_no_repository(project, ih):
     assert "nested" not in (await ih("init a --lang sh --no-git")).text
     assert not (project.hooks_folder / "a/.git").exists()
@@ -103,3 +113,25 @@ async def test_what_a_build_left_in_a_template_is_not_copied(project, ih, tmp_pa
     monkeypatch.setattr(scaffold, "shipped", lambda _: templates)
     assert (await ih("init a --lang sh")).code == 0
     assert not list(project.hooks_folder.rglob("made"))
+
+
+async def test_variables_that_point_at_another_repository_are_not_followed(
+    project, ih, tmp_path, monkeypatch
+):
+    other = tmp_path / "other"
+    other.mkdir()
+    git(other, "init", "--quiet")
+    before = sorted(other.rglob("*"))
+    with monkeypatch.context() as patch:
+        patch.setenv("GIT_DIR", str(other / ".git"))
+        patch.setenv("GIT_COMMON_DIR", str(other / ".git"))
+        patch.setenv("GIT_INDEX_FILE", str(other / ".git/index"))
+        patch.setenv("GIT_OBJECT_DIRECTORY", str(other / ".git/objects"))
+        patch.setenv("GIT_WORK_TREE", str(other))
+        ran = await ih("init a --lang sh")
+    assert ran.code == 0, ran.text
+    assert sorted(other.rglob("*")) == before
+    folder = project.hooks_folder / "a"
+    assert git(folder, "log", "--format=%s") == "Scaffold the hook\n"
+    assert git(folder, "status", "--porcelain") == ""
+    assert "worktree" not in (folder / ".git/config").read_text()

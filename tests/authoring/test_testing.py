@@ -54,6 +54,19 @@ async def test_a_gate_that_could_not_run_is_no_denial(project, ih, how):
     assert ran.code == 1 and "It could not run" in ran.text
 
 
+@pytest.mark.parametrize(
+    ("how", "exit_code", "says"),
+    [
+        ({"command": "exit 1"}, 1, "1 case passed"),
+        ({"command": "python3 gone.py"}, 2, "It could not run"),
+        ({"command": "sh a.sh", "files": {"a.sh": "if then\n"}}, 2, "It could not run"),
+    ],
+)
+async def test_a_case_may_expect_a_failing_exit_code_but_no_crash(project, ih, how, exit_code, says):
+    write(guard(project, **how) / "tests/a.json", event_case(exit=exit_code))
+    assert says in (await ih("test")).text
+
+
 async def test_tools_and_commands_get_their_input_and_must_succeed_unless_told(project, ih):
     manifest = {
         "name": "mirror",

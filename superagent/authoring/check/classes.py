@@ -1,64 +1,85 @@
 """Finds, from the source alone, a Python hook's class that could never be called."""
 
 import ast
-from collections.abc import Iterator
 
 from superagent.core.project import Project
 from superagent.hooks.python.reading import lacks_execute
 from superagent.hooks.runners.python import PythonClass
 
-_BASE = "BaseHook"
-_PLAIN_BASES = (_BASE, "ABC", "object")
+_HOOK_BASE = "BaseHook"
+_KNOWN_BASES = {_HOOK_BASE, "ABC", "object"}
+
+_Classes = dict[str, ast.ClassDef]
 
 
-def class_faults(action: PythonClass, project: Project) -> Iterator[str]:
-    """Says nothing of a class that is built on, or decorated by, code from elsewhere."""
-    if lacks_execute(action.file.path, action.name):
-        return  # The loader warns of the plain case.
+def class_faults(action: PythonClass, project: Project) -> list[str]:
+    """Say why none of the classes that the action may mean can be called."""
+    path = action.file.path
+    if lacks_execute(path, action.name):
+        return []  # The loader warns of this.
     try:
-        tree = ast.parse(action.file.path.read_bytes())
+        tree = ast.parse(path.read_bytes())
     except (OSError, SyntaxError, ValueError, RecursionError):
-        return  # The other checks report these.
+        return []  # The other checks report these.
+
     classes = {node.name: node for node in tree.body if isinstance(node, ast.ClassDef)}
-    faults = {name: _fault(node, classes) for name, node in classes.items()}
-    if not action.name:
-        meant = [name for name, node in classes.items() if node.bases]
-    elif action.name in classes:
-        meant = [action.name]
-    else:
-        meant = [name for name, node in classes.items() if _members(node).get("name") == action.name]
-    if all(faults[name] for name in meant):
-        for name in meant:
-            yield f"{project.display(action.file.path)}: the class {name} {faults[name]}"
+    messages = []
+    for node in _candidates(action.name, classes):
+        fault = _fault(node, classes)
+        if not fault:
+            return []
+        messages.append(f"{project.display(path)}: the class {node.name} {fault}")
+    return messages
 
 
-def _fault(node: ast.ClassDef, classes: dict[str, ast.ClassDef]) -> str:
-    lineage, foreign = [node], set[str]()
-    for each in lineage:
-        for base in map(ast.unparse, each.bases):
-            if base not in classes:
-                foreign.add(base.rpartition(".")[2])
-            elif classes[base] not in lineage:
-                lineage.append(classes[base])
-    if not foreign <= set(_PLAIN_BASES) or any(each.decorator_list for each in lineage):
+def _candidates(name: str, classes: _Classes) -> list[ast.ClassDef]:
+    """Return the classes that a name may mean: by class name, or else by `name` attribute."""
+    if not name:
+        return [node for node in classes.values() if node.bases]
+    if name in classes:
+        return [classes[name]]
+    return [node for node in classes.values() if _members(node).get("name") == name]
+
+
+def _fault(node: ast.ClassDef, classes: _Classes) -> str:
+    ancestors, imported_bases = _ancestry(node, classes)
+    # Code from elsewhere, in a base or a decorator, could supply whatever seems to be missing.
+    if not imported_bases <= _KNOWN_BASES or any(ancestor.decorator_list for ancestor in ancestors):
         return ""
-    if _BASE not in foreign:
-        return f"does not extend {_BASE}. Write: class {node.name}({_BASE})"
-    if not any("execute" in _members(each) for each in lineage):
+    if _HOOK_BASE not in imported_bases:
+        return f"does not extend {_HOOK_BASE}. Write: class {node.name}({_HOOK_BASE})"
+    if not any("execute" in _members(ancestor) for ancestor in ancestors):
         return "lacks `execute`. Add: async def execute(self, coder, metadata)"
     return ""
 
 
+def _ancestry(node: ast.ClassDef, classes: _Classes) -> tuple[list[ast.ClassDef], set[str]]:
+    """Return the class with its ancestors in this file, and the names of their bases from elsewhere."""
+    ancestors = [node]
+    imported_bases = set()
+    for ancestor in ancestors:  # The list grows during the loop.
+        for base in ancestor.bases:
+            name = ast.unparse(base)
+            if name not in classes:
+                imported_bases.add(name.rpartition(".")[2])
+            elif classes[name] not in ancestors:
+                ancestors.append(classes[name])
+    return ancestors, imported_bases
+
+
 def _members(node: ast.ClassDef) -> dict[str, object]:
-    """The names that its body may bind, each with its value where that is a constant."""
+    """Map the names that a class body may bind to their constant values, or to None."""
     members: dict[str, object] = {}
-    pending: list[ast.AST] = [*node.body]
-    for each in pending:
-        match each:
+    pending: list[ast.AST] = list(node.body)
+    for child in pending:  # The list grows during the loop.
+        match child:
             case ast.FunctionDef(name=name) | ast.AsyncFunctionDef(name=name) | ast.ClassDef(name=name):
                 members[name] = None
-            case ast.Assign([ast.Name(name), *_], value) | ast.AnnAssign(ast.Name(name), _, value):
+            case (
+                ast.Assign(targets=[ast.Name(id=name), *_], value=value)
+                | ast.AnnAssign(target=ast.Name(id=name), value=value)
+            ):
                 members[name] = value.value if isinstance(value, ast.Constant) else None
             case _:
-                pending += ast.iter_child_nodes(each)
+                pending += ast.iter_child_nodes(child)
     return members

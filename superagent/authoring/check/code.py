@@ -1,31 +1,33 @@
-"""Finds syntax errors and missing packages. The user's interpreters parse the code, and run none."""
+"""Finds syntax errors and missing imports. The user's interpreters parse the code, and run none."""
 
 import json
 import os
 import re
-import shlex
-import shutil
 import sys
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
+from superagent.authoring.check.packages import (
+    declared_python_packages,
+    node_import_problems,
+    not_installed_message,
+)
 from superagent.authoring.check.programs import SHELLS, first_word, shebang_program, started_script
-from superagent.authoring.dependencies import install_steps, node_packages, python_requirements
 from superagent.authoring.generated import VENV
 from superagent.core.environment import Environment
-from superagent.core.project import HOOKS_FOLDER, Project
+from superagent.core.project import Project
 from superagent.core.text import one_line
-from superagent.documents import read_text
 from superagent.hooks.definitions import Program
 from superagent.system.processes import ProcessResult, RunOptions, run_process
 
 PARSE_SECONDS = 30
 
-# An import that is indented may be guarded or optional, so only those at the margin count.
-_NODE_IMPORT = re.compile(
-    r"""^(?:import\s+(?:[\w\s{},*$]+\sfrom\s*)?|(?:const|let|var)\s[\w\s{},:$]+=\s*require\()["']([^"']+)["']""",
-    re.MULTILINE,
-)
+_PYTHON_NAME = re.compile(r"python[\d.]*")
+_PROVIDED_MODULES = ("cecli", "superagent")
+# Node prints "FILE:LINE", then the source line, then the error.
+_NODE_SYNTAX_ERROR = re.compile(r":(?P<line>\d+)\n[\s\S]*?^SyntaxError: (?P<message>.*)", re.MULTILINE)
+
 # The hook's folders stay out of sys.path, where its files could stand in for a module that is imported late.
 _PYTHON_PROBE = """
 import ast, importlib.machinery, importlib.metadata, importlib.util, json, sys
@@ -52,114 +54,146 @@ print(json.dumps([[name for name in declared if not is_installed(name)], unknown
 """
 
 
-def interpreted(program: Program) -> tuple[str, Path] | None:
-    """The interpreter's plain name and its script. A path could lead to a program that the hook brought."""
+class InterpretedScript(NamedTuple):
+    interpreter: str  # A plain name, since a path could lead to a program that the hook brought.
+    path: Path
+
+
+class _ProbeReport(NamedTuple):
+    missing_packages: list[str]
+    missing_imports: list[str]
+
+
+def interpreted_script(program: Program, env: Environment) -> InterpretedScript | None:
+    """Return the program's script, if an installed interpreter that we know can parse it."""
     if not program.scripts:
         return None
-    script = program.scripts[0]
-    if not (os.path.isfile(script) and os.access(script, os.R_OK)):
+    path = program.scripts[0]
+    if not os.path.isfile(path) or not os.access(path, os.R_OK):
         return None
-    name = Path(shebang_program(script) if started_script(program) else first_word(program)).name
-    if name.startswith("python") and not shutil.which(name):
-        name = "python3"
-    known = name in (*SHELLS, "node") or re.fullmatch(r"python[\d.]*", name)
-    return (name, script) if known and shutil.which(name) else None
 
-
-async def code_problems(
-    interpreter: str, script: Path, program: Program, project: Project
-) -> AsyncIterator[str]:
-    shown = project.display(script)
-    if interpreter.startswith("python"):
-        run = await _ask_python(interpreter, script, program)
+    if started_script(program):
+        interpreter = Path(shebang_program(path)).name
     else:
-        run = await _ask(interpreter, "--check" if interpreter == "node" else "-n", str(script))
-    if run.exit_code and (error := _syntax_error(run.stderr, script)):
-        yield f"{shown} has a syntax error: {error}. Fix that line."
-    elif interpreter == "node":
-        builtins = (await _ask("node", "-p", "require('module').builtinModules.join(' ')")).stdout.split()
-        for problem in _node_imports(script, builtins, program.hook_folder, project):
-            yield problem
-    elif interpreter.startswith("python") and run.exit_code == 0:
-        declared, imported = json.loads(run.stdout.splitlines()[-1])
-        if declared:
-            yield _not_installed(declared, VENV, program.hook_folder, project)
-        elif imported:
-            yield (
-                f"{shown} imports {', '.join(imported)}, which {interpreter} cannot find. "
-                "Fix the name, or list the package in requirements.txt and install it."
-            )
+        interpreter = Path(first_word(program)).name
+    if interpreter.startswith("python") and not env.which(interpreter):
+        interpreter = "python3"
+
+    is_known = interpreter in (*SHELLS, "node") or _PYTHON_NAME.fullmatch(interpreter)
+    if is_known and env.which(interpreter):
+        return InterpretedScript(interpreter, path)
+    return None
 
 
-async def class_problems(script: Path, project: Project) -> AsyncIterator[str]:
-    """A file of Python classes runs in Superagent's own interpreter."""
-    question = json.dumps([str(script), [str(script.parent)], []])
-    run, shown = await _ask(sys.executable, "-c", _PYTHON_PROBE, stdin=question), project.display(script)
-    if run.exit_code and (error := _syntax_error(run.stderr, script)):
-        yield f"{shown} has a syntax error: {error}. Fix that line."
-    elif run.exit_code == 0:
-        imported = json.loads(run.stdout.splitlines()[-1])[1]
-        if missing := [name for name in imported if name not in ("cecli", "superagent")]:
-            yield (
-                f"{shown} imports {', '.join(missing)}, which Superagent's own Python cannot find. "
-                f"Fix the name, or install the package for {sys.executable}."
-            )
+async def script_problems(script: InterpretedScript, program: Program, project: Project) -> list[str]:
+    """Return a script's syntax error, or else its missing imports."""
+    if script.interpreter.startswith("python"):
+        return await _python_problems(script, program, project)
+    if script.interpreter == "node":
+        return await _node_problems(script.path, program, project)
+    run = await _run_interpreter([script.interpreter, "-n", str(script.path)], project.env)
+    return _syntax_problems(run, script.path, project)
 
 
-async def _ask(*argv: str, stdin: str = "") -> ProcessResult:
-    # Started at the root, an interpreter picks up no file of the project.
-    return await run_process(
-        argv, Path("/"), RunOptions(PARSE_SECONDS), env=Environment.of_process(), stdin=stdin.encode()
+async def _node_problems(path: Path, program: Program, project: Project) -> list[str]:
+    run = await _run_interpreter(["node", "--check", str(path)], project.env)
+    problems = _syntax_problems(run, path, project)
+    if problems:
+        return problems
+    listing = await _run_interpreter(
+        ["node", "-p", "require('module').builtinModules.join(' ')"], project.env
     )
+    builtin_modules = listing.stdout.split()
+    return list(node_import_problems(path, builtin_modules, program.hook_folder, project))
 
 
-async def _ask_python(interpreter: str, script: Path, program: Program) -> ProcessResult:
-    folder = program.hook_folder
-    own = program.env.get("PYTHONPATH", "").replace("${SUPERAGENT_HOOK_DIR}", str(folder))
-    environments = {folder / VENV, (program.cwd / first_word(program)).parent.parent}
-    folders = [script.resolve().parent, *(program.cwd / part for part in own.split(os.pathsep) if part)]
-    folders += [path for each in environments for path in each.glob("lib/python*/site-packages")]
-    # A line with a marker may be for another system, and a path or an address does not name its package.
-    lines = python_requirements(folder) if folder.parent.name == HOOKS_FOLDER else []
-    names = (re.match(r"([A-Za-z0-9][\w.-]*)\s*(?:[\[<>=!~@][^;]*)?$", line) for line in lines)
-    question = [str(script), list(map(str, folders)), [name[1] for name in names if name]]
-    return await _ask(interpreter, "-c", _PYTHON_PROBE, stdin=json.dumps(question))
+async def _python_problems(script: InterpretedScript, program: Program, project: Project) -> list[str]:
+    run = await _probe_python(
+        script,
+        project.env,
+        folders=_import_folders(script.path, program),
+        packages=declared_python_packages(program.hook_folder),
+    )
+    if run.exit_code != 0:
+        return _syntax_problems(run, script.path, project)
+    report = _read_report(run)
+    if report.missing_packages:
+        return [not_installed_message(report.missing_packages, VENV, program.hook_folder, project)]
+    if report.missing_imports:
+        return [
+            f"{project.display(script.path)} imports {', '.join(report.missing_imports)}, "
+            f"which {script.interpreter} cannot find. "
+            "Fix the name, or list the package in requirements.txt and install it."
+        ]
+    return []
 
 
-def _syntax_error(stderr: str, script: Path) -> str:
+async def class_file_problems(path: Path, project: Project) -> list[str]:
+    """Check a file of Python classes, which runs in Superagent's own interpreter."""
+    script = InterpretedScript(sys.executable, path)
+    run = await _probe_python(script, project.env, folders=[path.parent], packages=[])
+    if run.exit_code != 0:
+        return _syntax_problems(run, path, project)
+    missing = [name for name in _read_report(run).missing_imports if name not in _PROVIDED_MODULES]
+    if not missing:
+        return []
+    return [
+        f"{project.display(path)} imports {', '.join(missing)}, which Superagent's own Python cannot find. "
+        f"Fix the name, or install the package for {sys.executable}."
+    ]
+
+
+def _import_folders(script: Path, program: Program) -> list[Path]:
+    """Return the folders that the script imports from, besides its interpreter's own."""
+    folders = [script.resolve().parent]
+
+    python_path = program.env.get("PYTHONPATH", "")
+    python_path = python_path.replace("${SUPERAGENT_HOOK_DIR}", str(program.hook_folder))
+    folders += [program.cwd / part for part in python_path.split(os.pathsep) if part]
+
+    interpreter = program.cwd / first_word(program)  # It may be VENV/bin/python.
+    for venv in {program.hook_folder / VENV, interpreter.parent.parent}:
+        folders += venv.glob("lib/python*/site-packages")
+    return folders
+
+
+async def _probe_python(
+    script: InterpretedScript, env: Environment, *, folders: list[Path], packages: list[str]
+) -> ProcessResult:
+    request = json.dumps([str(script.path), [str(folder) for folder in folders], packages])
+    return await _run_interpreter([script.interpreter, "-c", _PYTHON_PROBE], env, stdin=request)
+
+
+def _read_report(run: ProcessResult) -> _ProbeReport:
+    last_line = run.stdout.splitlines()[-1]
+    return _ProbeReport(*json.loads(last_line))
+
+
+async def _run_interpreter(command: Sequence[str], env: Environment, stdin: str = "") -> ProcessResult:
+    # Started at the root, an interpreter picks up no file of the project.
+    return await run_process(command, Path("/"), RunOptions(PARSE_SECONDS), env=env, stdin=stdin.encode())
+
+
+def _syntax_problems(run: ProcessResult, script: Path, project: Project) -> list[str]:
+    if not run.exit_code:
+        return []
+    error = _parse_syntax_error(run.stderr, script)
+    if not error:
+        return []
+    return [f"{project.display(script)} has a syntax error: {error}. Fix that line."]
+
+
+def _parse_syntax_error(stderr: str, script: Path) -> str:
+    """Return "line N: MESSAGE", or "" if the interpreter printed something else."""
     if "Traceback" in stderr:  # The probe's own failure, on a Python that is too old for it.
         return ""
-    if node := re.search(r":(\d+)\n[\s\S]*?^SyntaxError: (.*)", stderr, re.MULTILINE):
-        return f"line {node[1]}: {node[2]}"
-    text = re.sub(r"^(\d+):", r"line \1:", stderr.partition("\n")[0].removeprefix(f"{script}:").strip())
-    return one_line(text, 200) if text.startswith("line ") else ""
+    node_error = _NODE_SYNTAX_ERROR.search(stderr)
+    if node_error:
+        return f"line {node_error['line']}: {node_error['message']}"
 
-
-def _node_imports(script: Path, builtins: list[str], folder: Path, project: Project) -> Iterator[str]:
-    shown, known = project.display(script), (*builtins, *node_packages(folder))
-    for name in dict.fromkeys(_NODE_IMPORT.findall(read_text(script))):
-        package = "/".join(name.split("/")[: 2 if name.startswith("@") else 1])
-        if name.startswith("."):
-            if not any(
-                os.path.exists(f"{script.resolve().parent / name}{end}") for end in ("", ".js", ".json")
-            ):
-                yield f"{shown} imports {name}, which does not exist. Restore it, or fix the path."
-        elif not (re.search("[:#]", name) or package in known or _has_node_package(script.parent, package)):
-            install = f"cd {shlex.quote(project.display(folder))} && npm install {shlex.quote(package)}"
-            yield f"{shown} imports {package}, which is not installed. Run: {install}"
-
-
-def _has_node_package(folder: Path, package: str) -> bool:
-    real = folder.resolve()
-    return any(os.path.exists(place / "node_modules" / package) for place in (real, *real.parents))
-
-
-def missing_node_packages(folder: Path, project: Project) -> Iterator[str]:
-    if missing := [name for name in node_packages(folder) if not _has_node_package(folder, name)]:
-        yield _not_installed(missing, "node_modules", folder, project)
-
-
-def _not_installed(names: list[str], makes: str, folder: Path, project: Project) -> str:
-    step = next(step for step in install_steps(folder) if step.makes == makes)
-    command = f"cd {shlex.quote(project.display(folder))} && {step}"
-    return f"Its dependencies are not installed ({', '.join(names)}). Run: {command}"
+    first_line = stderr.partition("\n")[0]
+    error = first_line.removeprefix(f"{script}:").strip()
+    error = re.sub(r"^(\d+):", r"line \1:", error)  # Some shells print a bare number.
+    if error.startswith("line "):
+        return one_line(error, 200)
+    return ""

@@ -1,66 +1,125 @@
 """Finds the matchers that name a tool or a command which does not exist."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from difflib import get_close_matches
+from typing import NamedTuple
 
-from superagent.authoring.dry_run import DEFAULT_FIELDS, DryRunSession
+from superagent.authoring.dry_run import DryRunSession
+from superagent.authoring.payloads import NAME_FIELDS
+from superagent.core.tool_table import TOOLS
 from superagent.hooks import replies
 from superagent.hooks.definitions import Handler, Hook, Predicate
-from superagent.hooks.formats.claude.tool_names import CLAUDE_NAMES
+from superagent.hooks.event_table import EVENTS
 from superagent.hooks.naming import api_name
 
+KnownNames = dict[str, set[str]]  # The keys are "tool" and "command".
 
-def known_names(bench: DryRunSession, hooks: Sequence[Hook]) -> dict[str, set[str]]:
-    """By the payload's field. An inactive hook's tools count, as a guard may be written for them."""
-    tools = {*bench.hub.reserved.tools, *(name for names in bench.tools for name in names)}
-    commands = {name for names in bench.commands for name in names}
+# How alike two names must be. Another agent's file may name tools that only that agent has.
+_NATIVE_CUTOFF = 0.6
+_FOREIGN_CUTOFF = 0.75
+
+
+class MatcherFinding(NamedTuple):
+    text: str
+    is_mistake: bool  # If not, the matcher may be meant for another agent.
+
+
+class _Typo(NamedTuple):
+    word: str
+    suggestion: str
+
+
+def known_names(session: DryRunSession, hooks: Sequence[Hook]) -> KnownNames:
+    """Collect every tool and command name. Those of inactive hooks count, as a guard may be for them."""
+    tools = set(session.hub.reserved.tools).union(*session.tools)
+    commands = set[str]().union(*session.commands)
     for hook in hooks:
         for tool in hook.tools:
             tools |= {tool.name, api_name(tool.name), api_name(f"{hook.name}__{tool.name}")}
         for command in hook.commands:
             commands |= {command.name, *command.aliases, f"{hook.name}:{command.name}"}
-    return {"toolName": tools, "name": commands}
+    return {"tool": tools, "command": commands}
 
 
-def matcher_findings(
-    bench: DryRunSession, handler: Handler, known: dict[str, set[str]]
-) -> Iterator[tuple[str, bool]]:
-    """Each with whether it is a mistake: another agent's file may name tools that only that agent has."""
-    for key in known.keys() & DEFAULT_FIELDS[handler.event].keys():
-        kind = "tool" if key == "toolName" else "command"
-        for predicate in (each for each in handler.matches if each.by_name):
-            hits = {
-                name for name in known[key] if predicate.test(bench.occurrence(handler.event, {key: name}))
-            }
-            about = f"The {handler.event} matcher ({predicate.label})"
-            mistakes = list(_mistakes(predicate, known[key], hits, native=handler.dialect is replies))
-            for word, near in mistakes:
-                advice = f"Did you mean {near}?" if near else f"Use one of {', '.join(sorted(known[key]))}."
-                yield f'{about} names "{word}", which matches no {kind}. {advice}', True
-            if not hits and not mistakes:
-                yield f"{about} fits no {kind} here, so its handler never runs.", False
-
-
-def _meant_foreign_name(word: str, missed_tools: set[str]) -> str:
-    """The name in Claude Code's spelling that a word just misses, if the matcher leaves that tool out."""
-    missed = {theirs.lower(): theirs for ours, theirs in CLAUDE_NAMES.items() if ours in missed_tools}
-    near = get_close_matches(word.lower(), missed, 1, 0.75) if word.isalpha() else []
-    return missed[near[0]] if near and missed[near[0]] != word else ""
-
-
-def _mistakes(
-    predicate: Predicate, known: set[str], hits: set[str], *, native: bool
-) -> Iterator[tuple[str, str]]:
-    for spelled in re.split(", " if native else r"[|,]\s*", predicate.label.partition(": ")[2]):
-        word = spelled.strip().removeprefix("/")
-        if not native and (theirs := _meant_foreign_name(word, known - hits)):
-            yield word, theirs
+def matcher_findings(session: DryRunSession, handler: Handler, known: KnownNames) -> Iterator[MatcherFinding]:
+    """Try each of a handler's name matchers on every known name."""
+    subject = EVENTS[handler.event].subject
+    if not subject:
+        return
+    names = known[subject]
+    for predicate in handler.matches:
+        if not predicate.by_name:
             continue
+        matched = set()
+        for name in names:
+            event = session.event_context(handler.event, {NAME_FIELDS[subject]: name})
+            if predicate.test(event):
+                matched.add(name)
+
+        if handler.dialect is replies:
+            typos = list(_native_typos(predicate, names))
+        else:
+            typos = list(_foreign_typos(predicate, names, matched))
+
+        matcher = f"The {handler.event} matcher ({predicate.label})"
+        for typo in typos:
+            text = f'{matcher} names "{typo.word}", which matches no {subject}. {_advice(typo, names)}'
+            yield MatcherFinding(text, is_mistake=True)
+        if not matched and not typos:
+            text = f"{matcher} fits no {subject} here, so its handler never runs."
+            yield MatcherFinding(text, is_mistake=False)
+
+
+def _advice(typo: _Typo, names: set[str]) -> str:
+    if typo.suggestion:
+        return f"Did you mean {typo.suggestion}?"
+    return f"Use one of {', '.join(sorted(names))}."
+
+
+def _native_typos(predicate: Predicate, known: set[str]) -> Iterator[_Typo]:
+    for word in _written_names(predicate, separator=", "):
         if word in known:
             continue
-        near = next(iter(get_close_matches(word.lower(), known, 1, 0.6 if native else 0.75)), "")
-        if native and re.search(r"[|*,]", word):
-            yield word, "a list of whole names (a pattern is not read here)"
-        elif native or (near and near not in hits):
-            yield word, near
+        if re.search(r"[|*,]", word):
+            yield _Typo(word, "a list of whole names (a pattern is not read here)")
+        else:
+            yield _Typo(word, _closest(word, known, _NATIVE_CUTOFF))
+
+
+def _foreign_typos(predicate: Predicate, known: set[str], matched: set[str]) -> Iterator[_Typo]:
+    """Yield only the words that are close to a name which the matcher misses."""
+    for word in _written_names(predicate, separator=r"[|,]\s*"):
+        claude_name = _misspelled_claude_name(word, known - matched)
+        if claude_name:
+            yield _Typo(word, claude_name)
+        elif word not in known:
+            closest = _closest(word, known, _FOREIGN_CUTOFF)
+            if closest and closest not in matched:
+                yield _Typo(word, closest)
+
+
+def _written_names(predicate: Predicate, *, separator: str) -> list[str]:
+    """Split the value of a label such as "tool_name: bash, grep"."""
+    value = predicate.label.partition(": ")[2]
+    return [word.strip().removeprefix("/") for word in re.split(separator, value)]
+
+
+def _misspelled_claude_name(word: str, unmatched_tools: set[str]) -> str:
+    """Return Claude Code's name for an unmatched tool, if the word is nearly that name."""
+    if not word.isalpha():
+        return ""
+    spellings = {}
+    for name, spec in TOOLS.items():
+        if name in unmatched_tools and "claude" in spec.agents:
+            claude_name = spec.agents["claude"].names[0]
+            spellings[claude_name.lower()] = claude_name
+    closest = _closest(word, spellings, _FOREIGN_CUTOFF)
+    if not closest or spellings[closest] == word:
+        return ""
+    return spellings[closest]
+
+
+def _closest(word: str, names: Collection[str], cutoff: float) -> str:
+    matches = get_close_matches(word.lower(), names, n=1, cutoff=cutoff)
+    return matches[0] if matches else ""

@@ -4,18 +4,18 @@ from superagent.commands.command import Command, CommandContext, Result
 from superagent.core.console import Choice
 
 
-async def _run(snapshot: CommandContext, text: str) -> Result:
+async def _run(context: CommandContext, text: str) -> Result:
     from superagent.commands.ih.group import ih
     from superagent.commands.ih.parsing import parse
 
-    return await parse(ih, text)(snapshot)
+    return await parse(ih, text)(context)
 
 
-def _complete(snapshot: CommandContext, words: list[str]) -> list[Choice]:
+def _complete(context: CommandContext, words: list[str]) -> list[Choice]:
     from superagent.commands.ih.group import ih
     from superagent.commands.ih.parsing import complete
 
-    return complete(ih, snapshot, words)
+    return complete(ih, context, words)
 
 
 IH = Command(

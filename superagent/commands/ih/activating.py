@@ -10,9 +10,9 @@ from superagent.core.console import Output
 
 @click.command()
 @action
-async def active(snapshot: CommandContext) -> Result:
+async def active(context: CommandContext) -> Result:
     """Tick the hooks that run in this project."""
-    return Output(await switching.choose_active(snapshot.hooks))
+    return Output(await switching.choose_active(context.hooks))
 
 
 @click.command()
@@ -20,15 +20,15 @@ async def active(snapshot: CommandContext) -> Result:
 @click.option("--pin", is_flag=True, help="Hold back any later change until you activate it again.")
 @click.option("--global", "everywhere", is_flag=True, help="For every project; only for a file in your home.")
 @action
-async def activate(snapshot: CommandContext, hooks: tuple[str, ...], pin: bool, everywhere: bool) -> Result:
+async def activate(context: CommandContext, hooks: tuple[str, ...], pin: bool, everywhere: bool) -> Result:
     """Switch hooks on, or accept their changes."""
-    return Output(switching.activate(snapshot.hooks, hooks, pin=pin, everywhere=everywhere))
+    return Output(switching.activate(context.hooks, hooks, pin=pin, everywhere=everywhere))
 
 
 @click.command()
 @click.argument("hooks", metavar="NAME...", nargs=-1, required=True)
 @click.option("--global", "everywhere", is_flag=True, help="For every project; only for a file in your home.")
 @action
-async def deactivate(snapshot: CommandContext, hooks: tuple[str, ...], everywhere: bool) -> Result:
+async def deactivate(context: CommandContext, hooks: tuple[str, ...], everywhere: bool) -> Result:
     """Switch hooks off."""
-    return Output(switching.deactivate(snapshot.hooks, hooks, everywhere=everywhere))
+    return Output(switching.deactivate(context.hooks, hooks, everywhere=everywhere))

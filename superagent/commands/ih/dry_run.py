@@ -1,10 +1,10 @@
-"""The session as the commands that try a hook need it."""
+"""Builds what the commands that run a hook on test input need from the session."""
 
 from superagent.authoring.dry_run import DryRunSession
 from superagent.commands.command import CommandContext
 
 
-def bench_of(snapshot: CommandContext) -> DryRunSession:
-    tools = [(tool.name, *tool.aliases) for tool in snapshot.pipeline.tools]
-    commands = [each.names for each in snapshot.commands]
-    return DryRunSession(snapshot.hooks, snapshot.host, tools, commands)
+def dry_run_session(context: CommandContext) -> DryRunSession:
+    tools = [(tool.name, *tool.aliases) for tool in context.pipeline.tools]
+    commands = [command.names for command in context.commands]
+    return DryRunSession(hub=context.hooks, host=context.host, tools=tools, commands=commands)

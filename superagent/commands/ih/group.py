@@ -2,7 +2,7 @@
 
 from superagent.commands.lazy_group import LazyGroup
 
-_MODULES = {
+_COMMANDS_BY_MODULE = {
     "writing": ("init", "dev", "call"),
     "activating": ("active", "activate", "deactivate"),
     "inspecting": ("list", "view"),
@@ -11,9 +11,18 @@ _MODULES = {
     "exporting": ("export", "fire"),
 }
 
+
+def _modules_by_command() -> dict[str, str]:
+    modules = {}
+    for module, commands in _COMMANDS_BY_MODULE.items():
+        for command in commands:
+            modules[command] = f"superagent.commands.ih.{module}"
+    return modules
+
+
 ih = LazyGroup(
     "ih",
-    {name: f"superagent.commands.ih.{module}" for module, names in _MODULES.items() for name in names},
+    _modules_by_command(),
     help="Make, test, activate and share hooks. None of this needs a model.",
     context_settings={"help_option_names": ["-h", "--help"]},
 )

@@ -4,7 +4,7 @@ import json
 
 import click
 
-from superagent.authoring.listing import as_json, list_hooks_with_status, offers_in_brief
+from superagent.authoring.listing import describe_offers, list_hooks_with_status, status_as_json
 from superagent.authoring.view import view_hook
 from superagent.commands.command import CommandContext, Result
 from superagent.commands.ih.parsing import action
@@ -14,25 +14,32 @@ from superagent.core.console import Output, Table
 @click.command("list")
 @click.option("--json", "in_json", is_flag=True, help="Print a JSON array.")
 @action
-async def list_hooks(snapshot: CommandContext, in_json: bool) -> Result:
+async def list_hooks(context: CommandContext, in_json: bool) -> Result:
     """Show every hook with its state, offers and problems."""
-    found = list_hooks_with_status(snapshot.hooks)
+    statuses = list_hooks_with_status(context.hooks)
     if in_json:
-        return Output(json.dumps(list(map(as_json, found)), indent=2, ensure_ascii=False), "json")
-    if not found:
+        documents = [status_as_json(status) for status in statuses]
+        return Output(json.dumps(documents, indent=2, ensure_ascii=False), "json")
+    if not statuses:
         return Output("This project has no hooks. `superagent ih init NAME` makes one.")
-    rows = [(each.name, each.state, offers_in_brief(each.hook) if each.hook else "") for each in found]
-    snapshot.console.show(Table(("HOOK", "STATE", "OFFERS"), rows))
-    remarks = [f"! {remark}" for each in found for remark in each.remarks]
-    remarks += [f"! {gap.text}" for each in found for gap in each.gaps]
-    return Output("\n".join(["", *remarks])) if remarks else None
+
+    rows = [(status.name, status.state, describe_offers(status.hook)) for status in statuses]
+    context.console.show(Table(("HOOK", "STATE", "OFFERS"), rows))
+    remarks: list[str] = []
+    for status in statuses:
+        remarks += status.remarks
+    for status in statuses:
+        remarks += [gap.text for gap in status.gaps]
+    if not remarks:
+        return None
+    return Output("".join(f"\n! {remark}" for remark in remarks))
 
 
 @click.command()
 @click.argument("hook", metavar="NAME")
 @action
-async def view(snapshot: CommandContext, hook: str) -> Result:
+async def view(context: CommandContext, hook: str) -> Result:
     """Show a hook's manifest and scripts."""
-    for part in view_hook(snapshot.hooks, hook):
-        snapshot.console.show(part)
+    for part in view_hook(context.hooks, hook):
+        context.console.show(part)
     return None

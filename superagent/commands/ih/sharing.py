@@ -10,10 +10,10 @@ from superagent.install.adding import add_hooks
 from superagent.install.removal import remove_hook
 from superagent.install.syncing import sync_hooks, update_hook
 
-_yes = click.option("--yes", "-y", is_flag=True, help="Agree without being asked.")
+_yes_option = click.option("--yes", "-y", is_flag=True, help="Agree without being asked.")
 
 
-def _listed(text: str) -> list[str]:
+def _unique_names(text: str) -> list[str]:
     return list(dict.fromkeys(split_names(text)))
 
 
@@ -23,10 +23,10 @@ def _listed(text: str) -> list[str]:
 @click.option("--as", "rename", metavar="NAME", help="Install one hook under this name.")
 @click.option("--required", is_flag=True, help="Nobody works in this project while it is inactive.")
 @click.option("--agents", metavar="A,B", default="", help="Export it to claude, codex or gemini too.")
-@_yes
+@_yes_option
 @action
 async def add(
-    snapshot: CommandContext,
+    context: CommandContext,
     source: str,
     names: str,
     rename: str | None,
@@ -38,12 +38,19 @@ async def add(
 
     SOURCE is gh:owner/repo, a git URL, a folder or builtin:NAME. @REF picks a branch, tag or commit.
     """
-    hub = snapshot.hooks
+    hub = context.hooks
     installed = await add_hooks(
-        hub, source, _listed(names), yes=yes, rename=rename, required=required, agents=_listed(agents)
+        hub,
+        source,
+        _unique_names(names),
+        yes=yes,
+        rename=rename,
+        required=required,
+        agents=_unique_names(agents),
     )
-    if agents and not hub.active.keys() >= set(installed):
-        snapshot.console.show(
+    all_active = all(name in hub.active for name in installed)
+    if agents and not all_active:
+        context.console.show(
             Note(f"Once it is active, run: superagent ih export --agents {agents}", "warning")
         )
     return None
@@ -52,25 +59,25 @@ async def add(
 @click.command()
 @click.argument("hook", metavar="NAME")
 @click.option("--ref", metavar="REF", help="Follow this branch, tag or commit from now on.")
-@_yes
+@_yes_option
 @action
-async def update(snapshot: CommandContext, hook: str, ref: str | None, yes: bool) -> Result:
+async def update(context: CommandContext, hook: str, ref: str | None, yes: bool) -> Result:
     """Show what changed at a hook's source, and take it."""
-    return Output(await update_hook(snapshot.hooks, hook, ref, yes=yes))
+    return Output(await update_hook(context.hooks, hook, ref, yes=yes))
 
 
 @click.command()
 @click.argument("hook", metavar="NAME")
 @click.option("--force", is_flag=True, help="Even if uncommitted or unpushed work is lost.")
 @action
-async def remove(snapshot: CommandContext, hook: str, force: bool) -> Result:
+async def remove(context: CommandContext, hook: str, force: bool) -> Result:
     """Delete a hook, with its lock entry and its activation."""
-    return Output(await remove_hook(snapshot.hooks, hook, force=force))
+    return Output(await remove_hook(context.hooks, hook, force=force))
 
 
 @click.command()
-@_yes
+@_yes_option
 @action
-async def sync(snapshot: CommandContext, yes: bool) -> Result:
+async def sync(context: CommandContext, yes: bool) -> Result:
     """Install and activate exactly what hooks.lock names."""
-    return Output(await sync_hooks(snapshot.hooks, yes=yes))
+    return Output(await sync_hooks(context.hooks, yes=yes))

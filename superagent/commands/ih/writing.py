@@ -4,14 +4,16 @@ from pathlib import Path
 
 import click
 
-from superagent.authoring.dev import run_dev, watch_dev
+from superagent.authoring.dev import run_dev
 from superagent.authoring.scaffold import LANGUAGES, init_hook
 from superagent.authoring.switching import name_inactive
+from superagent.authoring.watching import watch_dev
 from superagent.commands.command import CommandContext, Result
-from superagent.commands.ih.dry_run import bench_of
+from superagent.commands.ih.dry_run import dry_run_session
 from superagent.commands.ih.parsing import action
 from superagent.core.console import Output
 from superagent.core.errors import SuperagentError
+from superagent.core.text import join_paragraphs
 from superagent.documents import as_object, parse_json
 
 
@@ -21,14 +23,17 @@ from superagent.documents import as_object, parse_json
 @click.option("--no-git", is_flag=True, help="Make no repository for it.")
 @click.option("--worker", is_flag=True, help="One process that stays alive answers every call.")
 @action
-async def init(snapshot: CommandContext, name: str, lang: str | None, no_git: bool, worker: bool) -> Result:
+async def init(context: CommandContext, name: str, lang: str | None, no_git: bool, worker: bool) -> Result:
     """Make a hook from a template, and activate it."""
-    hub, ih = snapshot.hooks, "/ih" if snapshot.in_repl else "superagent ih"
-    if not await init_hook(hub, name, lang, git=not no_git, worker=worker):
+    hub = context.hooks
+    is_active = await init_hook(hub, name, lang, git=not no_git, worker=worker)
+    if not is_active:
         return None
-    command = next((each.name for each in hub.offers.commands if each.hook == name), name)
-    typed = f"/{command}" if snapshot.in_repl else f"superagent /{command}"
-    return Output(f"It is active. Try `{typed}` or `{ih} dev {name}`.")
+    own_commands = [command.name for command in hub.offers.commands if command.hook == name]
+    command_name = own_commands[0] if own_commands else name
+    if context.in_repl:
+        return Output(f"It is active. Try `/{command_name}` or `/ih dev {name}`.")
+    return Output(f"It is active. Try `superagent /{command_name}` or `superagent ih dev {name}`.")
 
 
 @click.command()
@@ -38,9 +43,13 @@ async def init(snapshot: CommandContext, name: str, lang: str | None, no_git: bo
 )
 @click.option("--watch", is_flag=True, help="Run it again whenever one of its files changes.")
 @action
-async def dev(snapshot: CommandContext, hook: str, payload: Path | None, watch: bool) -> Result:
+async def dev(context: CommandContext, hook: str, payload: Path | None, watch: bool) -> Result:
     """Run a hook's dev script on its test payload."""
-    await (watch_dev if watch else run_dev)(bench_of(snapshot), hook, payload)
+    session = dry_run_session(context)
+    if watch:
+        await watch_dev(session, hook, payload)
+    else:
+        await run_dev(session, hook, payload)
     return None
 
 
@@ -48,14 +57,14 @@ async def dev(snapshot: CommandContext, hook: str, payload: Path | None, watch: 
 @click.argument("tool")
 @click.argument("arguments", metavar="[JSON]", default="{}")
 @action
-async def call(snapshot: CommandContext, tool: str, arguments: str) -> Result:
+async def call(context: CommandContext, tool: str, arguments: str) -> Result:
     """Call a tool through the real pipeline, gates included."""
     args = as_object(parse_json(arguments, "the arguments"), "the arguments")
-    snapshot.hooks.keep_changes()
-    if not snapshot.in_repl:
-        name_inactive(snapshot.hooks)
-    result = await snapshot.pipeline.call(tool, args, quiet=True)
-    text = "\n\n".join(filter(None, (result.text, result.context)))
+    context.hooks.keep_changes()
+    if not context.in_repl:
+        name_inactive(context.hooks)
+    result = await context.pipeline.call(tool, args, quiet=True)
+    text = join_paragraphs(result.text, result.context)
     if result.is_error:
         raise SuperagentError(text)
     return Output(text)
