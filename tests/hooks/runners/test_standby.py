@@ -3,9 +3,11 @@ import os
 import shutil
 import signal
 import subprocess
+from dataclasses import replace
 
 import pytest
 
+from superagent.core.environment import Environment
 from superagent.core.errors import ConfigError
 from superagent.hooks.runners import Runners
 from superagent.hooks.runners import standby_pool as pool
@@ -101,6 +103,12 @@ async def test_process_mode_rules_standby_out(rig, monkeypatch):
     monkeypatch.setenv("SUPERAGENT_HOOK_MODE", "cold")
     with pytest.raises(ConfigError, match='"process" or "standby"'):
         Runners(rig.project)
+
+
+async def test_the_mode_comes_from_the_project_and_not_from_the_process(project, monkeypatch):
+    monkeypatch.setenv("SUPERAGENT_HOOK_MODE", "of the process")
+    with pytest.raises(ConfigError, match="of the project"):
+        Runners(replace(project, env=Environment({"SUPERAGENT_HOOK_MODE": "of the project"})))
 
 
 async def test_each_call_gets_the_waiting_process_and_no_process_serves_twice(rig):
