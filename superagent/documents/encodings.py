@@ -9,13 +9,17 @@ _WESTERN = "cp1252"
 # None of these has shift states, so replacing one part of a text leaves the bytes of the rest alone.
 _LEGACY_ENCODINGS = [_WESTERN, "cp932", "euc_jp", "gb18030", "big5", "cp949", "cp1251"]
 _SAMPLE_BYTES = 2**16
-_SAMPLE_LINES = 50
+_SAMPLE_LINES = 200
 
-# charset-normalizer reads a short "café" as Urdu, so it is asked only about text that has a foreign word.
-_FOREIGN_WORD = re.compile(
+# charset-normalizer takes a short "café" for Urdu and "éèàù" for Chinese, so it is asked only about text
+# that would make no sense in Windows-1252.
+_NOT_WESTERN = re.compile(
     rb"""
-      [\x80-\xff]{4}                 # Four bytes in a row outside ASCII.
-    | (?:[\x81-\x9f][\x40-\xfc]){3}  # Three Shift-JIS characters, whose second bytes may be ASCII.
+      [\x81\x8d\x8f\x90\x9d]             # A byte that Windows-1252 lacks.
+    | (?: [\x82\x83] [\x40-\xfc] ){2}    # Two kana in Shift-JIS.
+    | [\xc0-\xff]{4} ,?[ ] [\xc0-\xff]{3}  # Two words of nothing but accented letters.
+    | (?= [\x80-\xff]{4} )               # A run that mixes accented letters with symbols.
+      [\x80-\xff]{0,2} (?: [\x80-\xbf][\xc0-\xff] | [\xc0-\xff][\x80-\xbf] )
     """,
     re.VERBOSE,
 )
@@ -65,11 +69,14 @@ def _is_mostly_utf8(data: bytes) -> bool:
 
 def _legacy_candidates(data: bytes) -> list[str]:
     """Return the encodings that fit better than Windows-1252, the likeliest first."""
-    if b"\0" in data or not _FOREIGN_WORD.search(data):
+    if b"\0" in data:  # A binary file.
+        return []
+    sample = _sample(data)
+    if not _NOT_WESTERN.search(sample):
         return []
     from charset_normalizer import from_bytes
 
-    matches = from_bytes(_sample(data), cp_isolation=_LEGACY_ENCODINGS, preemptive_behaviour=False)
+    matches = from_bytes(sample, cp_isolation=_LEGACY_ENCODINGS, preemptive_behaviour=False)
     western_chaos = 1.0
     for match in matches:
         if _WESTERN in match.could_be_from_charset:

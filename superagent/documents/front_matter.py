@@ -64,8 +64,7 @@ def split_front_matter(text: str, source: Path | str, used: Collection[str] = ()
 def plain_pairs(block: str) -> JsonObject | None:
     """Parse one-line `key: text` pairs as YAML would. Return None where YAML might read them otherwise.
 
-    PyYAML alone would add its import to every start with a skill, and takes eight times as long for
-    each skill. With 1,000 skills, that is over a tenth of the time of `/help`.
+    With PyYAML alone, `/help` with 1,000 skills takes about a sixth more CPU time.
     """
     fields: JsonObject = {}
     for line in block.split("\n"):
