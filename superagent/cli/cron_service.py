@@ -1,12 +1,12 @@
 """Turns this run's flags into the service file that `superagent cron service` prints."""
 
-import os
-import sys
 from typing import Any
 
 from superagent.cli.options import Options
 from superagent.core.console import Note
+from superagent.core.project import Project
 from superagent.daemon.service import Service, launchd_plist, model_flags, systemd_unit
+from superagent.export.program import own_command
 from superagent.model.providers import choose_model
 from superagent.permissions.rules import parse_rule
 from superagent.settings import Settings
@@ -16,42 +16,49 @@ _NOT_PASSED_ON = ("cwd", "provider", "model", "base_url", "resume", "resume_late
 
 
 def service_file(options: Options, run_options: dict[str, Any], *, is_launchd: bool) -> str:
+    """Return a service that runs `cron run` with these global options and these options of its own."""
     project = options.project()
     for rule in (*options.allow, *options.deny):
         parse_rule(rule)  # The service would fail at every start, and out of sight.
+    passed_on = {name: value for name, value in vars(options).items() if name not in _NOT_PASSED_ON}
     argv = [
-        *_program(),
+        *own_command(),
         f"--cwd={project.root}",
-        *_global_flags(options),
+        *_resolved_model_flags(project, options),
+        *_as_flags(passed_on),
         "cron",
         "run",
-        *_flags(run_options),
+        *_as_flags(run_options),
     ]
-    return (launchd_plist if is_launchd else systemd_unit)(Service(project, argv))
+    service = Service(project, argv)
+    if is_launchd:
+        return launchd_plist(service)
+    return systemd_unit(service)
 
 
-def _program() -> list[str]:
-    is_module = sys.argv[0].endswith(".py")
-    return [sys.executable, "-P", "-m", "superagent"] if is_module else [os.path.abspath(sys.argv[0])]
-
-
-def _global_flags(options: Options) -> list[str]:
-    """The model is named as it resolves now, because the service does not get this shell's variables."""
-    settings = Settings.of(options.project())
+def _resolved_model_flags(project: Project, options: Options) -> list[str]:
+    """Name the model as it resolves now, because the service does not get this shell's variables."""
+    settings = Settings.of(project)
     model = choose_model(settings, options.provider, options.model, options.base_url)
-    if model and model.api_key and model.api_key in map(str.strip, os.environ.values()):
+    if model is None:
+        return []
+    shell_values = [value.strip() for value in project.env.values()]
+    if model.api_key and model.api_key in shell_values:
         advice = (
             f'The service does not get the key in this shell. Store it under "apiKeys" in {settings.path}.'
         )
         PlainConsole().show(Note(advice, "warning"))
-    others = {name: value for name, value in vars(options).items() if name not in _NOT_PASSED_ON}
-    return [*(model_flags(model) if model else []), *_flags(others)]
+    return model_flags(model)
 
 
-def _flags(values: dict[str, Any]) -> list[str]:
-    return [
-        f"--{name.replace('_', '-')}{'' if each is True else f'={each}'}"
-        for name, value in values.items()
-        for each in (value if isinstance(value, tuple) else [value])
-        if each
-    ]
+def _as_flags(values: dict[str, Any]) -> list[str]:
+    flags = []
+    for name, value in values.items():
+        flag = "--" + name.replace("_", "-")
+        if value is True:
+            flags.append(flag)
+        elif isinstance(value, tuple):
+            flags.extend(f"{flag}={item}" for item in value if item)
+        elif value:
+            flags.append(f"{flag}={value}")
+    return flags

@@ -8,38 +8,41 @@ import os
 import sys
 from typing import TextIO
 
-_FIRST_FREE = 3
+_STDIN = 0
+_STDOUT = 1
+_STDERR = 2
 
 
 def take_stdout() -> TextIO:
-    """Gives the real stdout. What else is written to the usual one goes to stderr from now on."""
-    own = os.fdopen(_duplicate(1), "w", encoding=sys.stdout.encoding, errors=sys.stdout.errors)
+    """Return the real stdout. Whatever else is written to the usual one goes to stderr from now on."""
+    real_stdout = os.fdopen(_duplicate(_STDOUT), "w", encoding=sys.stdout.encoding, errors=sys.stdout.errors)
     sys.stdout.flush()
     if sys.stderr:
-        os.dup2(2, 1)
+        os.dup2(_STDERR, _STDOUT)
     else:
-        point_nowhere(1)
-    return own
+        redirect_to_null(_STDOUT)
+    return real_stdout
 
 
 def hide_stdin() -> None:
-    """`sys.stdin` still reads the real one."""
+    """Give children an empty stdin. `sys.stdin` still reads the real one."""
     if sys.stdin:
-        sys.stdin = os.fdopen(_duplicate(0), encoding=sys.stdin.encoding, errors=sys.stdin.errors)
-        point_nowhere(0)
+        sys.stdin = os.fdopen(_duplicate(_STDIN), encoding=sys.stdin.encoding, errors=sys.stdin.errors)
+        redirect_to_null(_STDIN)
 
 
 def hide_streams() -> None:
-    """For a run that shows its result through a console."""
+    """Hide both streams from children. `sys.stdin` and `sys.stdout` are still the real ones."""
     if sys.stdout:
         sys.stdout = take_stdout()
     hide_stdin()
 
 
-def point_nowhere(descriptor: int) -> None:
-    with open(os.devnull, "r+b", buffering=0) as nowhere:
-        os.dup2(nowhere.fileno(), descriptor)
+def redirect_to_null(descriptor: int) -> None:
+    with open(os.devnull, "r+b", buffering=0) as null:
+        os.dup2(null.fileno(), descriptor)
 
 
 def _duplicate(descriptor: int) -> int:
-    return fcntl.fcntl(descriptor, fcntl.F_DUPFD_CLOEXEC, _FIRST_FREE)
+    # The copy must not take the number of a standard stream that is closed.
+    return fcntl.fcntl(descriptor, fcntl.F_DUPFD_CLOEXEC, _STDERR + 1)

@@ -1,26 +1,20 @@
 """Finds the hooks that count as exported, but that an agent's files do not reach yet."""
 
 import shlex
-from collections.abc import Iterator
-from contextlib import suppress
 from typing import NamedTuple
 
 from superagent.core.errors import ConfigError
 from superagent.core.project import Project
-from superagent.export.agents.registry import AGENTS, ExternalAgent
-from superagent.export.entries import needed_events
-from superagent.export.record import (
-    Export,
-    exported_names,
-    exported_parts,
-    is_internal,
-    read_exports,
-)
+from superagent.export.agents.adapter import ExternalAgent
+from superagent.export.agents.registry import AGENT_NAMES, find_agent
+from superagent.export.record import Export, exported_names, exported_parts, is_internal, read_exports
 from superagent.hooks.definitions import Hook
 from superagent.hooks.hub import HookHub
 
 
 class Gap(NamedTuple):
+    """An exported hook for which one agent's files are out of date."""
+
     hook: str
     part: str  # The hook's name, or that of an entry in agents.yaml.
     agent: str
@@ -28,51 +22,65 @@ class Gap(NamedTuple):
 
 
 def export_gaps(hub: HookHub) -> list[Gap]:
-    with suppress(ConfigError):  # Export itself reports a damaged record.
-        exports = read_exports(hub.project)
-        return [
-            gap for name in exports if name in AGENTS for gap in agent_gaps(hub, AGENTS[name], exports[name])
-        ]
-    return []
+    """Return the gaps of all agents."""
+    gaps = []
+    try:
+        for name, export in read_exports(hub.project).items():
+            if name in AGENT_NAMES:
+                gaps += agent_gaps(hub, find_agent(name), export)
+    except ConfigError:  # Export itself reports a damaged record.
+        return []
+    return gaps
 
 
-def agent_gaps(
-    hub: HookHub, agent: ExternalAgent, export: Export, *, events_only: bool = False
-) -> Iterator[Gap]:
+def agent_gaps(hub: HookHub, agent: ExternalAgent, export: Export, *, events_only: bool = False) -> list[Gap]:
+    """Return the gaps of one agent. With `events_only`, none of its files is read."""
     if not export.events:
-        return
+        return []
+    gaps = []
     for name in exported_names(hub, export):
-        for part in exported_parts(hub.active[name], export) if name in hub.active else ():
-            needed = needed_events(agent, [part])
-            missing = [
-                event
-                for event, closes in needed.items()
-                if event not in export.events or (closes and not export.events[event])
-            ]
-            if not events_only and (part.tools or part.skills):
-                missing += _missing_offers(hub.project, agent, part)
+        if name not in hub.active:
+            continue
+        for part in exported_parts(hub.active[name], export):
+            missing = _missing_events(agent, export, part)
+            state = "is not in force" if missing else "is incomplete"
+            if not events_only:
+                missing += _missing_tools_and_skills(hub.project, agent, part)
             if missing:
-                state = "is not in force" if needed.keys() & missing else "is incomplete"
+                command = _update_command(agent, export, name, part)
                 text = (
                     f'Hook "{part.name}" {state} in {agent.title}, whose entries are missing or '
-                    f"out of date for {', '.join(missing)}. Run: {_mending(agent, export, name, part)}"
+                    f"out of date for {', '.join(missing)}. Run: {command}"
                 )
-                yield Gap(name, part.name, agent.name, text)
+                gaps.append(Gap(hook=name, part=part.name, agent=agent.name, text=text))
+    return gaps
 
 
-def _missing_offers(project: Project, agent: ExternalAgent, hook: Hook) -> Iterator[str]:
+def _missing_events(agent: ExternalAgent, export: Export, hook: Hook) -> list[str]:
+    missing = []
+    for event, must_fail_closed in agent.needed_events([hook]).items():
+        if event not in export.events or (must_fail_closed and not export.events[event]):
+            missing.append(event)
+    return missing
+
+
+def _missing_tools_and_skills(project: Project, agent: ExternalAgent, hook: Hook) -> list[str]:
+    if not hook.tools and not hook.skills:
+        return []
     # `ih fire` asks only about events, and is spared these imports.
-    from superagent.export.configs import has_our_server
-    from superagent.export.plan import unlinked_skills
+    from superagent.export.configs.merging import has_our_server
+    from superagent.export.skill_links import unlinked_skills
 
+    missing = []
     if hook.tools and not has_our_server(project.root / agent.servers_file):
-        yield "its tools"
+        missing.append("its tools")
     if unlinked_skills(project, agent, hook):
-        yield "its skills"
+        missing.append("its skills")
+    return missing
 
 
-def _mending(agent: ExternalAgent, export: Export, name: str, part: Hook) -> str:
-    """`ih export` would widen a choice that was made by name."""
+def _update_command(agent: ExternalAgent, export: Export, name: str, part: Hook) -> str:
     if is_internal(name) and export.only is None and not export.without:
         return f"superagent ih export --agents {agent.name}"
+    # `ih export` would widen a choice that was made by name.
     return f"superagent hooks add --names {shlex.quote(part.name)} --agents {agent.name}"

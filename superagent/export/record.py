@@ -5,7 +5,6 @@ trusts it again.
 """
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from types import MappingProxyType
@@ -13,12 +12,13 @@ from typing import NamedTuple
 
 from superagent.core.errors import ConfigError
 from superagent.core.project import Project
+from superagent.core.text import JsonObject
 from superagent.documents import DocumentError
-from superagent.hooks.definitions import Hook
+from superagent.hooks.definitions import Handler, Hook
 from superagent.hooks.formats import agents_yaml, cecli
 from superagent.hooks.hub import HookHub
 from superagent.hooks.loading.lock_file import Requirements
-from superagent.system.storage import read_state
+from superagent.system.storage import read_state, write_json
 
 VERSION = 1
 # Claude Code runs its own files, and their deny rules would not hold in another agent.
@@ -26,6 +26,8 @@ PORTABLE_FILES = ("hooks.json", cecli.CONFIG, agents_yaml.HOOK)
 
 
 class Export(NamedTuple):
+    """What was exported to one agent. The field names are those of exports.json."""
+
     only: Sequence[str] | None = None  # None is every active internal hook.
     without: Sequence[str] = ()
     events: Mapping[str, bool] = MappingProxyType({})  # Those with an entry, and whether it fails closed.
@@ -34,20 +36,26 @@ class Export(NamedTuple):
     others: Sequence[str] = ()  # Files of other formats, and entries of agents.yaml. They go only by name.
 
     def includes(self, name: str) -> bool:
-        if is_internal(name):
-            return name not in self.without and (self.only is None or name in self.only)
-        return any(name in (each, hook_of(each)) for each in self.others)
+        """Tell whether this hook, or this entry of agents.yaml, is exported."""
+        if not is_internal(name):
+            return any(name in (other, hook_of(other)) for other in self.others)
+        if name in self.without:
+            return False
+        return self.only is None or name in self.only
 
 
 def is_internal(name: str) -> bool:
+    """Tell an internal hook's name from that of a file in another format."""
     return "/" not in name and name not in PORTABLE_FILES
 
 
 def yaml_entry(name: str) -> str:
+    """Return the name under which an entry of agents.yaml is recorded."""
     return f"{agents_yaml.HOOK}#{name}"
 
 
 def hook_of(name: str) -> str:
+    """Return the hook that a recorded name belongs to."""
     return name.partition("#")[0]
 
 
@@ -56,41 +64,60 @@ def record_path(project: Project) -> Path:
 
 
 def read_exports(project: Project) -> dict[str, Export]:
-    state = read_state(record_path(project), VERSION)
+    """Return what is exported, by the agent's name."""
+    path = record_path(project)
+    state = read_state(path, VERSION)
     try:
-        return {
-            agent: Export(
-                None if kept["only"] is None else [*kept["only"]],
-                [*kept["without"]],
-                {**kept["events"]},
-                [*kept["links"]],
-                {**kept["originals"]},
-                [*kept.get("others", ())],
-            )
-            for agent, kept in state.get("agents", {}).items()
-        }
+        return {agent: _read_export(stored) for agent, stored in state.get("agents", {}).items()}
     except (TypeError, KeyError, AttributeError):
-        raise DocumentError(record_path(project), "it is damaged. Delete it, and export again.") from None
+        raise DocumentError(path, "it is damaged. Delete it, and export again.") from None
+
+
+def _read_export(stored: JsonObject) -> Export:
+    # Unpacking raises TypeError for a value of the wrong kind.
+    only = None
+    if stored["only"] is not None:
+        only = [*stored["only"]]
+    return Export(
+        only=only,
+        without=[*stored["without"]],
+        events={**stored["events"]},
+        links=[*stored["links"]],
+        originals={**stored["originals"]},
+        others=[*stored.get("others", ())],
+    )
+
+
+def write_exports(project: Project, exports: Mapping[str, Export]) -> None:
+    """Store the exports, and forget the agents that have no entry left."""
+    agents = {agent: export._asdict() for agent, export in exports.items() if export.events}
+    write_json(record_path(project), {"version": VERSION, "agents": agents}, new_mode=0o600)
 
 
 def required_names(project: Project) -> frozenset[str]:
-    with suppress(ConfigError):  # The loader reports a broken lock file.
+    """Return the hooks that hooks.lock requires."""
+    try:
         return Requirements(project).names()
-    return frozenset()
+    except ConfigError:  # The loader reports a broken lock file.
+        return frozenset()
 
 
 def exported_names(hub: HookHub, export: Export) -> list[str]:
-    """No hook runs without those that the project requires, so they come along."""
-    chosen = set(filter(export.includes, hub.activated))
-    return sorted(chosen and chosen | (required_names(hub.project) & hub.activated))
+    """Return the active hooks that this export covers."""
+    chosen = {name for name in hub.activated if export.includes(name)}
+    if not chosen:
+        return []
+    # No hook runs without those that the project requires, so they come along.
+    required = required_names(hub.project) & hub.activated
+    return sorted(chosen | required)
 
 
 def exported_parts(hook: Hook, export: Export) -> list[Hook]:
-    """Each entry of agents.yaml is a hook to its user."""
+    """Return the hook itself or, for agents.yaml, a hook for each exported entry."""
     if hook.name != agents_yaml.HOOK:
         return [hook]
-    return [
-        replace(hook, name=name, handlers=tuple(each for each in hook.handlers if each.name == name))
-        for name in dict.fromkeys(handler.name for handler in hook.handlers)
-        if export.includes(yaml_entry(name))
-    ]
+    entries: dict[str, list[Handler]] = {}
+    for handler in hook.handlers:
+        if export.includes(yaml_entry(handler.name)):
+            entries.setdefault(handler.name, []).append(handler)
+    return [replace(hook, name=name, handlers=tuple(handlers)) for name, handlers in entries.items()]

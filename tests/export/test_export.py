@@ -9,7 +9,7 @@ import pytest
 from superagent.authoring.switching import activate
 from superagent.core.errors import ConfigError, SuperagentError
 from superagent.core.project import find_project
-from superagent.export.entries import FIRE_SECONDS
+from superagent.export.agents.adapter import FIRE_SECONDS
 from superagent.export.exporting import export_hooks, remove_exports, unexport_hooks
 from superagent.export.record import record_path
 from tests.support.files import write, write_hook
@@ -372,3 +372,42 @@ async def test_a_hook_that_the_entries_do_not_reach_is_named_until_the_next_expo
 
     await ih("export --agents codex")
     assert "not in force" not in (await ih("list")).text
+
+
+FIRST_RELEASE_BLOCK = """
+# BEGIN superagent: `superagent ih export` rewrites this block.
+[mcp_servers.superagent]
+command = "/old/bin/superagent"
+args = ["--cwd", "/old/project", "mcp", "--agent", "codex"]
+env = { SUPERAGENT_HOME = "/old/home" }
+tool_timeout_sec = 960
+env_vars = ["SUPERAGENT_DEPTH"]
+# END superagent
+"""
+
+
+@pytest.mark.parametrize("inside", ["", '[mcp_servers.superagent.tools.shout]\napproval_mode = "approve"\n'])
+def test_a_block_of_the_first_release_is_replaced_and_removed(project, hub, monkeypatch, inside):
+    mine = "# Mine.\nmodel   =  'm'  # Aligned.\n"
+    path = write(
+        project.root / ".codex/config.toml", mine + FIRST_RELEASE_BLOCK.replace("# END", inside + "# END")
+    )
+    old_text = path.read_text()
+    remove_exports(hub, ["codex"])
+    assert path.read_text() == mine
+
+    write(path, old_text)
+    monkeypatch.setattr(sys, "argv", ["/new/bin/superagent"])
+    export_hooks(hub, ["codex"])
+
+    block = FIRST_RELEASE_BLOCK.replace("/old/bin", "/new/bin").replace("/old/project", str(project.root))
+    assert path.read_text() == mine + block.replace("/old/home", str(project.settings_folder))
+
+
+def test_a_comment_between_our_marks_stays_above_the_table_that_it_describes(project, hub):
+    mine = "# About mine.\n[mcp_servers.mine]\ncommand = 'x'\n"
+    path = write(project.root / ".codex/config.toml", FIRST_RELEASE_BLOCK.replace("# END", mine + "# END"))
+
+    remove_exports(hub, ["codex"])
+
+    assert path.read_text() == "\n" + mine

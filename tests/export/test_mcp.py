@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from superagent.settings import SECTION
 from tests.support.files import write
 from tests.support.program import PROGRAM, superagent
 from tests.support.python_hooks import python_source
@@ -111,3 +112,45 @@ async def test_the_hooks_flag_applies_and_a_python_hooks_child_gets_no_requests(
         failed, text = await call(client, "echo", word="x")
 
     assert failed and 'Hook "--hooks" denied this' in text and "Timeout" not in text
+
+
+def change_settings(project, **values):
+    path = project.settings_folder / "model-config.json"
+    settings = json.loads(path.read_text())
+    write(path, settings | {SECTION: settings.get(SECTION, {}) | values})
+
+
+async def test_a_deny_rule_that_is_added_while_it_runs_is_heeded(project):
+    folder = active_hook(project, "tools", tools=TOOLS)
+
+    async with connect(project, "mcp") as client:
+        assert not (await call(client, "echo", word="before"))[0]
+
+        change_settings(project, deny=["echo"])
+
+        assert (await call(client, "echo", word="after"))[0]
+        assert [tool.name for tool in (await client.list_tools()).tools] == ["risky"]
+    assert json.loads((folder / "ran").read_text()) == {"word": "before"}
+
+
+@pytest.mark.parametrize(("mode", "runs"), [("default", True), ("plan", False)])
+async def test_the_permission_mode_of_the_settings_applies(project, mode, runs):
+    folder = active_hook(
+        project, "tools", tools=[{"name": "mark", "description": "Mark.", "command": "touch ran"}]
+    )
+    change_settings(project, permissionMode=mode)
+
+    async with connect(project, "mcp") as client:
+        failed, _ = await call(client, "mark")
+
+    assert (not failed, (folder / "ran").exists()) == (runs, runs)
+
+
+async def test_settings_that_break_while_it_runs_are_named_to_the_client(project):
+    active_hook(project, "tools", tools=TOOLS)
+
+    async with connect(project, "mcp") as client:
+        change_settings(project, permissionMod="plan")
+
+        with pytest.raises(mcp.MCPError, match="Did you mean permissionMode"):
+            await client.list_tools()

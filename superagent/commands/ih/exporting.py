@@ -8,30 +8,34 @@ from superagent.commands.command import CommandContext, Result
 from superagent.commands.ih.parsing import action
 from superagent.core.console import Output
 from superagent.core.errors import ConfigError
+from superagent.export.agents.registry import list_agent_names
 
 
 class FireCall(NamedTuple):
-    """The command line answers this itself, with no session: it runs on each of the agent's tool calls."""
+    """A parsed `ih fire`. It runs on each of an agent's tool calls, so it opens no session."""
 
     agent: str
 
 
 @click.command()
-@click.option("--agents", metavar="A,B", multiple=True, required=True, help="Of claude, codex and gemini.")
+@click.option("--agents", metavar="A,B", multiple=True, required=True, help=f"Of {list_agent_names('and')}.")
 @click.option("--remove", is_flag=True, help="Take the exported entries out again.")
 @action
-async def export(snapshot: CommandContext, agents: tuple[str, ...], remove: bool) -> Result:
+async def export(context: CommandContext, agents: tuple[str, ...], remove: bool) -> Result:
     """Make the active internal hooks work inside other agents."""
     from superagent.export.exporting import export_hooks, remove_exports
 
-    return Output((remove_exports if remove else export_hooks)(snapshot.hooks, agents))
+    if remove:
+        return Output(remove_exports(context.hooks, agents))
+    return Output(export_hooks(context.hooks, agents))
 
 
 @click.command()
-@click.option("--agent", metavar="NAME", required=True, help="claude, codex or gemini.")
+@click.option("--agent", metavar="NAME", required=True, help=f"{list_agent_names('or')}.")
 @click.pass_context
 def fire(context: click.Context, agent: str) -> FireCall:
     """Answer another agent's hook payload, which comes on stdin."""
+    # In the REPL, `/ih` is the outermost command. In a shell, `superagent` is above it.
     if context.parent and context.parent.parent:
         return FireCall(agent)
     raise ConfigError(f"fire reads a payload on stdin. In a shell: superagent ih fire --agent {agent} < FILE")

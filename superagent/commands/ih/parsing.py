@@ -4,7 +4,7 @@ import io
 from collections.abc import Awaitable, Callable
 from contextlib import redirect_stdout
 from functools import partial, wraps
-from typing import Any, Concatenate
+from typing import Any, Concatenate, cast
 
 import click
 
@@ -17,6 +17,8 @@ Action = Callable[[CommandContext], Awaitable[Result]]
 
 
 def action(work: Callable[Concatenate[CommandContext, ...], Awaitable[Result]]) -> Callable[..., Action]:
+    """Make a click command return its work as an action, instead of running it."""
+
     @wraps(work)
     def deferred(**parameters: Any) -> Action:
         return partial(work, **parameters)
@@ -25,47 +27,76 @@ def action(work: Callable[Concatenate[CommandContext, ...], Awaitable[Result]]) 
 
 
 def parse(group: click.Group, text: str) -> Action:
+    """Parse what follows the group's name in the REPL."""
+    words = _split_line(text) or ["--help"]
     try:
         with redirect_stdout(io.StringIO()) as printed:
-            parsed = group.main(_words(text) or ["--help"], f"/{group.name}", "", standalone_mode=False)
+            parsed = group.main(words, prog_name=f"/{group.name}", complete_var="", standalone_mode=False)
     except click.UsageError as error:
-        advice = f" See {error.ctx.command_path} --help." if error.ctx else ""
-        raise ConfigError(f"{error.format_message()}{advice}") from None
+        message = error.format_message()
+        if error.ctx:
+            message += f" See {error.ctx.command_path} --help."
+        raise ConfigError(message) from None
+    if callable(parsed):
+        return cast(Action, parsed)
 
-    async def show_help(snapshot: CommandContext) -> Result:
+    async def show_help(context: CommandContext) -> Result:
         return Output(printed.getvalue().rstrip())
 
-    return parsed if callable(parsed) else show_help
+    return show_help
 
 
-def _words(text: str) -> list[str]:
-    """JSON that is typed bare at the end of a line is one word, quotes and all."""
+def _split_line(text: str) -> list[str]:
+    """Split a line into words. JSON that is typed bare at its end is one word, quotes and all."""
     before, brace, rest = text.partition(" {")
-    if brace and rest.endswith("}") and not {"'", '"'} & set(before):
+    has_quotes = "'" in before or '"' in before
+    if brace and rest.endswith("}") and not has_quotes:
         return [*split_words(before), "{" + rest]
     return split_words(text)
 
 
-def complete(group: click.Group, snapshot: CommandContext, words: list[str]) -> list[Choice]:
-    context = click.Context(group)
+def complete(group: click.Group, context: CommandContext, words: list[str]) -> list[Choice]:
+    """Return what may follow these finished words in the REPL."""
     if not words:
-        commands = {name: group.get_command(context, name) for name in group.list_commands(context)}
-        return [Choice(name, name, each.get_short_help_str(70)) for name, each in commands.items() if each]
-    if (command := group.get_command(context, words[0])) is None:
+        return _subcommand_choices(group)
+    command = group.get_command(click.Context(group), words[0])
+    if command is None:
         return []
-    options = [each for each in command.params if isinstance(each, click.Option)]
-    if pending := next((each for each in options if words[-1] in each.opts and not each.is_flag), None):
-        return [Choice(value, value) for value in getattr(pending.type, "choices", ())]
-    flags = [Choice(each.opts[0], each.opts[0], each.help or "") for each in options]
-    argument = next((each for each in command.params if isinstance(each, click.Argument)), None)
-    if argument is None or (argument.nargs == 1 and any(not word.startswith("-") for word in words[1:])):
+
+    options = [param for param in command.params if isinstance(param, click.Option)]
+    for option in options:
+        if words[-1] in option.opts and not option.is_flag:
+            return [Choice(value, value) for value in getattr(option.type, "choices", ())]
+
+    flags = [Choice(option.opts[0], option.opts[0], option.help or "") for option in options]
+    arguments = [param for param in command.params if isinstance(param, click.Argument)]
+    if not arguments:
         return flags
-    return [choice for choice in _values(argument, snapshot) if choice.value not in words[1:]] or flags
+    given = words[1:]
+    has_value = any(not word.startswith("-") for word in given)
+    if arguments[0].nargs == 1 and has_value:
+        return flags
+    values = [choice for choice in _argument_choices(arguments[0], context) if choice.value not in given]
+    return values or flags
 
 
-def _values(argument: click.Argument, snapshot: CommandContext) -> list[Choice]:
+def _subcommand_choices(group: click.Group) -> list[Choice]:
+    click_context = click.Context(group)
+    choices = []
+    for name in group.list_commands(click_context):
+        command = group.get_command(click_context, name)
+        if command:
+            choices.append(Choice(name, name, command.get_short_help_str(70)))
+    return choices
+
+
+def _argument_choices(argument: click.Argument, context: CommandContext) -> list[Choice]:
     if argument.name == "tool":
-        return [Choice(tool.name, tool.name, tool.description) for tool in snapshot.pipeline.tools]
-    hub = snapshot.hooks
-    names = hub.sources if argument.name in ("hook", "hooks") else ()
-    return [Choice(name, name, "active" if name in hub.active else "inactive") for name in names]
+        return [Choice(tool.name, tool.name, tool.description) for tool in context.pipeline.tools]
+    if argument.name not in ("hook", "hooks"):
+        return []
+    choices = []
+    for name in context.hooks.sources:
+        state = "active" if name in context.hooks.active else "inactive"
+        choices.append(Choice(name, name, state))
+    return choices

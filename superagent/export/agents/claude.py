@@ -1,72 +1,119 @@
-"""Claude Code's payloads and replies."""
+"""Claude Code: its config files, entries, payloads and replies."""
 
 import json
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from superagent.core.text import JsonObject, as_text
-from superagent.export.agents.adapter import HookOutcome, NativeCall
-from superagent.export.agents.claude_protocol import context_of, halting, served_tool, specific
-from superagent.hooks.event_table import Event
+from superagent.core.environment import Environment
+from superagent.core.project import Project
+from superagent.core.text import JsonObject, as_text, join_lines, join_paragraphs
+from superagent.export.agents.adapter import ExternalAgent, HookOutcome, NativeCall, OffSwitch
+from superagent.export.agents.claude_protocol import (
+    context_output,
+    halt_output,
+    our_tool_name,
+    specific_output,
+)
+from superagent.hooks.definitions import Hook
+from superagent.hooks.event_table import GATED, Event, agent_events
 from superagent.hooks.formats.claude.tool_names import claude_input, native_args, native_name
 
-__all__ = ["calls", "reply", "result", "served_tool"]
-
-_SHELL_TOOLS = ("Monitor", "PowerShell")
-_SHAPE_KEYS = ("type", "mode", "status")
+_OTHER_SHELL_TOOLS = ("Monitor", "PowerShell")
+_SHAPE_KEYS = ("type", "mode", "status")  # Their values say what kind of response it is.
 
 
-def calls(payload: JsonObject) -> list[NativeCall]:
-    theirs, given = payload["tool_name"], payload["tool_input"]
-    if theirs == "NotebookEdit":
-        edit = {
-            "file_path": given.get("notebook_path"),
-            "old_string": "",
-            "new_string": given.get("new_source"),
-        }
-        return [NativeCall("file_edit", given | edit)]
-    if theirs == "MultiEdit" and given.get("edits"):
-        return [
-            NativeCall("file_edit", edit | {"file_path": given.get("file_path")}) for edit in given["edits"]
-        ]
-    name = "bash" if theirs in _SHELL_TOOLS and "command" in given else native_name(theirs)
-    return [
-        NativeCall(
-            name, native_args(name, given), lambda args: claude_input(name, args, Path(payload["cwd"]))
-        )
-    ]
+class ClaudeCode(ExternalAgent):
+    name = "claude"
+    title = "Claude Code"
+    hooks_file = ".claude/settings.local.json"
+    servers_file = ".mcp.json"
+    skills_folder = ".claude/skills"
+    off_switch = OffSwitch(
+        files=(".claude/settings.local.json", ".claude/settings.json", "~/.claude/settings.json"),
+        key="disableAllHooks",
+        value=True,
+    )
+    next_step = "Restart Claude Code."
+    hides_user_only_skills = True
+    can_ask = True
 
+    @cached_property
+    def events(self) -> Mapping[str, Event]:
+        # Entries are written in this order: the events that Codex shares come first.
+        return agent_events("codex") | agent_events(self.name)
 
-def result(payload: JsonObject) -> tuple[str, bool]:
-    if "tool_response" not in payload:
-        return as_text(payload.get("error")), True
-    response = payload["tool_response"]
-    if _is_shell_output(response):
-        return "\n".join(filter(None, (response["stdout"], response.get("stderr")))), False
-    return response["file"]["content"] if _is_file(response) else as_text(response), False
+    def hook_group(self, entry: JsonObject, event: Event, *, fails_closed: bool) -> JsonObject:
+        if fails_closed and event in GATED:
+            entry = entry | {"onFailure": "block"}  # Also when its own timeout ends the entry.
+        return {"hooks": [entry]}
 
+    def export_notes(self, project: Project, hooks: Sequence[Hook], events: Mapping[str, bool]) -> list[str]:
+        notes = []
+        if any(hook.tools for hook in hooks):
+            notes.append("Approve the MCP server when Claude Code asks.")
+        if events.get(Event.POST_TOOL):
+            notes.append("Claude Code lets no hook mask the output of a tool that failed.")
+        return notes
 
-def reply(payload: JsonObject, outcome: HookOutcome) -> JsonObject:
-    halt = halting(outcome)
-    if outcome.event is Event.PRE_TOOL:
-        return halt | specific(
-            payload,
-            permissionDecision=outcome.decision,
-            permissionDecisionReason=outcome.reason,
-            updatedInput=outcome.tool_input,
-            additionalContext=outcome.context,
-        )
-    if outcome.decision == "deny":
-        return halt | {"decision": "block", "reason": outcome.explanation}
-    if outcome.result is None:
-        return halt | context_of(payload, outcome)
-    if "tool_response" not in payload:
-        warning = "A hook rewrote this tool's error, but Claude Code gives the model the original."
-        return {"systemMessage": warning} | specific(payload, additionalContext=outcome.context)
-    response, rest = _response_with(payload["tool_response"], outcome.result)
-    context = "\n\n".join(filter(None, (rest, outcome.context)))
-    return halt | specific(payload, updatedToolOutput=response, additionalContext=context)
+    def calls(self, payload: JsonObject, env: Environment) -> list[NativeCall]:
+        tool_name: str = payload["tool_name"]
+        tool_input = payload["tool_input"]
+        if tool_name == "NotebookEdit":
+            edit = {
+                "file_path": tool_input.get("notebook_path"),
+                "old_string": "",
+                "new_string": tool_input.get("new_source"),
+            }
+            return [NativeCall("file_edit", tool_input | edit)]
+        if tool_name == "MultiEdit" and tool_input.get("edits"):
+            target = {"file_path": tool_input.get("file_path")}
+            return [NativeCall("file_edit", edit | target) for edit in tool_input["edits"]]
+
+        name = native_name(tool_name)
+        if tool_name in _OTHER_SHELL_TOOLS and "command" in tool_input:
+            name = "bash"
+
+        def restore(args: JsonObject) -> JsonObject:
+            return claude_input(name, args, Path(payload["cwd"]))
+
+        return [NativeCall(name, native_args(name, tool_input), restore)]
+
+    def served_tool(self, payload: JsonObject) -> str:
+        return our_tool_name(payload)
+
+    def result(self, payload: JsonObject) -> tuple[str, bool]:
+        if "tool_response" not in payload:
+            return as_text(payload.get("error")), True
+        response = payload["tool_response"]
+        if _is_shell_output(response):
+            return join_lines(response["stdout"], response.get("stderr")), False
+        if _is_file(response):
+            return response["file"]["content"], False
+        return as_text(response), False
+
+    def reply(self, payload: JsonObject, outcome: HookOutcome) -> JsonObject:
+        halt = halt_output(outcome)
+        if outcome.event is Event.PRE_TOOL:
+            return halt | specific_output(
+                payload,
+                permissionDecision=outcome.decision,
+                permissionDecisionReason=outcome.reason,
+                updatedInput=outcome.tool_input,
+                additionalContext=outcome.context,
+            )
+        if outcome.decision == "deny":
+            return halt | {"decision": "block", "reason": outcome.explanation}
+        if outcome.result is None:
+            return halt | context_output(payload, outcome)
+        if "tool_response" not in payload:
+            warning = "A hook rewrote this tool's error, but Claude Code gives the model the original."
+            return {"systemMessage": warning} | specific_output(payload, additionalContext=outcome.context)
+        response, leftover = _replace_text(payload["tool_response"], outcome.result)
+        context = join_paragraphs(leftover, outcome.context)
+        return halt | specific_output(payload, updatedToolOutput=response, additionalContext=context)
 
 
 def _is_shell_output(response: Any) -> bool:
@@ -74,27 +121,40 @@ def _is_shell_output(response: Any) -> bool:
 
 
 def _is_file(response: Any) -> bool:
-    file = response.get("file") if isinstance(response, dict) else None
+    if not isinstance(response, dict):
+        return False
+    file = response.get("file")
     return isinstance(file, dict) and isinstance(file.get("content"), str)
 
 
-def _response_with(response: Any, text: str) -> tuple[Any, str]:
-    """The new response, and the text if it has no place there. One of another shape would be ignored."""
+def _replace_text(response: Any, text: str) -> tuple[Any, str]:
+    """Return the response with this text in it, or else an emptied response and the leftover text.
+
+    The response keeps its shape, because Claude Code ignores one of another shape.
+    """
     if _is_shell_output(response):
         return response | {"stdout": text, "stderr": ""}, ""
     if _is_file(response):
         return response | {"file": response["file"] | {"content": text}}, ""
     if isinstance(response, str):
         return text or " ", ""
+    emptied = _with_empty_strings(response)
     with suppress(ValueError):
-        if _blanked(parsed := json.loads(text)) == _blanked(response):
+        parsed = json.loads(text)
+        if _with_empty_strings(parsed) == emptied:
             return parsed, ""
-    return _blanked(response), text
+    return emptied, text
 
 
-def _blanked(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: each if key in _SHAPE_KEYS else _blanked(each) for key, each in value.items()}
+def _with_empty_strings(value: Any) -> Any:
+    if isinstance(value, str):
+        return ""
     if isinstance(value, list):
-        return [_blanked(each) for each in value]
-    return "" if isinstance(value, str) else value
+        return [_with_empty_strings(item) for item in value]
+    if isinstance(value, dict):
+        emptied = {key: _with_empty_strings(item) for key, item in value.items() if key not in _SHAPE_KEYS}
+        return value | emptied
+    return value
+
+
+AGENT = ClaudeCode()

@@ -1,65 +1,129 @@
-"""Codex's payloads and replies. It ignores a whole reply that has one part which it does not support."""
+"""Codex: its config files, entries, payloads and replies.
+
+Codex ignores a whole reply that has one part which it does not support.
+"""
 
 import os
 import re
+from collections.abc import Mapping, Sequence
 
+from superagent.core.environment import Environment
+from superagent.core.project import Project, main_checkout
 from superagent.core.text import JsonObject, as_text
-from superagent.export.agents.adapter import HookOutcome, NativeCall, anchored
-from superagent.export.agents.claude_protocol import context_of, halting, served_tool, specific
+from superagent.core.tool_table import native_tool_names
+from superagent.export.agents.adapter import (
+    ENTRY_SECONDS,
+    ExternalAgent,
+    HookOutcome,
+    NativeCall,
+    OffSwitch,
+    with_absolute_paths,
+)
+from superagent.export.agents.claude_protocol import (
+    context_output,
+    halt_output,
+    our_tool_name,
+    specific_output,
+)
 from superagent.export.agents.codex_patches import patch_calls
+from superagent.hooks.definitions import Hook
 from superagent.hooks.event_table import Event
+from superagent.hooks.programs import DEPTH_VARIABLE, inherited_names
 from superagent.shell.words import split_words
 
-__all__ = ["calls", "reply", "result", "served_tool"]
-
-_PATCH_IN_SHELL = re.compile(r"\s*(?:cd ([^\n&]+)&&\s*)?apply_?patch\b")
+# `apply_patch ...` or `cd FOLDER && apply_patch ...`
+_PATCH_IN_SHELL = re.compile(r"\s*(?:cd (?P<folder>[^\n&]+)&&\s*)?apply_?patch\b")
 _PATCH_FAILED = re.compile(r"Exit code: (?!0)")
 
 
-def calls(payload: JsonObject) -> list[NativeCall]:
-    name, given = payload["tool_name"], payload["tool_input"]
-    if name == "apply_patch":
-        return patch_calls(str(given.get("command"))) or [NativeCall(name, given)]
-    if name == "view_image":
-        return [NativeCall("read_file", given | {"file_path": given.get("path")})]
-    if name != "Bash":
-        return [NativeCall(name, given, dict)]
+class Codex(ExternalAgent):
+    name = "codex"
+    title = "Codex"
+    hooks_file = ".codex/hooks.json"
+    servers_file = ".codex/config.toml"
+    skills_folder = ".codex/skills"
+    off_switch = OffSwitch(
+        files=(".codex/config.toml", "~/.codex/config.toml"), key="features.hooks", value=False
+    )
+    next_step = "Restart Codex, and trust this folder and the entries (/hooks).\nUntil then it skips them."
+    can_ask = False  # It lets the call through on a hook's question.
+
+    def server_settings(self, hooks: Sequence[Hook]) -> JsonObject:
+        # Codex has a short time limit, and passes on only the variables that are named.
+        variables = {DEPTH_VARIABLE}
+        for hook in hooks:
+            variables.update(inherited_names(hook.actions))
+        return {"tool_timeout_sec": ENTRY_SECONDS, "env_vars": sorted(variables)}
+
+    def export_notes(self, project: Project, hooks: Sequence[Hook], events: Mapping[str, bool]) -> list[str]:
+        main = main_checkout(project.root)
+        if main is None:
+            return []
+        return [f"In a linked worktree, Codex reads the main checkout's hooks. Export in {main} too."]
+
+    def calls(self, payload: JsonObject, env: Environment) -> list[NativeCall]:
+        tool_name: str = payload["tool_name"]
+        tool_input = payload["tool_input"]
+        if tool_name == "apply_patch":
+            return patch_calls(str(tool_input.get("command"))) or [NativeCall(tool_name, tool_input)]
+        if tool_name == "view_image":
+            return [NativeCall("read_file", tool_input | {"file_path": tool_input.get("path")})]
+        our_names = native_tool_names(self.name)
+        if our_names.get(tool_name) == "bash":
+            return _shell_calls(payload, env)
+        return [NativeCall(our_names.get(tool_name, tool_name), tool_input, restore=dict)]
+
+    def served_tool(self, payload: JsonObject) -> str:
+        return our_tool_name(payload)
+
+    def result(self, payload: JsonObject) -> tuple[str, bool]:
+        response = payload.get("tool_response")
+        text = as_text(response)
+        if isinstance(response, dict):
+            return text, response.get("isError") is True
+        if payload["tool_name"] == "apply_patch":
+            return text, bool(_PATCH_FAILED.match(text))
+        # Of a shell command, Codex sends the output and no exit code.
+        return text, False
+
+    def reply(self, payload: JsonObject, outcome: HookOutcome) -> JsonObject:
+        if outcome.event is Event.PRE_TOOL:
+            return _pre_tool_reply(payload, outcome)
+        halt = halt_output(outcome)
+        if outcome.decision == "deny":
+            return halt | {"decision": "block", "reason": outcome.explanation}
+        context = context_output(payload, outcome)
+        if outcome.result is not None:
+            return context | {"decision": "block", "reason": outcome.result.strip() or "(no output)"}
+        return halt | context
+
+
+def _shell_calls(payload: JsonObject, env: Environment) -> list[NativeCall]:
+    tool_input = payload["tool_input"]
+    line = str(tool_input.get("command"))
+    patch = _PATCH_IN_SHELL.match(line)
+    if patch is None:
+        return [NativeCall("bash", tool_input, restore=lambda args: {"command": args.get("command")})]
     # Codex applies such a line itself, as it does a call of apply_patch.
-    line = str(given.get("command"))
-    if start := _PATCH_IN_SHELL.match(line):
-        folder = os.path.join(payload["cwd"], *split_words(start[1] or ""))
-        return [NativeCall("bash", given), *(anchored(call, folder) for call in patch_calls(line))]
-    return [NativeCall("bash", given, lambda args: {"command": args.get("command")})]
+    folder = os.path.join(payload["cwd"], *split_words(patch["folder"] or ""))
+    file_calls = [with_absolute_paths(call, folder, env) for call in patch_calls(line)]
+    return [NativeCall("bash", tool_input), *file_calls]
 
 
-def result(payload: JsonObject) -> tuple[str, bool]:
-    response = payload.get("tool_response")
-    if isinstance(response, dict):
-        return as_text(response), response.get("isError") is True
-    # Of a shell command, Codex sends the output and no exit code.
-    text = as_text(response)
-    return text, payload["tool_name"] == "apply_patch" and bool(_PATCH_FAILED.match(text))
-
-
-def reply(payload: JsonObject, outcome: HookOutcome) -> JsonObject:
-    if outcome.event is Event.PRE_TOOL:
-        return _tool_reply(payload, outcome)
-    halt = halting(outcome)
+def _pre_tool_reply(payload: JsonObject, outcome: HookOutcome) -> JsonObject:
     if outcome.decision == "deny":
-        return halt | {"decision": "block", "reason": outcome.explanation}
-    context = context_of(payload, outcome)
-    if outcome.result is not None:
-        return context | {"decision": "block", "reason": outcome.result.strip() or "(no output)"}
-    return halt | context
-
-
-def _tool_reply(payload: JsonObject, outcome: HookOutcome) -> JsonObject:
-    if outcome.decision == "deny":
-        return specific(payload, permissionDecision="deny", permissionDecisionReason=outcome.explanation)
+        return specific_output(
+            payload, permissionDecision="deny", permissionDecisionReason=outcome.explanation
+        )
+    if outcome.tool_input is None:
+        return specific_output(payload, additionalContext=outcome.context)
     # "allow" is how Codex takes a rewrite. Its own approvals still apply.
-    return specific(
+    return specific_output(
         payload,
-        permissionDecision=None if outcome.tool_input is None else "allow",
+        permissionDecision="allow",
         updatedInput=outcome.tool_input,
         additionalContext=outcome.context,
     )
+
+
+AGENT = Codex()

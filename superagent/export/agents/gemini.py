@@ -1,61 +1,88 @@
-"""Gemini CLI's payloads and replies."""
+"""Gemini CLI: its config files, entries, payloads and replies."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
-from superagent.core.text import JsonObject, as_text
-from superagent.export.agents.adapter import HookOutcome, NativeCall
-from superagent.export.agents.claude_protocol import context_of, halting, specific
-from superagent.export.agents.registry import SERVER
+from superagent.core.environment import Environment
+from superagent.core.project import Project
+from superagent.core.text import JsonObject, as_text, join_paragraphs
+from superagent.core.tool_table import TOOLS, native_tool_names
+from superagent.export.agents.adapter import SERVER, ExternalAgent, HookOutcome, NativeCall, OffSwitch
+from superagent.export.agents.claude_protocol import context_output, halt_output, specific_output
+from superagent.hooks.definitions import Hook
+from superagent.hooks.event_table import Event
 
-_GREP = ("grep", {"dir_path": "path", "include_pattern": "glob"})
-# Our name for the tool, and for those of its arguments that differ.
-_TOOLS: dict[str, tuple[str, dict[str, str]]] = {
-    "run_shell_command": ("bash", {}),
-    "read_file": ("read_file", {"start_line": "offset"}),
-    "write_file": ("file_write", {}),
-    "replace": ("file_edit", {"allow_multiple": "replace_all"}),
-    "glob": ("glob", {"dir_path": "path"}),
-    "grep_search": _GREP,
-    "search_file_content": _GREP,
-    "list_directory": ("list_files", {"dir_path": "path"}),
-    "activate_skill": ("skill", {}),
-    "invoke_agent": ("subagent", {"agent_name": "name"}),
-}
-_FAILED = re.compile(r"^Exit Code: [1-9]", re.MULTILINE)
+_COMMAND_FAILED = re.compile(r"^Exit Code: [1-9]", re.MULTILINE)
 
 
-def calls(payload: JsonObject) -> list[NativeCall]:
-    theirs, given = payload["tool_name"], payload["tool_input"]
-    if theirs == "read_many_files" and given.get("include"):
-        return [NativeCall("read_file", {"file_path": pattern}) for pattern in given["include"]]
-    name, keys = _TOOLS.get(theirs, (theirs, {}))
-    back = {ours: key for key, ours in keys.items()}
-    return [NativeCall(name, _renamed(given, keys), lambda args: _renamed(args, back))]
+class GeminiCli(ExternalAgent):
+    name = "gemini"
+    title = "Gemini CLI"
+    hooks_file = ".gemini/settings.json"
+    servers_file = ".gemini/settings.json"
+    skills_folder = ".gemini/skills"
+    off_switch = OffSwitch(
+        files=(".gemini/settings.json", "~/.gemini/settings.json"), key="hooksConfig.enabled", value=False
+    )
+    next_step = "Restart Gemini CLI, and trust this folder. Until then it skips the entries."
+    timeout_units_per_second = 1000
+    can_ask = False  # Without a terminal it waits for an answer for ever.
+    resubmits_stop_reason = True
+
+    def hook_group(self, entry: JsonObject, event: Event, *, fails_closed: bool) -> JsonObject:
+        # Without a name, it shows the whole command on every call.
+        entries = [entry | {"name": SERVER}]
+        if event is Event.PRE_COMPACT:
+            # It sends "auto" before every request, whether it then compacts or not.
+            return {"matcher": "manual", "hooks": entries}
+        return {"hooks": entries}
+
+    def export_notes(self, project: Project, hooks: Sequence[Hook], events: Mapping[str, bool]) -> list[str]:
+        if Event.PRE_COMPACT in events:
+            return ["pre_compact fires only on /compress."]
+        return []
+
+    def calls(self, payload: JsonObject, env: Environment) -> list[NativeCall]:
+        tool_name: str = payload["tool_name"]
+        tool_input = payload["tool_input"]
+        if tool_name == "read_many_files" and tool_input.get("include"):
+            return [NativeCall("read_file", {"file_path": pattern}) for pattern in tool_input["include"]]
+        name = native_tool_names(self.name).get(tool_name)
+        if name is None:
+            return [NativeCall(tool_name, tool_input, restore=dict)]
+        their_keys = TOOLS[name].agents[self.name].arguments
+        our_keys = {theirs: ours for ours, theirs in their_keys.items()}
+        our_args = _rename_keys(tool_input, our_keys)
+        return [NativeCall(name, our_args, restore=lambda args: _rename_keys(args, their_keys))]
+
+    def served_tool(self, payload: JsonObject) -> str:
+        context = payload.get("mcp_context") or {}
+        if context.get("server_name") != SERVER:
+            return ""
+        return str(context.get("tool_name"))
+
+    def result(self, payload: JsonObject) -> tuple[str, bool]:
+        response = payload.get("tool_response") or {}
+        text = as_text(response.get("llmContent"))
+        is_shell = native_tool_names(self.name).get(payload["tool_name"]) == "bash"
+        if is_shell and _COMMAND_FAILED.search(text):
+            return text, True
+        return text, bool(response.get("error"))
+
+    def reply(self, payload: JsonObject, outcome: HookOutcome) -> JsonObject:
+        halt = halt_output(outcome)
+        if outcome.decision == "deny":
+            return halt | {"decision": "deny", "reason": outcome.explanation}
+        if outcome.result is not None:
+            text = join_paragraphs(outcome.result, outcome.context)
+            return {"decision": "deny", "reason": text.strip() or "(no output)"}
+        rewrite = specific_output(payload, tool_input=outcome.tool_input)
+        return halt | context_output(payload, outcome) | rewrite
 
 
-def _renamed(args: JsonObject, keys: Mapping[str, str]) -> JsonObject:
-    """A stray key of the new name goes, or a guard would judge a value that the tool ignores."""
-    return {keys.get(key, key): value for key, value in args.items() if key not in keys.values()}
+def _rename_keys(args: JsonObject, new_keys: Mapping[str, str]) -> JsonObject:
+    # A stray key with one of the new names is dropped, or a guard would check a value that the tool ignores.
+    return {new_keys.get(key, key): value for key, value in args.items() if key not in new_keys.values()}
 
 
-def served_tool(payload: JsonObject) -> str:
-    context = payload.get("mcp_context") or {}
-    return str(context.get("tool_name")) if context.get("server_name") == SERVER else ""
-
-
-def result(payload: JsonObject) -> tuple[str, bool]:
-    response = payload.get("tool_response") or {}
-    text = as_text(response.get("llmContent"))
-    failed = payload["tool_name"] == "run_shell_command" and _FAILED.search(text)
-    return text, bool(failed or response.get("error"))
-
-
-def reply(payload: JsonObject, outcome: HookOutcome) -> JsonObject:
-    halt = halting(outcome)
-    if outcome.decision == "deny":
-        return halt | {"decision": "deny", "reason": outcome.explanation}
-    if outcome.result is not None:
-        text = "\n\n".join(filter(None, (outcome.result, outcome.context)))
-        return {"decision": "deny", "reason": text.strip() or "(no output)"}
-    return halt | context_of(payload, outcome) | specific(payload, tool_input=outcome.tool_input)
+AGENT = GeminiCli()

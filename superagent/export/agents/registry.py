@@ -1,104 +1,48 @@
-"""The other agents: where each keeps its project config, and what it calls our events."""
+"""Finds the other agents by name."""
 
-from collections.abc import Iterable, Mapping
-from typing import NamedTuple
+from __future__ import annotations
+
+from collections.abc import Iterable
+from importlib import import_module
+from typing import TYPE_CHECKING
 
 from superagent.core.errors import ConfigError, did_you_mean
-from superagent.hooks.event_table import Event
 
-SERVER = "superagent"  # Our MCP server's name in their configs.
+if TYPE_CHECKING:
+    from superagent.export.agents.adapter import ExternalAgent
 
-
-class ExternalAgent(NamedTuple):
-    name: str
-    title: str
-    hooks_file: str
-    servers_file: str
-    skills_folder: str
-    events: Mapping[str, Event]
-    next_step: str
-    timeout_unit: int = 1  # To a second.
-    hides_user_only_skills: bool = False
-    # Codex lets the call through on a hook's question, and Gemini CLI without a terminal waits for ever.
-    can_ask: bool = False
-    # Its settings files, the strongest first, then the key and the value that switch every hook off.
-    off_switch: tuple[tuple[str, ...], str, bool] = ((), "", False)
-
-
-_SHARED_EVENTS = {
-    "PreToolUse": Event.PRE_TOOL,
-    "PostToolUse": Event.POST_TOOL,
-    "UserPromptSubmit": Event.USER_PROMPT,
-    "Stop": Event.STOP,
-    "SubagentStop": Event.STOP,
-    "SessionStart": Event.SESSION_START,
-    "SessionEnd": Event.SESSION_END,
-    "PreCompact": Event.PRE_COMPACT,
-}
-
-AGENTS = {
-    agent.name: agent
-    for agent in (
-        ExternalAgent(
-            "claude",
-            "Claude Code",
-            ".claude/settings.local.json",
-            ".mcp.json",
-            ".claude/skills",
-            _SHARED_EVENTS | {"PostToolUseFailure": Event.POST_TOOL, "Notification": Event.NOTIFICATION},
-            "Restart Claude Code.",
-            hides_user_only_skills=True,
-            can_ask=True,
-            off_switch=(
-                (".claude/settings.local.json", ".claude/settings.json", "~/.claude/settings.json"),
-                "disableAllHooks",
-                True,
-            ),
-        ),
-        ExternalAgent(
-            "codex",
-            "Codex",
-            ".codex/hooks.json",
-            ".codex/config.toml",
-            ".codex/skills",
-            _SHARED_EVENTS,
-            "Restart Codex, and trust this folder and the entries (/hooks).\nUntil then it skips them.",
-            off_switch=((".codex/config.toml", "~/.codex/config.toml"), "features.hooks", False),
-        ),
-        ExternalAgent(
-            "gemini",
-            "Gemini CLI",
-            ".gemini/settings.json",
-            ".gemini/settings.json",
-            ".gemini/skills",
-            {
-                "BeforeTool": Event.PRE_TOOL,
-                "AfterTool": Event.POST_TOOL,
-                "BeforeAgent": Event.USER_PROMPT,
-                "AfterAgent": Event.STOP,
-                "SessionStart": Event.SESSION_START,
-                "SessionEnd": Event.SESSION_END,
-                "PreCompress": Event.PRE_COMPACT,
-                "Notification": Event.NOTIFICATION,
-            },
-            "Restart Gemini CLI, and trust this folder. Until then it skips the entries.",
-            timeout_unit=1000,
-            off_switch=((".gemini/settings.json", "~/.gemini/settings.json"), "hooksConfig.enabled", False),
-        ),
-    )
-}
+# Each names a module beside this one that defines `AGENT`. `ih fire` imports only the one that it needs.
+AGENT_NAMES = (
+    "claude",
+    "codex",
+    "gemini",
+)
 
 
 def find_agent(name: str) -> ExternalAgent:
-    if agent := AGENTS.get(name.strip().lower()):
-        return agent
-    advice = did_you_mean(name, AGENTS) or f" The agents are {', '.join(AGENTS)}."
-    raise ConfigError(f'There is no agent "{name}".{advice}')
+    """Return the agent of this name, in any case."""
+    module_name = name.strip().lower()
+    if module_name not in AGENT_NAMES:
+        advice = did_you_mean(name, AGENT_NAMES) or f" The agents are {', '.join(AGENT_NAMES)}."
+        raise ConfigError(f'There is no agent "{name}".{advice}')
+    agent: ExternalAgent = import_module(f"superagent.export.agents.{module_name}").AGENT
+    return agent
 
 
 def find_agents(names: Iterable[str]) -> list[ExternalAgent]:
-    """Each name may be several, joined by commas."""
-    words = [word for name in names for word in name.split(",") if word.strip()]
-    if not words:
-        raise ConfigError(f"Name at least one agent: --agents {','.join(AGENTS)}")
-    return list({agent.name: agent for agent in map(find_agent, words)}.values())
+    """Return each named agent once. One string may hold several names, joined by commas."""
+    agents: list[ExternalAgent] = []
+    for name in ",".join(names).split(","):
+        if not name.strip():
+            continue
+        agent = find_agent(name)
+        if agent not in agents:
+            agents.append(agent)
+    if not agents:
+        raise ConfigError(f"Name at least one agent: --agents {','.join(AGENT_NAMES)}")
+    return agents
+
+
+def list_agent_names(conjunction: str) -> str:
+    """List the names for a help text, with "and" or "or" before the last."""
+    return f"{', '.join(AGENT_NAMES[:-1])} {conjunction} {AGENT_NAMES[-1]}"

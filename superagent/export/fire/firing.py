@@ -3,114 +3,145 @@
 import asyncio
 import json
 from collections.abc import Sequence
-from importlib import import_module
 
 from superagent.core.console import Choice, Note, Notice, Output
 from superagent.core.errors import ConfigError, SuperagentError
 from superagent.core.project import Project
-from superagent.core.text import JsonObject, clean_json
-from superagent.documents import encoding_of
-from superagent.export.agents.adapter import Adapter, HookOutcome
-from superagent.export.agents.registry import ExternalAgent
-from superagent.export.entries import FIRE_SECONDS
-from superagent.export.exported import ExportFilter
+from superagent.core.text import JsonObject, clean_json, join_lines
+from superagent.export.agents.adapter import FIRE_SECONDS, SUBAGENT_STOP, ExternalAgent, HookOutcome
 from superagent.export.fire.deferring import DeferredHandlers
-from superagent.export.fire.judging import Judge
+from superagent.export.fire.payload_runner import PayloadRunner
 from superagent.export.fire.stop_retries import StopRetryCounter
+from superagent.export.hook_filter import ExportFilter
 from superagent.export.outdated import agent_gaps
 from superagent.hooks.engine.verdicts import WITHHELD
-from superagent.hooks.event_table import GATED, Event
+from superagent.hooks.event_table import GATED, TOOL_EVENTS, Event
 from superagent.hooks.flags import NO_FLAGS, HookFlags
 from superagent.hooks.programs import refuse_deep_nesting
 from superagent.runtime import Runtime
 
 
 class Firing:
+    """Answers one payload. It touches no state of the process, so many can run at once."""
+
     def __init__(
         self, project: Project, agent: ExternalAgent, data: bytes, flags: HookFlags = NO_FLAGS
     ) -> None:
-        self._agent, self._console = agent, _Messages()
-        self._adapter: Adapter = import_module(f"superagent.export.agents.{agent.name}")
+        self._project = project
+        self._agent = agent
         self._event, self._payload = _read_payload(agent, data, project)
+        self._console = NoteCollector()
         self._filter = ExportFilter(project, agent.name)
         self._runtime = Runtime(project, self._console, flags, hook_filter=self._filter)
-        self._hub = self._runtime.hooks
-        self.deferred = DeferredHandlers(self._hub)
+        self._deferred = DeferredHandlers(self._runtime.hooks, agent.name)
 
     async def reply(self, seconds: float = FIRE_SECONDS) -> JsonObject:
+        """Run the hooks, and return the agent's reply. Raises ConfigError if a gate could not answer."""
         try:
             async with asyncio.timeout(seconds):
-                if self._is_false_alarm():
+                if self._should_ignore():
                     return {}
-                self._load()
-                outcome = await Judge(self._hub, self._adapter, self._event, self._payload).outcome()
+                self._load_hooks()
+                runner = PayloadRunner(self._runtime.hooks, self._agent, self._event, self._payload)
+                outcome = await runner.run()
         except TimeoutError:
-            outcome = self._failed(f"The hooks took longer than {seconds:g} s in all.")
+            outcome = self._fail(f"The hooks took longer than {seconds:g} s in all.")
         except SuperagentError as error:
-            outcome = self._failed(str(error))
+            outcome = self._fail(str(error))
         except Exception as error:  # A payload of an unforeseen shape must close the gate too.
-            outcome = self._failed(f"The hooks could not run: {type(error).__name__}: {error}")
-        if outcome.decision == "ask" and not (self._agent.can_ask and self._event is Event.PRE_TOOL):
-            why = f"{self._agent.title} cannot put a hook's question to the user here, so this is denied."
-            outcome = outcome._replace(decision="deny", reason=f"{outcome.reason}\n{why}")
-        reply = self._adapter.reply(self._payload, outcome)
-        messages = "\n".join(dict.fromkeys(filter(None, (reply.get("systemMessage"), *self._console.texts))))
-        return reply | {"systemMessage": messages} if messages else reply
+            outcome = self._fail(self._report_crash(error))
+        reply = self._agent.reply(self._payload, self._deny_unaskable_question(outcome))
+        return self._with_notes(reply)
+
+    async def start_async_handlers(self) -> None:
+        """Start the `async` handlers in a detached process. Call it once the reply is sent."""
+        await self._deferred.start()
 
     async def close(self) -> None:
         await self._runtime.close()
 
-    def _is_false_alarm(self) -> bool:
-        name = self._payload["hook_event_name"]
-        if name == "BeforeAgent":  # Gemini CLI submits a stop handler's reason as if the user had typed it.
-            sends_back = StopRetryCounter(self._hub.project, self._payload)
-            return sends_back.is_last_reason(str(self._payload.get("prompt")))
-        # Claude Code's own background agents have no type.
-        return name == "SubagentStop" and not self._payload.get("agent_type")
+    def _should_ignore(self) -> bool:
+        if self._event is Event.USER_PROMPT and self._agent.resubmits_stop_reason:
+            prompt = str(self._payload.get("prompt"))
+            return StopRetryCounter(self._project, self._payload).is_last_reason(prompt)
+        # An agent's own background agents have no type.
+        return self._payload["hook_event_name"] == SUBAGENT_STOP and not self._payload.get("agent_type")
 
-    def _load(self) -> None:
-        refuse_deep_nesting(self._hub.project.env)
+    def _load_hooks(self) -> None:
+        hub = self._runtime.hooks
+        refuse_deep_nesting(self._project.env)
         self._runtime.refresh(user_present=self._is_user_present())
-        self._hub.require_loaded()
-        for gap in agent_gaps(self._hub, self._agent, self._filter.export, events_only=True):
+        hub.require_loaded()
+        for gap in agent_gaps(hub, self._agent, self._filter.export, events_only=True):
             self._console.show(Note(gap.text))
-        if names := [name for name, hook in self._hub.active.items() if hook.deny_rules]:
-            self._console.show(Note(f"The deny rules of {', '.join(names)} hold only in Superagent."))
+        with_rules = [name for name, hook in hub.active.items() if hook.deny_rules]
+        if with_rules:
+            self._console.show(Note(f"The deny rules of {', '.join(with_rules)} hold only in Superagent."))
 
     def _is_user_present(self) -> bool:
-        """Whether the user was just there, and so may have changed a hook. A sub-agent has an id."""
-        if self._payload.get("agent_id") or self._payload.get("source") == "compact":
+        """Tell whether the user was just there, and so may have changed a hook."""
+        is_subagent = bool(self._payload.get("agent_id"))
+        if is_subagent or self._payload.get("source") == "compact":
             return False
         return self._event in (Event.USER_PROMPT, Event.SESSION_START)
 
-    def _failed(self, problem: str) -> HookOutcome:
+    def _report_crash(self, error: Exception) -> str:
+        """Log the traceback, and return the problem to show, which names the log."""
+        from superagent.system.crash_log import report_crash
+
+        # A gate sends no reply, so these notes have to be part of its error.
+        notes = NoteCollector()
+        report_crash(error, self._project, notes)
+        return join_lines(f"The hooks could not run: {type(error).__name__}: {error}", *notes.texts)
+
+    def _fail(self, problem: str) -> HookOutcome:
         if self._event in GATED:
             raise ConfigError(problem)
         self._console.show(Note(problem, "error"))
-        if self._event is Event.POST_TOOL and self._filter.export.events.get(self._event, True):
+        may_have_redactor = self._filter.export.events.get(Event.POST_TOOL, True)
+        if self._event is Event.POST_TOOL and may_have_redactor:
             return HookOutcome(self._event, result=f"{WITHHELD} {problem}")
         return HookOutcome(self._event)
+
+    def _deny_unaskable_question(self, outcome: HookOutcome) -> HookOutcome:
+        can_ask = self._agent.can_ask and self._event is Event.PRE_TOOL
+        if outcome.decision != "ask" or can_ask:
+            return outcome
+        why = f"{self._agent.title} cannot put a hook's question to the user here, so this is denied."
+        return outcome._replace(decision="deny", reason=f"{outcome.reason}\n{why}")
+
+    def _with_notes(self, reply: JsonObject) -> JsonObject:
+        distinct_notes = dict.fromkeys([reply.get("systemMessage", ""), *self._console.texts])
+        message = join_lines(*distinct_notes)
+        if not message:
+            return reply
+        return reply | {"systemMessage": message}
 
 
 def _read_payload(agent: ExternalAgent, data: bytes, project: Project) -> tuple[Event, JsonObject]:
     expected = f"stdin must be a hook payload of {agent.title}"
     try:
-        payload = clean_json(json.loads(data.decode(encoding_of(data), "replace")))
+        text = data.decode(json.detect_encoding(data), "replace")
+        payload = clean_json(json.loads(text))
     except (ValueError, RecursionError) as error:
         raise ConfigError(f"{expected}, but it is not JSON ({error}).") from None
-    event = agent.events.get(str(payload.get("hook_event_name"))) if isinstance(payload, dict) else None
+
+    event = None
+    if isinstance(payload, dict):
+        event = agent.events.get(str(payload.get("hook_event_name")))
     if event is None:
         raise ConfigError(f'{expected}, whose "hook_event_name" is one of {", ".join(agent.events)}.')
-    if event in (Event.PRE_TOOL, Event.POST_TOOL):
+    if event in TOOL_EVENTS:
         if not isinstance(payload.get("tool_name"), str) or "tool_input" not in payload:
             raise ConfigError(f'{expected}, with "tool_name" and "tool_input".')
         if not isinstance(payload["tool_input"], dict):  # A free-form tool's text.
             payload["tool_input"] = {"command": payload["tool_input"]}
-    return event, payload | {"cwd": str(payload.get("cwd") or project.start)}
+    payload["cwd"] = str(payload.get("cwd") or project.start)
+    return event, payload
 
 
-class _Messages:
-    """A console that keeps what the user should hear for the reply. Nobody answers it."""
+class NoteCollector:
+    """A console that keeps the notes for the reply. Nobody answers its questions."""
 
     interactive = False
 

@@ -11,22 +11,33 @@ KEPT_SESSIONS = 50
 
 
 class StopRetryCounter:
+    """Counts for the session, or the sub-agent, that the payload comes from."""
+
     def __init__(self, project: Project, payload: JsonObject) -> None:
-        self._path, self._payload = project.state_folder / "sent-back.json", payload
-        self._session = f"{payload.get('session_id') or ''}{payload.get('agent_id') or ''}"
+        self._path = project.state_folder / "sent-back.json"
+        self._is_retry = bool(payload.get("stop_hook_active"))
+        session_id = payload.get("session_id") or ""
+        agent_id = payload.get("agent_id") or ""
+        self._key = f"{session_id}{agent_id}"
 
     def add(self, reason: str) -> int:
-        """How many times in a row that makes."""
+        """Record that the agent is sent back, and return how many times in a row that makes."""
         with editing_state(self._path, VERSION) as state:
             sessions = state.get("last", {})
-            earlier = sessions.pop(self._session, {}).get("times", 0)
-            times: int = 1 + (earlier if self._payload.get("stop_hook_active") else 0)
-            last = {"times": times, "reason": _digest(reason)}
-            state["last"] = dict([*sessions.items(), (self._session, last)][-KEPT_SESSIONS:])
+            # Taking it out and putting it back makes it the newest.
+            previous = sessions.pop(self._key, {})
+            times = 1
+            if self._is_retry:
+                times += previous.get("times", 0)
+            sessions[self._key] = {"times": times, "reason": _digest(reason)}
+            newest = list(sessions.items())[-KEPT_SESSIONS:]
+            state["last"] = dict(newest)
         return times
 
     def is_last_reason(self, prompt: str) -> bool:
-        last = read_state(self._path, VERSION).get("last", {}).get(self._session, {})
+        """Tell whether this prompt is the reason with which the agent was last sent back."""
+        sessions = read_state(self._path, VERSION).get("last", {})
+        last = sessions.get(self._key, {})
         return bool(last.get("reason") == _digest(prompt))
 
 

@@ -7,23 +7,23 @@ from superagent.hooks.formats import agents_yaml
 
 
 class ExportFilter:
-    """The calling agent runs the hooks of its own config itself, so all that was not exported is left out."""
+    """Leaves out all that was not exported, as the calling agent runs the hooks of its own config itself."""
 
-    def __init__(self, project: Project, agent: str) -> None:
+    def __init__(self, project: Project, agent_name: str) -> None:
         self.export = Export()
         self._project = project
-        self._agent = agent
+        self._agent_name = agent_name
         self._required: frozenset[str] = frozenset()
 
     def reload(self) -> None:
-        self.export = read_exports(self._project).get(self._agent, Export())
+        self.export = read_exports(self._project).get(self._agent_name, Export())
         self._required = required_names(self._project)
 
     def includes_hook(self, name: str) -> bool:
         return name in self._required or self.export.includes(name)
 
     def includes_handler(self, handler: Handler) -> bool:
-        """The entries of agents.yaml are exported one by one."""
+        # Only the entries of agents.yaml are exported one by one.
         if handler.hook != agents_yaml.HOOK or handler.hook in self._required:
             return True
         return self.export.includes(yaml_entry(handler.name))
