@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 
 from superagent.app import App, Config
-from superagent.cli import INTERRUPTED
+from superagent.cli.exit_codes import INTERRUPTED
 from superagent.commands.command import CommandContext, Result
 from superagent.commands.registry import command_word
 from superagent.core.console import Note, Output, Table
@@ -15,10 +15,12 @@ from superagent.model.sdk import preload
 from superagent.ui.plain import PlainConsole
 
 
-async def run_input(config: Callable[[], Config], text: str, output_format: str) -> int:
-    console, app = PlainConsole(output_format), None
+async def run_input(make_config: Callable[[], Config], text: str, output_format: str) -> int:
+    """Run one prompt or slash command. The config is made here, so that its errors come out as JSON too."""
+    console = PlainConsole(output_format)
+    app = None
     try:
-        app = App(config(), console)
+        app = App(make_config(), console)
         if app.agent.choice and not command_word(text):
             preload()
         outcome = await _dispatch(app, text)
@@ -27,9 +29,9 @@ async def run_input(config: Callable[[], Config], text: str, output_format: str)
         outcome = Outcome("failed", error.exit_code, str(error))
     except asyncio.CancelledError:
         interrupted = Outcome("failed", INTERRUPTED, "Interrupted.")
-        console.finish(_result(interrupted, app) | {"status": "interrupted"})
+        console.finish(_result_json(interrupted, app) | {"status": "interrupted"})
         raise
-    console.finish(_result(outcome, app))
+    console.finish(_result_json(outcome, app))
     return outcome.exit_code
 
 
@@ -44,24 +46,32 @@ async def _dispatch(app: App, text: str) -> Outcome:
         return await app.dispatch(Input(text))
 
 
-def _result(outcome: Outcome, app: App | None) -> JsonObject:
-    done = outcome.status == "done"
-    return {
+def _result_json(outcome: Outcome, app: App | None) -> JsonObject:
+    session_id = None
+    if app and app.agent.conversation.stored:
+        session_id = app.agent.session_id
+    result = {
         "status": outcome.status,
         "exit_code": outcome.exit_code,
-        "result": outcome.text if done else "",
+        "result": "",
         "from_model": outcome.from_model,
-        "session_id": app.agent.session_id if app and app.agent.conversation.stored else None,
+        "session_id": session_id,
         "tokens": outcome.tokens,
-    } | ({} if done else {"error": outcome.text})
+    }
+    if outcome.status == "done":
+        result["result"] = outcome.text
+    else:
+        result["error"] = outcome.text
+    return result
 
 
 async def run_action(config: Config, action: Callable[[CommandContext], Awaitable[Result]]) -> None:
-    """A subcommand is no session, and fires no session or command event."""
+    """Run a parsed subcommand. It is no session, and fires no session or command event."""
     app = App(config, PlainConsole())
     try:
         app.refresh()
-        if isinstance(result := await action(app.snapshot()), Output | Table):
+        result = await action(app.snapshot())
+        if isinstance(result, Output | Table):
             app.console.show(result)
     finally:
         await app.close()

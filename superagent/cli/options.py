@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, fields
+import os
+from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING
 
 import click
@@ -16,6 +17,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Options:
+    """The values of the global flags."""
+
     cwd: str | None
     provider: str | None
     model: str | None
@@ -38,61 +41,88 @@ class Options:
     def config(self) -> Config:
         from superagent.app import Config
 
-        flags = {field.name: getattr(self, field.name) for field in fields(self) if field.name != "cwd"}
+        flags = asdict(self)
+        del flags["cwd"]
         return Config(self.project(), **flags)
 
 
-def _only_mapping(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> str | None:
-    """Click would keep the last one, and the guards of the first would be gone."""
+def enable_debug() -> None:
+    """Show the traceback of a crash, in this process and in those that it starts."""
+    from superagent.system.crash_log import DEBUG_VARIABLE
+
+    os.environ[DEBUG_VARIABLE] = "1"
+
+
+def _on_debug(context: click.Context, option: click.Parameter, given: bool) -> None:
+    if given:
+        enable_debug()
+
+
+def _refuse_repeat(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> str | None:
+    # Click would keep the last one, and the guards of the first would be gone.
     if len(given) > 1:
         raise ConfigError("--hooks is given more than once. Put all the events in one mapping or file.")
-    return given[0] if given else None
+    if not given:
+        return None
+    return given[0]
 
 
 def global_options() -> list[click.Parameter]:
-    option = click.Option
+    """Return the flags that may stand before any subcommand."""
     return [
-        option(["--cwd"], metavar="DIR", help="The project's folder."),
-        option(
+        click.Option(["--cwd"], metavar="DIR", help="The project's folder."),
+        click.Option(
             ["--provider"],
             metavar="NAME",
             help="openai, anthropic, gemini, deepseek, openrouter, ollama or llamacpp.",
         ),
-        option(["--model"], metavar="NAME", help="The model's name."),
-        option(["--base-url"], metavar="URL", help="Any server that speaks Chat Completions."),
-        option(
+        click.Option(["--model"], metavar="NAME", help="The model's name."),
+        click.Option(["--base-url"], metavar="URL", help="Any server that speaks Chat Completions."),
+        click.Option(
             ["--permission-mode"],
             type=click.Choice(["default", "acceptEdits", "plan", "bypass"]),
             help="Which tool calls ask first.",
         ),
-        option(["--allow"], metavar="RULE", multiple=True, help="Never ask for this, such as 'bash(git *)'."),
-        option(
+        click.Option(
+            ["--allow"], metavar="RULE", multiple=True, help="Never ask for this, such as 'bash(git *)'."
+        ),
+        click.Option(
             ["--deny"], metavar="RULE", multiple=True, help="Never run this, such as 'file_edit(src/**)'."
         ),
-        option(
+        click.Option(
             ["--max-steps"],
             metavar="N",
             type=click.IntRange(min=1),
             default=100,
             help="Model requests in one turn (100).",
         ),
-        option(["--resume"], metavar="ID", help="Go on with a stored conversation."),
-        option(
+        click.Option(["--resume"], metavar="ID", help="Go on with a stored conversation."),
+        click.Option(
             ["--continue", "resume_latest"],
             is_flag=True,
             help="Go on with the project's latest conversation.",
         ),
-        option(
+        click.Option(
             ["--activate"], metavar="NAME", multiple=True, help="Activate a hook, or all, for this run only."
         ),
-        option(["--no-hooks"], is_flag=True, help="Start without any hook."),
-        option(["--strict-hooks"], is_flag=True, help="Gates of other agents' formats fail closed too."),
-        option(
+        click.Option(["--no-hooks"], is_flag=True, help="Start without any hook."),
+        click.Option(
+            ["--strict-hooks"], is_flag=True, help="Gates of other agents' formats fail closed too."
+        ),
+        click.Option(
             ["--hooks"],
             metavar="MAPPING",
             multiple=True,
-            callback=_only_mapping,
+            callback=_refuse_repeat,
             help="More hooks in cecli's format, as JSON, YAML or a path.",
         ),
-        option(["--system-one"], metavar="URL", help="The System One endpoint for Python hooks."),
+        click.Option(["--system-one"], metavar="URL", help="The System One endpoint for Python hooks."),
+        click.Option(
+            ["--debug"],
+            is_flag=True,
+            is_eager=True,
+            expose_value=False,
+            callback=_on_debug,
+            help="Print the traceback if Superagent crashes.",
+        ),
     ]

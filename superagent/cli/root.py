@@ -8,13 +8,12 @@ from typing import Any
 import click
 
 from superagent import __version__
-from superagent.cli.options import Options, global_options
+from superagent.cli.options import Options, enable_debug, global_options
 from superagent.cli.streams import hide_streams
-from superagent.commands.ih.exporting import FireCall
 from superagent.commands.lazy_group import LazyGroup
 from superagent.commands.registry import command_word
 from superagent.core.errors import ConfigError
-from superagent.documents import MAX_BYTES, encoding_of
+from superagent.documents import MAX_BYTES, decode_text
 
 SUBCOMMANDS = {
     "ih": "superagent.commands.ih.group",
@@ -24,15 +23,32 @@ SUBCOMMANDS = {
     "completion": "superagent.cli.completion",
 }
 
+_NEEDS_NO_QUOTES = re.compile(r"""[^\s'"\\]+""")
+
 
 class _Root(LazyGroup):
+    """Takes words that name no subcommand as the input."""
+
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        _, rest, _ = self.make_parser(ctx).parse_args(list(args))
-        if not rest or rest[0] in SUBCOMMANDS:
+        leading_flags, words, _ = self.make_parser(ctx).parse_args(list(args))
+        if not words or words[0] in SUBCOMMANDS:
             return super().parse_args(ctx, args)
-        # The words are the input. Flags may follow them, and a slash command keeps those that are not ours.
-        ctx.allow_interspersed_args, ctx.ignore_unknown_options = True, rest[0].startswith("/")
+        # Flags may follow the input, and a slash command keeps those that are not ours.
+        ctx.allow_interspersed_args = True
+        if words[0].startswith("/"):
+            ctx.ignore_unknown_options = True
+            if leading_flags.get("debug") is True:
+                enable_debug()
+                leading_args = args[: -len(words)]
+                args = [arg for arg in leading_args if arg != "--debug"] + words
         return click.Command.parse_args(self, ctx, args)
+
+    def get_params(self, ctx: click.Context) -> list[click.Parameter]:
+        params = super().get_params(ctx)
+        if ctx.ignore_unknown_options:
+            # A hook's slash command may have had a `--debug` before we did, so there it stays the command's.
+            return [param for param in params if param.name != "debug"]
+        return params
 
 
 @click.group(
@@ -59,57 +75,74 @@ def root(context: click.Context, /, prompt: str | None, output_format: str, **fl
 
     With no TEXT it opens the REPL. With TEXT, a prompt or a slash command, it runs that and exits.
     """
-    options = context.obj = Options(**flags)
+    options = Options(**flags)
+    context.obj = options
     if prompt is not None and (context.args or context.invoked_subcommand):
         raise ConfigError('Give the input once, in quotes: superagent -p "the whole text"')
     if options.resume and options.resume_latest:
         raise ConfigError("--resume and --continue both name a conversation. Give one of them.")
     if not context.invoked_subcommand:
-        context.exit(_run_agent(options, _input(prompt, context.args), output_format))
+        text = _input_text(prompt, context.args)
+        context.exit(_run_agent(options, text, output_format))
 
 
 @root.result_callback()
 @click.pass_obj
-def _run_parsed_action(options: Options, /, parsed: Any, **flags: Any) -> Any:
-    if isinstance(parsed, FireCall):
-        from superagent.cli.fire import run_fire
-        from superagent.hooks.flags import HookFlags
+def _run_parsed(options: Options, /, parsed: Any, **flags: Any) -> None:
+    """Run what an `ih` or `hooks` subcommand was parsed into. The others have done their work already."""
+    if parsed is None:
+        return
+    from superagent.commands.ih.exporting import FireCall
 
-        if options.allow or options.deny or options.permission_mode:
-            raise ConfigError(
-                "fire takes no --allow, --deny or --permission-mode, as the agent's own permissions apply."
-            )
-        return run_fire(options.cwd, parsed.agent, HookFlags.of(options))
-    if not callable(parsed):
-        return parsed
+    if isinstance(parsed, FireCall):
+        _run_fire(options, parsed.agent)
+        return
     from superagent.cli.one_shot import run_action
     from superagent.cli.running import run_async
 
     hide_streams()
-    return run_async(run_action(options.config(), parsed))
+    run_async(run_action(options.config(), parsed))
 
 
-def _input(prompt: str | None, words: list[str]) -> str | None:
+def _run_fire(options: Options, agent_name: str) -> None:
+    from superagent.cli.fire import run_fire
+    from superagent.hooks.flags import HookFlags
+
+    if options.allow or options.deny or options.permission_mode:
+        raise ConfigError(
+            "fire takes no --allow, --deny or --permission-mode, as the agent's own permissions apply."
+        )
+    run_fire(options.cwd, agent_name, HookFlags.of(options))
+
+
+def _input_text(prompt: str | None, words: list[str]) -> str | None:
     if prompt == "-":
         return _read_stdin()
     if not words:
         return prompt
-    first, *rest = words
-    return " ".join([first, *map(_quoted, rest)] if command_word(first) else words)
+    if command_word(words[0]):
+        arguments = [_quote(word) for word in words[1:]]
+        return " ".join([words[0], *arguments])
+    return " ".join(words)
 
 
-def _quoted(word: str) -> str:
-    """As one would type it at the prompt."""
-    if re.fullmatch(r"""[^\s'"\\]+""", word):
+def _quote(word: str) -> str:
+    """Quote a word as one would type it in the REPL."""
+    if _NEEDS_NO_QUOTES.fullmatch(word):
         return word
-    return f"'{word}'" if "'" not in word else '"' + re.sub(r'(["\\])', r"\\\1", word) + '"'
+    if "'" not in word:
+        return f"'{word}'"
+    escaped = word.replace("\\", "\\\\").replace('"', '\\"')
+    return f'"{escaped}"'
 
 
 def _read_stdin() -> str:
-    data = sys.stdin.buffer.read(MAX_BYTES + 1) if sys.stdin else b""
+    if sys.stdin is None:
+        return ""
+    data = sys.stdin.buffer.read(MAX_BYTES + 1)
     if len(data) > MAX_BYTES:
         raise ConfigError(f"The input is over the limit of {MAX_BYTES >> 20} MiB. Name a file instead.")
-    return data.decode(encoding_of(data), "replace").strip()
+    return decode_text(data).strip()
 
 
 def _run_agent(options: Options, text: str | None, output_format: str) -> int:
@@ -124,4 +157,5 @@ def _run_agent(options: Options, text: str | None, output_format: str) -> int:
         raise ConfigError('--output-format is for a one-shot run. Add -p "TEXT".')
     from superagent.ui.repl import run_repl
 
-    return run_async(run_repl(replace(options.config(), in_repl=True)))
+    config = replace(options.config(), in_repl=True)
+    return run_async(run_repl(config))
