@@ -2,7 +2,7 @@
 
 from superagent.documents.checks import MAX_DEPTH, MAX_VALUES, DocumentError, as_object, is_too_deep
 from superagent.documents.encodings import decode_text
-from superagent.documents.files import MAX_BYTES, encoding_of, read_text
+from superagent.documents.files import MAX_BYTES, read_text
 from superagent.documents.front_matter import split_front_matter
 from superagent.documents.json_text import parse_json, read_json, read_json_object, refuse_lossy_write
 from superagent.documents.yaml_text import parse_yaml, read_yaml
@@ -14,7 +14,6 @@ __all__ = [
     "DocumentError",
     "as_object",
     "decode_text",
-    "encoding_of",
     "is_too_deep",
     "parse_json",
     "parse_yaml",

@@ -11,11 +11,6 @@ from superagent.documents.encodings import BYTE_ORDER_MARK, decode_text
 MAX_BYTES = 5 * 2**20
 
 
-def encoding_of(data: bytes) -> str:
-    """Name the form of UTF-8, -16 or -32 that the first bytes indicate."""
-    return json.detect_encoding(data)
-
-
 def read_text(path: Path, *, strict: bool = False) -> str:
     """Return the file's text with LF line ends. With `strict`, a file that is not Unicode is refused."""
     data = _read_bytes(path)
