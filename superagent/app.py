@@ -9,7 +9,7 @@ from typing import Self
 
 from superagent.agent.agent import Agent
 from superagent.agent.conversation import Conversation, list_conversations
-from superagent.authoring.switching import name_inactive, offer_new
+from superagent.authoring.switching import offer_new_hooks, show_inactive_hooks
 from superagent.commands.builtin import builtin_commands, offered_commands
 from superagent.commands.command import CommandContext
 from superagent.commands.registry import command_word, is_hook_command, schedule_refusal
@@ -80,7 +80,7 @@ class App:
         self.settings = self.runtime.settings
         self.hooks = self.runtime.hooks
         # A look at the hooks, such as `ih list`, must not accept a change for a daemon that is running.
-        self.hooks.only_look()
+        self.hooks.defer_accepting_changes()
 
         choice = choose_model(self.settings, config.provider, config.model, config.base_url)
         self.agent = Agent(self.runtime, self._conversation(), choice, config.max_steps)
@@ -146,10 +146,10 @@ class App:
         self.refresh(user_present=self.config.user_present)
         self.hooks.require_loaded()
         self._warn_of_hooks_above()
-        if not self.config.activate and await offer_new(self.hooks):
+        if not self.config.activate and await offer_new_hooks(self.hooks):
             self.refresh()
         else:
-            name_inactive(self.hooks)
+            show_inactive_hooks(self.hooks)
         self._warn_of_rules_for_unknown_tools()
         self._started = True
         resumed = self.config.resume or self.config.resume_latest
@@ -211,7 +211,7 @@ class App:
         word = command_word(line)
         return any(command.unblockable and word in command.names for command in self._builtin_commands)
 
-    def snapshot(self) -> CommandContext:
+    def command_context(self) -> CommandContext:
         return CommandContext(
             project=self.project,
             settings=self.settings,

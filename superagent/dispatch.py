@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Protocol
 
 from superagent.agent.agent import Agent
-from superagent.authoring.switching import offer_new
+from superagent.authoring.switching import offer_new_hooks
 from superagent.commands.command import (
     CommandContext,
     Compact,
@@ -68,7 +68,7 @@ class Session(Protocol):
 
     agent: Agent
 
-    def snapshot(self) -> CommandContext: ...
+    def command_context(self) -> CommandContext: ...
 
     def refresh(self, *, user_present: bool = True) -> None: ...
 
@@ -112,7 +112,7 @@ async def _route(session: Session, entered: Input) -> Outcome:
         raise ConfigError("The input is empty. Give a prompt or a command.")
     await _refresh_hooks(session, entered)
 
-    commands = session.snapshot().commands
+    commands = session.command_context().commands
     if not entered.user_present and command_word(line):
         refusal = schedule_refusal(commands, line)
         if refusal:
@@ -134,13 +134,13 @@ async def _refresh_hooks(session: Session, entered: Input) -> None:
     session.refresh(user_present=entered.user_present)
     hooks = session.agent.hooks
     hooks.require_loaded()
-    if entered.user_present and session.snapshot().in_repl and await offer_new(hooks):
+    if entered.user_present and session.command_context().in_repl and await offer_new_hooks(hooks):
         session.refresh()
 
 
 async def _run_command(session: Session, invocation: Invocation, entered: Input) -> Outcome:
     agent = session.agent
-    context = session.snapshot()
+    context = session.command_context()
     command = invocation.command
     fields = {"command": entered.text.strip(), "name": command.name, "args": invocation.text}
     names = _names_to_match(invocation)
@@ -233,7 +233,7 @@ async def _run_prompt(session: Session, prompt: str, entered: Input) -> Outcome:
     from superagent.model.setup import set_up_model
 
     agent = session.agent
-    context = session.snapshot()
+    context = session.command_context()
     verdict = await agent.fire(Event.USER_PROMPT, {"prompt": prompt, "source": entered.source})
     await _pass_gates(agent, verdict, prompt)
 

@@ -21,7 +21,7 @@ TITLE_SEARCH_LINES = 10
 INTERRUPTED = "The call was interrupted before its result was stored. It may or may not have taken effect."
 
 
-class Summary(NamedTuple):
+class ConversationSummary(NamedTuple):
     """One row of the list of stored conversations."""
 
     id: str
@@ -193,7 +193,7 @@ def open_call_ids(messages: Sequence[Message]) -> list[str]:
     return []
 
 
-def list_conversations(project: Project) -> list[Summary]:
+def list_conversations(project: Project) -> list[ConversationSummary]:
     """List the project's stored conversations, newest first."""
     summaries = []
     for path in _folder(project).glob("*.jsonl"):
@@ -203,7 +203,9 @@ def list_conversations(project: Project) -> list[Summary]:
                 continue  # A full disk leaves an empty file, which `--continue` must not take for the latest.
             title, unattended = _read_title(islice(file, TITLE_SEARCH_LINES), path)
             updated = datetime.fromtimestamp(status.st_mtime).astimezone()
-            summaries.append(Summary(id=path.stem, updated=updated, title=title, unattended=unattended))
+            summaries.append(
+                ConversationSummary(id=path.stem, updated=updated, title=title, unattended=unattended)
+            )
     return sorted(summaries, key=lambda summary: summary.updated, reverse=True)
 
 

@@ -15,7 +15,7 @@ from superagent.hooks.formats import agents_yaml
 from superagent.hooks.hub import HookHub
 
 
-class Item(NamedTuple):
+class InventoryItem(NamedTuple):
     name: str
     scope: str
     state: str
@@ -26,11 +26,11 @@ class Item(NamedTuple):
     gaps: tuple[Gap, ...] = ()
 
 
-def inventory(hub: HookHub) -> list[Item]:
+def inventory(hub: HookHub) -> list[InventoryItem]:
     """List the hooks. Each entry of agents.yaml is an item, since its user thinks of it as a hook."""
     all_exports = read_exports(hub.project)
     names_by_agent = {agent: exported_names(hub, export) for agent, export in all_exports.items()}
-    items: list[Item] = []
+    items: list[InventoryItem] = []
     for status in list_hooks_with_status(hub):
         agents = sorted(agent for agent, names in names_by_agent.items() if status.name in names)
         hook = status.hook
@@ -42,8 +42,8 @@ def inventory(hub: HookHub) -> list[Item]:
     return items
 
 
-def _hook_item(status: HookStatus, agents: list[str]) -> Item:
-    return Item(
+def _hook_item(status: HookStatus, agents: list[str]) -> InventoryItem:
+    return InventoryItem(
         name=status.name,
         scope="user" if activation.is_home_file(status.name) else "project",
         state=status.state,
@@ -56,7 +56,7 @@ def _hook_item(status: HookStatus, agents: list[str]) -> Item:
 
 def _yaml_items(
     project: Project, status: HookStatus, handlers: Sequence[Handler], exports: dict[str, Export]
-) -> Iterator[Item]:
+) -> Iterator[InventoryItem]:
     user_entries = _user_entry_names(project)
     handlers_by_entry: dict[str, list[Handler]] = {}
     for handler in handlers:
@@ -67,7 +67,7 @@ def _yaml_items(
         script = None
         if isinstance(action, Program):
             script = action.scripts[0]
-        yield Item(
+        yield InventoryItem(
             name=name,
             scope="user" if name in user_entries else "system",
             state=status.state,

@@ -87,7 +87,7 @@ def _can_be_switched(status: HookStatus) -> bool:
     return status.active  # A hook that is gone can still be switched off.
 
 
-async def offer_new(hub: HookHub) -> bool:
+async def offer_new_hooks(hub: HookHub) -> bool:
     """Ask once about each hook that is new on this machine. Return whether the user was asked."""
     new_names = {name for name in _inactive_names(hub) if not hub.was_offered(name)}
     if not new_names or not hub.console.interactive:
@@ -103,7 +103,7 @@ async def offer_new(hub: HookHub) -> bool:
     return True
 
 
-def name_inactive(hub: HookHub) -> None:
+def show_inactive_hooks(hub: HookHub) -> None:
     """Tell the user which hooks are inactive, and how to activate them."""
     names = _inactive_names(hub)
     if names:

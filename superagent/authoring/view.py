@@ -42,7 +42,7 @@ def _summary(name: str, hook: Hook) -> str:
     return "\n".join(lines)
 
 
-def view_entries(hub: HookHub, name: str) -> Iterator[Note | Output]:
+def view_handlers(hub: HookHub, name: str) -> Iterator[Note | Output]:
     """Yield the code of each handler with this name. If there is none, view the hook with this name."""
     handlers: list[Handler] = []
     for status in list_hooks_with_status(hub):

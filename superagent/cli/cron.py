@@ -102,7 +102,7 @@ def add(
 def _add_to_temporal(job: Job, address: str, queue: str) -> None:
     from superagent.daemon.temporal import add_job
 
-    run_async(add_job(address, queue, job))
+    run_async(add_job(address, queue, job, Environment.of_process()))
     _print(f"Cron job created: {job.id} · {job.schedule} · Temporal queue {queue} → {job.title}")
     worker = shlex.join(["superagent", "cron", "run", "--temporal", address, "--queue", queue])
     PlainConsole().show(Note(f"It runs on a worker: {worker}"))

@@ -2,8 +2,8 @@
 
 import click
 
-from superagent.authoring.inventory import Item, inventory
-from superagent.authoring.view import view_entries, view_hook
+from superagent.authoring.inventory import InventoryItem, inventory
+from superagent.authoring.view import view_handlers, view_hook
 from superagent.commands.command import CommandContext, Result
 from superagent.commands.ih.parsing import action
 from superagent.core.console import Output, Table
@@ -51,7 +51,7 @@ def _no_hooks_message(agent_name: str | None, scope: str | None) -> str:
     return f"There is no {kind}. To install one: superagent hooks add builtin:guard"
 
 
-def _agents_cell(item: Item) -> str:
+def _agents_cell(item: InventoryItem) -> str:
     outdated = {gap.agent for gap in item.gaps}
     labels = []
     for name in item.agents:
@@ -62,7 +62,7 @@ def _agents_cell(item: Item) -> str:
     return ", ".join(labels) or "-"
 
 
-def _warnings(items: list[Item], agent_name: str | None) -> list[str]:
+def _warnings(items: list[InventoryItem], agent_name: str | None) -> list[str]:
     remarks: list[str] = []
     gaps: list[str] = []
     for item in items:
@@ -78,7 +78,7 @@ def _warnings(items: list[Item], agent_name: str | None) -> list[str]:
 async def view(context: CommandContext, hook: str) -> Result:
     """Print a hook's script."""
     hub = context.hooks
-    parts = view_hook(hub, hook) if hook in hub.sources else view_entries(hub, hook)
+    parts = view_hook(hub, hook) if hook in hub.sources else view_handlers(hub, hook)
     for part in parts:
         context.console.show(part)
     return None

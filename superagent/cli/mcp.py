@@ -43,7 +43,7 @@ def mcp(options: Options, agent: str | None) -> None:
 
 
 def _open_runtime(options: Options, agent_name: str | None) -> Runtime:
-    from superagent.authoring.switching import name_inactive
+    from superagent.authoring.switching import show_inactive_hooks
     from superagent.export.agents.registry import find_agent
     from superagent.export.hook_filter import ExportFilter
     from superagent.hooks.flags import HookFlags
@@ -66,5 +66,5 @@ def _open_runtime(options: Options, agent_name: str | None) -> Runtime:
     runtime.refresh()
     runtime.hooks.require_loaded()
     if not agent_name:
-        name_inactive(runtime.hooks)
+        show_inactive_hooks(runtime.hooks)
     return runtime

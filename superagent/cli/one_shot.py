@@ -70,7 +70,7 @@ async def run_action(config: Config, action: Callable[[CommandContext], Awaitabl
     app = App(config, PlainConsole())
     try:
         app.refresh()
-        result = await action(app.snapshot())
+        result = await action(app.command_context())
         if isinstance(result, Output | Table):
             app.console.show(result)
     finally:

@@ -18,6 +18,7 @@ from temporalio.worker import Worker
 
 from superagent.app import App
 from superagent.core.console import Note
+from superagent.core.environment import Environment
 from superagent.core.errors import ConfigError, SuperagentError
 from superagent.core.text import cut_middle, one_line
 from superagent.daemon.jobs import use_empty_conversation
@@ -57,7 +58,7 @@ class JobWorkflow:
         return answer
 
 
-async def add_job(address: str, queue: str, job: Job) -> None:
+async def add_job(address: str, queue: str, job: Job, env: Environment) -> None:
     if job.condition:
         raise ConfigError("--if does not work with --temporal: a worker runs no shell line from a server.")
     is_reminder = isinstance(job.timing, At)
@@ -67,7 +68,7 @@ async def add_job(address: str, queue: str, job: Job) -> None:
     order = Order(id=job.id, task=job.task, is_reminder=is_reminder)
     action = client.ScheduleActionStartWorkflow(JobWorkflow.run, order, id=PREFIX + job.id, task_queue=queue)
     state = client.ScheduleState(limited_actions=max_runs > 0, remaining_actions=max_runs)
-    schedule = client.Schedule(action=action, spec=_spec(job.timing), state=state)
+    schedule = client.Schedule(action=action, spec=_spec(job.timing, env), state=state)
     memo = {"queue": queue, "task": job.task, "label": job.label, "schedule": job.schedule}
     async with _connected(address) as server:
         await server.create_schedule(PREFIX + job.id, schedule, memo=memo)
@@ -159,7 +160,7 @@ async def _connected(address: str) -> AsyncIterator[client.Client]:
         raise SuperagentError(f"Temporal at {address} refused: {error.message}.{hint}") from None
 
 
-def _spec(timing: Timing) -> client.ScheduleSpec:
+def _spec(timing: Timing, env: Environment) -> client.ScheduleSpec:
     match timing:
         case Every(seconds):
             # Temporal counts intervals from the epoch, and ours count from now.
@@ -168,7 +169,7 @@ def _spec(timing: Timing) -> client.ScheduleSpec:
             start = datetime.now(UTC) + every / 2
             return client.ScheduleSpec(intervals=[client.ScheduleIntervalSpec(every, offset)], start_at=start)
         case Cron():
-            zone = timing.zone or _local_zone_name()
+            zone = timing.zone or _local_zone_name(env)
             return client.ScheduleSpec(cron_expressions=[timing.fields], time_zone_name=zone)
         case At(moment):
             # One action at the first second from then on, so that a moment which just passed is not lost.
@@ -176,9 +177,9 @@ def _spec(timing: Timing) -> client.ScheduleSpec:
             return client.ScheduleSpec(intervals=[every_second], start_at=datetime.fromtimestamp(moment, UTC))
 
 
-def _local_zone_name() -> str:
+def _local_zone_name(env: Environment) -> str:
     """Return the name of this process's time zone, such as Europe/Berlin, which the server needs."""
-    name_or_path = os.environ.get("TZ", "").lstrip(":") or "/etc/localtime"
+    name_or_path = env.get("TZ", "").lstrip(":") or "/etc/localtime"
     if not name_or_path.startswith("/"):
         return name_or_path
     match = re.fullmatch(r".*/zoneinfo[^/]*/(?P<name>.+)", os.path.realpath(name_or_path))

@@ -78,6 +78,7 @@ class Predicate(NamedTuple):
     label: str  # As the user wrote it, such as "tool_name: bash".
     test: Callable[[EventContext], bool | Awaitable[bool | None] | None]  # None: it cannot be decided.
     by_name: bool = False  # It looks only at `EventContext.names`, so its result is cached.
+    names: tuple[str, ...] = ()  # The names that it lists, as written, for finding typos.
 
 
 class Dialect(Protocol):

@@ -57,9 +57,7 @@ class Reply(NamedTuple):
 
     def without_output(self) -> "Reply":
         """Return this reply without the texts in which a failing hook may have repeated its input."""
-        # A runner's failure is still one text, and a worker's quotes the JSON line that it sent.
-        summary = self.failure.partition(":")[0]
-        return self._replace(reason="", failure=summary, failure_detail="")
+        return self._replace(reason="", failure_detail="")
 
 
 class Verdict(NamedTuple):

@@ -93,7 +93,7 @@ class HookManager:
     def mark_offered(self, names: Iterable[str]) -> None:
         self._loader.trust.save(offered=names)
 
-    def only_look(self) -> None:
+    def defer_accepting_changes(self) -> None:
         """Until `keep_changes`, a changed hook runs here but is not accepted for other processes."""
         self._loader.recording = Recording.LOOK_ONLY
 

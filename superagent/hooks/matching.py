@@ -69,7 +69,7 @@ def _name(fields: Fields, key: str) -> Predicate:
     def test(context: EventContext) -> bool:
         return not wanted.isdisjoint(context.names)
 
-    return Predicate(_label(fields, key), test, by_name=True)
+    return Predicate(_label(fields, key), test, by_name=True, names=fields.texts(key))
 
 
 def _tool_args_match(fields: Fields, key: str) -> Predicate:

@@ -74,14 +74,12 @@ def hook_variables(hook_folder: Path, project: Project) -> dict[str, str]:
 def environment(program: Program, request: Request, project: Project) -> dict[str, str]:
     """Return all the variables of the process that serves a request."""
     event = request.name if request.kind == "event" else ""
-    env = standing_environment(program, request.host.session_id, project, event)
+    env = base_environment(program, request.host.session_id, project, event)
     env.update(request.env)
     return env
 
 
-def standing_environment(
-    program: Program, session_id: str, project: Project, event: str = ""
-) -> dict[str, str]:
+def base_environment(program: Program, session_id: str, project: Project, event: str = "") -> dict[str, str]:
     """Return the variables that are known before a request comes."""
     env = project.env.copy()
     env.update(hook_variables(program.hook_folder, project))

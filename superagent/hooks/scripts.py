@@ -23,7 +23,7 @@ _NOT_OWN_CODE = ("node_modules", "target", "__pycache__")
 
 
 def find_scripts(
-    command: str | tuple[str, ...], cwd: Path, variables: Mapping[str, str], env: Environment | None = None
+    command: str | tuple[str, ...], cwd: Path, variables: Mapping[str, str], env: Environment
 ) -> tuple[Path, ...]:
     """Return the code files that a command names, whether they exist or not.
 
@@ -111,15 +111,14 @@ def _looks_like_script(word: str) -> bool:
     return not _PATTERN_OR_CODE.search(without_variables)
 
 
-def _expand(word: str, variables: Mapping[str, str], env: Environment | None) -> str | None:
+def _expand(word: str, variables: Mapping[str, str], env: Environment) -> str | None:
     """Return the path that a word stands for, or None when only running the command would tell."""
     if any(opener in word for opener in _SUBSTITUTIONS):
         return None
     if any(name not in variables and name != "HOME" for name in variable_names(word)):
         return None
-    expanduser = os.path.expanduser if env is None else env.expanduser
     path = replace_variables(word, lambda name: variables.get(name, "~"))  # Only HOME can be missing.
-    return expanduser(path)
+    return env.expanduser(path)
 
 
 def _likeliest_path(cwd: Path, folder: str, name: str) -> str:

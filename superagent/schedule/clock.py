@@ -45,7 +45,7 @@ def iso(moment: float, zone: tzinfo | None = None) -> str:
     return datetime.fromtimestamp(moment, UTC).astimezone(zone).isoformat(timespec="seconds")
 
 
-def shown(moment: float, now: float) -> str:
+def format_local_time(moment: float, now: float) -> str:
     """Format a moment as local time, with the date unless it is today."""
     local = datetime.fromtimestamp(moment)
     if local.date() == datetime.fromtimestamp(now).date():

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from superagent.core.console import Output, Table
 from superagent.core.text import JsonObject, one_line
-from superagent.schedule.clock import iso, shown
+from superagent.schedule.clock import format_local_time, iso
 from superagent.schedule.run_log import LoggedRun
 from superagent.schedule.runs import ScheduleEntry
 
@@ -20,10 +20,10 @@ def table(entries: Sequence[ScheduleEntry], now: float) -> Table | Output:
 def _row(entry: ScheduleEntry, now: float) -> tuple[str, ...]:
     next_run = entry.state
     if entry.next_run is not None:
-        next_run = shown(entry.next_run, now)
+        next_run = format_local_time(entry.next_run, now)
     last_run = "never"
     if entry.last_run:
-        last_run = f"{shown(entry.last_run, now)} {entry.last_outcome}".strip()
+        last_run = f"{format_local_time(entry.last_run, now)} {entry.last_outcome}".strip()
     task = entry.task
     if entry.label:
         task = f"{entry.label}: {task}"

@@ -11,7 +11,7 @@ from superagent.core.console import NO_OR_YES, Console, Note, Output
 from superagent.core.errors import ConfigError, SuperagentError, did_you_mean
 from superagent.core.project import Project
 from superagent.core.text import count, one_line
-from superagent.schedule.clock import Clock, SystemClock, shown
+from superagent.schedule.clock import Clock, SystemClock, format_local_time
 
 # Every start-up builds a scheduler and few use it, so the stores load on first use.
 if TYPE_CHECKING:
@@ -104,7 +104,7 @@ class Scheduler:
         due = self.jobs.add(job)
         summary = f"{job.id} · {job.schedule}"
         if due:
-            summary += f" · first run {shown(due.time, self.clock.now())}"
+            summary += f" · first run {format_local_time(due.time, self.clock.now())}"
         return f"Cron job created: {summary} → {one_line(job.task)}"
 
     def add_loop(self, loop: Loop) -> str:
@@ -115,7 +115,7 @@ class Scheduler:
         heading = "Reminder set" if loop.is_reminder else "Loop started"
         summary = f"{loop.id} · {loop.schedule}"
         if loop.due > loop.created:
-            summary += f" · first run {shown(loop.due, loop.created)}"
+            summary += f" · first run {format_local_time(loop.due, loop.created)}"
         message = f"{heading}: {summary} → {loop.next_run.title}"
         if replaced:
             message += f"\nIt replaces the self-paced loop {replaced.id}."
@@ -204,7 +204,7 @@ class Scheduler:
         if not dues:
             return ""
         due = min(dues)
-        return f"next {shown(due.time, self.clock.now())} {one_line(due.title, 24)}"
+        return f"next {format_local_time(due.time, self.clock.now())} {one_line(due.title, 24)}"
 
     def banner(self) -> str:
         """Say how many jobs and loops are waiting, for the start of a conversation."""

@@ -8,7 +8,7 @@ from pathlib import Path
 from superagent.core.errors import SuperagentError
 from superagent.core.project import Project
 from superagent.core.text import JsonObject, clean
-from superagent.core.tool import Tool, ToolContext, ToolError, ToolResult, object_schema
+from superagent.core.tool import ToolContext, ToolError, ToolResult, object_schema
 from superagent.core.tool_table import builtin_tool
 from superagent.documents import DocumentError, read_text
 from superagent.system.storage import write_atomically
@@ -123,7 +123,3 @@ MEMORY_RECALL = builtin_tool(
     parameters=object_schema(query={"type": "string", "description": "Only notes with one of these words."}),
     run=_memory_recall,
 )
-
-
-def memory_tools() -> list[Tool]:
-    return [MEMORY_WRITE, MEMORY_RECALL]

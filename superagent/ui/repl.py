@@ -48,13 +48,13 @@ async def _serve_terminal(config: Config) -> None:
         async with app:
             spinner.close()
             turns = Turns(app, console.busy)
-            prompt = InputPrompt(console, app.snapshot)
+            prompt = InputPrompt(console, app.command_context)
             console.keyboard.on_escape = turns.interrupt
             with _handling_ctrl_c(turns, when_idle=prompt.clear):
                 await turns.serve(prompt.read, with_recaps=True)
             console.keyboard.on_escape = lambda: None
             spinner.enter_context(console.busy())
-    for notice in farewell(app.snapshot()):
+    for notice in farewell(app.command_context()):
         console.show(notice)
 
 

@@ -39,7 +39,7 @@ class Turns:
     async def serve(self, read_line: ReadLine, *, with_recaps: bool) -> None:
         """Run what is typed and what comes due, until the input ends or a command exits."""
         await self._offer_approvals()
-        if self._app.snapshot().model:
+        if self._app.command_context().model:
             asyncio.get_running_loop().call_later(HEAD_START_SECONDS, preload)
         while True:
             if with_recaps:
@@ -122,7 +122,7 @@ class Turns:
 
     def _recap(self) -> None:
         """Show where the conversation stands, once each time that it is switched."""
-        context = self._app.snapshot()
+        context = self._app.command_context()
         if context.conversation.id == self._recapped_id:
             return
         self._recapped_id = context.conversation.id

@@ -65,7 +65,7 @@ async def test_call_goes_through_validation_and_gates(project, ih, line, code, s
 async def test_the_prompt_completes_hook_names(project, app, command):
     guard(project)
     app.refresh()
-    assert [choice.value for choice in IH.complete(app.snapshot(), [command])] == ["sentry"]
+    assert [choice.value for choice in IH.complete(app.command_context(), [command])] == ["sentry"]
 
 
 async def test_a_pin_holds_back_each_change_until_the_hook_is_deactivated(project, ih):

@@ -12,7 +12,7 @@ from superagent.schedule.cron_file import Job
 from superagent.schedule.scheduler import Scheduler
 from superagent.schedule.timing import Every
 from superagent.settings import Settings
-from superagent.tools.memory import memory_tools
+from superagent.tools.memory import MEMORY_RECALL, MEMORY_WRITE
 from tests.support.console import RecordingConsole
 from tests.support.tools import tool_context
 
@@ -71,7 +71,7 @@ class ConversationStore:
 class MemoryStore:
     def __init__(self, project):
         self.remember, self.recall = (
-            partial(tool.run, context=tool_context(project)) for tool in memory_tools()
+            partial(tool.run, context=tool_context(project)) for tool in (MEMORY_WRITE, MEMORY_RECALL)
         )
 
     def write(self, number):

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from superagent.core.environment import Environment
 from superagent.core.project import find_project
 from superagent.hooks.engine import journal
 from superagent.hooks.event_table import Event
@@ -157,9 +158,9 @@ async def test_the_journal_is_bounded_and_survives_a_torn_line(project, start, m
     ],
 )
 def test_the_scripts_that_a_command_names(command, scripts):
-    assert find_scripts(command, Path("/here"), {"DIR": "/hook", "SUPERAGENT_CWD": "/project"}) == tuple(
-        Path("/here") / each for each in scripts
-    )
+    assert find_scripts(
+        command, Path("/here"), {"DIR": "/hook", "SUPERAGENT_CWD": "/project"}, Environment.of_process()
+    ) == tuple(Path("/here") / each for each in scripts)
 
 
 @pytest.mark.parametrize(

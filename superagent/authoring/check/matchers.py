@@ -78,7 +78,7 @@ def _advice(typo: _Typo, names: set[str]) -> str:
 
 
 def _native_typos(predicate: Predicate, known: set[str]) -> Iterator[_Typo]:
-    for word in _written_names(predicate, separator=", "):
+    for word in _written_names(predicate):
         if word in known:
             continue
         if re.search(r"[|*,]", word):
@@ -89,7 +89,7 @@ def _native_typos(predicate: Predicate, known: set[str]) -> Iterator[_Typo]:
 
 def _foreign_typos(predicate: Predicate, known: set[str], matched: set[str]) -> Iterator[_Typo]:
     """Yield only the words that are close to a name which the matcher misses."""
-    for word in _written_names(predicate, separator=r"[|,]\s*"):
+    for word in _written_names(predicate):
         claude_name = _misspelled_claude_name(word, known - matched)
         if claude_name:
             yield _Typo(word, claude_name)
@@ -99,10 +99,8 @@ def _foreign_typos(predicate: Predicate, known: set[str], matched: set[str]) -> 
                 yield _Typo(word, closest)
 
 
-def _written_names(predicate: Predicate, *, separator: str) -> list[str]:
-    """Split the value of a label such as "tool_name: bash, grep"."""
-    value = predicate.label.partition(": ")[2]
-    return [word.strip().removeprefix("/") for word in re.split(separator, value)]
+def _written_names(predicate: Predicate) -> list[str]:
+    return [name.strip().removeprefix("/") for name in predicate.names]
 
 
 def _misspelled_claude_name(word: str, unmatched_tools: set[str]) -> str:

@@ -6,6 +6,7 @@ from superagent.commands.command import CommandContext, Result
 from superagent.commands.ih.parsing import action
 from superagent.core.console import Note, Output
 from superagent.core.text import split_names
+from superagent.export.agents.registry import list_agent_names
 from superagent.install.adding import add_hooks
 from superagent.install.removal import remove_hook
 from superagent.install.syncing import sync_hooks, update_hook
@@ -22,7 +23,7 @@ def _unique_names(text: str) -> list[str]:
 @click.option("--names", metavar="A,B", default="", help="Only these of the source's hooks.")
 @click.option("--as", "rename", metavar="NAME", help="Install one hook under this name.")
 @click.option("--required", is_flag=True, help="Nobody works in this project while it is inactive.")
-@click.option("--agents", metavar="A,B", default="", help="Export it to claude, codex or gemini too.")
+@click.option("--agents", metavar="A,B", default="", help=f"Export it to {list_agent_names('or')} too.")
 @_yes_option
 @action
 async def add(

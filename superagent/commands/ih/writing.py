@@ -6,7 +6,7 @@ import click
 
 from superagent.authoring.dev import run_dev
 from superagent.authoring.scaffold import LANGUAGES, init_hook
-from superagent.authoring.switching import name_inactive
+from superagent.authoring.switching import show_inactive_hooks
 from superagent.authoring.watching import watch_dev
 from superagent.commands.command import CommandContext, Result
 from superagent.commands.ih.dry_run import dry_run_session
@@ -62,7 +62,7 @@ async def call(context: CommandContext, tool: str, arguments: str) -> Result:
     args = as_object(parse_json(arguments, "the arguments"), "the arguments")
     context.hooks.keep_changes()
     if not context.in_repl:
-        name_inactive(context.hooks)
+        show_inactive_hooks(context.hooks)
     result = await context.pipeline.call(tool, args, quiet=True)
     text = join_paragraphs(result.text, result.context)
     if result.is_error:

@@ -77,7 +77,7 @@ class ClaudeCode(ExternalAgent):
             name = "bash"
 
         def restore(args: JsonObject) -> JsonObject:
-            return claude_input(name, args, Path(payload["cwd"]))
+            return claude_input(name, args, Path(payload["cwd"]), env=env)
 
         return [NativeCall(name, native_args(name, tool_input), restore)]
 

@@ -11,7 +11,7 @@ from superagent.documents import DocumentError, as_object, parse_json
 from superagent.export.agents.adapter import SERVER
 from superagent.export.configs.common import Merged, OurEntries, decode_config, server_name_taken, table_at
 from superagent.export.entries import is_our_server
-from superagent.hooks.formats.claude.settings import is_exported
+from superagent.hooks.formats.claude.settings_files import is_exported
 
 _NO_ENTRIES = OurEntries(hooks={}, server=None)
 _KEY_INDENT = re.compile(r'^[ \t]+(?=")', re.MULTILINE)

@@ -78,7 +78,7 @@ def _read_handler(entry: Fields, named: NamedEvent, number: int, project: Projec
         hook_folder=project.root,
         env={},
         timeout=entry.seconds("timeout", DEFAULT_TIMEOUT),
-        scripts=find_scripts(line, project.root, hook_variables(project.root, project)),
+        scripts=find_scripts(line, project.root, hook_variables(project.root, project), project.env),
     )
     return Handler(
         hook=NAME,

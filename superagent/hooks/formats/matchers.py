@@ -30,7 +30,8 @@ def read_matcher(entry: Fields, named: NamedEvent) -> tuple[Predicate, ...]:
         test = _pattern_test(entry, named.subjects)
         if _PERMISSION_RULE.fullmatch(text):
             entry.warn("matcher", 'it is tried on the tool\'s name alone. A permission rule goes in "if".')
-    return (Predicate(f"matcher: {text}", test, by_name=named.event in TOOL_EVENTS),)
+    names = tuple(re.split(r"[|,]", text))
+    return (Predicate(f"matcher: {text}", test, by_name=named.event in TOOL_EVENTS, names=names),)
 
 
 def _name_list_test(text: str, subjects: Subjects) -> _Test:

@@ -301,7 +301,7 @@ class _ManifestReader:
             env=settings.env,
             timeout=settings.timeout,
             mode=cast(RunMode, settings.mode) or None,
-            scripts=find_scripts(command, cwd, variables),
+            scripts=find_scripts(command, cwd, variables, self.project.env),
         )
 
 

@@ -42,12 +42,6 @@ class BaseHook(ABC):
         """Handle the event. Returning False blocks on `pre_tool`, and withholds the result on `post_tool`."""
 
 
-class SystemOneError(SuperagentError):
-    def __init__(self, message: str, status_code: int | None = None) -> None:
-        super().__init__(message)
-        self.status_code = status_code
-
-
 class HookHelpers:
     """Lets a Python hook read the conversation, add to it, and call models and sub-agents."""
 
@@ -134,10 +128,10 @@ class HookHelpers:
         """Return typed verdicts on `state`, or on the last messages. Give exactly one of the four forms."""
         from superagent.hooks.python import system_one
 
-        all_questions = system_one.questions_of(questions, decide, judge, rate)
+        all_questions = system_one.build_questions(questions, decide, judge, rate)
         if state is None:
             state = HookHelpers.get_messages(coder, last_n)
-        return await system_one.ask(coder.host.system_one, state, all_questions, model)
+        return await system_one.ask(coder.host.system_one, state, all_questions, model, coder.env)
 
 
 def _parse_message(message_dict: JsonObject) -> Message:

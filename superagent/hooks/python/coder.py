@@ -2,10 +2,10 @@
 
 import asyncio
 from collections.abc import Coroutine
-from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from superagent.core.host import Host
+from superagent.core.project import Project
 
 T = TypeVar("T")
 
@@ -28,9 +28,10 @@ class Io:
 
 
 class Coder:
-    def __init__(self, host: Host, root: Path, caller: str) -> None:
+    def __init__(self, host: Host, project: Project, caller: str) -> None:
         self.host = host
-        self.root = str(root)
+        self.root = str(project.root)
+        self.env = project.env
         self.caller = caller  # The handler, as hook:name.
         self.main_model = MainModel(host.model_name)
         self.io = Io()

@@ -1,7 +1,6 @@
 """A client for System One endpoints, which answer typed questions with probabilities."""
 
 import asyncio
-import os
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,7 +8,7 @@ import httpx2
 
 from superagent.core.host import SystemOne
 from superagent.core.text import JsonObject, one_line
-from superagent.hooks.python.api import SystemOneError
+from superagent.hooks.python.errors import SystemOneError
 from superagent.system.http import make_client
 
 DEFAULT_BASE = "http://127.0.0.1:8000"
@@ -21,7 +20,7 @@ FIRST_WAIT_SECONDS = 0.5
 _YES_OR_NO = "noul"  # The protocol's name for this type of question, and for the probability of a yes.
 
 
-def questions_of(questions: Mapping[str, Any] | None, decide: Any, judge: Any, rate: Any) -> JsonObject:
+def build_questions(questions: Mapping[str, Any] | None, decide: Any, judge: Any, rate: Any) -> JsonObject:
     """Turn the one form that a hook gave into the protocol's named questions."""
     given = [form for form in (questions, decide, judge, rate) if form is not None]
     if len(given) != 1:
@@ -80,7 +79,7 @@ async def ask(
     state: Any,
     questions: JsonObject,
     model: str | None,
-    env: Mapping[str, str] = os.environ,
+    env: Mapping[str, str],
 ) -> JsonObject:
     """Ask the questions about `state`, and return the endpoint's response. Raises SystemOneError."""
     users_base = settings.flag or env.get("SYSTEM_ONE_API_BASE")

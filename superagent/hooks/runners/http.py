@@ -1,7 +1,6 @@
 """A handler that is an HTTP endpoint: the payload is posted, and the body stands for standard output."""
 
 import asyncio
-import os
 import time
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
@@ -20,7 +19,7 @@ class HttpAction:
     allowed: Collection[str]  # The variables that a header may hold. Any other is left empty.
     variables: Mapping[str, str]  # These win over `env`.
     timeout: float
-    env: Mapping[str, str] = field(default_factory=lambda: os.environ, compare=False, repr=False)
+    env: Mapping[str, str] = field(compare=False, repr=False)
 
     def __str__(self) -> str:
         if not self.allowed:

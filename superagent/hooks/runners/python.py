@@ -10,9 +10,9 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 from typing import NamedTuple, ParamSpec, TypeVar
 
+from superagent.core.project import Project
 from superagent.core.text import JsonObject, clean
 from superagent.hooks.definitions import Request
 from superagent.hooks.python.api import HookType
@@ -40,19 +40,19 @@ class PythonClass:
     name: str
     kind: HookType | None
     caller: str
-    root: Path
+    project: Project
     timeout: float
 
     def __str__(self) -> str:
-        return f"{os.path.relpath(self.file.path, self.root)} {self.name}".rstrip()
+        return f"{os.path.relpath(self.file.path, self.project.root)} {self.name}".rstrip()
 
     async def run(self, request: Request) -> ProcessResult:
         """Run the hook on an event loop of its own, and report it as if it were a process."""
-        os.chdir(self.root)  # Such hooks open files by paths from the project.
+        os.chdir(self.project.root)  # Such hooks open files by paths from the project.
         started = time.perf_counter()
         stdout = CapturedStream()
         stderr = CapturedStream()
-        coder = Coder(request.host, self.root, self.caller)
+        coder = Coder(request.host, self.project, self.caller)
 
         loop = asyncio.new_event_loop()
         loop.set_default_executor(_DaemonThreads())

@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 
 from superagent.core.project import Project
 from superagent.hooks.definitions import Program, Request
-from superagent.hooks.programs import direct_words, environment, standing_environment, stdin_of, words_of
+from superagent.hooks.programs import base_environment, direct_words, environment, stdin_of, words_of
 from superagent.hooks.runners.interpreters import Launch, find_launch
 from superagent.hooks.runners.process import run_options
 from superagent.hooks.runners.reaper import Reaper
@@ -134,7 +134,7 @@ class StandbyPool:
             return True
         if self._skip_until.get(program, 0) > time.monotonic():
             return False
-        env = standing_environment(program, self._session_id, self._project)
+        env = base_environment(program, self._session_id, self._project)
         if _launch_of(program, env) is None:
             self._skip_for_now(program)
             return False
@@ -153,7 +153,7 @@ class StandbyPool:
                 self._skip_for_now(program)
 
     def _start(self, program: Program) -> None:
-        env = standing_environment(program, self._session_id, self._project)
+        env = base_environment(program, self._session_id, self._project)
         launch = _launch_of(program, env)
         if launch is None:
             return

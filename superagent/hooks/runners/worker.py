@@ -153,16 +153,21 @@ class Worker:
     def _on_response(self, response: JsonObject, line: bytes) -> None:
         call = self._call
         if call is None or call.outcome.done() or response.get("id") != call.id:
-            self._stop(f"answered out of turn ({one_line(decode(line))}); an answer repeats its request's id")
+            self._stop(f"answered out of turn{self._quote(line)}; an answer repeats its request's id")
         elif not _is_well_formed(response):
             self._stop(
-                f"sent a broken answer ({one_line(decode(line))}); "
+                f"sent a broken answer{self._quote(line)}; "
                 '"exit" must be a whole number, and "stdout" and "stderr" strings'
             )
         else:
             self._last_answered_id = call.id
             self._bytes_since_response = 0
             call.outcome.set_result(response)
+
+    def _quote(self, line: bytes) -> str:
+        if self._knows_secrets:
+            return ""
+        return f" ({one_line(decode(line))})"
 
     def _log(self, data: bytes) -> None:
         if self._knows_secrets:

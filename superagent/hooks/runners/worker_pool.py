@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from superagent.core.project import Project
 from superagent.hooks.definitions import Hook, Program, Request
-from superagent.hooks.programs import standing_environment
+from superagent.hooks.programs import base_environment
 from superagent.hooks.runners.process import run_options, start_program
 from superagent.hooks.runners.reaper import Reaper
 from superagent.hooks.runners.worker import Worker
@@ -75,7 +75,7 @@ class WorkerPool:
         await asyncio.gather(*self._closing, *(worker.close() for worker in workers))
 
     def _start(self, program: Program, request: Request) -> Worker:
-        env = standing_environment(program, request.host.session_id, self._project)
+        env = base_environment(program, request.host.session_id, self._project)
         child = start_program(program, env)
         self._reaper.adopt(child)
         return Worker(child)

@@ -50,7 +50,7 @@ def test_a_new_file_tool_is_translated_and_matched(project):
     found = evaluate(
         project,
         """{
-            "input": tool_names.claude_input("notebook", {"book": "a.ipynb"}, Path("/p")),
+            "input": tool_names.claude_input("notebook", {"book": "a.ipynb"}, Path("/p"), env=Environment({})),
             "args": tool_names.native_args(tool_names.native_name("Jupyter"), {"file_path": "a"}),
             "matcher": read_matcher(entry, read_named_event("PreToolUse", entry))[0].test(call("a")),
             "if": [

@@ -17,9 +17,9 @@ _THIS_FORMAT: Format = sys.modules[__name__]
 _HOOK_WORDS = r"hooks|\bscript\b"
 
 
-def layers(env: Environment | None = None) -> tuple[Path, Path]:
+def layers(env: Environment) -> tuple[Path, Path]:
     """Return the user's file, then the system's."""
-    home = Path.home() if env is None else env.home
+    home = env.home
     return home / ".agents" / NAME, home / ".agents-system" / NAME
 
 

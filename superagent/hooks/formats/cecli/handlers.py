@@ -175,7 +175,7 @@ class EntryReader:
             env={},
             timeout=timeout,
             shell=self.project.env.bash(),  # The `echo` of some other shells alters backslashes.
-            scripts=find_scripts(written, root, hook_variables(root, self.project)),
+            scripts=find_scripts(written, root, hook_variables(root, self.project), self.project.env),
             written=written,
         )
         return program, CommandDialect(used_placeholders)
@@ -199,6 +199,4 @@ class EntryReader:
             if file not in self.python_files:
                 self.python_files[file] = HookFile(file)
         caller = f"{self.hook_name}:{name or self.hook_name}"
-        return PythonClass(
-            self.python_files[path], name, hook_type(event), caller, self.project.root, timeout
-        )
+        return PythonClass(self.python_files[path], name, hook_type(event), caller, self.project, timeout)

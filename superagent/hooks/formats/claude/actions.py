@@ -40,7 +40,7 @@ def _read_http(entry: Fields, claude_env: ClaudeEnv, timeout: float) -> Action:
         raise entry.wrong("url", "an address that begins with http:// or https://")
     headers = entry.variables("headers")
     allowed = entry.texts("allowedEnvVars")
-    return HttpAction(url, headers, allowed, claude_env.variables, timeout)
+    return HttpAction(url, headers, allowed, claude_env.variables, timeout, claude_env.project.env)
 
 
 def _read_prompt(entry: Fields, claude_env: ClaudeEnv, timeout: float) -> Action:

@@ -50,7 +50,7 @@ class ClaudeEnv:
             timeout=timeout,
             # These commands are written for bash, so /bin/sh is no fallback.
             shell=self.project.env.which("bash") or "/bin/bash",
-            scripts=find_scripts(command, self.project.root, self._paths()),
+            scripts=find_scripts(command, self.project.root, self._paths(), self.project.env),
         )
 
     def _paths(self) -> dict[str, str]:

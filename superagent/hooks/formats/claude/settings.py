@@ -10,8 +10,12 @@ from superagent.core.project import Project
 from superagent.documents import read_json_object
 from superagent.hooks.definitions import Format, Hook, Source
 from superagent.hooks.fields import Fields
-from superagent.hooks.formats.claude.settings_files import HOME_FILE, ignored_note, settings_files
-from superagent.hooks.formats.claude.settings_files import is_exported as is_exported
+from superagent.hooks.formats.claude.settings_files import (
+    HOME_FILE,
+    ignored_note,
+    is_exported,
+    settings_files,
+)
 from superagent.hooks.formats.misplaced import misplaced_keys
 from superagent.hooks.formats.named_events import is_event_table
 from superagent.hooks.formats.places import is_activated

@@ -31,7 +31,7 @@ def matching_names(native: str) -> list[str]:
     return [name for name in _CLAUDE_TOOLS[native].names if name not in REMOVED_NAMES]
 
 
-def claude_input(tool: str, args: JsonObject, root: Path, *, env: Environment | None = None) -> JsonObject:
+def claude_input(tool: str, args: JsonObject, root: Path, *, env: Environment) -> JsonObject:
     """Return the `tool_input` for a call of our `tool`. `env` gives the home folder that `~` stands for."""
     argument_names = _argument_names(tool)
     tool_input = _renamed(args, argument_names)
@@ -74,8 +74,8 @@ def _renamed(values: JsonObject, new_keys: Mapping[str, str]) -> JsonObject:
     return kept | renamed
 
 
-def _absolute(path: str, root: Path, env: Environment | None) -> str:
-    expanded = os.path.expanduser(path) if env is None else env.expanduser(path)
+def _absolute(path: str, root: Path, env: Environment) -> str:
+    expanded = env.expanduser(path)
     joined = os.path.join(root, expanded)
     if ".." in joined.split("/"):
         # After a symlink, `..` does not undo the name before it.

@@ -10,6 +10,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from superagent.core.messages import Message, ToolCall
+from superagent.core.project import Project
 from superagent.core.text import JsonObject, compact_json
 from superagent.hooks.events import EventContext
 from superagent.hooks.formats.claude.tool_names import claude_input, claude_name
@@ -73,7 +74,7 @@ class _TranscriptWriter:
             "parentUuid": parent_uuid,
             "isSidechain": bool(context.host.subagent),
             "type": role,
-            "message": {"role": role, "content": _content(message, context.project.root)},
+            "message": {"role": role, "content": _content(message, context.project)},
             "uuid": self._last_uuid,
             "timestamp": datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z"),
             "cwd": str(context.project.root),
@@ -95,7 +96,7 @@ def _remove_old_copies(folder: Path) -> None:
                 path.unlink()
 
 
-def _content(message: Message, root: Path) -> str | list[JsonObject]:
+def _content(message: Message, project: Project) -> str | list[JsonObject]:
     if message.role == "tool":
         result = {
             "tool_use_id": message.call_id,
@@ -110,12 +111,12 @@ def _content(message: Message, root: Path) -> str | list[JsonObject]:
     blocks: list[JsonObject] = []
     if message.text:
         blocks.append({"type": "text", "text": message.text})
-    blocks += [_tool_use(call, root) for call in message.calls]
+    blocks += [_tool_use(call, project) for call in message.calls]
     return blocks
 
 
-def _tool_use(call: ToolCall, root: Path) -> JsonObject:
+def _tool_use(call: ToolCall, project: Project) -> JsonObject:
     tool_input = {}
     with suppress(ValueError, TypeError, AttributeError):  # The model's arguments may be of any shape.
-        tool_input = claude_input(call.name, json.loads(call.arguments), root)
+        tool_input = claude_input(call.name, json.loads(call.arguments), project.root, env=project.env)
     return {"type": "tool_use", "id": call.id, "name": claude_name(call.name), "input": tool_input}
