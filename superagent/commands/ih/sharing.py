@@ -9,7 +9,8 @@ from superagent.core.text import split_names
 from superagent.export.agents.registry import list_agent_names
 from superagent.install.adding import add_hooks
 from superagent.install.removal import remove_hook
-from superagent.install.syncing import sync_hooks, update_hook
+from superagent.install.syncing import sync_hooks
+from superagent.install.updating import update_hook
 
 _yes_option = click.option("--yes", "-y", is_flag=True, help="Agree without being asked.")
 
