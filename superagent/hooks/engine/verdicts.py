@@ -132,6 +132,8 @@ def notes(result: HandlerResult) -> Iterator[Note]:
         yield Note(f"{handler.hook}: {reply.message}")
     if reply.receipt:
         yield Note(reply.receipt)
+    if reply.warning:
+        yield Note(f"{_describe(handler)}: {reply.warning}", "warning")
     # A nested Superagent is another process, so its stderr is all that tells of the limit.
     if THIRD_LEVEL in result.run.stderr and THIRD_LEVEL not in reply.reason:
         nesting = f"starts Superagent, which runs it again; {THIRD_LEVEL}. Pass --no-hooks there."
