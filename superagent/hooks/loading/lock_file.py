@@ -15,7 +15,7 @@ from superagent.hooks.formats.native import HOOK_NAME
 from superagent.system.storage import Stamp, read_state, stamp, write_json
 
 NAME = "hooks.lock"
-VERSION = 1
+VERSION = 2  # Version 2 adds the entry with no source.
 
 
 class _Syntax(NamedTuple):
@@ -38,12 +38,17 @@ _SYNTAX = {
 class LockEntry(NamedTuple):
     """Where one hook came from. The field names are the file's keys."""
 
-    source: str
+    source: str = ""  # Empty for a hook whose files the project itself holds.
     ref: str = ""  # What `update` follows; empty for the default branch.
     commit: str = ""
     digest: str = ""  # Of its files, where the source is no repository.
     path: str = ""  # Of the hook inside the source.
     required: bool = False
+
+    @property
+    def in_project(self) -> bool:
+        """Whether the hook is plain files of the project, so that there is nothing to fetch."""
+        return not self.source
 
 
 def is_valid(key: str, value: str) -> bool:
@@ -61,7 +66,8 @@ def read_lock(project: Project) -> dict[str, LockEntry]:
     document = Fields(read_state(path, VERSION), path)
     _refuse_unknown_keys(document, ("version", "hooks"))
     hooks = document.child("hooks")
-    return {name: _read_entry(hooks, name) for name in hooks.values}
+    version = int(float(document.values.get("version", 1)))  # `read_state` accepts 1.0 and "1".
+    return {name: _read_entry(hooks, name, version) for name in hooks.values}
 
 
 def _refuse_unknown_keys(fields: Fields, known: tuple[str, ...]) -> None:
@@ -72,12 +78,14 @@ def _refuse_unknown_keys(fields: Fields, known: tuple[str, ...]) -> None:
         raise fields.error(unknown[0], f"unknown key.{advice}")
 
 
-def _read_entry(hooks: Fields, name: str) -> LockEntry:
+def _read_entry(hooks: Fields, name: str, version: int) -> LockEntry:
     if not HOOK_NAME.fullmatch(name):
         raise hooks.error(name, "a hook's name has only letters, digits, - and _. Rename it.")
     entry = hooks.child(name)
     _refuse_unknown_keys(entry, LockEntry._fields)
     texts = {key: entry.text(key, "") for key in _SYNTAX}
+    if version >= 2 and not any(texts.values()):
+        return LockEntry(required=entry.flag("required"))
     for key, value in texts.items():
         if not is_valid(key, value):
             raise entry.wrong(key, _SYNTAX[key].description)
@@ -101,7 +109,14 @@ def change_lock(project: Project, changes: Mapping[str, LockEntry | None]) -> No
     if os.path.lexists(path):
         _refuse_unsafe_write(path)
     hooks = {name: _to_json(entries[name]) for name in sorted(entries)}
-    write_json(path, {"version": VERSION, "hooks": hooks})
+    write_json(path, {"version": _oldest_version_for(entries), "hooks": hooks})
+
+
+def _oldest_version_for(entries: Mapping[str, LockEntry]) -> int:
+    """Teammates with an older release can read the file for as long as no entry needs more."""
+    if any(entry.in_project for entry in entries.values()):
+        return 2
+    return 1
 
 
 def _to_json(entry: LockEntry) -> JsonObject:
