@@ -9,6 +9,7 @@ WITH_NEW_ROWS = """
 import json
 from pathlib import Path
 from types import SimpleNamespace
+from superagent.core.environment import Environment
 
 from superagent.core.project import find_project
 from superagent.core.tool import Access
