@@ -29,27 +29,43 @@ WRAPPERS = {
 
 
 class Call:
+    """One program and its expanded arguments.
+
+    A `valued` parameter lists the options that take a value, separated by spaces.
+    """
+
     def __init__(self, words: list[str]) -> None:
-        # macOS finds `RM` as readily as `rm`.
-        self.program = os.path.basename(words[0]).lower() if words else ""
+        self.program = ""
+        if words:
+            # macOS finds `RM` as readily as `rm`.
+            self.program = os.path.basename(words[0]).lower()
         self.args = words[1:]
 
     def has(self, *options: str) -> bool:
-        """Whether any of these options is given, alone or in a cluster such as `-rf`."""
-        args = self.args[: self.args.index("--")] if "--" in self.args else self.args
-        given = {arg.partition("=")[0] for arg in args if arg.startswith("-")}
-        clusters = [arg for arg in args if re.fullmatch(r"-[A-Za-z0-9]+", arg)]
-        given.update(f"-{letter}" for cluster in clusters for letter in cluster[1:])
+        """Return whether any of these options is given, alone or in a cluster such as `-rf`."""
+        given = set()
+        for arg in self.args:
+            if arg == "--":
+                break
+            if arg.startswith("-"):
+                given.add(arg.partition("=")[0])
+            if re.fullmatch(r"-[A-Za-z0-9]+", arg):
+                given.update(f"-{letter}" for letter in arg[1:])
         return not given.isdisjoint(options)
 
     def values(self, *options: str) -> list[str]:
-        """What these options were set to, as `-o value` or `--option=value`."""
-        found = [self.args[i + 1] for i, arg in enumerate(self.args[:-1]) if arg in options]
-        pairs = (arg.partition("=") for arg in self.args)
-        return found + [value for name, _, value in pairs if name in options and value]
+        """Return what these options were set to, as `-o value` or `--option=value`."""
+        found = []
+        for index, arg in enumerate(self.args):
+            name, _, value = arg.partition("=")
+            if arg in options:
+                found += self.args[index + 1 : index + 2]
+            elif name in options and value:
+                found.append(value)
+        return found
 
     def operands(self, valued: str = "") -> list[str]:
-        """The arguments that are neither options nor values of the `valued` options."""
+        """Return the arguments that are neither options nor their values."""
         found: list[str] = []
         args = iter(self.args)
         for arg in args:
@@ -62,32 +78,37 @@ class Call:
         return found
 
     def after_options(self, valued: str = "") -> list[str]:
-        """Everything from the first operand on: a wrapped command or a subcommand."""
-        at = 0
-        while at < len(self.args) and self.args[at].startswith("-"):
-            at += 1 + _takes_value(self.args[at], valued)
-        return self.args[at:]
+        """Return everything from the first operand on: a wrapped command or a subcommand."""
+        index = 0
+        while index < len(self.args) and self.args[index].startswith("-"):
+            if _takes_value(self.args[index], valued):
+                index += 1
+            index += 1
+        return self.args[index:]
 
 
 def _takes_value(arg: str, valued: str) -> bool:
-    cluster = re.fullmatch(r"-[A-Za-z]+", arg)
-    letters = [f"-{letter}" for letter in arg[1:]] if cluster else [arg]
     options = valued.split()
+    if not re.fullmatch(r"-[A-Za-z]+", arg):
+        return arg in options
     # In `-uroot` the value is attached; in `-Eu root` it is the next argument.
-    return letters[-1] in options and not any(letter in options for letter in letters[:-1])
+    *earlier, last = [f"-{letter}" for letter in arg[1:]]
+    return last in options and set(earlier).isdisjoint(options)
 
 
 def unwrap(words: list[str]) -> Call:
+    """Return the call that these words make, without leading assignments and wrappers."""
     while words and ASSIGNMENT.match(words[0]):
         words = words[1:]
     call = Call(words)
     if call.program not in WRAPPERS:
         return call
-    valued, skipped = WRAPPERS[call.program]
-    wrapped = call.after_options(valued)[skipped:]
     if call.program == "command" and call.args[:1] in (["-v"], ["-V"]):
         return Call([])
-    if call.program in ("env", "watch") and len(wrapped) == 1 and " " in wrapped[0]:
+    valued, own_operands = WRAPPERS[call.program]
+    wrapped = call.after_options(valued)[own_operands:]
+    is_shell_text = len(wrapped) == 1 and " " in wrapped[0]
+    if call.program in ("env", "watch") and is_shell_text:
         return Call(["sh", "-c", *wrapped])
     return unwrap(wrapped)
 

@@ -17,7 +17,9 @@ def judge(call: Call) -> Iterator[Verdict]:
     git = git_subcommand(call)
     if git.program == "push":
         yield from _judge_push(git)
-    elif loss := _local_loss(git):
+        return
+    loss = _local_loss(git)
+    if loss:
         yield ask(f"This `git {git.program}` {loss}.")
 
 
@@ -37,7 +39,8 @@ def _judge_push(git: Call) -> Iterator[Verdict]:
 
 
 def _local_loss(git: Call) -> str | None:
-    name, operands = git.program, git.operands()
+    name = git.program
+    operands = git.operands()
     forced = git.has("-f", "--force", "--discard-changes")
     whole_tree = not WHOLE_TREE.isdisjoint(operands)
     only_unstages = git.has("-S", "--staged") and not git.has("-W", "--worktree")
@@ -55,4 +58,6 @@ def _local_loss(git: Call) -> str | None:
         return "deletes stashed work"
     if name == "reflog" and operands[:1] in (["expire"], ["delete"]):
         return "removes the way back to lost commits"
-    return "rewrites the whole history" if name in ("filter-branch", "filter-repo") else None
+    if name in ("filter-branch", "filter-repo"):
+        return "rewrites the whole history"
+    return None

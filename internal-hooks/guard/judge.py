@@ -6,9 +6,11 @@ import os
 import re
 from collections.abc import Iterator
 
-import destructive
+import disk_rules
+import file_rules
 import git_rules
 import secret_commands
+import tool_rules
 from call import ASSIGNMENT, Call, unwrap
 from scope import UNKNOWN, Scope
 from shell_syntax import Command, Word, parse
@@ -19,12 +21,13 @@ INTERPRETER = re.compile(r"python[\d.]*|node|perl|ruby|php")
 DOWNLOADERS = {"curl", "wget"}
 DECLARATIONS = {"export", "local", "declare", "readonly"}
 MAX_VALUE = 65536  # Each `x=$x$x` doubles a value.
+# A function that pipes itself into itself in the background: `f() { f | f & }`.
 FORK_BOMB = re.compile(r"(?:^|[;\n])\s*([\w:]+)\s*\(\)\s*\{\s*\1\s*\|\s*\1\s*&")
 
 
 def judge_line(line: str, project: str) -> Verdict | None:
     try:
-        verdict = strictest(_judge_text(line, Scope(project, project, {})))
+        verdict = strictest(_judge_text(line, Scope(project, cwd=project, variables={})))
     except RecursionError:
         return ask("This command is nested too deeply for the guard to read.")
     if verdict:
@@ -43,11 +46,14 @@ def _judge_commands(commands: list[Command], scope: Scope) -> Iterator[Verdict]:
     piped_text: list[str] = []
     for command in commands:
         if not command.piped:
-            upstream, piped_text = [], []
+            upstream = []
+            piped_text = []
         yield from _judge_nested(command, scope)
         words = _expand(command.words, scope)
         call = unwrap(words)
-        stdin = scope.expand(command.input) if command.input else piped_text
+        stdin = piped_text
+        if command.input:
+            stdin = scope.expand(command.input)
         yield from _judge_redirects(command, scope)
         yield from _judge_download(call, command, upstream, scope)
         yield from _judge_call(call, stdin, scope)
@@ -57,21 +63,22 @@ def _judge_commands(commands: list[Command], scope: Scope) -> Iterator[Verdict]:
 
 
 def _expand(words: list[Word], scope: Scope) -> list[str]:
-    expanded = [text for word in words for text in scope.expand(word)]
+    expanded = []
+    for word in words:
+        expanded += scope.expand(word)
     if words and [part.kind for part in words[0]] == ["variable"]:
         return expanded[0].split() + expanded[1:]  # As in `run="rm -rf"; $run x`.
     return expanded
 
 
 def _judge_nested(command: Command, scope: Scope) -> Iterator[Verdict]:
-    bodies = [part.body for word in command.all_words() for part in word]
-    for body in filter(None, [command.subshell, *bodies]):
+    for body in [command.subshell, *command.substitutions()]:
         yield from _judge_commands(body, scope.child())
 
 
 def _judge_redirects(command: Command, scope: Scope) -> Iterator[Verdict]:
     writes = _expand(command.writes, scope)
-    yield from destructive.judge_device_writes("A redirection", writes, scope)
+    yield from disk_rules.judge_writes("A redirection", writes, scope)
     yield from secret_commands.judge_use("A redirection", _expand(command.reads, scope), scope)
     yield from secret_commands.judge_use("A redirection", writes, scope)
 
@@ -84,7 +91,9 @@ def _judge_call(call: Call, stdin: list[str], scope: Scope) -> Iterator[Verdict]
     elif call.program in SHELLS:
         yield from _judge_shell(call, stdin, scope)
     else:
-        yield from destructive.judge(call, scope)
+        yield from file_rules.judge(call, scope)
+        yield from disk_rules.judge(call, scope)
+        yield from tool_rules.judge(call)
         yield from git_rules.judge(call)
         yield from secret_commands.judge(call, scope)
         if INTERPRETER.fullmatch(call.program):
@@ -97,33 +106,44 @@ def _judge_call(call: Call, stdin: list[str], scope: Scope) -> Iterator[Verdict]
 
 def _judge_shell(call: Call, stdin: list[str], scope: Scope) -> Iterator[Verdict]:
     inner = scope.child()
+    scripts = []
     if call.has("-c", "--command"):
-        operands = call.values("-c", "--command") if call.program == "su" else call.operands("-o")
+        operands = call.operands("-o")
+        if call.program == "su":
+            operands = call.values("-c", "--command")
         scripts = operands[:1]
-        inner.variables.update({str(n): [value] for n, value in enumerate(operands[1:])})
-    else:
-        scripts = stdin if _runs_stdin(call) else []
+        for position, value in enumerate(operands[1:]):
+            inner.variables[str(position)] = [value]
+    elif _runs_stdin(call):
+        scripts = stdin
     for script in scripts:
         yield from _judge_text(script, inner)
 
 
 def _xargs_call(call: Call, stdin: list[str]) -> Call:
     words = call.after_options("-a -d -E -I -L -n -P -s --max-args --max-procs --delimiter")
+    if not words:
+        return Call([])
     items = " ".join(stdin).split() or [UNKNOWN]
-    return unwrap([*words, *items]) if words else Call([])
+    return unwrap([*words, *items])
 
 
 def _find_actions(call: Call) -> Iterator[Call]:
-    """The commands after -exec, given the file name that -name looks for."""
-    names = call.values("-name", "-iname") if not {"!", "-not"} & set(call.args) else []
-    found = f"{UNKNOWN}found/{names[0] if names else UNKNOWN}"
+    """Yield the commands after -exec, given the file name that -name looks for."""
+    names = call.values("-name", "-iname")
+    if not names or "!" in call.args or "-not" in call.args:
+        names = [UNKNOWN]
+    found = f"{UNKNOWN}found/{names[0]}"
     args = iter(call.args)
     for arg in args:
-        if arg in ("-exec", "-execdir", "-ok"):
-            words = []
-            while (word := next(args, ";")) not in (";", "+"):
-                words.append(word.replace("{}", found))
-            yield unwrap(words)
+        if arg not in ("-exec", "-execdir", "-ok"):
+            continue
+        words = []
+        for word in args:
+            if word in (";", "+"):
+                break
+            words.append(word.replace("{}", found))
+        yield unwrap(words)
 
 
 def _runs_stdin(call: Call) -> bool:
@@ -133,12 +153,14 @@ def _runs_stdin(call: Call) -> bool:
 
 
 def _judge_download(call: Call, command: Command, upstream: list[Call], scope: Scope) -> Iterator[Verdict]:
-    feeding = list(upstream) if _runs_stdin(call) else []
+    feeding = []
+    if _runs_stdin(call):
+        feeding += upstream
     runs_text = call.program in {*SHELLS, "eval", "source", "."}
     # Only where the substitution is the code itself, not an argument of a script.
     if runs_text and call.operands("-o")[:1] in ([], [UNKNOWN]):
-        inner = [each for word in command.all_words() for part in word for each in part.body]
-        feeding += [unwrap(_expand(each.words, scope)) for each in inner]
+        for body in command.substitutions():
+            feeding += [unwrap(_expand(inner.words, scope)) for inner in body]
     if any(source.program in DOWNLOADERS for source in feeding):
         yield deny(f"{call.program} would run a download unread. Save it and read it first.")
 
@@ -146,15 +168,15 @@ def _judge_download(call: Call, command: Command, upstream: list[Call], scope: S
 def _known_output(call: Call, stdin: list[str]) -> list[str]:
     if call.program in ("echo", "printf"):
         return [" ".join(call.after_options()).replace("\\n", "\n")]
-    return stdin if call.program == "cat" and not call.args else []
+    if call.program == "cat" and not call.args:
+        return stdin
+    return []
 
 
 def _track(words: list[str], call: Call, checked: bool, scope: Scope) -> None:
     """Follow changes of folder and variables, which decide what later paths mean."""
     if call.program in ("cd", "pushd"):
-        target = (call.operands() or [os.path.expanduser("~")])[0]
-        arrives = target != "-" and (checked or os.path.isdir(scope.path(target)))
-        scope.cwd = scope.path(target if arrives else UNKNOWN)
+        scope.cwd = _folder_after_cd(call, checked, scope)
     elif call.program == "popd":
         scope.cwd = scope.project
     elif call.program == "for" and call.args[1:2] == ["in"]:
@@ -162,4 +184,15 @@ def _track(words: list[str], call: Call, checked: bool, scope: Scope) -> None:
     elif not call.program or call.program in DECLARATIONS:
         for word in filter(ASSIGNMENT.match, words):
             name, _, value = word.partition("=")
-            scope.variables[name] = [value if len(value) < MAX_VALUE else UNKNOWN]
+            if len(value) >= MAX_VALUE:
+                value = UNKNOWN
+            scope.variables[name] = [value]
+
+
+def _folder_after_cd(call: Call, checked: bool, scope: Scope) -> str:
+    targets = call.operands() or [os.path.expanduser("~")]
+    folder = scope.path(targets[0])
+    may_fail_unnoticed = not checked and not os.path.isdir(folder)
+    if targets[0] == "-" or may_fail_unnoticed:
+        return scope.path(UNKNOWN)
+    return folder

@@ -12,7 +12,8 @@ from verdict import strictest
 def answer_event(project: str) -> None:
     try:
         payload = json.loads(sys.stdin.buffer.read())
-        tool, args = payload["toolName"], dict(payload["args"])
+        tool = payload["toolName"]
+        args = dict(payload["args"])
     except (ValueError, KeyError, TypeError):
         sys.exit("guard: stdin must be a JSON object with toolName and args, like test-payload.json.")
     project = os.path.realpath(payload.get("cwd") or project)
@@ -34,7 +35,9 @@ def explain(words: list[str], project: str) -> str:
     from shell_syntax import line_from_words
 
     verdict = judge_line(line_from_words(words), project)
-    return f"{verdict.decision}: {verdict.reason}" if verdict else "pass: no rule objects to this."
+    if verdict is None:
+        return "pass: no rule objects to this."
+    return f"{verdict.decision}: {verdict.reason}"
 
 
 def list_secrets(project: str) -> str:
@@ -51,7 +54,8 @@ def main(arguments: list[str]) -> None:
     if arguments == ["event"]:
         answer_event(project)
     elif arguments[:1] == ["command"]:
-        text = explain(arguments[1:], project) if arguments[1:] else list_secrets(project)
+        words = arguments[1:]
+        text = explain(words, project) if words else list_secrets(project)
         print(text.encode(errors="replace").decode())
     else:
         sys.exit("usage: main.py event < payload.json | main.py command [WORD...]")

@@ -11,6 +11,8 @@ from shell_syntax import Part, Word
 
 UNKNOWN = "\ue000"  # Stands for text that is only known at run time, and may be empty.
 MAX_EXPANSIONS = 256
+# What stands between `${` and `}`, as in `name`, `name:-default` or `name:?message`.
+PARAMETER = re.compile(r"(?P<name>\w+)(?::?(?P<operator>[-=?])(?P<default>.*))?")
 
 
 class Glob(str):
@@ -18,6 +20,8 @@ class Glob(str):
 
 
 class Scope:
+    """What the shell knows at one point of a line: its folder and its variables."""
+
     def __init__(self, project: str, cwd: str, variables: dict[str, list[str]]) -> None:
         self.project = project
         self.cwd = cwd
@@ -30,53 +34,77 @@ class Scope:
         return os.path.normpath(os.path.join(self.cwd, argument)).replace("//", "/")
 
     def expand(self, word: Word) -> list[str]:
-        choices = [self._values(part, first=not index) for index, part in enumerate(word)]
-        combinations = itertools.islice(itertools.product(*choices), MAX_EXPANSIONS)
-        return [_join(pieces) for pieces in combinations]
+        """Return the arguments that a word becomes."""
+        choices = [self._values(part, starts_word=index == 0) for index, part in enumerate(word)]
+        return [_join(pieces) for pieces in _combinations(choices)]
 
-    def _values(self, part: Part, first: bool) -> list[str]:
+    def _values(self, part: Part, starts_word: bool) -> list[str]:
         if part.kind == "variable":
             return self._variable(part.text)
         if part.kind == "substitution":
             return [self._output(part.text.split())]
         if part.kind == "quoted":
             return [part.text]
-        texts = _expand_braces(part.text)
-        texts = [_expand_tilde(text) for text in texts] if first else texts
-        return [Glob(text) if re.search(r"[*?[]", text) else text for text in texts]
+        values = []
+        for text in _expand_braces(part.text):
+            if starts_word:
+                text = _expand_tilde(text)
+            if re.search(r"[*?[]", text):
+                text = Glob(text)
+            values.append(text)
+        return values
 
     def _variable(self, expression: str) -> list[str]:
-        found = re.fullmatch(r"(\w+)(?::?([-=?])(.*))?", expression)
-        if not found:
+        parameter = PARAMETER.fullmatch(expression)
+        if not parameter:
             return [UNKNOWN]
-        name, operator, default = found.groups()
+        name = parameter["name"]
         if name == "PWD":
             return [self.cwd]
-        values = self.variables[name] if name in self.variables else [os.environ.get(name) or UNKNOWN]
-        if values == [UNKNOWN] and operator:
-            return [f"${name}" if operator == "?" else _expand_tilde(default)]
-        return values
+        inherited = os.environ.get(name) or UNKNOWN
+        values = self.variables.get(name, [inherited])
+        if values != [UNKNOWN] or not parameter["operator"]:
+            return values
+        if parameter["operator"] == "?":
+            return [f"${name}"]  # Unknown, but never empty.
+        return [_expand_tilde(parameter["default"])]
 
     def _output(self, command: list[str]) -> str:
         if command[:1] == ["pwd"]:
             return self.cwd
         if command == ["git", "rev-parse", "--show-toplevel"]:
             return self.project
-        return "/tmp/mktemp" if command[:1] == ["mktemp"] else UNKNOWN
+        if command[:1] == ["mktemp"]:
+            return "/tmp/mktemp"
+        return UNKNOWN
+
+
+def _combinations(choices: list[list[str]]) -> list[tuple[str, ...]]:
+    return list(itertools.islice(itertools.product(*choices), MAX_EXPANSIONS))
 
 
 def _join(pieces: tuple[str, ...]) -> str:
     text = usable("".join(pieces))
-    return Glob(text) if any(isinstance(piece, Glob) for piece in pieces) else text
+    if any(isinstance(piece, Glob) for piece in pieces):
+        return Glob(text)
+    return text
 
 
 def _expand_tilde(text: str) -> str:
     """Expand a `~` that starts the word or the value in `name=value`."""
-    found = re.match(r"(\w+=)?(~.*)", text)
-    return (found[1] or "") + os.path.expanduser(usable(found[2])) if found else text
+    found = re.match(r"(?P<name>(?:\w+=)?)(?P<path>~.*)", text)
+    if not found:
+        return text
+    return found["name"] + os.path.expanduser(usable(found["path"]))
 
 
 def _expand_braces(text: str) -> list[str]:
+    # Splitting leaves the contents of each `{a,b}` at an odd index.
     pieces = re.split(r"\{([^{},]*,[^{}]*)\}", text)
-    choices = [piece.split(",") if index % 2 else [piece] for index, piece in enumerate(pieces)]
-    return list(map("".join, itertools.islice(itertools.product(*choices), MAX_EXPANSIONS)))
+    choices = []
+    for index, piece in enumerate(pieces):
+        if index % 2:
+            choices.append(piece.split(","))
+        else:
+            choices.append([piece])
+    return ["".join(combination) for combination in _combinations(choices)]

@@ -45,8 +45,10 @@ def judge(call: Call, scope: Scope) -> Iterator[Verdict]:
     elif call.program in SEARCHERS:
         yield from _judge_search(call, scope)
     elif call.program in SCRIPTED:
-        inline = call.program in ("jq", "yq") or not call.has("-e", "-f", "--expression")
-        yield from judge_use(call.program, call.operands(SCRIPTED[call.program])[inline:], scope)
+        files = call.operands(SCRIPTED[call.program])
+        if call.program in ("jq", "yq") or not call.has("-e", "-f", "--expression"):
+            files = files[1:]  # The first operand is the script.
+        yield from judge_use(call.program, files, scope)
     else:
         yield from judge_use(call.program, _files(call, scope), scope)
 
@@ -58,36 +60,49 @@ def judge_use(actor: str, arguments: list[str], scope: Scope) -> Iterator[Verdic
 
 def judge_code(program: str, code: str, scope: Scope) -> Iterator[Verdict]:
     strings = re.findall(r"""['"]([^'"\s]+)['"]""", code)
-    for name, kind in _secrets([os.path.expanduser(each) for each in strings], scope):
+    for name, kind in _secrets([os.path.expanduser(string) for string in strings], scope):
         yield ask(f"This {program} code names {name}, which is secret ({kind}).")
 
 
 def _secrets(arguments: list[str], scope: Scope) -> Iterator[tuple[str, str]]:
-    for argument in filter(None, arguments):
-        paths = [scope.path(argument)]
-        if isinstance(argument, Glob):
-            pattern = os.path.join(glob.escape(scope.cwd), argument)
-            paths = sorted(itertools.islice(glob.iglob(pattern), MAX_GLOB_MATCHES))
-        for path in paths:
-            if kind := secret_kind(path):
-                yield (os.path.basename(path) if isinstance(argument, Glob) else argument), kind
+    """Yield the name and the kind of each secret file among the arguments."""
+    for argument in arguments:
+        for name, path in _named_paths(argument, scope):
+            kind = secret_kind(path)
+            if kind:
+                yield name, kind
+
+
+def _named_paths(argument: str, scope: Scope) -> list[tuple[str, str]]:
+    if not argument:
+        return []
+    if not isinstance(argument, Glob):
+        return [(argument, scope.path(argument))]
+    pattern = os.path.join(glob.escape(scope.cwd), argument)
+    matches = sorted(itertools.islice(glob.iglob(pattern), MAX_GLOB_MATCHES))
+    return [(os.path.basename(path), path) for path in matches]
 
 
 def _files(call: Call, scope: Scope) -> list[str]:
-    files = call.operands(f"{UNSHOWN_VALUES} {OWN_UNSHOWN_VALUES.get(call.program, '')}")
-    if call.program == "cp" and files and not os.path.lexists(scope.path(files[-1])):
-        return files[:-1]  # `cp .env.example .env` shows nothing and loses nothing.
+    own_values = OWN_UNSHOWN_VALUES.get(call.program, "")
+    operands = call.operands(f"{UNSHOWN_VALUES} {own_values}")
+    if call.program == "cp" and operands and not os.path.lexists(scope.path(operands[-1])):
+        return operands[:-1]  # `cp .env.example .env` shows nothing and loses nothing.
+    files = [operand for operand in operands if "://" not in operand]
     if call.program in ("dd", "curl"):  # As in `if=FILE` and `-F field=@FILE`.
-        return [re.split("[=@]", each)[-1] for each in files if "://" not in each]
-    return [each for each in files if "://" not in each]
+        return [re.split("[=@]", file)[-1] for file in files]
+    return files
 
 
 def _git_files(git: Call) -> list[str]:
-    if git.program not in GIT_READERS and not (git.program == "log" and git.has("-p", "--patch")):
+    shows_patches = git.program == "log" and git.has("-p", "--patch")
+    if git.program not in GIT_READERS and not shows_patches:
         return []
-    operands = git.operands("-e -S -G --grep")[git.program == "grep" and not git.has("-e") :]
-    paths = [each for each in operands if not each.startswith((":!", ":^", ":(exclude"))]
-    return [each.partition(":")[2] or each for each in paths]  # As in `HEAD:.env`.
+    operands = git.operands("-e -S -G --grep")
+    if git.program == "grep" and not git.has("-e"):
+        operands = operands[1:]  # The first operand is the pattern.
+    paths = [operand for operand in operands if not operand.startswith((":!", ":^", ":(exclude"))]
+    return [path.partition(":")[2] or path for path in paths]  # As in `HEAD:.env`.
 
 
 def _judge_search(call: Call, scope: Scope) -> Iterator[Verdict]:
@@ -96,7 +111,8 @@ def _judge_search(call: Call, scope: Scope) -> Iterator[Verdict]:
     files = call.operands(SEARCH_VALUES)
     patterns = call.values("-e", "--regexp")
     if not patterns and not call.has("-f"):
-        patterns, files = files[:1], files[1:]
+        patterns = files[:1]
+        files = files[1:]
     yield from judge_use(call.program, files, scope)
     # Unlike rg and ag, a recursive grep reads hidden and ignored files.
     recursive = call.program.endswith("grep") and call.has("-r", "-R", "--recursive")

@@ -38,12 +38,12 @@ HEAD_BYTES = 65536
 
 
 def usable(text: str) -> str:
-    """The text without NUL and lone surrogates, which path functions refuse."""
+    """Return the text without NUL and lone surrogates, which path functions refuse."""
     return text.replace("\0", "").encode(errors="replace").decode()
 
 
 def secret_kind(path: str) -> str | None:
-    """What secret an absolute path holds, under its own name or through a symlink."""
+    """Say what secret an absolute path holds, under its own name or through a symlink."""
     if os.path.isdir(path):
         name = os.path.basename(os.path.realpath(path)).lower()
         return "a folder of keys" if name in SECRET_FOLDERS else None
@@ -76,35 +76,45 @@ def _head(path: str) -> str:
 def find_secrets(project: str) -> Iterator[tuple[str, str]]:
     for folder, folders, names in os.walk(project):
         folders[:] = sorted(set(folders) - UNSEARCHED)
-        for path in (os.path.join(folder, name) for name in sorted(names)):
-            if kind := secret_kind(path) if os.path.islink(path) else _kind(path):
+        for name in sorted(names):
+            path = os.path.join(folder, name)
+            # Resolving every path would be slow in a large project.
+            kind = secret_kind(path) if os.path.islink(path) else _kind(path)
+            if kind:
                 yield os.path.relpath(path, project), kind
 
 
 def secrets_matching(pattern: str, folder: str) -> Iterator[str]:
-    """Secret files directly in `folder` that a search would probably print a line of.
+    """Yield the secret files directly in `folder` that a search would probably print a line of.
 
     The pattern's dialect is unknown and it could be slow, so only its plain words are tried.
     """
-    words = re.findall(r"\w{3,}", re.sub(r"\\.|\[[^]]*\]", " ", pattern).lower())
     try:
         names = sorted(os.listdir(folder))
     except OSError:
         return
-    for path in (os.path.join(folder, name) for name in names):
-        text = _head(path).lower() if _kind(path) else ""
-        if text and (any(word in text for word in words) if words else _is_catch_all(pattern, text)):
+    for name in names:
+        path = os.path.join(folder, name)
+        if _kind(path) and _probably_matches(pattern.lower(), _head(path).lower()):
             yield path
 
 
-def _is_catch_all(pattern: str, text: str) -> bool:
-    return pattern.lower() in text or not pattern.strip("^$.*+")
+def _probably_matches(pattern: str, text: str) -> bool:
+    if not text:
+        return False
+    without_escapes_and_classes = re.sub(r"\\.|\[[^]]*\]", " ", pattern)
+    words = re.findall(r"\w{3,}", without_escapes_and_classes)
+    if words:
+        return any(word in text for word in words)
+    matches_anything = not pattern.strip("^$.*+")
+    return matches_anything or pattern in text
 
 
 def judge_file_tool(tool: str, args: dict[str, object], project: str) -> Iterator[Verdict]:
     given = usable(str(args.get("file_path") or args.get("path") or "."))
     path = os.path.join(project, os.path.expanduser(given))
-    if kind := secret_kind(path):
+    kind = secret_kind(path)
+    if kind:
         yield deny(f"{given} is secret ({kind}), so {tool} may not touch it.")
     elif tool == "grep":
         for found in secrets_matching(str(args.get("pattern", "")), path):

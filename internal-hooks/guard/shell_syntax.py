@@ -30,6 +30,8 @@ Word = list[Part]
 
 
 class Command:
+    """A simple command or a subshell, with its redirections."""
+
     def __init__(self, piped: bool = False) -> None:
         self.piped = piped  # Its stdin is the previous command's stdout.
         self.checked = False  # It is followed by && or ||, so its failure is noticed.
@@ -42,6 +44,13 @@ class Command:
     def all_words(self) -> list[Word]:
         return [*self.words, *self.reads, *self.writes, self.input]
 
+    def substitutions(self) -> list[list[Command]]:
+        """Return the commands of each substitution in this command's words."""
+        bodies = []
+        for word in self.all_words():
+            bodies += [part.body for part in word if part.body]
+        return bodies
+
 
 def parse(line: str) -> list[Command]:
     return _Parser(line).commands()
@@ -51,10 +60,14 @@ def line_from_words(words: list[str]) -> str:
     """Rebuild a typed line whose quotes are gone. A single word is the line itself."""
     if len(words) == 1:
         return words[0]
-    return " ".join(
-        '"' + re.sub(r'(["\\])', r"\\\1", word) + '"' if re.search(r"[\s'\"]", word) else word
-        for word in words
-    )
+    return " ".join(_quote_if_needed(word) for word in words)
+
+
+def _quote_if_needed(word: str) -> str:
+    if not re.search(r"[\s'\"]", word):
+        return word
+    escaped = word.replace("\\", "\\\\").replace('"', '\\"')
+    return f'"{escaped}"'
 
 
 def _spelling(word: Word) -> str:
@@ -75,39 +88,53 @@ class _Parser:
 
     def skip(self, text: str) -> bool:
         found = self.text.startswith(text, self.at)
-        self.at += len(text) * found
+        if found:
+            self.at += len(text)
         return found
 
     def until(self, end: str) -> str:
-        """The text before the regular expression `end`, which is consumed too."""
-        found = re.compile(end).search(self.text, self.at)
-        stop, after = found.span() if found else (len(self.text), len(self.text))
-        text, self.at = self.text[self.at : stop], after
-        return text
+        """Return the text before the regular expression `end`, and move past both."""
+        start = self.at
+        found = re.compile(end).search(self.text, start)
+        if not found:
+            self.at = len(self.text)
+            return self.text[start:]
+        self.at = found.end()
+        return self.text[start : found.start()]
 
     def commands(self, nested: bool = False) -> list[Command]:
         commands = [Command()]
         open_cases = 0
         while self.take(BLANKS) and self.at < len(self.text):
             command = commands[-1]
-            if redirect := self.take(REDIRECT):
+            redirect = self.take(REDIRECT)
+            if redirect:
                 self.redirect(command, redirect[1])
-            elif separator := self.take(SEPARATOR):
-                if separator[0] == ")" and open_cases:
-                    command.words.clear()  # That was a pattern.
-                elif separator[0] == ")" and nested:
-                    break
-                else:
-                    self.separate(commands, separator[0])
+                continue
+            separator = self.take(SEPARATOR)
+            if not separator:
+                keyword = self.add_word(command)
+                if keyword == "case":
+                    open_cases += 1
+                elif keyword == "esac" and open_cases:
+                    open_cases -= 1
+            elif separator[0] == ")" and open_cases:
+                command.words.clear()  # That was a pattern.
+            elif separator[0] == ")" and nested:
+                break
             else:
-                word = self.word()
-                keyword = "" if command.words else _spelling(word)
-                open_cases = max(0, open_cases + (keyword == "case") - (keyword == "esac"))
-                if keyword == "function":
-                    self.take(r"[ \t]+[\w:.-]+")
-                elif keyword not in OPENERS:
-                    command.words.append(word)
+                self.separate(commands, separator[0])
         return commands
+
+    def add_word(self, command: Command) -> str:
+        """Read a word into the command. Return its text if it stands where a keyword can."""
+        word = self.word()
+        keyword = "" if command.words else _spelling(word)
+        if keyword == "function":
+            self.take(r"[ \t]+[\w:.-]+")
+        elif keyword not in OPENERS:
+            command.words.append(word)
+        return keyword
 
     def separate(self, commands: list[Command], separator: str) -> None:
         command = commands[-1]
@@ -115,7 +142,7 @@ class _Parser:
             if command.words and _spelling(command.words[-1]).endswith("="):
                 # An array's items are data, but the substitutions among them run.
                 for items in self.commands(nested=True):
-                    command.words[-1] += [part for word in items.words for part in word if part.body]
+                    command.words[-1] += [Part("substitution", "", body) for body in items.substitutions()]
                 return
             command.subshell += self.commands(nested=True)
             if not command.words:
@@ -133,20 +160,25 @@ class _Parser:
             command.input = target
         elif operator.startswith("<<"):
             self.documents.append((command, target))
+        elif ">" in operator:
+            command.writes.append(target)
         else:
-            (command.writes if ">" in operator else command.reads).append(target)
+            command.reads.append(target)
 
     def read_documents(self) -> None:
         for command, delimiter in self.documents:
             body = self.until(rf"(?m)^\t*{re.escape(_spelling(delimiter))}$")
-            literal = any(part.kind == "quoted" for part in delimiter)
-            command.input = [Part("quoted", body)] if literal else _Parser(body).quoted(None)
+            if any(part.kind == "quoted" for part in delimiter):
+                command.input = [Part("quoted", body)]
+            else:
+                command.input = _Parser(body).quoted(None)
         self.documents.clear()
 
     def word(self) -> Word:
         word: Word = []
         while self.at < len(self.text):
-            if bare := self.take(BARE):
+            bare = self.take(BARE)
+            if bare:
                 word.append(Part("bare", bare[0]))
             elif self.skip("'"):
                 word.append(Part("quoted", self.until("'")))
@@ -180,7 +212,9 @@ class _Parser:
                 word.append(self.expansion())
             elif self.skip("\\"):
                 escaped = self.character().strip("\n")
-                word.append(Part("quoted", escaped if escaped in '$`"\\' else "\\" + escaped))
+                if escaped not in '$`"\\':
+                    escaped = "\\" + escaped
+                word.append(Part("quoted", escaped))
             else:
                 plain = self.take(QUOTED)
                 word.append(Part("quoted", plain[0] if plain else self.character()))
@@ -190,16 +224,21 @@ class _Parser:
         if self.skip("`"):
             text = self.until(r"(?<!\\)`").replace("\\`", "`")
             return Part("substitution", text, parse(text))
-        if arithmetic := self.take(r"\$\(\([^()`]*\)\)"):
+        arithmetic = self.take(r"\$\(\([^()`]*\)\)")
+        if arithmetic:
             return Part("variable", arithmetic[0])
         if self.skip("$("):
             return self.substitution()
         if self.skip("${"):
             text = self.until("}")
-            inner = _Parser(text).quoted(None)
-            return Part("variable", text, [command for part in inner for command in part.body])
+            body = []
+            for part in _Parser(text).quoted(None):
+                body += part.body
+            return Part("variable", text, body)
         variable = self.take(VARIABLE)
-        return Part("variable", variable[1]) if variable else Part("quoted", self.character())
+        if variable:
+            return Part("variable", variable[1])
+        return Part("quoted", self.character())
 
     def substitution(self) -> Part:
         start = self.at

@@ -21,10 +21,12 @@ def ask(reason: str) -> Verdict:
 
 
 def strictest(verdicts: Iterable[Verdict]) -> Verdict | None:
-    """The first denial, else one question that gives every reason for asking."""
+    """Return the first denial, or else one question that gives every reason for asking."""
     reasons = []
     for verdict in verdicts:
         if verdict.decision == "deny":
             return verdict
         reasons.append(verdict.reason)
-    return ask(" ".join(dict.fromkeys(reasons))) if reasons else None
+    if not reasons:
+        return None
+    return ask(" ".join(dict.fromkeys(reasons)))
