@@ -3,47 +3,77 @@
 import os
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from superagent.authoring.dependencies import package_json_table
+from superagent.authoring.dev_verdict import run_summary, show_verdict
 from superagent.authoring.diagnostics import fix_for
-from superagent.authoring.dry_run import DryRunSession
+from superagent.authoring.dry_run import NO_DECISION, DryRunSession
 from superagent.authoring.listing import all_handlers
+from superagent.authoring.payloads import without_common_fields
 from superagent.core.console import Note, Output, Progress, activity
-from superagent.core.errors import SuperagentError
+from superagent.core.errors import ConfigError, SuperagentError
 from superagent.core.project import Project
-from superagent.core.text import JsonObject
-from superagent.documents import read_json
-from superagent.hooks.definitions import Action, Handler, Hook, Program, Request
-from superagent.hooks.events import EventContext
+from superagent.documents import as_object, parse_json, read_json
+from superagent.hooks.definitions import Action, Hook, Program, Request
+from superagent.hooks.event_table import Event
 from superagent.hooks.fields import Fields
 from superagent.hooks.formats.native import read_event
 from superagent.hooks.hub import HookHub
+from superagent.hooks.replies import DENY_EXIT_CODE
 from superagent.system.processes import ProcessResult
 
 PAYLOAD = "test-payload.json"
 
 
-async def run_dev(session: DryRunSession, name: str, payload_file: Path | None) -> None:
-    """Run the hook once and show its output. Raise SuperagentError unless it exits with 0."""
-    hub = session.hub
-    hook = hub.load(name)
-    path = _payload_path(hub.project, hook, payload_file)
-    if path:
-        payload = read_json(path)
-        payload_label = hub.project.display(path)
-    else:
-        payload = {}
-        payload_label = "an empty payload"
-    action, request = _choose_action(session, hook, payload, source=path or PAYLOAD)
+class DevOptions(NamedTuple):
+    inline_payload: str | None = None
+    payload_file: Path | None = None
+    event: str | None = None  # Skip the dev script, and give this event to the handlers.
 
-    hub.console.show(Note(f"$ {action} < {payload_label}"))
-    run = await _run_and_show(hub, hook, action, request)
-    outcome = run.failure or f"exit {run.exit_code}"
-    summary = f"{outcome} · {run.seconds * 1000:,.0f} ms"
-    if run.exit_code != 0:
-        raise SuperagentError(f"{summary}\n{fix_for(run.failure, run.stderr)}".strip())
-    hub.console.show(Output(summary))
+
+class _Payload(NamedTuple):
+    value: Any
+    label: str  # How the screen names it.
+    source: Path | str  # How an error names it.
+
+
+_NO_PAYLOAD = _Payload({}, "an empty payload", PAYLOAD)
+
+
+async def run_dev(session: DryRunSession, name: str, options: DevOptions) -> None:
+    """Run the hook once, and show its output and an event's verdict. Raise SuperagentError if it fails."""
+    hook = session.hub.load(name)
+    payload = _read_payload(session.hub.project, hook, options)
+    if options.event:
+        await _run_named_event(session, hook, payload, options)
+        return
+
+    script = _dev_program(hook)
+    handlers = all_handlers(hook)
+    event = _event_in(payload) if handlers else None
+    if event and script:
+        await _run_script_and_event(session, hook, script, event, payload)
+    elif event:
+        await _run_event(session, hook, event, payload)
+    elif script:
+        await _run_action(
+            session, hook, script, Request("tool", hook.name, payload.value, session.host), payload
+        )
+    elif hook.tools:
+        tool = hook.tools[0]
+        await _run_action(
+            session, hook, tool.action, Request("tool", tool.name, payload.value, session.host), payload
+        )
+    elif handlers:
+        await _run_event(session, hook, handlers[0].event, payload)
+    elif hook.commands:
+        command = hook.commands[0]
+        await _run_action(
+            session, hook, command.action, Request("command", command.name, [], session.host), payload
+        )
+    else:
+        raise SuperagentError(f'Hook "{hook.name}" has nothing to run. Add a "dev" command to its hook.json.')
 
 
 def resolve_payload_file(project: Project, path: Path) -> Path:
@@ -51,12 +81,78 @@ def resolve_payload_file(project: Project, path: Path) -> Path:
     return project.start / project.env.expanduser(path)
 
 
-def _payload_path(project: Project, hook: Hook, given: Path | None) -> Path | None:
-    if given:
-        return resolve_payload_file(project, given)
-    if hook.folder and (hook.folder / PAYLOAD).exists():
-        return hook.folder / PAYLOAD
+def _read_payload(project: Project, hook: Hook, options: DevOptions) -> _Payload:
+    if options.inline_payload is not None:
+        if options.payload_file:
+            raise ConfigError("Give the payload once: as JSON, or with --payload.")
+        return _Payload(parse_json(options.inline_payload, "the payload"), "the payload", "the payload")
+    if options.payload_file:
+        path = resolve_payload_file(project, options.payload_file)
+    elif hook.folder and (hook.folder / PAYLOAD).exists():
+        path = hook.folder / PAYLOAD
+    else:
+        return _NO_PAYLOAD
+    return _Payload(read_json(path), project.display(path), path)
+
+
+def _event_in(payload: _Payload) -> Event | None:
+    if isinstance(payload.value, dict) and isinstance(payload.value.get("event"), str):
+        return read_event(Fields(payload.value, payload.source))
     return None
+
+
+async def _run_named_event(
+    session: DryRunSession, hook: Hook, payload: _Payload, options: DevOptions
+) -> None:
+    event = read_event(Fields({"event": options.event}, "--event"))
+    written_for = _event_in(payload)
+    is_default_file = options.inline_payload is None and options.payload_file is None
+    if is_default_file and written_for is not event:
+        payload = _NO_PAYLOAD._replace(label="a default payload")
+    elif written_for not in (None, event):
+        raise ConfigError(f"The payload is for {written_for}, but --event names {event}. Change one of them.")
+    await _run_event(session, hook, event, payload)
+
+
+async def _run_script_and_event(
+    session: DryRunSession, hook: Hook, script: Program, event: Event, payload: _Payload
+) -> None:
+    """The verdict comes from the handlers, since a dev script may run other code than the agent will."""
+    handlers = [handler for handler in all_handlers(hook) if handler.event is event]
+    is_a_handler = any(str(handler.action) == str(script) for handler in handlers)
+    if not is_a_handler:
+        context = session.event_context(event, without_common_fields(payload.value))
+        request = Request("event", event.value, context.payload | payload.value, session.host)
+        await _run_action(session, hook, script, request, payload, good_exit_codes=(0, DENY_EXIT_CODE))
+    if handlers:
+        await _run_event(session, hook, event, payload)
+    else:
+        session.hub.console.show(Output(f"Verdict: {NO_DECISION}. The hook has no handler for {event}."))
+
+
+async def _run_event(session: DryRunSession, hook: Hook, event: Event, payload: _Payload) -> None:
+    handled = dict.fromkeys(handler.event.value for handler in all_handlers(hook))
+    if event not in handled:
+        advice = f"It handles {', '.join(handled)}." if handled else 'Add one under "event_hooks".'
+        raise SuperagentError(f'Hook "{hook.name}" has no handler for {event}. {advice}')
+    fields = as_object(payload.value, payload.source) | {"event": event.value}
+    await show_verdict(session, hook, event, fields, payload_label=payload.label)
+
+
+async def _run_action(
+    session: DryRunSession,
+    hook: Hook,
+    action: Action,
+    request: Request,
+    payload: _Payload,
+    good_exit_codes: tuple[int, ...] = (0,),
+) -> None:
+    hub = session.hub
+    hub.console.show(Note(f"$ {action} < {payload.label}"))
+    run = await _run_and_show(hub, hook, action, request)
+    if run.exit_code not in good_exit_codes:
+        raise SuperagentError(f"{run_summary(run)}\n{fix_for(run.failure, run.stderr)}".strip())
+    hub.console.show(Output(run_summary(run)))
 
 
 async def _run_and_show(hub: HookHub, hook: Hook, action: Action, request: Request) -> ProcessResult:
@@ -79,64 +175,15 @@ async def _run_and_show(hub: HookHub, hook: Hook, action: Action, request: Reque
     return run
 
 
-def _choose_action(
-    session: DryRunSession, hook: Hook, payload: Any, source: Path | str
-) -> tuple[Action, Request]:
-    """Choose the dev command, or else the tool, handler or slash command that the payload is for."""
-    is_event = isinstance(payload, dict) and isinstance(payload.get("event"), str)
-    program = _dev_program(hook)
-    if program:
-        if is_event:
-            request = Request("event", payload["event"], payload, session.host)
-        else:
-            request = Request("tool", hook.name, payload, session.host)
-        return replace(program, mode="process"), request
-
-    has_handlers = bool(all_handlers(hook))
-    if hook.tools and not (is_event and has_handlers):
-        tool = hook.tools[0]
-        return tool.action, Request("tool", tool.name, payload, session.host)
-    if has_handlers and isinstance(payload, dict):
-        return _choose_handler(session, hook, payload, source)
-    if hook.commands:
-        command = hook.commands[0]
-        return command.action, Request("command", command.name, [], session.host)
-    raise SuperagentError(f'Hook "{hook.name}" has nothing to run. Add a "dev" command to its hook.json.')
-
-
-def _choose_handler(
-    session: DryRunSession, hook: Hook, payload: JsonObject, source: Path | str
-) -> tuple[Action, Request]:
-    """Choose the event's first handler whose name matchers fit, or else its first."""
-    handlers = all_handlers(hook)
-    event = handlers[0].event
-    if isinstance(payload.get("event"), str):
-        event = read_event(Fields(payload, source))
-    on_event = [handler for handler in handlers if handler.event is event]
-    if not on_event:
-        raise SuperagentError(f'Hook "{hook.name}" has no handler for {event}. Change it in {source}.')
-
-    context = session.event_context(event, payload | {"event": event.value})
-    matching = [handler for handler in on_event if _matches_by_name(handler, context)]
-    handler = (matching or on_event)[0]
-    return handler.action, handler.dialect.request(handler, context)
-
-
-def _matches_by_name(handler: Handler, context: EventContext) -> bool:
-    return all(predicate.test(context) for predicate in handler.matches if predicate.by_name)
-
-
 def _dev_program(hook: Hook) -> Program | None:
     """Return the `dev` script of package.json, or else the manifest's `dev` command."""
-    if not hook.folder:
-        return hook.dev
-    script = package_json_table(hook.folder, "scripts").text("dev", "")
-    if not script:
-        return hook.dev
+    script = hook.folder and package_json_table(hook.folder, "scripts").text("dev", "")
+    if not hook.folder or not script:
+        return hook.dev and replace(hook.dev, mode="process")
 
     # Do what `npm run dev` would, without its start-up time, and with the settings of the hook's programs.
     programs = [action for action in (hook.dev, *hook.actions) if isinstance(action, Program)]
     base = programs[0] if programs else Program(script, cwd=hook.folder, hook_folder=hook.folder, env={})
     inherited_path = base.env.get("PATH", "${PATH}")
     path = f"{hook.folder}/node_modules/.bin{os.pathsep}{inherited_path}"
-    return replace(base, command=script, cwd=hook.folder, env={**base.env, "PATH": path})
+    return replace(base, command=script, cwd=hook.folder, mode="process", env={**base.env, "PATH": path})

@@ -49,6 +49,15 @@ class DryRunResult(NamedTuple):
     failed_by_exit_code: bool = False  # The failure is that a handler exited with a code that means one.
 
 
+class EventRun(NamedTuple):
+    """What came of giving one event to a hook's handlers."""
+
+    context: EventContext
+    verdict: Verdict
+    results: list[HandlerResult]
+    skipped: list[str]  # Why the other handlers did not run.
+
+
 class HandlerGroup(NamedTuple):
     """The handlers that run together for one event."""
 
@@ -126,11 +135,11 @@ async def _run_command(session: DryRunSession, hook: Hook, given: DryRunInput) -
 
 async def _run_action(session: DryRunSession, action: Action, request: Request) -> DryRunResult:
     run = await session.hub.runners.run(action, request)
-    failure = f"it {run.failure}" if run.failure else _describe_crash(action, run)
+    failure = f"it {run.failure}" if run.failure else describe_crash(action, run)
     return DryRunResult(stdout=run.stdout, stderr=run.stderr, exit_code=run.exit_code, failure=failure)
 
 
-def _describe_crash(action: Action, run: ProcessResult) -> str:
+def describe_crash(action: Action, run: ProcessResult) -> str:
     """Return "" unless the program crashed. An interpreter's own exit code can look like a denial."""
     if not run.exit_code:
         return ""
@@ -166,9 +175,12 @@ def handlers_for(hook: Hook, event: Event, subagent: str = "") -> HandlerGroup:
     return group
 
 
-async def _run_event(session: DryRunSession, hook: Hook, given: DryRunInput) -> DryRunResult:
-    context = session.event_context(Event(given.name), given.input)
-    group = handlers_for(hook, context.event, given.subagent)
+async def run_event(
+    session: DryRunSession, hook: Hook, event: Event, fields: JsonObject, subagent: str = ""
+) -> EventRun:
+    """Give an event to the hook's handlers, which are matched, ordered and merged as in a real run."""
+    context = session.event_context(event, fields)
+    group = handlers_for(hook, event, subagent)
     if group.subagent:
         host = cast(Host, _SubagentHost(session.host, group.subagent))
         context = replace(context, host=host)
@@ -177,9 +189,14 @@ async def _run_event(session: DryRunSession, hook: Hook, given: DryRunInput) -> 
     engine = _DryRunEngine(session.hub, skips)
     verdict = await engine.fire(Selector(group.handlers, skips), context)
     await engine.run_async_handlers()
-    if not engine.results:
-        return DryRunResult(skipped="; ".join(dict.fromkeys(skips.reasons)))
-    return _combine(verdict, engine.results)
+    return EventRun(context, verdict, engine.results, skipped=list(dict.fromkeys(skips.reasons)))
+
+
+async def _run_event(session: DryRunSession, hook: Hook, given: DryRunInput) -> DryRunResult:
+    run = await run_event(session, hook, Event(given.name), given.input, given.subagent)
+    if not run.results:
+        return DryRunResult(skipped="; ".join(run.skipped))
+    return _combine(run.verdict, run.results)
 
 
 def _combine(verdict: Verdict, results: list[HandlerResult]) -> DryRunResult:
@@ -194,7 +211,7 @@ def _combine(verdict: Verdict, results: list[HandlerResult]) -> DryRunResult:
         exit_code=exit_codes[0] if exit_codes else 0,
     )
     for result in results:
-        failure = result.reply.full_failure or _describe_crash(result.handler.action, result.run)
+        failure = result.reply.full_failure or describe_crash(result.handler.action, result.run)
         if failure:
             return combined._replace(failure=failure, failed_by_exit_code=_failed_by_exit_code(result))
     return combined

@@ -1,4 +1,4 @@
-"""What to do about a journalled run that failed, or whose reply was ignored."""
+"""What to do about a run that failed, or whose reply was ignored."""
 
 from superagent.authoring.diagnostics import (
     fix_for,
@@ -7,12 +7,17 @@ from superagent.authoring.diagnostics import (
     ignored_reply_hints,
     was_interrupted,
 )
+from superagent.authoring.dry_run import describe_crash
 from superagent.authoring.journal_entries import JournalEntry
 from superagent.authoring.listing import all_handlers
+from superagent.core.text import join_lines
 from superagent.hooks import replies
 from superagent.hooks.definitions import Handler, Hook, Program
+from superagent.hooks.engine.verdicts import HandlerResult
 from superagent.hooks.event_table import GATED, Event
 from superagent.hooks.hub import HookHub
+
+_EXIT_CODES = "Exit 0 to let a call through, or 2 to deny it; any other code is a failure."
 
 
 def hints_for(hub: HookHub, entry: JournalEntry) -> list[str]:
@@ -29,6 +34,35 @@ def hints_for(hub: HookHub, entry: JournalEntry) -> list[str]:
     return []
 
 
+def result_problems(result: HandlerResult) -> list[str]:
+    """Describe what is wrong with a run that was not journalled, with the hints that the log would give."""
+    handler = result.handler
+    run = result.run
+    failure = result.reply.full_failure or describe_crash(handler.action, run)
+    if failure:
+        fix = fix_for(failure, run.stderr)
+        if not fix and run.exit_code == 1 and not has_crashed(run.stderr):
+            fix = _EXIT_CODES
+        return [join_lines(f"The handler could not run: {failure}.", fix)]
+    if result.decision:
+        return []
+    hints = ignored_reply_hints(
+        run.stdout,
+        run.stderr,
+        payload_keys=result.context.payload,
+        is_native=handler.dialect is replies,
+        can_block=_takes_decision(handler.event) and not handler.is_async,
+    )
+    problems = list(hints)
+    if not problems and result.reply.warning:
+        problems.append(result.reply.warning)
+    return problems
+
+
+def _takes_decision(event: str) -> bool:
+    return event in GATED or event == Event.STOP
+
+
 def _ran_as_worker(hook: Hook, entry: JournalEntry) -> bool:
     programs = [action for action in hook.actions if isinstance(action, Program)]
     return any(program.mode == "worker" and str(program) == entry.runs for program in programs)
@@ -36,7 +70,7 @@ def _ran_as_worker(hook: Hook, entry: JournalEntry) -> bool:
 
 def _general_fix(entry: JournalEntry) -> str:
     if entry.event and entry.exit_code == 1 and not has_crashed(entry.stderr):
-        return "Exit 0 to let a call through, or 2 to deny it; any other code is a failure."
+        return _EXIT_CODES
     return f"Fix it, then try the same input: superagent ih replay {entry.id}"
 
 
@@ -44,13 +78,12 @@ def _reply_hints(hook: Hook | None, entry: JournalEntry) -> list[str]:
     handlers: list[Handler] = []
     if hook:
         handlers = [handler for handler in all_handlers(hook) if handler.event == entry.event]
-    takes_decision = entry.event in GATED or entry.event == Event.STOP
     is_async = any(handler.is_async for handler in handlers)
     hints = ignored_reply_hints(
         entry.stdout,
         entry.stderr,
         payload_keys=entry.input if isinstance(entry.input, dict) else (),
         is_native=any(handler.dialect is replies for handler in handlers),
-        can_block=takes_decision and not is_async,
+        can_block=_takes_decision(entry.event) and not is_async,
     )
     return list(dict.fromkeys(hints))

@@ -5,7 +5,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from superagent.authoring.dev import PAYLOAD, resolve_payload_file, run_dev
+from superagent.authoring.dev import PAYLOAD, DevOptions, resolve_payload_file, run_dev
 from superagent.authoring.dry_run import DryRunSession
 from superagent.authoring.generated import source_files
 from superagent.core.console import Note
@@ -18,15 +18,15 @@ POLL_SECONDS = 0.2
 SOURCE_SUFFIXES = (".js", ".mjs", ".cjs", ".ts", ".py", ".sh", ".awk", ".go", ".rs", ".rb", ".toml")
 
 
-async def watch_dev(session: DryRunSession, name: str, payload_file: Path | None) -> None:
+async def watch_dev(session: DryRunSession, name: str, options: DevOptions) -> None:
     """Run the hook now and after each change, until cancelled."""
     console = session.hub.console
     source = session.hub.find(name)
     while True:
-        inputs = _input_files(session.hub, source, payload_file)
+        inputs = _input_files(session.hub, source, options.payload_file)
         before_run = _stamps(source.path, inputs)
         try:
-            await run_dev(session, name, payload_file)
+            await run_dev(session, name, options)
         except SuperagentError as error:
             console.show(Note(str(error), "error"))
 

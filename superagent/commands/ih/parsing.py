@@ -47,11 +47,13 @@ def parse(group: click.Group, text: str) -> Action:
 
 
 def _split_line(text: str) -> list[str]:
-    """Split a line into words. JSON that is typed bare at its end is one word, quotes and all."""
+    """Split a line into words. A JSON object that is typed bare is one word, quotes and all."""
     before, brace, rest = text.partition(" {")
+    inside, closing_brace, after = rest.rpartition("}")
     has_quotes = "'" in before or '"' in before
-    if brace and rest.endswith("}") and not has_quotes:
-        return [*split_words(before), "{" + rest]
+    only_flags_follow = not after or after.lstrip().startswith("-")
+    if brace and closing_brace and only_flags_follow and not has_quotes:
+        return [*split_words(before), "{" + inside + "}", *split_words(after)]
     return split_words(text)
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from superagent.authoring.dev import run_dev
+from superagent.authoring.dev import DevOptions, run_dev
 from superagent.authoring.scaffold import LANGUAGES, init_hook
 from superagent.authoring.switching import show_inactive_hooks
 from superagent.authoring.watching import watch_dev
@@ -38,18 +38,28 @@ async def init(context: CommandContext, name: str, lang: str | None, no_git: boo
 
 @click.command()
 @click.argument("hook", metavar="NAME")
+@click.argument("inline", metavar="[JSON]", required=False)
+@click.option("--event", metavar="EVENT", help="Skip the dev script, and run the handlers of this event.")
 @click.option(
     "--payload", type=click.Path(path_type=Path), help="Standard input, in place of test-payload.json."
 )
 @click.option("--watch", is_flag=True, help="Run it again whenever one of its files changes.")
 @action
-async def dev(context: CommandContext, hook: str, payload: Path | None, watch: bool) -> Result:
-    """Run a hook's dev script on its test payload."""
+async def dev(
+    context: CommandContext,
+    hook: str,
+    inline: str | None,
+    event: str | None,
+    payload: Path | None,
+    watch: bool,
+) -> Result:
+    """Run a hook on a payload, and show the verdict if it is an event."""
+    options = DevOptions(inline_payload=inline, payload_file=payload, event=event)
     session = dry_run_session(context)
     if watch:
-        await watch_dev(session, hook, payload)
+        await watch_dev(session, hook, options)
     else:
-        await run_dev(session, hook, payload)
+        await run_dev(session, hook, options)
     return None
 
 
