@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 VENV = ".venv"
 NODE_MODULES = "node_modules"
-CACHES = (NODE_MODULES, VENV, "__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache")
+INSTALL_STATE = ".superagent-install"  # What was installed, and the old packages during a rebuild.
+CACHES = (NODE_MODULES, VENV, INSTALL_STATE, "__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache")
 
 
 class Toolchain(NamedTuple):

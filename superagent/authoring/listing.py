@@ -31,6 +31,7 @@ class HookStatus:
     problem: str = ""  # Why it cannot be loaded.
     warnings: tuple[str, ...] = ()
     gaps: tuple[Gap, ...] = ()  # Where its exports are out of date, which is not the hook's fault.
+    needs_install: bool = False
 
     @property
     def remarks(self) -> tuple[str, ...]:
@@ -77,16 +78,31 @@ def _status(hub: HookHub, name: str, gaps: tuple[Gap, ...]) -> HookStatus:
             hook = hub.load(name)
         except ConfigError as error:
             problem = problem or str(error)
+    state = _describe_state(hub, name, active=active, has_problem=bool(problem))
+    needs_install = hook is not None and _needs_install(hook)
+    if needs_install:
+        state += ", needs install"
     return HookStatus(
         name=name,
-        state=_describe_state(hub, name, active=active, has_problem=bool(problem)),
+        state=state,
         active=active,
         source=source,
         hook=hook,
         problem=problem,
         warnings=_warnings(hub, name, hook),
         gaps=gaps,
+        needs_install=needs_install,
     )
+
+
+def _needs_install(hook: Hook) -> bool:
+    # Imported late, as every start imports this module.
+    from superagent.authoring.packages.needs import urgent_needs
+
+    try:
+        return bool(urgent_needs(hook))
+    except ConfigError:  # `ih check` reports a broken dependency file.
+        return False
 
 
 def _describe_state(hub: HookHub, name: str, *, active: bool, has_problem: bool) -> str:
@@ -197,6 +213,7 @@ def status_as_json(status: HookStatus) -> JsonObject:
         "path": path,
         "active": status.active,
         "state": status.state,
+        "needsInstall": status.needs_install,
         "description": hook.description,
         "tools": [tool.name for tool in hook.tools],
         "commands": [{"name": command.name, "aliases": command.aliases} for command in hook.commands],

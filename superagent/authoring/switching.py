@@ -1,25 +1,30 @@
 """Switches hooks on and off, by name or from a checklist."""
 
-import shlex
 from collections.abc import Collection, Sequence
 
-from superagent.authoring.listing import HookStatus, describe_what_runs, list_hooks_with_status
-from superagent.core.console import Choice, Note
+from superagent.authoring.listing import HookStatus, describe_what_runs, list_hooks_with_status, locked_hooks
+from superagent.authoring.notices import announce_inactive_hooks, undecided_hooks
+from superagent.core.console import Choice, Note, Output, confirm
 from superagent.core.errors import ConfigError, SuperagentError
+from superagent.core.text import one_line
 from superagent.export.outdated import export_gaps
+from superagent.hooks.definitions import Hook
 from superagent.hooks.hub import HookHub
 
 CONSENT = "A ticked hook runs its code as you, and that covers later changes to it."
+MAX_PURPOSE_CHARACTERS = 100
 
 
 def activate(hub: HookHub, names: Collection[str], *, pin: bool = False, everywhere: bool = False) -> str:
     """Activate all of these hooks or none, and return a summary of what they run."""
-    hub.rescan()
-    full_names = [hub.find(name).name for name in names]
-    try:
-        hooks = [hub.load(name) for name in full_names]
-    except ConfigError as error:
-        raise ConfigError(f"Nothing was activated. {error}") from None
+    # Imported late, as every start imports this module.
+    from superagent.authoring.readiness import readiness_warnings
+
+    hooks = _load_for_activation(hub, names, everywhere=everywhere)
+    full_names = [hook.name for hook in hooks]
+    for hook in hooks:
+        for warning in readiness_warnings(hook, hub.project):
+            hub.console.show(Note(warning, "warning"))
     hub.activate(full_names, pin=pin, everywhere=everywhere)
 
     lines = []
@@ -29,6 +34,57 @@ def activate(hub: HookHub, names: Collection[str], *, pin: bool = False, everywh
         lines.append(f"{verb} {hook.name}: {describe_what_runs(hook)}")
     lines += [f"! {text}" for text in _export_warnings(hub, full_names)]
     return "\n".join(lines)
+
+
+async def install_and_activate(
+    hub: HookHub, names: Collection[str], *, pin: bool = False, everywhere: bool = False, yes: bool = False
+) -> str:
+    """Offer to install what these hooks lack, and then activate them. A failed install activates none."""
+    hooks = _load_for_activation(hub, names, everywhere=everywhere)
+    if yes or hub.console.interactive:
+        await _offer_install(hub, hooks, yes=yes)
+    return activate(hub, names, pin=pin, everywhere=everywhere)
+
+
+def _load_for_activation(hub: HookHub, names: Collection[str], *, everywhere: bool) -> list[Hook]:
+    if not everywhere:
+        _require_storable_path(hub)
+    hub.rescan()
+    full_names = [hub.find(name).name for name in names]
+    try:
+        return [hub.load(name) for name in full_names]
+    except ConfigError as error:
+        raise ConfigError(f"Nothing was activated. {error}") from None
+
+
+def _require_storable_path(hub: HookHub) -> None:
+    try:
+        str(hub.project.root).encode()
+    except UnicodeEncodeError:
+        raise ConfigError(
+            f"Nothing was activated. The project's path, {str(hub.project.root)!a}, is not valid UTF-8, "
+            "so the settings file cannot hold it. Rename the folder, or pass --activate NAME on each run."
+        ) from None
+
+
+async def _offer_install(hub: HookHub, hooks: Sequence[Hook], *, yes: bool) -> None:
+    from superagent.authoring.installing import install_pending, pending_installs
+
+    try:
+        pending = pending_installs(hooks)
+    except ConfigError as error:
+        raise ConfigError(f"Nothing was activated. {error}") from None
+    if not pending:
+        return
+    preview = Output("\n\n".join(install.describe() for install in pending))
+    if yes:
+        hub.console.show(preview)
+    elif not await confirm(hub.console, "Install the dependencies first? That runs code as you.", preview):
+        return
+    try:
+        await install_pending(hub, pending)
+    except SuperagentError as error:
+        raise SuperagentError(f"{error}\nNothing was activated.") from None
 
 
 def warn_of_export_gaps(hub: HookHub, names: Collection[str]) -> None:
@@ -53,7 +109,16 @@ def deactivate(hub: HookHub, names: Collection[str], *, everywhere: bool = False
         if source and source.always_active:
             raise SuperagentError(f"{name} needs no activation, so it cannot be switched off. Move it away.")
     hub.deactivate(full_names, everywhere=everywhere)
-    return f"Deactivated {', '.join(full_names)}."
+
+    lines = [f"Deactivated {', '.join(full_names)}."]
+    entries = locked_hooks(hub.project)
+    for name in full_names:
+        if name in entries and entries[name].required:
+            lines.append(
+                f"! This project requires {name}. Until it is active again, every tool call asks first, "
+                f"and unattended runs are refused. To switch it on: superagent ih activate {name}"
+            )
+    return "\n".join(lines)
 
 
 async def choose_active(hub: HookHub) -> str:
@@ -74,7 +139,7 @@ async def choose_active(hub: HookHub) -> str:
     removed = sorted(active - set(ticked))
     lines = []
     if added:
-        lines.append(activate(hub, added))
+        lines.append(await install_and_activate(hub, added))
     if removed:
         lines.append(deactivate(hub, removed))
     hub.mark_offered(status.name for status in statuses)
@@ -89,7 +154,7 @@ def _can_be_switched(status: HookStatus) -> bool:
 
 async def offer_new_hooks(hub: HookHub) -> bool:
     """Ask once about each hook that is new on this machine. Return whether the user was asked."""
-    new_names = {name for name in _inactive_names(hub) if not hub.was_offered(name)}
+    new_names = undecided_hooks(hub)
     if not new_names or not hub.console.interactive:
         return False
     statuses = [status for status in list_hooks_with_status(hub) if status.name in new_names]
@@ -97,31 +162,29 @@ async def offer_new_hooks(hub: HookHub) -> bool:
     try:
         hub.mark_offered(new_names)
         if ticked:
-            hub.console.show(Note(activate(hub, ticked)))
+            hub.console.show(Note(await install_and_activate(hub, ticked)))
     except SuperagentError as error:
         hub.console.show(Note(str(error), "error"))
     return True
 
 
 def show_inactive_hooks(hub: HookHub) -> None:
-    """Tell the user which hooks are inactive, and how to activate them."""
-    names = _inactive_names(hub)
-    if names:
-        command = f"superagent ih activate {shlex.join(names)}"
-        hub.console.show(Note(f"Inactive hooks: {', '.join(names)}. To switch them on: {command}"))
-
-
-def _inactive_names(hub: HookHub) -> list[str]:
-    if hub.flags.no_hooks:
-        return []
-    return [name for name in hub.sources if name not in hub.states]
+    """Tell the user, once, of each inactive hook that they have made no choice about."""
+    announce_inactive_hooks(hub)
 
 
 async def _show_checklist(hub: HookHub, title: str, statuses: Sequence[HookStatus]) -> list[str] | None:
     choices = []
     for status in statuses:
-        description = status.problem or status.state
-        if status.hook:
-            description = describe_what_runs(status.hook)
-        choices.append(Choice(status.name, status.name, description, status.active))
+        choices.append(Choice(status.name, status.name, _checklist_detail(status), status.active))
     return await hub.console.choose_many(f"{title} {CONSENT}", choices)
+
+
+def _checklist_detail(status: HookStatus) -> str:
+    """Say what a hook is for, and then what it runs."""
+    if status.hook is None:
+        return status.problem or status.state
+    parts = [one_line(status.hook.description, MAX_PURPOSE_CHARACTERS), describe_what_runs(status.hook)]
+    if status.needs_install:
+        parts.append("needs install")
+    return " · ".join(part for part in parts if part)

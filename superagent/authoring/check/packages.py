@@ -6,8 +6,9 @@ import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
-from superagent.authoring.dependencies import install_steps, node_packages, python_requirements
 from superagent.authoring.generated import NODE_MODULES
+from superagent.authoring.packages.declared import node_packages, python_requirements
+from superagent.authoring.packages.steps import install_steps
 from superagent.core.project import HOOKS_FOLDER, Project
 from superagent.documents import read_text
 

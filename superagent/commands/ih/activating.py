@@ -19,10 +19,14 @@ async def active(context: CommandContext) -> Result:
 @click.argument("hooks", metavar="NAME...", nargs=-1, required=True)
 @click.option("--pin", is_flag=True, help="Hold back any later change until you activate it again.")
 @click.option("--global", "everywhere", is_flag=True, help="For every project; only for a file in your home.")
+@click.option("--yes", "-y", is_flag=True, help="Install missing dependencies without being asked.")
 @action
-async def activate(context: CommandContext, hooks: tuple[str, ...], pin: bool, everywhere: bool) -> Result:
+async def activate(
+    context: CommandContext, hooks: tuple[str, ...], pin: bool, everywhere: bool, yes: bool
+) -> Result:
     """Switch hooks on, or accept their changes."""
-    return Output(switching.activate(context.hooks, hooks, pin=pin, everywhere=everywhere))
+    hub = context.hooks
+    return Output(await switching.install_and_activate(hub, hooks, pin=pin, everywhere=everywhere, yes=yes))
 
 
 @click.command()

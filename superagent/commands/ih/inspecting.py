@@ -4,7 +4,7 @@ import json
 
 import click
 
-from superagent.authoring.listing import describe_offers, list_hooks_with_status, status_as_json
+from superagent.authoring.listing import HookStatus, describe_offers, list_hooks_with_status, status_as_json
 from superagent.authoring.view import view_hook
 from superagent.commands.command import CommandContext, Result
 from superagent.commands.ih.parsing import action
@@ -30,9 +30,17 @@ async def list_hooks(context: CommandContext, in_json: bool) -> Result:
         remarks += status.remarks
     for status in statuses:
         remarks += [gap.text for gap in status.gaps]
+    remarks += _install_advice(statuses)
     if not remarks:
         return None
     return Output("".join(f"\n! {remark}" for remark in remarks))
+
+
+def _install_advice(statuses: list[HookStatus]) -> list[str]:
+    names = [status.name for status in statuses if status.active and status.needs_install]
+    if not names:
+        return []
+    return [f"To install the dependencies of {', '.join(names)}, run: superagent ih sync"]
 
 
 @click.command()
