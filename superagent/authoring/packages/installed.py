@@ -19,18 +19,25 @@ _VERSIONED_PYTHON = re.compile(r"python(\d+\.\d+)")
 
 def unmet_node_packages(folder: Path) -> list[str]:
     """Return the dependencies that node_modules lacks, or has in another version than is asked for."""
-    locked = _read_or_empty(folder / "package-lock.json").get("packages")
+    locked = _locked_versions(folder)
     unmet = []
     for name, wanted in node_packages(folder).items():
-        if isinstance(locked, dict):
-            entry = locked.get(f"{NODE_MODULES}/{name}")
-            if isinstance(entry, dict) and "version" in entry:
-                if not _is_node_package_met(folder, name, str(entry["version"])):
-                    unmet.append(name)
-                    continue
-        if not _is_node_package_met(folder, name, wanted):
+        exact = locked.get(f"{NODE_MODULES}/{name}", wanted)
+        if not all(_is_node_package_met(folder, name, version) for version in {wanted, exact}):
             unmet.append(name)
     return unmet
+
+
+def _locked_versions(folder: Path) -> dict[str, str]:
+    """Map each package's path to its version in package-lock.json."""
+    packages = _read_or_empty(folder / "package-lock.json").get("packages")
+    if not isinstance(packages, dict):
+        return {}
+    versions = {}
+    for path, entry in packages.items():
+        if isinstance(entry, dict) and "version" in entry:
+            versions[path] = str(entry["version"])
+    return versions
 
 
 def _is_node_package_met(folder: Path, name: str, wanted: str) -> bool:
