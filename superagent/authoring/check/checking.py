@@ -3,7 +3,6 @@
 import re
 import shlex
 from collections.abc import Iterator
-from contextlib import contextmanager
 
 from superagent.authoring.cases import case_files, read_case
 from superagent.authoring.check.classes import class_faults
@@ -13,8 +12,9 @@ from superagent.authoring.check.code import (
     interpreted_script,
     script_problems,
 )
+from superagent.authoring.check.findings import Findings
+from superagent.authoring.check.installs import check_installs
 from superagent.authoring.check.matchers import KnownNames, known_names, matcher_findings
-from superagent.authoring.check.packages import missing_node_packages
 from superagent.authoring.check.programs import missing_toolchains, program_problems
 from superagent.authoring.dev import PAYLOAD
 from superagent.authoring.dry_run import DryRunSession
@@ -28,7 +28,7 @@ from superagent.authoring.listing import (
 from superagent.authoring.receipt import is_installed_as
 from superagent.authoring.repository import HookFolder
 from superagent.core.console import Output, activity
-from superagent.core.errors import ConfigError, SuperagentError
+from superagent.core.errors import SuperagentError
 from superagent.core.project import Project
 from superagent.core.text import count
 from superagent.documents import read_json
@@ -40,21 +40,6 @@ from superagent.hooks.runners.python import PythonClass
 
 # `${NAME}`, except for the variables that Superagent sets itself.
 _VARIABLE_REFERENCE = re.compile(r"\$\{(?!SUPERAGENT_)(\w+)\}")
-
-
-class _Findings:
-    """Problems fail the check. Notes say why a sound hook may still do nothing."""
-
-    def __init__(self, problems: list[str], notes: list[str]) -> None:
-        self.problems = problems
-        self.notes = notes
-
-    @contextmanager
-    def catching_config_errors(self) -> Iterator[None]:
-        try:
-            yield
-        except ConfigError as error:
-            self.problems.append(str(error))
 
 
 async def check(session: DryRunSession, name: str | None) -> str:
@@ -85,7 +70,7 @@ def _select(hub: HookHub, statuses: list[HookStatus], name: str | None) -> list[
     return [status for status in statuses if status.name == name]
 
 
-def _report(name: str, findings: _Findings, project: Project) -> str:
+def _report(name: str, findings: Findings, project: Project) -> str:
     mark = "✗" if findings.problems else "✓"
     lines = [f"{mark} {name}"]
     lines += [f"    {problem}" for problem in dict.fromkeys(findings.problems)]
@@ -93,7 +78,7 @@ def _report(name: str, findings: _Findings, project: Project) -> str:
     return "\n".join(lines).replace(f"{project.root}/", "")
 
 
-async def _check_hook(session: DryRunSession, status: HookStatus, known: KnownNames) -> _Findings:
+async def _check_hook(session: DryRunSession, status: HookStatus, known: KnownNames) -> Findings:
     hub = session.hub
     findings = _findings_from_loading(status)
     hook = status.hook
@@ -109,17 +94,25 @@ async def _check_hook(session: DryRunSession, status: HookStatus, known: KnownNa
         )
     findings.problems += _offer_problems(hub, hook)
     _check_handlers(session, hook, known, findings)
+    with findings.catching_config_errors():
+        await check_installs(hook, hub.project, findings, install_command=_install_command(status, hub))
     await _check_python_classes(hook, hub.project, findings)
     await _check_programs(hook, hub.project, findings)
     _check_files(hook, hub.project, findings)
     return findings
 
 
-def _findings_from_loading(status: HookStatus) -> _Findings:
+def _install_command(status: HookStatus, hub: HookHub) -> str:
+    if status.active or status.name in locked_hooks(hub.project):
+        return "superagent ih sync"
+    return f"superagent ih activate {shlex.quote(status.name)}"
+
+
+def _findings_from_loading(status: HookStatus) -> Findings:
     is_absent = not status.source and not status.problem
     if is_absent and not status.active:  # Only a required hook has to be installed.
-        return _Findings(problems=[], notes=list(status.warnings))
-    findings = _Findings(problems=list(status.remarks), notes=[gap.text for gap in status.gaps])
+        return Findings(problems=[], notes=list(status.warnings))
+    findings = Findings(problems=list(status.remarks), notes=[gap.text for gap in status.gaps])
     if is_absent:
         findings.problems.append(f"It is gone. Restore it, or run: superagent ih deactivate {status.name}")
     return findings
@@ -127,7 +120,7 @@ def _findings_from_loading(status: HookStatus) -> _Findings:
 
 def _differs_from_lock(hook: Hook, project: Project) -> bool:
     entry = locked_hooks(project).get(hook.name)
-    if entry is None:
+    if entry is None or entry.in_project:
         return False
     folder = HookFolder.in_project(project, hook.name)
     return folder.has_own_repository() and not is_installed_as(folder, entry)
@@ -147,7 +140,7 @@ def _offer_problems(hub: HookHub, hook: Hook) -> Iterator[str]:
                 yield message
 
 
-def _check_handlers(session: DryRunSession, hook: Hook, known: KnownNames, findings: _Findings) -> None:
+def _check_handlers(session: DryRunSession, hook: Hook, known: KnownNames, findings: Findings) -> None:
     for handler in all_handlers(hook):
         for finding in matcher_findings(session, handler, known):
             if finding.is_mistake:
@@ -160,7 +153,7 @@ def _check_handlers(session: DryRunSession, hook: Hook, known: KnownNames, findi
             )
 
 
-async def _check_python_classes(hook: Hook, project: Project, findings: _Findings) -> None:
+async def _check_python_classes(hook: Hook, project: Project, findings: Findings) -> None:
     classes = [action for action in hook.actions if isinstance(action, PythonClass)]
     class_files = {action.file.path for action in classes}
     for path in hook.code:
@@ -170,7 +163,7 @@ async def _check_python_classes(hook: Hook, project: Project, findings: _Finding
         findings.problems += class_faults(action, project)
 
 
-async def _check_programs(hook: Hook, project: Project, findings: _Findings) -> None:
+async def _check_programs(hook: Hook, project: Project, findings: Findings) -> None:
     programs = [action for action in (*hook.actions, hook.dev) if isinstance(action, Program)]
     parsed: set[InterpretedScript] = set()
     for program in programs:
@@ -193,15 +186,13 @@ def _unset_variables(program: Program, project: Project) -> Iterator[str]:
                 yield f"{key} refers to ${{{name}}}, which is not set. Export it before you start Superagent."
 
 
-def _check_files(hook: Hook, project: Project, findings: _Findings) -> None:
+def _check_files(hook: Hook, project: Project, findings: Findings) -> None:
     for path in case_files(hook, project):
         with findings.catching_config_errors():
             read_case(path, project)
     if not hook.folder:
         return
     findings.problems += missing_toolchains(hook.folder, project.env)
-    with findings.catching_config_errors():
-        findings.problems += missing_node_packages(hook.folder, project)
     payload = hook.folder / PAYLOAD
     if payload.exists():
         with findings.catching_config_errors():

@@ -8,15 +8,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from superagent.authoring.check.packages import (
-    declared_python_packages,
-    node_import_problems,
-    not_installed_message,
-)
+from superagent.authoring.check.packages import node_import_problems
 from superagent.authoring.check.programs import SHELLS, first_word, shebang_program, started_script
 from superagent.authoring.generated import VENV
+from superagent.authoring.packages.needs import install_needs
 from superagent.core.environment import Environment
-from superagent.core.project import Project
+from superagent.core.project import HOOKS_FOLDER, Project
 from superagent.core.text import one_line
 from superagent.hooks.definitions import Program
 from superagent.system.processes import ProcessResult, RunOptions, run_process
@@ -30,14 +27,12 @@ _NODE_SYNTAX_ERROR = re.compile(r":(?P<line>\d+)\n[\s\S]*?^SyntaxError: (?P<mess
 
 # The hook's folders stay out of sys.path, where its files could stand in for a module that is imported late.
 _PYTHON_PROBE = """
-import ast, importlib.machinery, importlib.metadata, importlib.util, json, sys
-script, folders, declared = json.load(sys.stdin)
+import ast, importlib.machinery, importlib.util, json, sys
+script, folders = json.load(sys.stdin)
 try:
     tree = ast.parse(open(script, "rb").read())
 except (SyntaxError, ValueError) as error:
     sys.exit("line %s: %s" % (getattr(error, "lineno", 1), getattr(error, "msg", error)))
-def is_installed(name):
-    return list(importlib.metadata.distributions(name=name, path=folders + sys.path))
 def is_found(name):
     return importlib.machinery.PathFinder.find_spec(name, folders) or importlib.util.find_spec(name)
 names = []
@@ -49,19 +44,13 @@ for node in tree.body:
     elif "sys.path" in ast.unparse(node):
         break
 tops = sorted({name.split(".")[0] for name in names} - set(sys.modules))
-unknown = [name for name in tops if not is_found(name)]
-print(json.dumps([[name for name in declared if not is_installed(name)], unknown]))
+print(json.dumps([name for name in tops if not is_found(name)]))
 """
 
 
 class InterpretedScript(NamedTuple):
     interpreter: str  # A plain name, since a path could lead to a program that the hook brought.
     path: Path
-
-
-class _ProbeReport(NamedTuple):
-    missing_packages: list[str]
-    missing_imports: list[str]
 
 
 def interpreted_script(program: Program, env: Environment) -> InterpretedScript | None:
@@ -91,50 +80,48 @@ async def script_problems(script: InterpretedScript, program: Program, project: 
         return await _python_problems(script, program, project)
     if script.interpreter == "node":
         return await _node_problems(script.path, program, project)
-    run = await _run_interpreter([script.interpreter, "-n", str(script.path)], project.env)
+    run = await run_interpreter([script.interpreter, "-n", str(script.path)], project.env)
     return _syntax_problems(run, script.path, project)
 
 
 async def _node_problems(path: Path, program: Program, project: Project) -> list[str]:
-    run = await _run_interpreter(["node", "--check", str(path)], project.env)
+    run = await run_interpreter(["node", "--check", str(path)], project.env)
     problems = _syntax_problems(run, path, project)
     if problems:
         return problems
-    listing = await _run_interpreter(
-        ["node", "-p", "require('module').builtinModules.join(' ')"], project.env
-    )
+    listing = await run_interpreter(["node", "-p", "require('module').builtinModules.join(' ')"], project.env)
     builtin_modules = listing.stdout.split()
     return list(node_import_problems(path, builtin_modules, program.hook_folder, project))
 
 
 async def _python_problems(script: InterpretedScript, program: Program, project: Project) -> list[str]:
-    run = await _probe_python(
-        script,
-        project.env,
-        folders=_import_folders(script.path, program),
-        packages=declared_python_packages(program.hook_folder),
-    )
+    run = await _probe_python(script, project.env, folders=_import_folders(script.path, program))
     if run.exit_code != 0:
         return _syntax_problems(run, script.path, project)
-    report = _read_report(run)
-    if report.missing_packages:
-        return [not_installed_message(report.missing_packages, VENV, program.hook_folder, project)]
-    if report.missing_imports:
-        return [
-            f"{project.display(script.path)} imports {', '.join(report.missing_imports)}, "
-            f"which {script.interpreter} cannot find. "
-            "Fix the name, or list the package in requirements.txt and install it."
-        ]
-    return []
+    missing = _missing_imports(run)
+    if not missing or _awaits_packages(program.hook_folder):
+        return []
+    return [
+        f"{project.display(script.path)} imports {', '.join(missing)}, "
+        f"which {script.interpreter} cannot find. "
+        "Fix the name, or list the package in requirements.txt and install it."
+    ]
+
+
+def _awaits_packages(folder: Path) -> bool:
+    """Tell whether the hook has yet to get its Python packages, which is a finding of its own."""
+    if folder.parent.name != HOOKS_FOLDER:
+        return False
+    return any(need.step.creates == VENV for need in install_needs(folder))
 
 
 async def class_file_problems(path: Path, project: Project) -> list[str]:
     """Check a file of Python classes, which runs in Superagent's own interpreter."""
     script = InterpretedScript(sys.executable, path)
-    run = await _probe_python(script, project.env, folders=[path.parent], packages=[])
+    run = await _probe_python(script, project.env, folders=[path.parent])
     if run.exit_code != 0:
         return _syntax_problems(run, path, project)
-    missing = [name for name in _read_report(run).missing_imports if name not in _PROVIDED_MODULES]
+    missing = [name for name in _missing_imports(run) if name not in _PROVIDED_MODULES]
     if not missing:
         return []
     return [
@@ -157,19 +144,17 @@ def _import_folders(script: Path, program: Program) -> list[Path]:
     return folders
 
 
-async def _probe_python(
-    script: InterpretedScript, env: Environment, *, folders: list[Path], packages: list[str]
-) -> ProcessResult:
-    request = json.dumps([str(script.path), [str(folder) for folder in folders], packages])
-    return await _run_interpreter([script.interpreter, "-c", _PYTHON_PROBE], env, stdin=request)
+async def _probe_python(script: InterpretedScript, env: Environment, *, folders: list[Path]) -> ProcessResult:
+    request = json.dumps([str(script.path), [str(folder) for folder in folders]])
+    return await run_interpreter([script.interpreter, "-c", _PYTHON_PROBE], env, stdin=request)
 
 
-def _read_report(run: ProcessResult) -> _ProbeReport:
-    last_line = run.stdout.splitlines()[-1]
-    return _ProbeReport(*json.loads(last_line))
+def _missing_imports(run: ProcessResult) -> list[str]:
+    names: list[str] = json.loads(run.stdout.splitlines()[-1])
+    return names
 
 
-async def _run_interpreter(command: Sequence[str], env: Environment, stdin: str = "") -> ProcessResult:
+async def run_interpreter(command: Sequence[str], env: Environment, stdin: str = "") -> ProcessResult:
     # Started at the root, an interpreter picks up no file of the project.
     return await run_process(command, Path("/"), RunOptions(PARSE_SECONDS), env=env, stdin=stdin.encode())
 

@@ -1,4 +1,4 @@
-"""Finds the packages that a hook declares or imports, but that are not installed."""
+"""Finds the files and packages that a Node script imports, but that are not there."""
 
 import os
 import re
@@ -7,9 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from superagent.authoring.generated import NODE_MODULES
-from superagent.authoring.packages.declared import node_packages, python_requirements
-from superagent.authoring.packages.steps import install_steps
-from superagent.core.project import HOOKS_FOLDER, Project
+from superagent.authoring.packages.declared import node_packages
+from superagent.core.project import Project
 from superagent.documents import read_text
 
 # An indented import may be guarded or optional, so only those at the margin count.
@@ -23,20 +22,6 @@ _NODE_IMPORT = re.compile(
     """,
     re.MULTILINE | re.VERBOSE,
 )
-# A line with a `;` marker may be for another system, and a path or a URL does not name its package.
-_PLAIN_REQUIREMENT = re.compile(r"(?P<name>[A-Za-z0-9][\w.-]*)\s*(?:[\[<>=!~@][^;]*)?$")
-
-
-def declared_python_packages(folder: Path) -> list[str]:
-    """Return the names of the packages that a hook with a folder of its own requires on every system."""
-    if folder.parent.name != HOOKS_FOLDER:
-        return []
-    names = []
-    for line in python_requirements(folder):
-        requirement = _PLAIN_REQUIREMENT.match(line)
-        if requirement:
-            names.append(requirement["name"])
-    return names
 
 
 def node_import_problems(
@@ -54,7 +39,7 @@ def node_import_problems(
         if ":" in specifier or "#" in specifier:  # Such as node:fs, a URL or a subpath import.
             continue
         package = _package_name(specifier)
-        if package not in known and not _has_node_package(script.parent, package):
+        if package not in known and not has_node_package(script.parent, package):
             install = f"cd {shlex.quote(project.display(hook_folder))} && npm install {shlex.quote(package)}"
             yield f"{shown} imports {package}, which is not installed. Run: {install}"
 
@@ -71,20 +56,7 @@ def _package_name(specifier: str) -> str:
     return parts[0]
 
 
-def _has_node_package(folder: Path, package: str) -> bool:
+def has_node_package(folder: Path, package: str) -> bool:
     real_folder = folder.resolve()
     searched = (real_folder, *real_folder.parents)
     return any(os.path.exists(parent / NODE_MODULES / package) for parent in searched)
-
-
-def missing_node_packages(folder: Path, project: Project) -> Iterator[str]:
-    missing = [name for name in node_packages(folder) if not _has_node_package(folder, name)]
-    if missing:
-        yield not_installed_message(missing, NODE_MODULES, folder, project)
-
-
-def not_installed_message(names: list[str], install_folder: str, hook_folder: Path, project: Project) -> str:
-    """Name the missing packages, with the command that creates `install_folder`."""
-    steps = {step.creates: step for step in install_steps(hook_folder)}
-    command = f"cd {shlex.quote(project.display(hook_folder))} && {steps[install_folder]}"
-    return f"Its dependencies are not installed ({', '.join(names)}). Run: {command}"
