@@ -10,6 +10,7 @@ from pathlib import Path
 from superagent.core.errors import SuperagentError, explain
 from superagent.core.text import JsonObject, compact_json, one_line
 from superagent.documents import MAX_BYTES, DocumentError, read_json_object
+from superagent.system.replacing import PartlyWritten, replace_content
 
 LOCK_WAIT_SECONDS = 30
 
@@ -40,23 +41,17 @@ def private_opener(name: str, flags: int) -> int:
 
 
 def write_atomically(path: Path, data: bytes, *, new_mode: int = 0o666) -> None:
-    """Replace the file in one step, through a symlink, keeping its mode. The umask applies to `new_mode`."""
-    target = Path(os.path.realpath(path))
-    draft = target.with_name(f".{target.name[:50]}.{os.urandom(4).hex()}.tmp")
+    """Give the file this content, through a symlink, and keep its owner, mode, links and attributes.
+
+    The umask applies to `new_mode`, which is for a file that does not exist yet.
+    """
     try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, new_mode)) as file:
-            with suppress(FileNotFoundError):
-                os.fchmod(file.fileno(), target.stat().st_mode & 0o7777)
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        os.replace(draft, target)
+        replace_content(Path(os.path.realpath(path)), data, new_mode)
+    except PartlyWritten as error:
+        problem = f"{path} was only partly written ({error.strerror})."
+        raise SuperagentError(f"{problem} Its old content is in {error.filename}.") from None
     except OSError as error:
         raise SuperagentError(f"{path} could not be written ({error.strerror}) and is as it was.") from None
-    finally:
-        with suppress(OSError):
-            draft.unlink()
 
 
 def write_json(path: Path, value: object, *, new_mode: int = 0o666) -> None:
