@@ -117,7 +117,7 @@ def memory(project: Project, size: int) -> Work:
     return lambda: recall_memory(project)
 
 
-def calling(project: Project, name: str, **args: str) -> Work:
+def calling(project: Project, name: str, **args: object) -> Work:
     app = App(Config(project), PlainConsole(ask=False))
     context = ToolContext(project, app.agent, "", print, is_hidden=lambda path: False)
     tools = {tool.name: tool for tool in builtin_tools()}
@@ -137,6 +137,22 @@ def searching(project: Project, size: int) -> Work:
 def editing(project: Project, size: int) -> Work:
     write(project.root / "code.py", "".join(f"value = {number}\n" for number in range(size)) + "end\n")
     return calling(project, "file_edit", file_path="code.py", old_string="end\n", new_string="end\n\n")
+
+
+def replacing_all(project: Project, size: int) -> Work:
+    write(project.root / "pods.yaml", "- name: web\n  image: app\n  replicas: 1\n" * (size // 3))
+    there = calling(
+        project, "file_edit", file_path="pods.yaml", old_string="1", new_string="2", replace_all=True
+    )
+    back = calling(
+        project, "file_edit", file_path="pods.yaml", old_string="2", new_string="1", replace_all=True
+    )
+    return lambda: (there(), back())
+
+
+def editing_a_long_line(project: Project, size: int) -> Work:
+    write(project.root / "app.min.js", "a=1;" * (size // 4) + "end")
+    return calling(project, "file_edit", file_path="app.min.js", old_string="end", new_string="end;")
 
 
 def validating(project: Project, size: int) -> Work:
@@ -175,6 +191,8 @@ CASES = (
     Case("Recall memory: notes", 50, memory),
     Case("`grep`: files", 100, searching),
     Case("`file_edit`: lines", 5000, editing),
+    Case("`replace_all` there and back: repetitive lines", 3000, replacing_all),
+    Case("`file_edit`: characters in one line", 1_000_000, editing_a_long_line),
     Case("Validate arguments: items", 200, validating),
     Case("Split a shell line: pipelines", 50, shell_line),
     Case("Split a typed line: words", 300, typed_line),

@@ -20,6 +20,7 @@ from superagent.permissions.approval import Approver
 from superagent.permissions.modes import Mode
 from superagent.permissions.policy import PermissionDecision
 from superagent.system.crash_log import report_crash
+from superagent.tools.seen_files import note_changes_by_hooks
 
 # Handlers see more than the model will, so that the final cut cannot split a secret before it is masked.
 MAX_OBSERVED_CHARACTERS = 4 * MAX_RESULT_CHARACTERS
@@ -64,10 +65,17 @@ class Pipeline:
                 self._tools_by_name.setdefault(alias, tool)
 
     async def call(
-        self, name: str, args: JsonObject, call_id: str = "", *, problem: str = "", quiet: bool = False
+        self,
+        name: str,
+        args: JsonObject,
+        call_id: str = "",
+        *,
+        problem: str = "",
+        quiet: bool = False,
+        by_model: bool = False,
     ) -> CallResult:
         """Authorize a call, and execute it if it may run."""
-        result = await self.authorize(name, args, call_id, problem=problem, quiet=quiet)
+        result = await self.authorize(name, args, call_id, problem=problem, quiet=quiet, by_model=by_model)
         if isinstance(result, AuthorizedCall):
             result = await self.execute(result)
         if not quiet:
@@ -75,7 +83,14 @@ class Pipeline:
         return result
 
     async def authorize(
-        self, name: str, args: JsonObject, call_id: str = "", *, problem: str = "", quiet: bool = False
+        self,
+        name: str,
+        args: JsonObject,
+        call_id: str = "",
+        *,
+        problem: str = "",
+        quiet: bool = False,
+        by_model: bool = False,
     ) -> AuthorizedCall | CallResult:
         """Return the call as it may run, or the result that says why it may not.
 
@@ -94,7 +109,7 @@ class Pipeline:
         if tool is None or gates.decision == "deny":
             return CallResult(gates.reason, is_error=True, context=gates.context, halt=gates.halt)
 
-        context = self._tool_context(call_id)
+        context = self._tool_context(tool, args, call_id, by_model=by_model)
         question = _question_for(self.permissions.judge(tool, args), gates)
         if question:
             refusal = await self._approver.approve_call(tool, args, context, question)
@@ -109,6 +124,8 @@ class Pipeline:
         fields = {"args": call.args, "result": text, "isError": result.is_error}
         event = self._event(Event.POST_TOOL, call.tool, call.context.call_id, fields, result.details)
         verdict = await self._hooks.fire(event, selector=self.selector)
+        if call.tool.access is Access.EDIT and not result.is_error:
+            note_changes_by_hooks(call.context, call.args[call.tool.path_argument])
         final_text = verdict.fields["result"]
 
         # No redactor sees the diff, and its lines may hold a secret.
@@ -147,7 +164,7 @@ class Pipeline:
     async def _run_tool(self, call: AuthorizedCall) -> ToolResult:
         name = call.tool.name
         try:
-            with activity(self._console, name), self._accepting_hook_edits(call):
+            with activity(self._console, name):
                 return await call.tool.run(call.args, call.context)
         except SuperagentError as error:
             return ToolResult(str(error), is_error=True)
@@ -157,19 +174,21 @@ class Pipeline:
             report_crash(error, self._hooks.project, self._console)
             return ToolResult(f"{name} failed: {type(error).__name__}: {error}", is_error=True)
 
-    def _accepting_hook_edits(self, call: AuthorizedCall) -> AbstractContextManager[None]:
+    def _accepting_hook_edits(self, tool: Tool, args: JsonObject) -> AbstractContextManager[None]:
         """Outside bypass mode, an edit to a hook's files gets this far only with the user's approval."""
-        if call.tool.access is not Access.EDIT or self.permissions.mode == Mode.BYPASS:
+        if self.permissions.mode == Mode.BYPASS:
             return nullcontext()
-        return self._hooks.accepting_edit(call.args[call.tool.path_argument])
+        return self._hooks.accepting_edit(args[tool.path_argument])
 
-    def _tool_context(self, call_id: str) -> ToolContext:
+    def _tool_context(self, tool: Tool, args: JsonObject, call_id: str, *, by_model: bool) -> ToolContext:
         return ToolContext(
             project=self._hooks.project,
             host=self._host,
             call_id=call_id,
             on_progress=lambda line: self._console.show(Progress(line)),
             is_hidden=self.permissions.hides_file,
+            by_model=by_model,
+            around_edit=partial(self._accepting_hook_edits, tool, args),
         )
 
     def _event(

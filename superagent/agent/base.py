@@ -21,6 +21,7 @@ from superagent.model.providers import NO_MODEL_ADVICE, ModelChoice
 from superagent.runtime import Runtime
 from superagent.system.background import Background
 from superagent.tools.memory import recall_memory
+from superagent.tools.seen_files import as_unread
 
 if TYPE_CHECKING:
     from superagent.model.client import Model
@@ -166,6 +167,9 @@ class BaseAgent(ABC):
         before = self.conversation.context_tokens
         await self.fire(Event.PRE_COMPACT, {"trigger": trigger})
         await compact(self.conversation, self.model(), focus)
+        # A summary does not hold the files' content, so the model must read one again to replace it.
+        for path, digest in list(self.conversation.seen_files.items()):
+            self.note_file(path, as_unread(digest))
         self._memory = None
         self.turn_start = 0
         after = self.conversation.context_tokens + self.fixed_tokens

@@ -106,7 +106,9 @@ class _Turn:
         try:
             # TODO: run a response's read-only calls side by side.
             for call in calls:
-                result = await self._agent.pipeline.call(call.name, call.args, call.id, problem=call.problem)
+                result = await self._agent.pipeline.call(
+                    call.name, call.args, call.id, problem=call.problem, by_model=True
+                )
                 self._add_result(call, result)
                 if result.halt and result.is_error:
                     return result.text

@@ -1,6 +1,7 @@
 """The one record for built-in and hook tools, and what a tool gets when it runs."""
 
 from collections.abc import Awaitable, Callable, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from pathlib import Path
@@ -29,7 +30,8 @@ class ToolResult:
     text: str
     is_error: bool = False
     diff: str = ""  # Shown to the user only.
-    # The same facts in parts, for hook formats that want them: stdout, stderr and exit_code for a process.
+    # The same facts in parts, for hook formats that want them: stdout, stderr and exit_code for a process,
+    # and created for an edit.
     details: JsonObject = field(default_factory=dict)
 
 
@@ -42,6 +44,9 @@ class ToolContext:
     call_id: str
     on_progress: Callable[[str], None]  # Shows one line while the tool runs.
     is_hidden: Callable[[Path], bool]  # Whether a file's content must stay out of searches and diffs.
+    by_model: bool = False  # A model makes the call, not a user or another program.
+    # An edit makes its change inside this, once it has waited for the file's lock.
+    around_edit: Callable[[], AbstractContextManager[None]] = nullcontext
 
 
 @dataclass(frozen=True)

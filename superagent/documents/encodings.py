@@ -1,5 +1,6 @@
 """Turns the bytes of a user's file into text."""
 
+import codecs
 import json
 import re
 
@@ -23,6 +24,8 @@ _NOT_WESTERN = re.compile(
     """,
     re.VERBOSE,
 )
+# On one of the first two lines, as Python, Ruby, Emacs, Vim and XML have it.
+_DECLARATION = re.compile(rb"(?:.*\n)??[ \t]*(?:#|//|/\*|;|--|%|<\?xml).*?coding[:=][ \t]*[\"']?([-\w.]+)")
 _NON_ASCII = re.compile(rb"[\x80-\xff]")
 
 
@@ -36,10 +39,26 @@ def detect_encoding(data: bytes) -> str:
     encoding = _unicode_encoding(data)
     if encoding != "utf-8" or data.startswith(BYTE_ORDER_MARK.encode()) or _is_mostly_utf8(data):
         return encoding
+    declared = declared_encoding(data)
+    if declared and round_trips(data, declared):
+        return declared
     for candidate in [*_legacy_candidates(data), _WESTERN]:
-        if _round_trips(data, candidate):
+        if round_trips(data, candidate):
             return candidate
     return "latin-1"  # It has a character for every byte.
+
+
+def declared_encoding(data: bytes) -> str | None:
+    """Name the codec that the text declares for itself, if it is one that stores ASCII as it is."""
+    declaration = _DECLARATION.match(data[:1000])
+    if not declaration:
+        return None
+    try:
+        name = codecs.lookup(declaration[1].decode()).name
+        keeps_ascii = declaration[0].decode("ascii", "ignore").encode(name) == declaration[0]
+    except (LookupError, UnicodeError):
+        return None
+    return name if keeps_ascii else None
 
 
 def _unicode_encoding(data: bytes) -> str:
@@ -71,7 +90,7 @@ def _legacy_candidates(data: bytes) -> list[str]:
     """Return the encodings that fit better than Windows-1252, the likeliest first."""
     if b"\0" in data:  # A binary file.
         return []
-    sample = _sample(data)
+    sample = non_ascii_sample(data)
     if not _NOT_WESTERN.search(sample):
         return []
     from charset_normalizer import from_bytes
@@ -84,7 +103,7 @@ def _legacy_candidates(data: bytes) -> list[str]:
     return [match.encoding for match in matches if match.chaos < western_chaos]
 
 
-def _sample(data: bytes) -> bytes:
+def non_ascii_sample(data: bytes) -> bytes:
     """Return the first lines that are not ASCII. In source code, the other lines would drown them out."""
     first = _NON_ASCII.search(data)
     start = first.start() if first else 0
@@ -96,7 +115,7 @@ def _sample(data: bytes) -> bytes:
     return b"\n".join(lines[:_SAMPLE_LINES])
 
 
-def _round_trips(data: bytes, encoding: str) -> bool:
+def round_trips(data: bytes, encoding: str) -> bool:
     try:
         return data.decode(encoding).encode(encoding) == data
     except UnicodeError:

@@ -11,6 +11,7 @@ from superagent.core.text import JsonObject, clean
 from superagent.core.tool import ToolContext, ToolError, ToolResult, object_schema
 from superagent.core.tool_table import builtin_tool
 from superagent.documents import DocumentError, read_text
+from superagent.system.edit_lock import edit_lock
 from superagent.system.storage import write_atomically
 
 MEMORY_FOLDER = ".agent/memory"
@@ -67,9 +68,9 @@ async def _memory_write(args: JsonObject, context: ToolContext) -> ToolResult:
     path = _note_path(context.project, args["name"])
     content = args["content"].strip()
     if not content:
-        _delete_note(path)
+        await _delete_note(path)
         return ToolResult(f"Deleted {context.project.display(path)}.")
-    _save_note(path, content)
+    await _save_note(path, content)
     return ToolResult(f"Saved {context.project.display(path)}.")
 
 
@@ -84,7 +85,7 @@ def _note_path(project: Project, name: str) -> Path:
     return path
 
 
-def _save_note(path: Path, content: str) -> None:
+async def _save_note(path: Path, content: str) -> None:
     if len(content) > MAX_NOTE_CHARACTERS:
         raise ToolError(f"The note is over the limit of {MAX_NOTE_CHARACTERS:,} characters. Shorten it.")
     if not path.exists():
@@ -92,14 +93,17 @@ def _save_note(path: Path, content: str) -> None:
         if len(existing) >= MAX_NOTES:
             raise ToolError(f"Memory is at its limit of {MAX_NOTES:,} notes. Delete or replace one.")
     try:
-        write_atomically(path, f"{clean(content)}\n".encode())
+        async with edit_lock(path):
+            write_atomically(path, f"{clean(content)}\n".encode())
     except SuperagentError as error:
         raise ToolError(str(error)) from None
 
 
-def _delete_note(path: Path) -> None:
+async def _delete_note(path: Path) -> None:
     try:
-        path.unlink()
+        path.lstat()  # The lock would make the folder of a note that is missing.
+        async with edit_lock(path):
+            path.unlink()
     except OSError as error:
         raise ToolError(f"The note {path.stem} could not be deleted ({error.strerror}).") from None
 

@@ -1,13 +1,18 @@
 """read_file."""
 
 import asyncio
+import io
 import os
+from itertools import islice
 
 from superagent.core.errors import did_you_mean
 from superagent.core.text import JsonObject, count
 from superagent.core.tool import MAX_RESULT_CHARACTERS, ToolContext, ToolError, ToolResult, object_schema
 from superagent.core.tool_table import builtin_tool
-from superagent.tools.text_files import PATH_PARAMETER, load_text_file, resolve_path, split_lines
+from superagent.tools.line_ends import count_lines, with_lf
+from superagent.tools.look_alikes import refuse_look_alike
+from superagent.tools.seen_files import note_shown
+from superagent.tools.text_files import PATH_PARAMETER, load_text_file, real_path
 
 DEFAULT_LINES = 2000
 _INLINE_BYTES = 2**18  # A smaller file is read sooner than a thread could take it over.
@@ -16,42 +21,45 @@ _FOOTER_CHARACTERS = 200
 
 async def _read_file(args: JsonObject, context: ToolContext) -> ToolResult:
     name = args["file_path"]
-    path = resolve_path(context.project, name)
+    path = real_path(context.project, name)
     if os.path.isfile(path) and os.path.getsize(path) > _INLINE_BYTES:
         file = await asyncio.to_thread(load_text_file, path, name)
     else:
         file = load_text_file(path, name)
     if file is None:
+        refuse_look_alike(context.project, path, name)
         neighbours = os.listdir(path.parent) if os.access(path.parent, os.R_OK) else []
         hint = did_you_mean(path.name, neighbours) or " Use glob to find it."
         raise ToolError(f"{name} does not exist.{hint}")
 
-    context.host.note_file(str(path), file.digest)
     first = int(args.get("offset") or 1)
     limit = int(args.get("limit") or DEFAULT_LINES)
-    return ToolResult(_page(split_lines(file.text), first, limit))
+    page = _page(file.text, first, limit)
+    note_shown(context, path, file.digest)
+    return ToolResult(page)
 
 
-def _page(lines: list[str], first: int, limit: int) -> str:
+def _page(text: str, first: int, limit: int) -> str:
     """Number as many of the requested lines as fit in a result, and say where the rest start."""
-    if not lines:
+    if not text:
         return "(empty file)"
-    if first > len(lines):
-        raise ToolError(f"The file has only {count(len(lines), 'line')}. Use a smaller offset.")
+    total = count_lines(text)
+    if first > total:
+        raise ToolError(f"The file has only {count(total, 'line')}. Use a smaller offset.")
 
-    requested = lines[first - 1 : first - 1 + limit]
+    requested = islice(io.StringIO(with_lf(text)), first - 1, min(first - 1 + limit, total))
     shown: list[str] = []
     room = MAX_RESULT_CHARACTERS - _FOOTER_CHARACTERS
     for number, line in enumerate(requested, first):
-        numbered = f"{number}\t{line}"
+        numbered = f"{number}\t{line}".removesuffix("\n")
         room -= len(numbered) + 1
         if room < 0 and shown:
             break
         shown.append(numbered)
 
     next_offset = first + len(shown)
-    if next_offset <= len(lines):
-        shown.append(f"[The file has {count(len(lines), 'line')}. Use offset {next_offset} to read on.]")
+    if next_offset <= total:
+        shown.append(f"[The file has {count(total, 'line')}. Use offset {next_offset} to read on.]")
     return "\n".join(shown)
 
 

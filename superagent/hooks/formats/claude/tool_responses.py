@@ -30,7 +30,7 @@ def tool_response(context: EventContext, tool_input: JsonObject) -> JsonObject:
         case "read_file":
             return _read_response(result, tool_input)
         case "file_write":
-            return _write_response(result, tool_input)
+            return _write_response(context.details, tool_input)
         case "file_edit":
             return _edit_response(tool_input)
         case "glob":
@@ -70,9 +70,9 @@ def _read_response(result: str, tool_input: JsonObject) -> JsonObject:
     return {"type": "text", "file": file}
 
 
-def _write_response(result: str, tool_input: JsonObject) -> JsonObject:
+def _write_response(details: JsonObject, tool_input: JsonObject) -> JsonObject:
     return {
-        "type": "create" if result.startswith("Created") else "update",
+        "type": "create" if details.get("created") else "update",
         "filePath": tool_input["file_path"],
         "content": tool_input["content"],
         "userModified": False,
