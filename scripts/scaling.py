@@ -117,13 +117,14 @@ def memory(project: Project, size: int) -> Work:
     return lambda: recall_memory(project)
 
 
-def calling(project: Project, name: str, **args: object) -> Work:
+def calling(project: Project, name: str, *calls: dict[str, object]) -> Work:
     app = App(Config(project), PlainConsole(ask=False))
     context = ToolContext(project, app.agent, "", print, is_hidden=lambda path: False)
     tools = {tool.name: tool for tool in builtin_tools()}
 
     async def call() -> None:
-        await tools[name].run(args, context)
+        for args in calls:
+            await tools[name].run(args, context)
 
     return lambda: asyncio.run(call())
 
@@ -131,28 +132,31 @@ def calling(project: Project, name: str, **args: object) -> Work:
 def searching(project: Project, size: int) -> Work:
     for number in range(size):
         write(project.root / f"{number // 20}/{number}.py", "value = 1\n" * 100)
-    return calling(project, "grep", pattern="abs.nt")
+    return calling(project, "grep", {"pattern": "abs.nt"})
+
+
+def edit(name: str, old: str, new: str, *, replace_all: bool = False) -> dict[str, object]:
+    return {"file_path": name, "old_string": old, "new_string": new, "replace_all": replace_all}
 
 
 def editing(project: Project, size: int) -> Work:
     write(project.root / "code.py", "".join(f"value = {number}\n" for number in range(size)) + "end\n")
-    return calling(project, "file_edit", file_path="code.py", old_string="end\n", new_string="end\n\n")
+    return calling(project, "file_edit", edit("code.py", "end\n", "end\n\n"))
 
 
 def replacing_all(project: Project, size: int) -> Work:
     write(project.root / "pods.yaml", "- name: web\n  image: app\n  replicas: 1\n" * (size // 3))
-    there = calling(
-        project, "file_edit", file_path="pods.yaml", old_string="1", new_string="2", replace_all=True
+    return calling(
+        project,
+        "file_edit",
+        edit("pods.yaml", "1", "2", replace_all=True),
+        edit("pods.yaml", "2", "1", replace_all=True),
     )
-    back = calling(
-        project, "file_edit", file_path="pods.yaml", old_string="2", new_string="1", replace_all=True
-    )
-    return lambda: (there(), back())
 
 
 def editing_a_long_line(project: Project, size: int) -> Work:
     write(project.root / "app.min.js", "a=1;" * (size // 4) + "end")
-    return calling(project, "file_edit", file_path="app.min.js", old_string="end", new_string="end;")
+    return calling(project, "file_edit", edit("app.min.js", "end", "end;"))
 
 
 def validating(project: Project, size: int) -> Work:

@@ -30,6 +30,8 @@ def replace_string(file: TextFile | None, args: JsonObject) -> str:
         raise ToolError(f"{name} does not exist. Use file_write to create it.")
     if not old:
         raise ToolError("old_string is empty. Give the text to replace, or use file_write.")
+    if not file.text:
+        raise ToolError(f"{name} is empty, so old_string is not in it. Use file_write to fill it.")
     if old == new:
         raise ToolError("old_string and new_string are the same, so there is nothing to change.")
 

@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.files import write
 from tests.support.model_server import call
-from tests.support.session import active_hook, enter, handler
+from tests.support.session import active_hook, enter, handler, switch_on
 
 READ = call("read_file", file_path="f")
 WRITE = call("file_write", file_path="f", content="new\n")
@@ -114,3 +114,12 @@ async def test_a_change_after_the_hook_is_still_noticed(path, formatter, start, 
     model_server.script(READ, edit("one", "1"), user_saves)
     await enter(await start(model_server, permission_mode="acceptEdits"), "go")
     assert "has changed since" in model_server.tool_results[-1]
+
+
+async def test_a_sub_agent_needs_a_reading_of_its_own(project, path, start, model_server):
+    write(project.root / ".agent/agents/helper.md", "You help.")
+    switch_on(project, ".agent/agents")
+    model_server.script(READ, call("subagent", name="helper", prompt="Write it."), WRITE, "Done.")
+    await enter(await start(model_server, permission_mode="acceptEdits"), "go")
+    assert UNREAD in model_server.requests[3]["messages"][-1]["content"]
+    assert path.read_text() == "one\ntwo\n"

@@ -1,6 +1,7 @@
 """No edit loses another's, or changes bytes that it does not name."""
 
 import asyncio
+import fcntl
 import os
 import tracemalloc
 
@@ -188,3 +189,24 @@ def test_git_applies_the_diff_of_a_long_change(project, before, after):
     if diff := diffs.unified_diff("a", before, after):
         git(project.root, "apply", str(write(project.root / "patch", diff)))
     assert path.read_text() == after
+
+
+async def test_an_edit_of_an_empty_file_names_the_cause(project, call):
+    write(project.root / "a", "")
+    with pytest.raises(ToolError, match="a is empty"):
+        await call("file_edit", file_path="a", old_string="old", new_string="new")
+
+
+async def test_a_file_that_is_replaced_as_it_is_locked_is_locked_again(project, monkeypatch):
+    path = write(project.root / "a", "old")
+    flock = fcntl.flock
+
+    def replace_then_lock(descriptor, operation):
+        monkeypatch.setattr(fcntl, "flock", flock)
+        storage.write_atomically(path, b"new")
+        flock(descriptor, operation)
+
+    monkeypatch.setattr(fcntl, "flock", replace_then_lock)
+    async with edit_lock(path):
+        with path.open() as other, pytest.raises(BlockingIOError):
+            flock(other, fcntl.LOCK_EX | fcntl.LOCK_NB)
