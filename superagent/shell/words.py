@@ -1,6 +1,7 @@
 """Splits a line into words, where no shell will run it."""
 
 import re
+import unicodedata
 
 from superagent.shell.parse import simple_commands
 
@@ -9,12 +10,12 @@ _WORD_PART = re.compile(
       (?P<blanks> \s+ )
     | ' (?P<single> [^']* ) '
     | " (?P<double> (?:[^"\\]|\\.)* ) "
-    | \\ (?P<escaped> . )
-    | (?P<text> [^\s'"\\]+ | . )  # The dot takes an unmatched quote.
+    | \\ (?P<escaped> [\s'"\\] )
+    | (?P<text> [^\s'"\\]+ | . )  # The dot takes an unmatched quote, or any other backslash.
     """,
     re.VERBOSE | re.DOTALL,
 )
-_ESCAPE_IN_DOUBLE_QUOTES = re.compile(r'\\(["\\$`])')
+_ESCAPE_IN_DOUBLE_QUOTES = re.compile(r'\\(["\\])')
 _APOSTROPHE = re.compile(r"(?<=[^\W_])'(?=[^\W_])")  # It has a letter or a digit on both sides.
 _PLAIN_LINE = re.compile(
     r"""
@@ -41,7 +42,8 @@ def plain_words(line: str) -> list[str] | None:
 def split_words(line: str) -> list[str]:
     """Split text that a user typed. Quotes group words as in a shell, but operators are ordinary text.
 
-    Nothing is expanded, and an unmatched quote is an ordinary character.
+    Nothing is expanded. A quote is an ordinary character if it is unmatched, or follows a letter or a digit
+    in a word that is no option. A backslash escapes only a quote, a blank or a backslash.
     """
     words: list[list[str]] = []
     in_word = False
@@ -54,14 +56,24 @@ def split_words(line: str) -> list[str]:
         if not in_word:
             words.append([])
             in_word = True
-        if _is_between_apostrophes(part):
-            words[-1].append("'")
+        if _is_literal_quote(part, word_so_far=words[-1]):
+            words[-1].append(part[0][0])
             position = part.start() + 1
         elif part["double"]:
             words[-1].append(_ESCAPE_IN_DOUBLE_QUOTES.sub(r"\1", part["double"]))
         else:
             words[-1].append(part["single"] or part["escaped"] or part["text"] or "")
     return ["".join(parts) for parts in words]
+
+
+def _is_literal_quote(part: re.Match[str], word_so_far: list[str]) -> bool:
+    """Tell whether this part only looks like quoted text."""
+    if not word_so_far or part[0][0] not in "'\"":
+        return False
+    if word_so_far[0].startswith("-"):
+        return _is_between_apostrophes(part)
+    before = part.string[part.start() - 1]
+    return unicodedata.category(before)[0] in "LMN"  # A letter, an accent on one, or a digit.
 
 
 def _is_between_apostrophes(part: re.Match[str]) -> bool:

@@ -29,7 +29,7 @@ from superagent.export.agents.codex_patches import patch_calls
 from superagent.hooks.definitions import Hook
 from superagent.hooks.event_table import Event
 from superagent.hooks.programs import DEPTH_VARIABLE, inherited_names
-from superagent.shell.words import split_words
+from superagent.shell.parse import simple_commands
 
 # `apply_patch ...` or `cd FOLDER && apply_patch ...`
 _PATCH_IN_SHELL = re.compile(r"\s*(?:cd (?P<folder>[^\n&]+)&&\s*)?apply_?patch\b")
@@ -105,7 +105,8 @@ def _shell_calls(payload: JsonObject, env: Environment) -> list[NativeCall]:
     if patch is None:
         return [NativeCall("bash", tool_input, restore=lambda args: {"command": args.get("command")})]
     # Codex applies such a line itself, as it does a call of apply_patch.
-    folder = os.path.join(payload["cwd"], *split_words(patch["folder"] or ""))
+    cd_command = simple_commands(f"cd {patch['folder'] or ''}").commands[0]
+    folder = os.path.join(payload["cwd"], *cd_command.words[1:])
     file_calls = [with_absolute_paths(call, folder, env) for call in patch_calls(line)]
     return [NativeCall("bash", tool_input), *file_calls]
 
