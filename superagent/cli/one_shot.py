@@ -65,13 +65,17 @@ def _result_json(outcome: Outcome, app: App | None) -> JsonObject:
     return result
 
 
-async def run_action(config: Config, action: Callable[[CommandContext], Awaitable[Result]]) -> None:
-    """Run a parsed subcommand. It is no session, and fires no session or command event."""
+async def run_action(config: Config, action: Callable[[CommandContext], Awaitable[Result]]) -> int:
+    """Run a parsed subcommand, and return the exit code. It is no session, and fires none of its events."""
     app = App(config, PlainConsole())
     try:
         app.refresh()
         result = await action(app.command_context())
         if isinstance(result, Output | Table):
             app.console.show(result)
+    except SuperagentError as error:
+        app.console.show(Note(str(error), "error"))  # This console knows what it has shown as progress.
+        return error.exit_code
     finally:
         await app.close()
+    return 0

@@ -101,7 +101,8 @@ def _run_parsed(options: Options, /, parsed: Any, **flags: Any) -> None:
     from superagent.cli.running import run_async
 
     hide_streams()
-    run_async(run_action(options.config(), parsed))
+    exit_code = run_async(run_action(options.config(), parsed))
+    click.get_current_context().exit(exit_code)
 
 
 def _run_fire(options: Options, agent_name: str) -> None:

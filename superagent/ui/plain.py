@@ -24,6 +24,7 @@ from superagent.core.console import (
 from superagent.core.text import JsonObject, clean_json
 from superagent.ui.layout import table_lines
 from superagent.ui.sanitize import strip_controls
+from superagent.ui.shown_progress import ShownProgress
 from superagent.ui.stream import Stream, is_dumb_terminal, is_terminal
 from superagent.ui.wording import NOTE_TINTS, call_arguments, output_text, single_line
 
@@ -55,6 +56,7 @@ class PlainConsole:
         self._pieces: list[str] = []
         self._narration = ""  # An answer that has ended. It was the final one unless more follows.
         self._outputs: list[str] = []
+        self._shown = ShownProgress()
 
     @property
     def interactive(self) -> bool:
@@ -65,6 +67,8 @@ class PlainConsole:
             return
         if self._format == "stream-json":
             self._print_json({"type": _JSON_TYPES[type(notice)]} | notice._asdict())
+        else:
+            notice = self._shown.without_repeats(notice)
         is_error = isinstance(notice, Note) and notice.level == "error"
         if isinstance(notice, Output | Table):
             self._show_output(notice)

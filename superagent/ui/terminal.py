@@ -28,6 +28,7 @@ from superagent.ui.keyboard import Keyboard
 from superagent.ui.layout import cells, crop, table_lines, wrap
 from superagent.ui.sanitize import strip_controls
 from superagent.ui.screen import BUSY_MODES, USUAL_MODES, Screen
+from superagent.ui.shown_progress import ShownProgress
 from superagent.ui.stream import Stream
 from superagent.ui.tool_lines import call_line, result_lines
 from superagent.ui.wording import NOTE_TINTS, PROMPT, output_text, single_line
@@ -52,6 +53,7 @@ class TerminalConsole:
         self._calls: dict[str, ToolStarted] = {}
         self._last_call_id = ""
         self._last_detail = ""  # What the last question showed, so that a diff is not shown twice.
+        self._shown = ShownProgress()
         self._progress: deque[str] = deque(maxlen=PROGRESS_LINES)
         self._preview: list[str] = []
         self._answering = False
@@ -96,10 +98,11 @@ class TerminalConsole:
             case Progress(text) if self._calls:
                 self._progress.append(strip_controls(text).expandtabs(4))
             case _:
-                self._print(self._lines(notice))
+                self._print(self._lines(self._shown.without_repeats(notice)))
 
     def echo(self, line: str) -> None:
         """Print what the user entered, so that it stays in the scrollback."""
+        self._shown = ShownProgress()
         lines = wrap(strip_controls(line), self.stream.size.columns - 2, split_words=False)
         text = "\n  ".join(self.stream.paint(part, "bold") for part in lines)
         self._print([*self.screen.gap, f"{self.stream.paint(PROMPT, 'cyan')} {text}"])
