@@ -8,8 +8,6 @@ here=$(cd "$(dirname "$0")" && pwd) || exit 1
 . "$here/formatters.sh"
 cd -P "${SUPERAGENT_CWD:-.}" || exit 1
 project=$PWD
-# The project's own copy has the version that its team agreed on.
-PATH=$project/.venv/bin:$project/venv/bin:$project/node_modules/.bin:$PATH
 
 usage='Usage: /format [--check] [FILE or FOLDER…]'
 check=false
@@ -28,11 +26,12 @@ absolute() {
 # Format one file. Sets $formatter, and $outcome to changed, clean, skipped or failed.
 # shellcheck disable=SC2094 # The formatter gets the name only to find its settings.
 format_file() {
-    formatter=$(formatter_for "$1")
+    executable=$(formatter_for "$1")
+    formatter=${executable##*/}
     outcome=failed
     if [ -z "$formatter" ]; then
         outcome=skipped
-    elif ! run_formatter "$formatter" "$1" 2>"$scratch/errors" <"$1" >"$scratch/formatted"; then
+    elif ! run_formatter "$executable" "$1" 2>"$scratch/errors" <"$1" >"$scratch/formatted"; then
         return
     elif [ ! -s "$scratch/formatted" ] || cmp -s "$scratch/formatted" "$1"; then
         outcome=clean # Some formatters print nothing for a file that they are told to ignore.

@@ -1,8 +1,9 @@
-# shellcheck shell=sh
+# shellcheck shell=sh disable=SC2154 # format.sh sets $project.
 # Which formatter takes which file. To add one, give it a line in each `case`.
 
-# Print the name of the first installed formatter for this file, if any.
+# Print the path of the formatter for this file, if one is installed.
 formatter_for() {
+    folder=$(cd -P "${1%/*}/" && pwd -P)
     case $1 in
     *.py | *.pyi) set -- ruff black ;;
     *.js | *.mjs | *.cjs | *.jsx | *.ts | *.mts | *.cts | *.tsx | *.vue | *.json | *.jsonc | \
@@ -12,25 +13,54 @@ formatter_for() {
     *.sh | *.bash) set -- shfmt ;;
     *) return ;;
     esac
+    # The nearest copy has the version that the file's team agreed on. None outside the project counts.
+    case $folder/ in "$project"/*) ;; *) folder=$project ;; esac
+    while :; do
+        installed_in "$folder" "$@" && return
+        [ "${#folder}" -gt "${#project}" ] || break
+        folder=${folder%/*}
+    done
     for program; do
-        if command -v "$program" >/dev/null; then
-            echo "$program"
-            return
-        fi
+        command -v "$program" && return
     done
 }
 
-# Format stdin to stdout as the file $2. This way rustfmt leaves the file's modules alone,
-# and a formatter that fails has damaged nothing.
+# Print the path of the first of these programs that the folder $1 has among its dependencies.
+installed_in() {
+    place=$1
+    shift
+    for program; do
+        for bin in .venv/bin venv/bin node_modules/.bin; do
+            if [ -f "$place/$bin/$program" ] && [ -x "$place/$bin/$program" ]; then
+                printf '%s\n' "$place/$bin/$program"
+                return
+            fi
+        done
+    done
+    return 1
+}
+
+# Format stdin to stdout as the file $2, with the program $1. This way rustfmt leaves the file's
+# modules alone, and a formatter that fails has damaged nothing.
 run_formatter() {
-    case $1 in
-    ruff) ruff format --no-cache --force-exclude --stdin-filename "$2" ;;
-    black) black --quiet --stdin-filename "$2" - ;;
-    prettier) prettier --stdin-filepath "$2" ;;
-    gofmt) gofmt ;;
-    rustfmt) (cd "${2%/*}/" && rustfmt --edition "$(rust_edition "$2")") ;;
-    shfmt) shfmt -filename "$2" ;;
+    case ${1##*/} in
+    ruff) "$1" format --no-cache --force-exclude --stdin-filename "$2" ;;
+    black) "$1" --quiet --stdin-filename "$2" - ;;
+    prettier) (cd "$(prettier_folder "$1")" && "$1" --stdin-filepath "$2") ;;
+    gofmt) "$1" ;;
+    rustfmt) (cd "${2%/*}/" && "$1" --edition "$(rust_edition "$2")") ;;
+    shfmt) "$1" -filename "$2" ;;
     esac
+}
+
+# prettier looks for .prettierignore in the folder where it runs.
+prettier_folder() {
+    package=${1%/node_modules/.bin/prettier}
+    case $package in
+    "$project"/*) [ -f "$package/.prettierignore" ] || package=$project ;;
+    *) package=$project ;;
+    esac
+    printf '%s\n' "$package"
 }
 
 # rustfmt does not read Cargo.toml, and assumes the 2015 edition.
