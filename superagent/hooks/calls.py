@@ -8,7 +8,10 @@ from superagent.core.host import Host
 from superagent.core.text import JsonObject, join_lines
 from superagent.core.tool import Access, Tool, ToolContext, ToolResult
 from superagent.hooks.definitions import Action, Request
+from superagent.hooks.engine.engine import Engine
 from superagent.hooks.engine.journal import NOT_KEPT, hide_output
+from superagent.hooks.event_table import Event
+from superagent.hooks.events import EventContext
 from superagent.hooks.hub import HookHub
 from superagent.hooks.naming import NamedCommand, NamedTool
 from superagent.shell.words import split_words
@@ -21,7 +24,7 @@ def hook_tool(hub: HookHub, named: NamedTool) -> Tool:
 
     async def run(args: JsonObject, context: ToolContext) -> ToolResult:
         # What a redactor is about to hide must not reach the screen or the journal first.
-        private = any(handler.is_redactor for handler in hub.selector.handlers)
+        private = bool(hub.selector.redactors)
         request = Request(kind="tool", name=offer.name, input=args, host=context.host)
         if not private:
             request = request._replace(on_stderr=context.on_progress)
@@ -49,18 +52,26 @@ def hook_tool(hub: HookHub, named: NamedTool) -> Tool:
 
 async def run_command(hub: HookHub, named: NamedCommand, text: str, host: Host) -> str:
     """Run a hook's slash command, and return its output. Raises SuperagentError when it fails."""
-    request = Request(
-        kind="command",
-        name=named.offer.name,
-        input=split_words(text),
-        host=host,
-        text=text,
-        on_stderr=lambda line: hub.console.show(Progress(line)),
-    )
-    result = await _run(hub, named.hook, named.offer.action, request, private=False)
+    # Output that goes to the model is redacted first, so until then it stays off the screen.
+    private = named.offer.prompt and bool(hub.selector.redactors)
+    request = Request(kind="command", name=named.offer.name, input=split_words(text), host=host, text=text)
+    if not private:
+        request = request._replace(on_stderr=lambda line: hub.console.show(Progress(line)))
+    result = await _run(hub, named.hook, named.offer.action, request, private=private)
+    if private:
+        result = await _redacted(hub, result, host)
     if result.exit_code != 0:
         raise SuperagentError(_failure_message(f"/{named.name}", result))
     return result.stdout.removesuffix("\n")
+
+
+async def _redacted(hub: HookHub, result: ProcessResult, host: Host) -> ProcessResult:
+    engine = Engine(hub.runners, hub.journal, hub.console, hub.changed)
+    redaction = engine.redaction(hub.selector, EventContext(Event.USER_PROMPT, {}, hub.project, host))
+    stdout = await redaction.of_text(result.stdout)
+    if result.exit_code == 0:
+        return replace(result, stdout=stdout, stderr="")
+    return replace(result, stdout=stdout, stderr=await redaction.of_text(result.stderr))
 
 
 async def _run(hub: HookHub, hook: str, action: Action, request: Request, *, private: bool) -> ProcessResult:

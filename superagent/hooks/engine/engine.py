@@ -6,10 +6,11 @@ from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
-from superagent.core.console import Console, activity
+from superagent.core.console import Console, Note, activity
 from superagent.core.text import JsonObject
 from superagent.hooks.definitions import Handler
 from superagent.hooks.engine.journal import NOT_KEPT, Journal, hide_output
+from superagent.hooks.engine.redaction import Redaction
 from superagent.hooks.engine.selection import Selector
 from superagent.hooks.engine.verdicts import WITHHELD, HandlerResult, merge, notes
 from superagent.hooks.event_table import REWRITABLE, Event
@@ -20,18 +21,30 @@ from superagent.system.crash_log import report_crash
 from superagent.system.processes import INTERRUPTED, ProcessResult
 
 ArgsValidator = Callable[[JsonObject], str]  # Why rewritten arguments may not run; empty when they may.
+ChangeCheck = Callable[[set[str]], set[str]]  # Which of these hooks changed, and may not run any more.
+
+# Each running process takes four file descriptors, and macOS allows 256 by default.
+MAX_RUNNING_ASYNC = 32
+MAX_WAITING_ASYNC = 1_000
 
 _INTERRUPTED = Reply(failure=f"it {INTERRUPTED}", interrupted=True)
 _UNTRUSTED = Reply(failure="its files changed, and the change is not accepted yet")
+_NO_ROOM = Reply(failure=f"it was dropped, as {MAX_WAITING_ASYNC:,} async handlers are waiting already")
 
 
 class Engine:
-    def __init__(self, runners: Runners, journal: Journal, console: Console) -> None:
+    def __init__(
+        self, runners: Runners, journal: Journal, console: Console, changed: ChangeCheck | None = None
+    ) -> None:
         self.runners = runners
         self.journal = journal
         self.console = console
         self.defer: Callable[[Handler, EventContext], None] | None = None  # If set, it takes async handlers.
         self._background = Background(console, "async handler")
+        self._changed = changed
+        self._async_slots = asyncio.Semaphore(MAX_RUNNING_ASYNC)
+        self._unfinished_async = 0
+        self._told_of_limit = False
 
     async def fire(
         self,
@@ -52,6 +65,43 @@ class Engine:
 
     async def ask(self, handler: Handler, context: EventContext) -> HandlerResult:
         """Run one handler. Its result is neither shown nor journalled."""
+        if handler.is_async:
+            return await self._ask_in_turn(handler, context)
+        return await self._ask_now(handler, context)
+
+    def redaction(
+        self, selector: Selector, context: EventContext, untrusted: Collection[str] = ()
+    ) -> Redaction:
+        """Return what redacts the texts that hooks give on this occasion."""
+
+        async def ask(redactor: Handler, as_result: EventContext) -> HandlerResult:
+            if redactor.hook in untrusted or self._has_changed(redactor):
+                return _failed(redactor, as_result, _UNTRUSTED)
+            return await self._ask_now(redactor, as_result)
+
+        return Redaction(selector, context, ask=ask, record=self.record)
+
+    def _has_changed(self, handler: Handler) -> bool:
+        return self._changed is not None and bool(self._changed({handler.hook}))
+
+    async def _ask_in_turn(self, handler: Handler, context: EventContext) -> HandlerResult:
+        """Run an async handler once fewer than the limit are running."""
+        if self._unfinished_async >= MAX_RUNNING_ASYNC + MAX_WAITING_ASYNC:
+            return _failed(handler, context, _NO_ROOM)
+        if self._unfinished_async == MAX_RUNNING_ASYNC and not self._told_of_limit:
+            self._told_of_limit = True
+            self.console.show(Note(f"{MAX_RUNNING_ASYNC} async handlers are running. More wait their turn."))
+        has_to_wait = self._async_slots.locked()
+        self._unfinished_async += 1
+        try:
+            async with self._async_slots:
+                if has_to_wait and self._has_changed(handler):
+                    return _failed(handler, context, _UNTRUSTED)
+                return await self._ask_now(handler, context)
+        finally:
+            self._unfinished_async -= 1
+
+    async def _ask_now(self, handler: Handler, context: EventContext) -> HandlerResult:
         try:
             request = handler.dialect.request(handler, context)
             run = await self.runners.run(handler.action, request)
@@ -63,7 +113,12 @@ class Engine:
 
     def start_in_background(self, handler: Handler, context: EventContext) -> None:
         async def run() -> None:
-            self.record(await self.ask(handler, context))
+            try:
+                result = await self.ask(handler, context)
+            except asyncio.CancelledError:
+                self.record(_failed(handler, context, _INTERRUPTED))
+                raise
+            self.record(result)
 
         if self.defer:
             self.defer(handler, context)
@@ -109,6 +164,7 @@ class _Firing:
         self._context = context  # Each rewrite replaces it.
         self._rewritable = REWRITABLE.get(context.event, "")
         self._candidates = selector.candidates(context)
+        self._redaction = engine.redaction(selector, context, untrusted)
         self._results: list[HandlerResult] = []
         self._rewriters_done = False
 
@@ -191,6 +247,7 @@ class _Firing:
             try:
                 with activity(self._engine.console, f"hook {handler.hook}"):
                     result = await self._engine.ask(handler, self._context)
+                    result = await self._redaction.of_result(result)
             except asyncio.CancelledError:
                 self._results.append(_failed(handler, self._context, _INTERRUPTED))
                 raise

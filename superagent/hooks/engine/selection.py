@@ -23,6 +23,11 @@ class Selector:
         # The sort is stable, so one hook's handlers stay in the order listed.
         self.handlers = sorted(handlers, key=lambda handler: (handler.priority, handler.hook))
         self._switched_off = set(switched_off)
+        self.redactors = [
+            handler
+            for handler in dict.fromkeys(self.handlers)
+            if handler.is_redactor and handler not in self._switched_off
+        ]
         self._journal = journal
         self._shortlists: dict[tuple[Event, tuple[str, ...]], _Shortlist] = {}
 
