@@ -9,8 +9,10 @@ from superagent.core.errors import ConfigError
 from superagent.core.project import Project
 from superagent.core.text import compact_json
 from superagent.hooks.definitions import Action, Program, Request
+from superagent.hooks.node_scope import scope_variables
+from superagent.hooks.utf8 import as_utf8, with_utf8_locale
 from superagent.shell.parameters import append_parameters
-from superagent.shell.variables import expand_words
+from superagent.shell.variables import BRACED_REFERENCE, expand_words, replace_variables, variable_names
 from superagent.shell.words import plain_words
 
 DEPTH_VARIABLE = "SUPERAGENT_DEPTH"
@@ -18,7 +20,6 @@ MAX_LEVELS = 2
 THIRD_LEVEL = "a third level is refused"
 MIN_SECRET_LENGTH = 4
 
-_ENV_REFERENCE = re.compile(r"\$\{(\w+)\}")  # In a manifest's `env`, only this form expands.
 _KNOWN_INTERPRETER = re.compile(r"node|python[\d.]*")
 _NEVER_SECRET = {"HOME", "PATH", "PWD", "USER"}
 
@@ -27,6 +28,8 @@ def direct_words(program: Program, env: Mapping[str, str]) -> list[str] | None:
     """Return the words of a command that needs no shell, or needs one only for variables that are set."""
     if not isinstance(program.command, str):
         return list(program.command)
+    if as_utf8(program.command) != program.command:
+        return None  # `shell_words` encodes it.
     words = plain_words(program.command)
     if words is not None:
         return words
@@ -47,15 +50,14 @@ def shell_words(program: Program, words: Sequence[str]) -> list[str]:
     line = program.line
     if words:
         line = append_parameters(line)
-    return [program.shell, "-c", line, "hook", *words]
+    return [program.shell, "-c", as_utf8(line), "hook", *words]
 
 
 def words_of(request: Request) -> list[str]:
     """Return the arguments for a request's process. Only a slash command has any."""
     if request.kind != "command":
         return []
-    words: list[str] = request.input
-    return words
+    return [as_utf8(word) for word in request.input]
 
 
 def stdin_of(request: Request) -> bytes:
@@ -75,7 +77,8 @@ def environment(program: Program, request: Request, project: Project) -> dict[st
     """Return all the variables of the process that serves a request."""
     event = request.name if request.kind == "event" else ""
     env = base_environment(program, request.host.session_id, project, event)
-    env.update(request.env)
+    for name, value in request.env.items():
+        env[name] = as_utf8(value)
     return env
 
 
@@ -93,15 +96,18 @@ def base_environment(program: Program, session_id: str, project: Project, event:
     # The hook's own variables do not see one another.
     own = {}
     for name, value in program.env.items():
-        own[name] = _ENV_REFERENCE.sub(lambda reference: env.get(reference[1], ""), value)
-    return env | own
+        own[name] = replace_variables(value, env.get, BRACED_REFERENCE)
+    env = with_utf8_locale(env) | own
+    return env | scope_variables(program, env)
 
 
 def resolved_variables(env: Mapping[str, str], known: Mapping[str, str]) -> dict[str, str]:
     """Return `known`, and those of a hook's variables that refer to nothing else."""
     resolved = dict(known)
     for name, value in env.items():
-        expanded = _ENV_REFERENCE.sub(lambda reference: known.get(reference[1], reference[0]), value)
+        if any(referred not in known for referred in variable_names(value)):
+            continue
+        expanded = replace_variables(value, known.get, BRACED_REFERENCE)
         if "$" not in expanded:
             resolved[name] = expanded
     return resolved
@@ -113,7 +119,7 @@ def inherited_names(actions: Iterable[Action]) -> set[str]:
     for action in actions:
         if isinstance(action, Program):
             for value in action.env.values():
-                names.update(_ENV_REFERENCE.findall(value))
+                names.update(variable_names(value, BRACED_REFERENCE))
     return names
 
 

@@ -1,9 +1,17 @@
-"""Expands `$NAME` and `${NAME}` without a shell."""
+"""Expands `$NAME`, `${NAME}` and `${NAME:-fallback}` without a shell."""
 
 import re
 from collections.abc import Callable, Mapping
 
-_REFERENCE = re.compile(r"\$\{(?P<braced>\w+)\}|\$(?P<bare>\w+)")
+_BRACED = r"""
+    \$\{ (?P<braced> \w+ )
+    (?: (?P<operator> :?- )
+        (?P<fallback> (?: [^{}] | \{ (?: [^{}] | \{[^{}]*\} )* \} )* )  # With two levels of braces at most.
+    )?
+    \}
+"""
+BRACED_REFERENCE = re.compile(_BRACED, re.VERBOSE)
+_REFERENCE = re.compile(rf"{_BRACED} | \$(?P<bare>\w+)", re.VERBOSE)
 _VARIABLE = r"\$(?:\{[A-Za-z_]\w*\}|[A-Za-z_]\w*+)"
 # All that `expand_words` accepts. Any other syntax is left to a real shell.
 _SIMPLE_PART = re.compile(
@@ -24,14 +32,28 @@ _SET_BY_SHELLS = re.compile(
 )
 
 
-def variable_names(text: str) -> list[str]:
-    """Return the names of the variables that the text refers to."""
-    return [braced or bare for braced, bare in _REFERENCE.findall(text)]
+def variable_names(text: str, references: re.Pattern[str] = _REFERENCE) -> list[str]:
+    """Return the names of the variables that the text refers to, also in fallbacks."""
+    names = []
+    for reference in references.finditer(text):
+        names.append(reference["braced"] or reference["bare"])
+        names += variable_names(reference["fallback"] or "", references)
+    return names
 
 
-def replace_variables(text: str, value_of: Callable[[str], str]) -> str:
-    """Replace each reference to a variable with `value_of(name)`."""
-    return _REFERENCE.sub(lambda reference: value_of(reference["braced"] or reference["bare"]), text)
+def replace_variables(
+    text: str, value_of: Callable[[str], str | None], references: re.Pattern[str] = _REFERENCE
+) -> str:
+    """Replace each reference to a variable with `value_of(name)`, which is None for one that is not set."""
+
+    def expand(reference: re.Match[str]) -> str:
+        value = value_of(reference["braced"] or reference["bare"])
+        counts_as_unset = value is None or (value == "" and reference["operator"] == ":-")
+        if counts_as_unset:
+            return replace_variables(reference["fallback"] or "", value_of, references)
+        return value or ""
+
+    return references.sub(expand, text)
 
 
 def expand_words(line: str, env: Mapping[str, str]) -> list[str] | None:

@@ -32,10 +32,14 @@ from superagent.hooks.definitions import (
 from superagent.hooks.event_table import REWRITABLE, TOOL_EVENTS, Event
 from superagent.hooks.fields import Fields
 from superagent.hooks.formats.claude.tool_names import native_name
+from superagent.hooks.gitlinks import gitlink_problem, stray_gitlinks
 from superagent.hooks.matching import read_matches
+from superagent.hooks.own_scripts import point_at_hook_folder, scripts_in_hook_folder
 from superagent.hooks.programs import hook_variables, resolved_variables
 from superagent.hooks.scripts import code_files, find_scripts
 from superagent.hooks.skills import link_problem, read_skills, subfolders
+from superagent.hooks.utf8 import as_utf8
+from superagent.system.git import GitError
 
 if TYPE_CHECKING:
     from superagent.hooks.python.classes import HookFile
@@ -73,6 +77,11 @@ MANIFEST_KEYS = (
     "dev",
 )
 
+_PROGRAM_FOLDERS = (".venv/bin", "node_modules/.bin")
+_BOTH_HAVE_SCRIPT = (
+    "the project's {name} runs, not the hook's own. "
+    'Say which you mean: "$SUPERAGENT_HOOK_DIR/{name}" or "$SUPERAGENT_CWD/{name}".'
+)
 _THIS_FORMAT: Format = sys.modules[__name__]
 _EVENT_ALIASES = {
     "pretooluse": Event.PRE_TOOL,
@@ -89,11 +98,11 @@ def discover(project: Project) -> Iterator[Source]:
 
 
 def load(source: Source, project: Project) -> Hook:
-    _check_folder(source)
+    _check_folder(source, project)
     path = source.path / MANIFEST
     manifest = Fields(read_json_object(path), path)
     manifest.warn_of_unknown(MANIFEST_KEYS)
-    defaults = _RunSettings(env=_virtualenv_variables(source.path)).overridden_by(manifest)
+    defaults = _RunSettings(env=_dependency_variables(source.path)).overridden_by(manifest)
     hook = _ManifestReader(source, project, manifest, defaults).read_hook()
     if any(isinstance(action, Program) and action.mode == "worker" for action in hook.actions):
         # A worker holds the modules that it imported, also those that git does not track.
@@ -101,7 +110,7 @@ def load(source: Source, project: Project) -> Hook:
     return hook
 
 
-def _check_folder(source: Source) -> None:
+def _check_folder(source: Source, project: Project) -> None:
     folder = source.path
     if not HOOK_NAME.fullmatch(source.name):
         raise DocumentError(folder, "a hook's name has only letters, digits, - and _. Rename the folder.")
@@ -111,9 +120,18 @@ def _check_folder(source: Source) -> None:
     if problem:
         raise ConfigError(problem)
     if not any(folder.glob("*")):
-        problem = "the folder is empty. If it is a nested repository, clone it (git submodule update --init)."
-        raise LeftoverFolder(folder, problem)
+        raise LeftoverFolder(folder, _why_empty(source.name, project))
     raise LeftoverFolder(folder, f"it has no {MANIFEST}. Add one, or remove the folder.")
+
+
+def _why_empty(name: str, project: Project) -> str:
+    try:
+        is_stray = name in stray_gitlinks(project)
+    except GitError as error:
+        return f"the folder is empty, and git cannot say why ({error})."
+    if is_stray:
+        return f"the folder is empty. {gitlink_problem(name)}"
+    return "the folder is empty. If it is a nested repository, clone it (git submodule update --init)."
 
 
 def read_event(entry: Fields, key: str = "event") -> Event:
@@ -135,8 +153,9 @@ class _RunSettings(NamedTuple):
     mode: str = ""
 
     def overridden_by(self, entry: Fields) -> "_RunSettings":
+        own_variables = {name: as_utf8(value) for name, value in entry.variables("env").items()}
         return _RunSettings(
-            env=self.env | entry.variables("env"),
+            env=self.env | own_variables,
             timeout=entry.seconds("timeout", self.timeout),
             cwd=entry.choice("cwd", ("hook", "project"), self.cwd),
             mode=entry.choice("mode", MODES, self.mode),
@@ -150,6 +169,8 @@ class _ManifestReader:
     manifest: Fields
     defaults: _RunSettings
     python_files: dict[Path, "HookFile"] = field(default_factory=dict)
+    # For each program, the files that would run in place of the hook's own scripts if the project had them.
+    rivals: dict[Program, list[Path]] = field(default_factory=dict)
 
     def read_hook(self) -> Hook:
         folder = self.source.path
@@ -183,9 +204,15 @@ class _ManifestReader:
             dev=dev,
             warnings=(*self.manifest.warnings, *skill_set.warnings),
             configs=(folder / MANIFEST,),
-            code=tuple(self.python_files),
-            watched=(*skill_set.watched, folder / ".venv"),
+            code=(*self.python_files, *self._rival_scripts(handlers)),
+            watched=(*skill_set.watched, folder / ".venv", folder / "node_modules/.bin"),
         )
+
+    def _rival_scripts(self, handlers: list[Handler]) -> Iterator[Path]:
+        """A file that could take over a guard is watched and protected before it exists."""
+        for handler in handlers:
+            if isinstance(handler.action, Program) and (handler.is_gate or handler.is_redactor):
+                yield from self.rivals.get(handler.action, [])
 
     def _entries(self, *list_keys: str, known_keys: tuple[str, ...]) -> list[Fields]:
         entries: list[Fields] = []
@@ -294,7 +321,7 @@ class _ManifestReader:
         else:
             cwd = folder
         variables = resolved_variables(settings.env, hook_variables(folder, self.project))
-        return Program(
+        program = Program(
             command,
             cwd=cwd,
             hook_folder=folder,
@@ -303,6 +330,31 @@ class _ManifestReader:
             mode=cast(RunMode, settings.mode) or None,
             scripts=find_scripts(command, cwd, variables, self.project.env),
         )
+        if settings.cwd == "project":
+            return self._with_own_scripts(program, entry, variables)
+        return program
+
+    def _with_own_scripts(self, program: Program, entry: Fields, variables: dict[str, str]) -> Program:
+        """Take the scripts that the project does not have from the hook's folder."""
+        root = self.project.root
+        folder = self.source.path
+        command = program.command
+        rivals = []
+        for name in scripts_in_hook_folder(program.scripts, root, folder):
+            pointed = point_at_hook_folder(command, name, self.source.name)
+            if pointed == command:
+                continue  # The command says which one it means, as with $SUPERAGENT_CWD.
+            if os.path.lexists(root / name):
+                entry.warn("command", _BOTH_HAVE_SCRIPT.format(name=name))
+            else:
+                command = pointed
+                rivals.append(root / name)
+        if not rivals:
+            return program
+        scripts = find_scripts(command, root, variables, self.project.env)
+        program = replace(program, command=command, scripts=scripts, written=program.line)
+        self.rivals[program] = rivals
+        return program
 
 
 def _warn_of_unmatchable_names(matches: Fields) -> None:
@@ -317,12 +369,12 @@ def _warn_of_unmatchable_names(matches: Fields) -> None:
             matches.warn("tool_name", f'"{name}" matches no built-in tool. Write "{native_name(name)}".')
 
 
-def _virtualenv_variables(folder: Path) -> dict[str, str]:
-    """Put the hook's virtual environment on PATH, so that `python3` is the one with its dependencies."""
-    bin_folder = f"{folder}/.venv/bin"
-    if not os.path.isdir(bin_folder):
+def _dependency_variables(folder: Path) -> dict[str, str]:
+    """Put the programs of the hook's dependencies on PATH, such as the `python3` that has its packages."""
+    installed = [f"{folder}/{name}" for name in _PROGRAM_FOLDERS if os.path.isdir(f"{folder}/{name}")]
+    if not installed:
         return {}
-    return {"PATH": bin_folder + ":${PATH}"}
+    return {"PATH": os.pathsep.join([*installed, "${PATH}"])}
 
 
 def _read_command_line(entry: Fields, key: str) -> str | tuple[str, ...]:
@@ -330,7 +382,7 @@ def _read_command_line(entry: Fields, key: str) -> str | tuple[str, ...]:
     if isinstance(value, str) and value.strip():
         return value
     if isinstance(value, list) and value and all(isinstance(word, str | int) for word in value):
-        return tuple(str(word) for word in value)
+        return tuple(as_utf8(str(word)) for word in value)
     raise entry.wrong(key, 'a shell line such as "node index.js", or a list of words')
 
 

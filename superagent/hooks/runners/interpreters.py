@@ -1,6 +1,5 @@
 """Tells whether a command is a plain Node or Python script, and how to start it as a standby."""
 
-import json
 import os
 import re
 from collections.abc import Mapping, Sequence
@@ -8,6 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from superagent.hooks.node_scope import PRELOAD_OPTION, folder_and_parents, nearest_package, package_type
 from superagent.system.storage import Stamp, stamp
 
 PRELOADS = Path(__file__).with_name("preload")
@@ -102,7 +102,7 @@ def _find_launch(words: tuple[str, ...], cwd: str, env: Mapping[str, str]) -> La
     startup_inputs: tuple[object, ...] = (os.stat(cwd).st_ino,)
     if is_node:
         package = _nearest_package(os.path.dirname(script))
-        language = _node_language(script, package)
+        language = _node_language(script, package, env)
         startup_inputs += (package, _nearest_package(cwd))
     return Launch(
         language=language,
@@ -140,7 +140,8 @@ def _script_index(words: tuple[str, ...], is_node: bool) -> int | None:
 
 def _is_plain_environment(env: Mapping[str, str], is_node: bool) -> bool:
     if is_node:
-        return all(_NODE_FLAG.fullmatch(flag) for flag in env.get("NODE_OPTIONS", "").split())
+        flags = env.get("NODE_OPTIONS", "").replace(PRELOAD_OPTION, "").split()
+        return all(_NODE_FLAG.fullmatch(flag) for flag in flags)
     return not any(env.get(name) for name in _PYTHON_DEBUG_VARIABLES)
 
 
@@ -172,33 +173,29 @@ def _find_executable(program: str, cwd: str, env: Mapping[str, str]) -> str | No
 
 def _version_file_stamps(shims: str, cwd: str, script: str, env: Mapping[str, str]) -> list[Stamp]:
     """Tools such as pyenv choose a version by files above the working folder, or above the script."""
-    folders = [*_folder_and_parents(cwd), *_folder_and_parents(os.path.dirname(script)), env.get("HOME", "")]
+    folders = [*folder_and_parents(cwd), *folder_and_parents(os.path.dirname(script)), env.get("HOME", "")]
     files = [f"{shims}/../version"]
     for folder in dict.fromkeys(folders):
         files += [f"{folder}/{name}" for name in _VERSION_FILES]
     return [stamp(file) for file in files if os.access(file, os.F_OK)]
 
 
-def _folder_and_parents(folder: str) -> list[str]:
-    """The nearest comes first, and the root is the empty string."""
-    parts = folder.rstrip("/").split("/")
-    return ["/".join(parts[:length]) for length in range(len(parts), 0, -1)]
-
-
 def _nearest_package(start: str) -> _PackageFile | None:
-    for folder in _folder_and_parents(start):
-        path = f"{folder}/package.json"
-        if os.access(path, os.F_OK):
-            return _PackageFile(path, stamp(path))
-    return None
+    path = nearest_package(start)
+    if path is None:
+        return None
+    return _PackageFile(path, stamp(path))
 
 
-def _node_language(script: str, package: _PackageFile | None) -> Language:
+def _node_language(script: str, package: _PackageFile | None, env: Mapping[str, str]) -> Language:
+    # That preload starts the script itself, before an `--import` could hold it back.
+    if PRELOAD_OPTION in env.get("NODE_OPTIONS", ""):
+        return "commonjs"
     if script.endswith(".mjs"):
         return "module"
     if script.endswith(".cjs"):
         return "commonjs"
-    if package and _declares_modules(package):
+    if package and package_type(package.path, package.status) == "module":
         return "module"
     return "commonjs"
 
@@ -210,14 +207,3 @@ def _first_bytes(path: str, status: Stamp) -> bytes:
         return b""
     with open(path, "rb") as file:
         return file.read(256)
-
-
-@lru_cache(maxsize=256)
-def _declares_modules(package: _PackageFile) -> bool:
-    if not os.path.isfile(package.path):
-        return False
-    try:
-        manifest = json.loads(Path(package.path).read_bytes())
-    except (OSError, ValueError, RecursionError):
-        return False
-    return isinstance(manifest, dict) and manifest.get("type") == "module"
