@@ -2,63 +2,89 @@
 
 import os
 import shutil
+from collections.abc import Callable
 from contextlib import ExitStack
-from datetime import date
 from pathlib import Path
 
-from superagent.authoring.generated import NEVER_SHIPPED
+from superagent.authoring.installing import pending_installs
 from superagent.authoring.listing import locked_hooks
-from superagent.authoring.shipped import SCHEMA, shipped
-from superagent.authoring.switching import activate, warn_of_export_gaps
+from superagent.authoring.switching import activate, offer_install, warn_of_export_gaps
+from superagent.authoring.templates import LANGUAGES, Template, check_template, write_template
 from superagent.core.console import Note, Output, activity
 from superagent.core.environment import Environment
 from superagent.core.errors import SuperagentError
-from superagent.core.project import Project, git_root
+from superagent.core.project import Project
 from superagent.hooks.definitions import DEFAULT_TIMEOUT
-from superagent.hooks.formats.native import HOOK_NAME, MANIFEST
+from superagent.hooks.formats.native import HOOK_NAME
 from superagent.hooks.hub import HookHub
 from superagent.system.git import REPOSITORY_VARIABLES
 from superagent.system.processes import RunOptions, run_process
+from superagent.system.storage import make_private_folder
 
-REQUIRED_PROGRAMS = {"node": "node", "python": "python3", "sh": "sh", "go": "go", "rust": "cargo"}
-LANGUAGES = tuple(REQUIRED_PROGRAMS)
 BUILD_SCRIPT = "run.sh"
 MAX_NAME = 64
+# None of the user's git hooks runs, and no warning about line ends stops the commit.
+_GIT_SETTINGS = (f"core.hooksPath={os.devnull}", "core.fsmonitor=false", "core.safecrlf=false")
 
 
-async def init_hook(hub: HookHub, name: str, language: str | None, *, git: bool, worker: bool) -> bool:
-    """Create a hook, and return whether it is active. A failure leaves nothing behind."""
+async def init_hook(hub: HookHub, name: str, template: Template, *, git: bool, yes: bool = False) -> bool:
+    """Create a hook, and return whether it is active. A failure leaves nothing behind.
+
+    The hook is made in a hidden folder and then renamed, so a run that is killed can simply be repeated.
+    """
     project = hub.project
     folder = project.hooks_folder / name
     check_name(name)
-    _require_unused_name(hub, name)
-    language = language or _default_language(project.env)
-    templates = _template_names(language, worker=worker)
-    placeholders = {"name": name, "date": date.today().isoformat()}
+    check_template(template)
+    # This exists from the rename until the hook is activated.
+    unfinished = project.state_folder / f"init-{name}.unfinished"
+    is_retry = unfinished.exists() and folder.is_dir()
 
     with ExitStack() as undo:
-        if not project.hooks_folder.exists():
-            project.hooks_folder.mkdir()
-            undo.callback(project.hooks_folder.rmdir)
-        folder.mkdir()
-        undo.callback(shutil.rmtree, folder, ignore_errors=True)
-        for template in templates:
-            _copy_template(shipped("templates") / template, folder, placeholders)
-        _add_schema(folder)
-        if git:
-            _create_repository(folder, project.env)
-        problem = await _prepare_to_run(hub, folder, language)
+        undo.callback(unfinished.unlink, missing_ok=True)
+        if not is_retry:
+            _require_unused_name(hub, name)
+            _create_folder(project, name, template, git=git, marker=unfinished, on_failure=undo.callback)
+        problem = await _prepare_to_run(hub, name, template.language, yes=yes)
         if not problem:
             undo.callback(hub.activation_restorer([name]))
             activate(hub, [name])
         undo.pop_all()
+    unfinished.unlink(missing_ok=True)
 
-    hub.console.show(Output(_summary(project, folder, templates[-1], git=git)))
+    kind = ", a git repository" if (folder / ".git").exists() else ""
+    hub.console.show(Output(f"Created {project.display(folder)} ({template}){kind}."))
     warn_of_export_gaps(hub, [name])
     if problem:
-        advice = f"Its gates would block every call, so activate it only then: superagent ih activate {name}"
-        hub.console.show(Note(f"{problem}\n{advice}", "warning"))
+        hub.mark_offered([name])
+        hub.console.show(Note(problem, "warning"))
     return not problem
+
+
+def _create_folder(
+    project: Project,
+    name: str,
+    template: Template,
+    *,
+    git: bool,
+    marker: Path,
+    on_failure: Callable[..., object],
+) -> None:
+    folder = project.hooks_folder / name
+    draft = project.hooks_folder / f".init-{name}"
+    if not project.hooks_folder.exists():
+        project.hooks_folder.mkdir()
+        on_failure(project.hooks_folder.rmdir)
+    shutil.rmtree(draft, ignore_errors=True)
+    draft.mkdir()
+    on_failure(shutil.rmtree, draft, ignore_errors=True)
+    write_template(template, name, draft)
+    if git:
+        _create_repository(draft, project.env)
+    make_private_folder(marker.parent)
+    marker.touch()
+    draft.rename(folder)
+    on_failure(shutil.rmtree, folder, ignore_errors=True)
 
 
 def check_name(name: str) -> None:
@@ -94,69 +120,32 @@ def _require_unused_name(hub: HookHub, name: str) -> None:
             raise SuperagentError(f'"{name}" is the name of {owner}. Choose another name.')
 
 
-def _default_language(env: Environment) -> str:
+def default_language(env: Environment) -> str:
     return "node" if env.which("node") else "python"
-
-
-def _template_names(language: str, *, worker: bool) -> list[str]:
-    """Return the templates to copy, each over the one before it."""
-    if not worker:
-        return ["common", language]
-    worker_languages = [name for name in LANGUAGES if (shipped("templates") / f"{name}-worker").is_dir()]
-    if language not in worker_languages:
-        raise SuperagentError(
-            f"There is no worker template for {language}. "
-            f"Use --lang {' or '.join(worker_languages)}, or leave out --worker."
-        )
-    return ["common", language, f"{language}-worker"]
-
-
-def _copy_template(template: Path, folder: Path, placeholders: dict[str, str]) -> None:
-    for source in template.rglob("*"):
-        relative = source.relative_to(template)
-        is_generated = any(part in NEVER_SHIPPED for part in relative.parts)
-        if is_generated or not source.is_file():
-            continue
-        if source.name == "gitignore":  # Under its real name, it would act on the template.
-            target = folder / ".gitignore"
-        else:
-            target = folder / _fill(str(relative), placeholders)
-        target.parent.mkdir(parents=True, exist_ok=True)
-        target.write_text(_fill(source.read_text("utf-8"), placeholders), "utf-8")
-
-
-def _fill(text: str, placeholders: dict[str, str]) -> str:
-    for key, value in placeholders.items():
-        text = text.replace("{{" + key + "}}", value)
-    return text
-
-
-def _add_schema(folder: Path) -> None:
-    """Copy the schema beside the manifest, so that editors complete it on any machine, even offline."""
-    schema_name = f".{SCHEMA.name}"
-    shutil.copyfile(SCHEMA, folder / schema_name)
-    manifest = folder / MANIFEST
-    opening = f'{{\n  "$schema": "./{schema_name}",'
-    text = manifest.read_text("utf-8").replace("{", opening, 1)
-    manifest.write_text(text, "utf-8")
 
 
 def _create_repository(folder: Path, env: Environment) -> None:
     if not env.which("git"):
         raise SuperagentError("git is not installed. Install it, or pass --no-git.")
-    # GitPython's `Repo` reads GIT_* from the process itself, so only its command wrapper is used.
+    # GitPython's `Repo` reads GIT_* from the process and expands `$` in a path, so only its wrapper is used.
     from git import Git, GitError
 
-    git = Git(folder)
-    git.update_environment(**_git_variables(folder, env))
+    variables = _git_variables(folder, env)
+
+    def git(*args: str) -> str:
+        command = ["git", "-C", str(folder)]
+        for setting in _GIT_SETTINGS:
+            command += ["-c", setting]
+        return str(Git().execute([*command, *args], env=variables))
+
     try:
-        git.init()
-        git.add("--all")
-        # The commit must need no identity or signing key, and must run none of the user's git hooks.
-        name = git.config("--default", "Superagent", "--get", "user.name")
-        email = git.config("--default", "superagent@localhost", "--get", "user.email")
-        settings = [f"user.name={name}", f"user.email={email}", f"core.hooksPath={os.devnull}"]
-        git(c=settings).commit("--no-gpg-sign", "--message", "Scaffold the hook")
+        git("init")
+        git("add", "--all")
+        # The commit must need no identity.
+        name = git("config", "--default", "Superagent", "--get", "user.name")
+        email = git("config", "--default", "superagent@localhost", "--get", "user.email")
+        identity = ("-c", f"user.name={name}", "-c", f"user.email={email}")
+        git(*identity, "commit", "--no-gpg-sign", "--message", "Scaffold the hook")
     except GitError as error:
         raise SuperagentError(
             f"git failed, so no hook was made. Fix it, or pass --no-git.\n{error}"
@@ -180,29 +169,28 @@ def _git_variables(folder: Path, env: Environment) -> dict[str, str]:
     return variables
 
 
-async def _prepare_to_run(hub: HookHub, folder: Path, language: str) -> str:
-    """Build a compiled hook now, so that no gate waits for that. Return why it cannot run, or ""."""
+async def _prepare_to_run(hub: HookHub, name: str, language: str, *, yes: bool) -> str:
+    """Install its packages or build it, so that no gate waits for that. Return why it cannot run, or ""."""
     env = hub.project.env
-    program = REQUIRED_PROGRAMS[language]
+    folder = hub.project.hooks_folder / name
+    command = f"superagent ih activate {name}"
+    afterwards = f"Its gates would block every call, so activate it only then: {command}"
+    program = LANGUAGES[language].program
     if not env.which(program):
-        return f"It needs {program}, which is not installed. Install it."
-    if not (folder / BUILD_SCRIPT).exists():
-        return ""
-    with activity(hub.console, f"building {folder.name}"):
-        run = await run_process(("sh", BUILD_SCRIPT, "--cmd"), folder, RunOptions(DEFAULT_TIMEOUT), env=env)
-    if run.exit_code != 0:
-        return f"Its build {run.ending}. Fix this:\n{run.stderr.strip()}"
+        return f"It needs {program}, which is not installed. Install it.\n{afterwards}"
+
+    hub.rescan()
+    hook = hub.load(name)
+    if pending_installs([hook]):
+        await offer_install(hub, [hook], yes=yes)
+        if pending_installs([hook]):
+            return f"It needs packages first. To install them and activate it: {command} --yes"
+
+    if (folder / BUILD_SCRIPT).exists():
+        with activity(hub.console, f"building {name}"):
+            run = await run_process(
+                ("sh", BUILD_SCRIPT, "--build"), folder, RunOptions(DEFAULT_TIMEOUT), env=env
+            )
+        if run.exit_code != 0:
+            return f"Its build {run.ending}. Fix this:\n{run.stderr.strip()}\n{afterwards}"
     return ""
-
-
-def _summary(project: Project, folder: Path, template: str, *, git: bool) -> str:
-    created = f"Created {project.display(folder)} ({template})"
-    if not git:
-        return f"{created}."
-    lines = [f"{created}, a git repository."]
-    if git_root(project.root):
-        lines.append(
-            "It is nested in the project's repository, so clones of the project will not hold its files. "
-            "To commit it with the project, delete its .git folder (--no-git makes none)."
-        )
-    return "\n".join(lines)

@@ -42,7 +42,7 @@ async def install_and_activate(
     """Offer to install what these hooks lack, and then activate them. A failed install activates none."""
     hooks = _load_for_activation(hub, names, everywhere=everywhere)
     if yes or hub.console.interactive:
-        await _offer_install(hub, hooks, yes=yes)
+        await offer_install(hub, hooks, yes=yes)
     return activate(hub, names, pin=pin, everywhere=everywhere)
 
 
@@ -67,7 +67,8 @@ def _require_storable_path(hub: HookHub) -> None:
         ) from None
 
 
-async def _offer_install(hub: HookHub, hooks: Sequence[Hook], *, yes: bool) -> None:
+async def offer_install(hub: HookHub, hooks: Sequence[Hook], *, yes: bool) -> None:
+    """Install what these hooks lack, if the user agrees."""
     from superagent.authoring.installing import install_pending, pending_installs
 
     try:

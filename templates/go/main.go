@@ -1,4 +1,4 @@
-// The {{name}} hook. run.sh builds this, and runs it with --tool, --cmd or --event.
+// The {{name}} hook. run.sh builds this, and runs it with --tool, --cmd or, for events, no flag.
 package main
 
 import (
@@ -44,10 +44,17 @@ func readInput[T any]() (input T) {
 func main() {
 	switch args := os.Args[1:]; {
 	case len(args) > 0 && args[0] == "--cmd":
+		// This runs in the hook's folder. For a typed path, first: os.Chdir(os.Getenv("SUPERAGENT_CWD"))
 		fmt.Println(greet(strings.Join(args[1:], " ")))
-	case len(args) > 0 && args[0] == "--event":
-		fmt.Println(onEvent(readInput[payload]()))
-	default:
+	case len(args) > 0 && args[0] == "--tool":
 		fmt.Println(greet(readInput[arguments]().Name))
+	default:
+		// With no flag it follows its input, so `/ih dev` can try the tool or an event.
+		input := readInput[payload]()
+		if input.Event == "" {
+			fmt.Println(greet(input.Name))
+		} else {
+			fmt.Println(onEvent(input))
+		}
 	}
 }

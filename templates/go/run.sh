@@ -16,4 +16,5 @@ if [ ! -x "$binary" ]; then
     mv -f "$here/build/new.$$" "$binary"
     for old in "$here"/build/hook-*; do [ "$old" = "$binary" ] || rm -f "$old"; done
 fi
+[ "${1:-}" != --build ] || exit 0
 exec "$binary" "$@"

@@ -16,6 +16,7 @@ function onEvent(payload) {
 
 const handlers = {
   tool: (args) => greet(args.name),
+  // This runs in the hook's folder. For a typed path: path.resolve(process.env.SUPERAGENT_CWD, words[0])
   command: (words) => greet(words.join(" ")),
   event: onEvent,
 };
@@ -29,9 +30,11 @@ async function answer({ id, kind, input }) {
   }
 }
 
-if (process.argv[2] === "--tool") {
-  // `/ih dev` runs the tool once, with test-payload.json on stdin.
-  console.log(await handlers.tool(JSON.parse(readFileSync(0, "utf8"))));
+if (process.argv[2] === "--dev") {
+  // `/ih dev` runs the tool or an event once, with test-payload.json on stdin.
+  const input = JSON.parse(readFileSync(0, "utf8"));
+  const kind = "event" in input ? "event" : "tool";
+  console.log(await handlers[kind](input));
 } else {
   for await (const line of createInterface({ input: process.stdin })) {
     console.log(JSON.stringify(await answer(JSON.parse(line))));

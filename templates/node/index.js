@@ -1,4 +1,4 @@
-// The {{name}} hook. hook.json runs this file with --tool, --cmd or --event.
+// The {{name}} hook. hook.json runs this file with --tool, --cmd or, for events, no flag.
 import { readFileSync } from "node:fs";
 
 function greet(name) {
@@ -13,9 +13,14 @@ function onEvent(payload) {
   return `saw ${payload.event} ${payload.toolName ?? payload.name}`; // Plain text goes to the journal.
 }
 
-const readInput = () => JSON.parse(readFileSync(0, "utf8"));
 const [role, ...words] = process.argv.slice(2);
 
-if (role === "--cmd") console.log(greet(words.join(" ")));
-else if (role === "--event") console.log(onEvent(readInput()));
-else console.log(greet(readInput().name));
+if (role === "--cmd") {
+  // This runs in the hook's folder. For a typed path: path.resolve(process.env.SUPERAGENT_CWD, words[0])
+  console.log(greet(words.join(" ")));
+} else {
+  // With no flag it follows its input, so `/ih dev` can try the tool or an event.
+  const input = JSON.parse(readFileSync(0, "utf8"));
+  const isEvent = role !== "--tool" && "event" in input;
+  console.log(isEvent ? onEvent(input) : greet(input.name));
+}

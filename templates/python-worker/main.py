@@ -20,6 +20,7 @@ def on_event(payload: dict[str, Any]) -> str:
 
 def handle(kind: str, given: Any) -> str:
     if kind == "command":
+        # This runs in the hook's folder. For a typed path: Path(os.environ["SUPERAGENT_CWD"], given[0])
         return greet(" ".join(given))
     if kind == "event":
         return on_event(given)
@@ -36,9 +37,10 @@ def answer(request: dict[str, Any]) -> dict[str, Any]:
 
 
 def main() -> None:
-    if sys.argv[1:] == ["--tool"]:
-        # `/ih dev` runs the tool once, with test-payload.json on stdin.
-        print(handle("tool", json.load(sys.stdin)))
+    if sys.argv[1:] == ["--dev"]:
+        # `/ih dev` runs the tool or an event once, with test-payload.json on stdin.
+        given = json.load(sys.stdin)
+        print(handle("event" if "event" in given else "tool", given))
         return
     for line in sys.stdin:
         print(json.dumps(answer(json.loads(line))), flush=True)

@@ -1,4 +1,4 @@
-"""The {{name}} hook. hook.json runs this file with --tool, --cmd or --event."""
+"""The {{name}} hook. hook.json runs this file with --tool, --cmd or, for events, no flag."""
 
 import json
 import sys
@@ -17,13 +17,17 @@ def on_event(payload: dict[str, Any]) -> str:
     return f"saw {payload['event']} {subject}"  # Plain text goes to the journal.
 
 
-def main(role: str = "--tool", *words: str) -> None:
+def main(role: str = "", *words: str) -> None:
     if role == "--cmd":
+        # This runs in the hook's folder. For a typed path: Path(os.environ["SUPERAGENT_CWD"], words[0])
         print(greet(" ".join(words)))
-    elif role == "--event":
-        print(on_event(json.load(sys.stdin)))
+        return
+    # With no flag it follows its input, so `/ih dev` can try the tool or an event.
+    given = json.load(sys.stdin)
+    if role != "--tool" and "event" in given:
+        print(on_event(given))
     else:
-        print(greet(json.load(sys.stdin).get("name", "")))
+        print(greet(given.get("name", "")))
 
 
 if __name__ == "__main__":

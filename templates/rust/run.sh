@@ -18,4 +18,5 @@ if [ ! -x "$binary" ]; then
     rm -r "$here/target/new.$$"
     for old in "$here"/target/hook-*; do [ "$old" = "$binary" ] || rm -f "$old"; done
 fi
+[ "${1:-}" != --build ] || exit 0
 exec "$binary" "$@"

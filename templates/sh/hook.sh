@@ -1,5 +1,5 @@
 #!/bin/sh
-# The {{name}} hook. hook.json runs this file with --tool, --cmd or --event.
+# The {{name}} hook. hook.json runs this file with --tool, --cmd or, for events, no flag.
 set -eu
 
 greet() {
@@ -27,8 +27,15 @@ field() {
 }
 
 input=$(cat)
-case ${1:---tool} in
---cmd) shift && greet "$*" ;;
---event) on_event ;;
-*) greet "$(field name)" ;;
+case ${1:-} in
+--cmd)
+    # This runs in the hook's folder. For a typed path, first: cd "$SUPERAGENT_CWD"
+    shift
+    greet "$*"
+    ;;
+--tool) greet "$(field name)" ;;
+*)
+    # With no flag it follows its input, so `/ih dev` can try the tool or an event.
+    if [ -n "$(field event)" ]; then on_event; else greet "$(field name)"; fi
+    ;;
 esac

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from superagent.authoring import scaffold
+from superagent.authoring import templates as template_files
 from tests.support.files import REPOSITORY, git, write
 from tests.support.session import active_hook, enter
 
@@ -42,10 +42,10 @@ async def test_each_bundled_hook_passes_check_test_and_dev(ih, name):
     await assert_passes(ih, name)
 
 
-async def test_it_commits_with_no_git_identity_and_explains_the_nested_repository(project, ih, home):
+async def test_it_commits_with_no_git_identity_and_names_the_next_step(project, ih, home):
     write(home / ".gitconfig", "[user]\nuseConfigOnly = true\n[commit]\ngpgSign = true\n")
     ran = await ih("init a --lang sh")
-    assert ran.code == 0 and "nested in the project's repository" in ran.text
+    assert ran.code == 0 and "/ih share a" in ran.text
     assert git(project.hooks_folder / "a", "log", "--format=%s") == "Scaffold the hook\n"
 
 
@@ -60,7 +60,7 @@ async def test_it_commits_as_the_user_and_runs_no_git_hook(project, ih, home):
 
 
 async def test_no_git_makes_no_repository(project, ih):
-    assert "nested" not in (await ih("init a --lang sh --no-git")).text
+    assert "git repository" not in (await ih("init a --lang sh --no-git")).text
     assert not (project.hooks_folder / "a/.git").exists()
     assert (await ih("check a")).code == 0
 
@@ -110,7 +110,7 @@ async def test_what_a_build_left_in_a_template_is_not_copied(project, ih, tmp_pa
     templates = shutil.copytree(REPOSITORY / "templates", tmp_path / "templates")
     for folder in ("build", "target", "node_modules", "lib/__pycache__"):
         write(templates / "sh" / folder / "made", b"\xff")
-    monkeypatch.setattr(scaffold, "shipped", lambda _: templates)
+    monkeypatch.setattr(template_files, "shipped", lambda _: templates)
     assert (await ih("init a --lang sh")).code == 0
     assert not list(project.hooks_folder.rglob("made"))
 

@@ -5,14 +5,16 @@ from pathlib import Path
 import click
 
 from superagent.authoring.dev import DevOptions, run_dev
-from superagent.authoring.scaffold import LANGUAGES, init_hook
+from superagent.authoring.scaffold import default_language, init_hook
 from superagent.authoring.switching import show_inactive_hooks
+from superagent.authoring.templates import KINDS, LANGUAGES, Template
 from superagent.authoring.watching import watch_dev
 from superagent.commands.command import CommandContext, Result
 from superagent.commands.ih.dry_run import dry_run_session
 from superagent.commands.ih.parsing import action
 from superagent.core.console import Output
 from superagent.core.errors import SuperagentError
+from superagent.core.project import git_root
 from superagent.core.text import join_paragraphs
 from superagent.documents import as_object, parse_json
 
@@ -20,20 +22,33 @@ from superagent.documents import as_object, parse_json
 @click.command()
 @click.argument("name")
 @click.option("--lang", type=click.Choice(LANGUAGES), help="The default is node, or python without Node.")
+@click.option("--kind", type=click.Choice(KINDS), help="Make only this kind of hook.")
 @click.option("--no-git", is_flag=True, help="Make no repository for it.")
 @click.option("--worker", is_flag=True, help="One process that stays alive answers every call.")
+@click.option("--yes", "-y", is_flag=True, help="Install the packages that it needs without being asked.")
 @action
-async def init(context: CommandContext, name: str, lang: str | None, no_git: bool, worker: bool) -> Result:
+async def init(
+    context: CommandContext,
+    name: str,
+    lang: str | None,
+    kind: str | None,
+    no_git: bool,
+    worker: bool,
+    yes: bool,
+) -> Result:
     """Make a hook from a template, and activate it."""
-    hub = context.hooks
-    is_active = await init_hook(hub, name, lang, git=not no_git, worker=worker)
-    if not is_active:
-        return None
-    own_commands = [command.name for command in hub.offers.commands if command.hook == name]
-    command_name = own_commands[0] if own_commands else name
-    if context.in_repl:
-        return Output(f"It is active. Try `/{command_name}` or `/ih dev {name}`.")
-    return Output(f"It is active. Try `superagent /{command_name}` or `superagent ih dev {name}`.")
+    template = Template(lang or default_language(context.project.env), kind, worker)
+    is_active = await init_hook(context.hooks, name, template, git=not no_git, yes=yes)
+    program = "" if context.in_repl else "superagent "
+    ih = "/ih" if context.in_repl else "superagent ih"
+    lines = []
+    if is_active and kind:
+        lines.append(f"It is active. Try `{ih} dev {name}`.")
+    elif is_active:
+        lines.append(f"It is active. Try `{program}/{name}` or `{ih} dev {name}`.")
+    if git_root(context.project.root):
+        lines.append(f"Before you commit it for your team, run `{ih} share {name}`.")
+    return Output("\n".join(lines)) if lines else None
 
 
 @click.command()

@@ -1,4 +1,4 @@
-//! The {{name}} hook. run.sh builds this, and runs it with --tool, --cmd or --event.
+//! The {{name}} hook. run.sh builds this, and runs it with --tool, --cmd or, for events, no flag.
 
 mod json;
 
@@ -26,8 +26,10 @@ fn main() -> io::Result<()> {
     let args: Vec<String> = env::args().skip(1).collect();
     let input = io::read_to_string(io::stdin())?;
     let output = match args.first().map(String::as_str) {
+        // This runs in the hook's folder. For a typed path: Path::new(&env::var("SUPERAGENT_CWD")?).join(word)
         Some("--cmd") => greet(&args[1..].join(" ")),
-        Some("--event") => on_event(&input),
+        // With no flag it follows its input, so `/ih dev` can try the tool or an event.
+        role if role != Some("--tool") && field(&input, "event").is_some() => on_event(&input),
         _ => greet(&field(&input, "name").unwrap_or_default()),
     };
     println!("{output}");
