@@ -29,6 +29,8 @@ class Approver:
         self, tool: Tool, args: JsonObject, context: ToolContext, decision: PermissionDecision
     ) -> str:
         """Ask the user about a call. Return why it may not run, or "" if it may."""
+        if decision.outcome == "deny":  # The rule was added while the gates ran.
+            return decision.reason
         try:
             detail = _describe_call(tool, args, context)
         except ToolError as error:

@@ -5,6 +5,7 @@ which would rather match too little.
 """
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
 
@@ -76,7 +77,13 @@ def line_touches(pattern: str, line: str) -> bool:
         spellings = _spellings(line)
     except TooDeeplyNested:
         return True
-    return any(matches(pattern, spelling) for spelling in spellings)
+    forms = {pattern, _normalized(pattern).replace(" :*", ":*")}
+    return any(matches(form, spelling) for form in forms for spelling in spellings)
+
+
+def _normalized(text: str) -> str:
+    """Return the text with single blanks, and with composed accents."""
+    return unicodedata.normalize("NFC", " ".join(text.split()))
 
 
 @lru_cache(maxsize=4)
@@ -93,7 +100,7 @@ def _spellings(line: str) -> frozenset[str]:
         for words in (invocation.words, by_name, _without_git_options(by_name)):
             spellings.add(" ".join(words))
             spellings.add(" ".join(words + invocation.source.redirections))
-    return frozenset(spellings)
+    return frozenset(spellings | {_normalized(spelling) for spelling in spellings})
 
 
 def _without_git_options(words: list[str]) -> list[str]:

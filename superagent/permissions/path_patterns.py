@@ -6,6 +6,7 @@ would rather match too little.
 
 import os
 import re
+import unicodedata
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -30,7 +31,7 @@ class _Pattern:
 
 
 def path_touches(pattern: str, path: str, project: Project) -> bool:
-    """Match for a deny rule: case is ignored, and either side may be named through a symlink."""
+    """Match for a deny rule: names are compared folded, and either side may be named through a symlink."""
     parsed = _parse(pattern)
     root = str(project.root)
     bases = {spelled_path(parsed.base, project), real_path(parsed.base, project)}
@@ -38,12 +39,12 @@ def path_touches(pattern: str, path: str, project: Project) -> bool:
         bases.add(root + parsed.base)  # As .gitignore reads a leading slash.
 
     for spelling in {spelled_path(path, project), real_path(path, project)}:
-        target = _with_folder_slash(spelling).lower()
-        if any(_matches_below(base.lower(), parsed.rest.lower(), target) for base in bases):
+        target = fold_path(_with_folder_slash(spelling))
+        if any(_matches_below(fold_path(base), fold_path(parsed.rest), target) for base in bases):
             return True
         if parsed.at_any_depth or pattern.startswith("**/"):
-            top = root if is_within(spelling, root) else "/"
-            if _matches_below(top.lower(), f"**/{pattern}".lower(), target):
+            top = root if is_within(target, fold_path(root)) else "/"
+            if _matches_below(fold_path(top), fold_path(f"**/{pattern}"), target):
                 return True
     return False
 
@@ -62,7 +63,7 @@ def path_covered(pattern: str, path: Path, project: Project, *, named_within: st
         base = spelled_path(parsed.base, project)
 
     if named_within:
-        names_the_place = is_within(base.lower(), named_within.lower())
+        names_the_place = is_within(fold_path(base), fold_path(named_within))
         return names_the_place and _matches_below(base, parsed.rest, target)
     if parsed.at_any_depth:
         return _matches_below(str(project.root), f"**/{pattern}", target)
@@ -81,6 +82,15 @@ def pattern_for(path: Path, project: Project) -> str:
     if pattern[-1].isspace():
         pattern += "/"
     return pattern
+
+
+def fold_path(path: str) -> str:
+    """Return one spelling for all the names that some file system takes for the same.
+
+    macOS ignores case, and whether an accent is composed. Use this only to forbid, never to allow.
+    """
+    # `lower` writes a sigma in two ways, by what follows it.
+    return unicodedata.normalize("NFC", path.lower()).replace("\u03c2", "\u03c3")
 
 
 def spelled_path(path: str, project: Project) -> str:

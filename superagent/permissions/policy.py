@@ -6,17 +6,26 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from superagent.core.errors import did_you_mean
+from superagent.core.errors import ConfigError, did_you_mean
 from superagent.core.project import Project
 from superagent.core.text import JsonObject, strings_in
 from superagent.core.tool import Access, Tool
 from superagent.permissions.command_patterns import matches, missing_patterns
+from superagent.permissions.mistakes import misplaced_rules, rule_mistake
 from superagent.permissions.modes import Mode
-from superagent.permissions.path_patterns import is_within, path_covered, path_touches, pattern_for, real_path
+from superagent.permissions.path_patterns import (
+    fold_path,
+    is_within,
+    path_covered,
+    path_touches,
+    pattern_for,
+    real_path,
+)
 from superagent.permissions.protected import protected_place
 from superagent.permissions.rules import Rule, named_path, parse_rule, shell_line
-from superagent.permissions.stored_rules import read_rules, store_allow_rules
+from superagent.permissions.stored_rules import read_rules, store_rules
 from superagent.settings import Settings
+from superagent.system.storage import stamp
 
 
 @dataclass(frozen=True)
@@ -35,6 +44,7 @@ class Permissions:
 
     `protected`, `extra_deny` and `readable` are functions because their results change as hooks load. They
     give more protected paths, more deny rules, and folders outside the project that may be read.
+    `warn` is told once of each mistake in the rules.
     """
 
     def __init__(
@@ -47,6 +57,7 @@ class Permissions:
         protected: Callable[[], Iterable[Path]] = lambda: (),
         extra_deny: Callable[[], Iterable[Rule]] = lambda: (),
         readable: Callable[[], Iterable[Path]] = lambda: (),
+        warn: Callable[[str], None] = lambda text: None,
     ) -> None:
         self.mode = mode
         self._project = project
@@ -54,10 +65,13 @@ class Permissions:
         self._protected = protected
         self._extra_deny = extra_deny
         self._readable = readable
+        self._warn = warn
+        self._warned: set[str] = set()
+        self._settings_stamp = stamp(settings.path)
         self._allow = [parse_rule(text) for text in allow] + read_rules(settings, project, "allow")
         self._deny = [parse_rule(text) for text in deny] + read_rules(settings, project, "deny")
         self._allow_for_conversation: list[Rule] = []
-        self._settings_file = os.path.realpath(settings.path)  # It may hold API keys.
+        self._settings_file = fold_path(os.path.realpath(settings.path))  # It may hold API keys.
 
     @property
     def allow(self) -> tuple[Rule, ...]:
@@ -69,13 +83,32 @@ class Permissions:
 
     def take_new_deny_rules(self) -> None:
         """Add the deny rules that were stored since the start. Nothing is loosened until a restart."""
+        current = stamp(self._settings.path)
         _add_new(self._deny, read_rules(self._settings, self._project, "deny"))
+        self._settings_stamp = current
+        for warning in self._mistakes():
+            if warning not in self._warned:
+                self._warned.add(warning)
+                self._warn(warning)
+
+    def _mistakes(self) -> list[str]:
+        warnings = misplaced_rules(self._settings)
+        for rule in self._deny:
+            mistake = rule_mistake(rule)
+            if mistake:
+                warnings.append(f"The deny rule {rule} {mistake}")
+        return warnings
 
     def judge(self, tool: Tool, args: JsonObject) -> PermissionDecision:
         """Decide about a call. The first step below that applies gives the decision."""
+        if stamp(self._settings.path) != self._settings_stamp:
+            try:
+                self.take_new_deny_rules()
+            except ConfigError as error:
+                return PermissionDecision("deny", f"The deny rules cannot be read. {error}", firm=True)
         for rule in self.deny:
             if rule.touches(tool, args, self._project):
-                return PermissionDecision("deny", f"The deny rule {rule} forbids this call.")
+                return PermissionDecision("deny", f"The deny rule {rule} forbids this call.", firm=True)
         if self.mode == Mode.PLAN and tool.access is not Access.READ:
             reason = f"Plan mode allows only read-only tools, and {tool.name} is not one."
             return PermissionDecision("deny", reason)
@@ -130,7 +163,7 @@ class Permissions:
     def _protected_place(self, tool: Tool, named: str, real: str) -> str:
         if tool.access is not Access.READ:
             return protected_place(named, self._project, self._protected())
-        if real == self._settings_file:  # The only file that is protected from reading.
+        if fold_path(real) == self._settings_file:  # The only file that is protected from reading.
             return real
         return ""
 
@@ -160,7 +193,7 @@ class Permissions:
 
     def hides_file(self, path: Path) -> bool:
         """Return whether searches and diffs must leave this file's content out."""
-        if str(path) == self._settings_file:
+        if fold_path(str(path)) == self._settings_file:
             return True
         for rule in self.deny:
             if rule.tool.lower() != "read_file":
@@ -174,7 +207,7 @@ class Permissions:
         granted = list(rules)
         if always:
             _add_new(self._allow, granted)
-            store_allow_rules(self._settings, self._project, granted)
+            store_rules(self._settings, self._project, "allow", granted)
         else:
             _add_new(self._allow_for_conversation, granted)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from superagent.core.project import HOOKS_FOLDER, Project, git_folder
-from superagent.permissions.path_patterns import is_within, spelled_path
+from superagent.permissions.path_patterns import fold_path, is_within, spelled_path
 
 # A nested hooks folder would make its parent a project of its own, out of reach of these guards.
 _AT_ANY_DEPTH = (".git", ".agent", ".agents", ".claude", ".cecli", ".commandcode", HOOKS_FOLDER)
@@ -15,7 +15,7 @@ _AT_THE_TOP = ("hooks.json", ".cecli.conf.yml")
 def protected_place(path: str, project: Project, more: Iterable[Path]) -> str:
     """Return the protected file or folder that holds this path, or "". `more` are protected as well.
 
-    Case is ignored throughout, since some file systems ignore it.
+    Names are compared folded, since some file systems ignore case and Unicode normalization.
     """
     real = project.resolve(path)
     place = _place_by_name(real, project)
@@ -24,7 +24,7 @@ def protected_place(path: str, project: Project, more: Iterable[Path]) -> str:
 
     places = _real_places(project) + [os.path.realpath(extra) for extra in more]
     for place in places:
-        if is_within(str(real).lower(), place.lower()):
+        if is_within(fold_path(str(real)), fold_path(place)):
             return place
 
     # The path may lead through a protected name, and out of it again by a symlink.
@@ -35,10 +35,10 @@ def protected_place(path: str, project: Project, more: Iterable[Path]) -> str:
 
 def _place_by_name(path: Path, project: Project) -> str:
     """Return the path up to its first protected name, or "". Names above the project's root do not count."""
-    in_project = is_within(str(path).lower(), str(project.root).lower())
+    in_project = is_within(fold_path(str(path)), fold_path(str(project.root)))
     top = len(project.root.parts) if in_project else 0
     for index in range(top, len(path.parts)):
-        name = path.parts[index].lower()
+        name = fold_path(path.parts[index])
         is_at_the_top = in_project and index == top
         if name in _AT_ANY_DEPTH or (is_at_the_top and name in _AT_THE_TOP):
             return str(Path(*path.parts[: index + 1]))

@@ -26,15 +26,15 @@ def read_rules(settings: Settings, project: Project, kind: _Kind) -> list[Rule]:
         raise DocumentError(settings.path, str(error)) from None
 
 
-def store_allow_rules(settings: Settings, project: Project, rules: Iterable[Rule]) -> None:
-    """Add the rules to those that are allowed in this project."""
+def store_rules(settings: Settings, project: Project, kind: _Kind, rules: Iterable[Rule]) -> None:
+    """Add the rules to this project's own."""
     with settings.editing_section() as section:
         projects = _projects(settings, section)
         existing_keys = settings.keys_for(projects, project.root)
         key = existing_keys[0] if existing_keys else str(project.root)
         entry = _project_entry(settings, projects, key)
-        texts = _rule_texts(settings, entry, key, "allow") + [str(rule) for rule in rules]
-        entry["allow"] = list(dict.fromkeys(texts))
+        texts = _rule_texts(settings, entry, key, kind) + [str(rule) for rule in rules]
+        entry[kind] = list(dict.fromkeys(texts))
         projects[key] = entry
         section["projects"] = projects
 

@@ -6,6 +6,7 @@ commands. Keywords stay in the words, and a `case` pattern or a function's name 
 
 import re
 from dataclasses import dataclass, field
+from itertools import dropwhile
 from typing import NamedTuple
 
 MAX_NESTING = 20
@@ -100,23 +101,30 @@ class _Parser:
         self._depth += 1
         if self._depth > MAX_NESTING:
             raise TooDeeplyNested
-        separator = self._read_command()
+        open_cases = 0  # Inside `case`, a `)` ends a pattern.
+        previous = ""
+        command, separator = self._read_command()
         while separator:
+            if _ends_case(command) and previous != "|":
+                open_cases = max(open_cases - 1, 0)
+            elif _begins_case(command):
+                open_cases += 1
             if separator in "()":
                 self._result.plain = False
-            if separator == ")" and until_parenthesis:
+            if separator == ")" and until_parenthesis and not open_cases:
                 break
             if separator == "(":
                 self.read_commands(until_parenthesis=True)
             elif separator == "\n":
                 self._read_here_documents()
-            separator = self._read_command()
+            previous = separator
+            command, separator = self._read_command()
         if until_parenthesis and not separator:
             self._mark_unclosed()
         self._depth -= 1
 
-    def _read_command(self) -> str:
-        """Read one command, which may be empty. Return the separator after it, or "" at the end."""
+    def _read_command(self) -> tuple[SimpleCommand, str]:
+        """Read one command, which may be empty, and the separator after it, which is "" at the end."""
         command = SimpleCommand()
         self._result.commands.append(command)
         while self._position < len(self._text):
@@ -126,12 +134,12 @@ class _Parser:
             if redirection:
                 self._read_redirection(command, redirection["operator"] or redirection["both_streams"])
             elif self._peek() in _SEPARATORS:
-                return self._advance()
+                return command, self._advance()
             else:
                 word, typed = self._read_word()
                 command.words.append(word)
                 command.typed.append(typed)
-        return ""
+        return command, ""
 
     def _read_redirection(self, command: SimpleCommand, operator: str) -> None:
         target, typed = self._read_word()
@@ -257,6 +265,20 @@ class _Parser:
         text = self._peek(length)
         self._position += length
         return text
+
+
+def _begins_case(command: SimpleCommand) -> bool:
+    words = command.typed
+    if words[:1] == ["function"]:
+        words = words[2:]
+    words = list(dropwhile(lambda word: word in LEADING_KEYWORDS or word in ("time", "coproc"), words))
+    is_empty = words[2:4] == ["in", "esac"]
+    return len(words) > 1 and words[0] == "case" and not is_empty
+
+
+def _ends_case(command: SimpleCommand) -> bool:
+    words = dropwhile(lambda word: word in ("}", "fi", "done"), command.typed)
+    return next(words, "") == "esac"
 
 
 def _escaped_character(escape: str) -> str:

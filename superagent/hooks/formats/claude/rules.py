@@ -20,6 +20,7 @@ from superagent.hooks.formats.claude.tool_names import (
 from superagent.hooks.formats.named_events import NamedEvent
 from superagent.hooks.formats.validation import LOOSE_SIMILARITY, nearest, skip_on_error
 from superagent.permissions.command_patterns import line_touches, matches
+from superagent.permissions.mistakes import rule_mistake
 from superagent.permissions.path_patterns import path_touches
 from superagent.permissions.rules import Rule, parse_rule
 
@@ -45,7 +46,13 @@ def read_deny_rules(settings: Fields, *, strict: bool) -> tuple[Rule, ...]:
     rules = []
     for text in permissions.texts("deny"):
         with skip_on_error(permissions, required=strict):
-            rules += _translate(text, permissions, "deny")
+            translated = _translate(text, permissions, "deny")
+            rules += translated
+            if translated and not _SECOND_RULE.search(text):
+                as_written = Rule(text.partition("(")[0].strip(), translated[0].pattern)
+                mistake = rule_mistake(translated[0], shown_as=as_written.tool)
+                if mistake:
+                    permissions.warn("deny", f"{as_written} {mistake}")
     return tuple(dict.fromkeys(rules))
 
 
