@@ -13,6 +13,7 @@ from superagent.core.text import JsonObject
 from superagent.documents import DocumentError
 from superagent.hooks.event_table import GATED, Event
 from superagent.hooks.events import EventContext, Reply
+from superagent.hooks.scripts import Scripts
 from superagent.permissions.rules import Rule
 from superagent.system.processes import LineListener, ProcessResult
 
@@ -58,6 +59,13 @@ class Program:
         if isinstance(self.command, str):
             return self.command
         return shlex.join(self.command)
+
+    @property
+    def own_scripts(self) -> tuple[Path, ...]:
+        """Its scripts, without the project's files that it is only passed as arguments."""
+        if not isinstance(self.scripts, Scripts) or not self.scripts.inputs:
+            return self.scripts
+        return tuple(path for path in self.scripts if path not in self.scripts.inputs)
 
     def __str__(self) -> str:
         return self.written or self.line
@@ -105,6 +113,11 @@ class Handler:
     rewrites: bool = False  # It declares that it rewrites, so it runs before the rest.
     lane: str = ""  # One hook's handlers of one priority take turns, unless their lanes differ.
     subagents: bool = False  # It follows its agent into sub-agents.
+
+    @property
+    def trigger(self) -> tuple[Event, tuple[str, ...], bool]:
+        """When it runs, in a form that can be compared between two versions of a hook."""
+        return self.event, tuple(predicate.label for predicate in self.matches), self.subagents
 
     @property
     def is_gate(self) -> bool:
@@ -180,14 +193,32 @@ class Hook:
 
     @property
     def scripts(self) -> list[Path]:
-        """Its code files, each listed once."""
+        """Its code files, each listed once. For a guard, every code file that it is passed counts."""
+        guard_actions = {id(handler.action) for handler in self.guard_handlers}
         paths: list[Path] = []
         for action in self.actions:
-            if isinstance(action, Program):
+            if not isinstance(action, Program):
+                continue
+            if id(action) in guard_actions:
                 paths += action.scripts
+            else:
+                paths += action.own_scripts
         paths += self.code
         unique = {str(path): path for path in paths}  # A Path is slow to hash.
         return list(unique.values())
+
+    @property
+    def guard_handlers(self) -> list[Handler]:
+        """Its gates and redactors, including those of its sub-agents."""
+        handlers = list(self.handlers)
+        for agent in self.agents:
+            handlers += agent.handlers
+        return [handler for handler in handlers if handler.is_gate or handler.is_redactor]
+
+    def has_guards_beyond(self, other: "Hook") -> bool:
+        """Whether one of its gates or redactors may apply to an event that the other's do not."""
+        known = {handler.trigger for handler in other.guard_handlers}
+        return any(handler.trigger not in known for handler in self.guard_handlers)
 
     @property
     def guards(self) -> bool:

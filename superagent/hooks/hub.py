@@ -15,6 +15,7 @@ from superagent.hooks.event_table import Event
 from superagent.hooks.events import EventContext, Verdict
 from superagent.hooks.formats import cecli
 from superagent.hooks.loading.catalog import Catalog
+from superagent.hooks.loading.config_watch import ConfigWatch
 from superagent.hooks.manager import HookManager
 from superagent.hooks.naming import Offers, ReservedNames, name_offers
 from superagent.hooks.runners import Runners
@@ -42,7 +43,8 @@ class HookHub(HookManager):
         self.selector = Selector((), self.journal)
         self._attended = attended
         self._engine = Engine(self.runners, self.journal, console)
-        self._unloadable: list[str] = []  # Hooks with a problem and no last good version.
+        self._unloadable: list[str] = []  # Hooks with a problem, and guards that may be missing.
+        self._config_watch: ConfigWatch | None = None
         self._switched_off: set[tuple[str, str]] = set()
 
     def refresh(self, *, user_present: bool = True) -> None:
@@ -67,17 +69,32 @@ class HookHub(HookManager):
         selector: Selector | None = None,
     ) -> Verdict:
         """Run an event's handlers, and return their verdict. A sub-agent brings its own selector."""
+        deny_rules = self.deny_rules
+        if context.event is Event.PRE_TOOL:
+            self._check_configs()
         selector = selector or self.selector
         untrusted = self.changed({handler.hook for handler in selector.candidates(context)})
         if context.event is not Event.PRE_TOOL:
             return await self._engine.fire(selector, context, untrusted=untrusted)
         self.require_loaded()
+        if validate_args and self.deny_rules != deny_rules:
+            refusal = validate_args(context.fields["args"])
+            if refusal:
+                return Verdict(context.fields, decision="deny", reason=refusal)
         verdict = await self._engine.fire(selector, context, validate_args, untrusted)
         if self._unloadable and verdict.decision != "deny":
             names = ", ".join(f'"{name}"' for name in self._unloadable)
             reason = f"The guards of hook {names} are missing, as it cannot be loaded."
             return verdict._replace(decision="ask", reason=reason)
         return verdict
+
+    def _check_configs(self) -> None:
+        """Hold back a hook whose guards changed, even if none of its old handlers matches this call."""
+        if self._config_watch is None:
+            self._config_watch = ConfigWatch(self.states)
+        touched = self._config_watch.touched_hooks()
+        if touched and self._loader.verify_guards(touched):
+            self._sync_with_loader()
 
     def has_redactor(self, event: EventContext, selector: Selector | None = None) -> bool:
         candidates = (selector or self.selector).candidates(event)
@@ -185,13 +202,24 @@ class HookHub(HookManager):
         # The loader keeps the same object for a hook that has not changed.
         if list(map(id, active.values())) != list(map(id, self.active.values())):
             self._use(active)
+        self._config_watch = None
+
+        # A deny rule runs no code and can only forbid, so a version that is held back adds its own.
+        deny_rules: list[Rule] = []
+        for state in self.states.values():
+            for hook in (state.hook, state.waiting):
+                if hook:
+                    deny_rules += hook.deny_rules
+        self.deny_rules = tuple(dict.fromkeys(deny_rules))
 
     def _update_problems(self) -> None:
         failed = {name: state for name, state in self.states.items() if state.problem}
-        self._unloadable = [name for name, state in failed.items() if state.hook is None]
+        self._unloadable = [name for name, state in failed.items() if state.lacks_guards]
         for state in failed.values():
             if self._attended and state.problem not in self.problems:
-                meanwhile = "its last good version runs" if state.hook else "every tool call asks first"
+                meanwhile = (
+                    "every tool call asks first" if state.lacks_guards else "its last good version runs"
+                )
                 self.console.show(Note(f"{state.problem}\nUntil then, {meanwhile}.", "error"))
         self.problems = [state.problem for state in failed.values()]
 
@@ -207,12 +235,9 @@ class HookHub(HookManager):
         self.runners.follow(active.values())
 
         actions: list[Action] = []
-        deny_rules: list[Rule] = []
         for hook in active.values():
             actions += hook.actions
-            deny_rules += hook.deny_rules
         self.journal.keep_secrets_of(actions)
-        self.deny_rules = tuple(deny_rules)
         self._rebuild_selector()
 
     def _rebuild_selector(self) -> None:

@@ -2,19 +2,22 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 from superagent.core.environment import Environment
-from superagent.shell.parse import ShellLine, SimpleCommand, TooDeeplyNested, simple_commands
+from superagent.core.project import HOOKS_FOLDER
+from superagent.shell.launchers import interpreted_by, launched_by
+from superagent.shell.parse import MAX_NESTING, ShellLine, SimpleCommand, TooDeeplyNested, simple_commands
 from superagent.shell.unwrap import Invocation, unwrap
 from superagent.shell.variables import replace_variables, variable_names
 from superagent.shell.words import plain_words
+from superagent.shell.wrappers import Wrapped
 
 MAX_CODE_FILES = 200
 
-_INTERPRETER = re.compile(r"(?:ba|z|da)?sh|node|python[\d.]*|ruby|perl|php|lua|bun|deno|tsx|source|\.")
 _SCRIPT_NAME = re.compile(r".+\.(?:(?:ba|z)?sh|py|[mc]?[jt]s|rb|pl|php|lua|go|awk|jq)")
 _PATTERN_OR_CODE = re.compile(r"[\s*?`(){;]")
 _SUBSTITUTIONS = ("`", "$(", "<(", ">(")
@@ -22,35 +25,79 @@ _SYSTEM_FOLDERS = ("", "/bin", "/usr/bin")
 _NOT_OWN_CODE = ("node_modules", "target", "__pycache__")
 
 
+class ScriptSearch(NamedTuple):
+    """A command, and what is needed to turn its words into paths."""
+
+    command: str | tuple[str, ...]
+    cwd: Path
+    variables: Mapping[str, str]
+    env: Environment
+
+
+class Scripts(tuple[Path, ...]):
+    """The code files that a command names, with the program first."""
+
+    search: ScriptSearch
+    inputs: frozenset[Path]  # The project's files among them that are only arguments, as for a formatter.
+
+
 def find_scripts(
     command: str | tuple[str, ...], cwd: Path, variables: Mapping[str, str], env: Environment
-) -> tuple[Path, ...]:
+) -> Scripts:
     """Return the code files that a command names, whether they exist or not.
 
     Data files, such as logs, are left out, and so are paths that depend on more than `variables` and the
     home folder, which `env` gives.
     """
+    search = ScriptSearch(command, cwd, variables, env)
+    is_run: dict[str, bool] = {}
+    for name, runs in _named_files(search):
+        is_run[name] = runs or is_run.get(name, False)
+
+    scripts = Scripts(cwd / name for name in is_run)
+    scripts.search = search
+    arguments = [cwd / name for name, runs in is_run.items() if not runs]
+    scripts.inputs = frozenset(path for path in arguments if _is_project_file(path, variables))
+    return scripts
+
+
+def _named_files(search: ScriptSearch) -> Iterator[tuple[str, bool]]:
+    """Yield the path of each code file from `cwd`, and whether the command is known to run it."""
+    command, cwd, variables, env = search
     if isinstance(command, str):
         command = _replace_git_root(command, variables)
     else:
         command = tuple(_replace_git_root(word, variables) for word in command)
 
-    folder = ""  # Where `cd` has led, from `cwd`.
-    paths = []
+    moved = {"": ""}  # Where `cd` has led, from each folder that a wrapper such as `env -C` starts in.
     for invocation in _invocations(command):
         words = invocation.words
-        if words[0] == "cd" and len(words) > 1 and not words[1].startswith("-"):
+        start = invocation.folder
+        if words[0] in ("cd", "pushd") and len(words) > 1 and not words[1].startswith("-"):
             target = _expand(words[1], variables, env)
-            folder = "" if target is None else os.path.join(folder, target)
+            moved[start] = "" if target is None else os.path.join(moved.get(start, ""), target)
             continue
-        for word in _code_words(invocation):
+        inner_folder = ""
+        if start:
+            inner_folder = os.path.join(_expand(start, variables, env) or "", moved.get(start, ""))
+
+        named = _code_words(invocation)
+        for word in (*named.run, *named.modules, *named.arguments):
             name = _expand(word, variables, env)
             if name is None:
                 continue
-            if invocation.folder:
-                name = os.path.join(_expand(invocation.folder, variables, env) or "", name)
-            paths.append(_likeliest_path(cwd, folder, name))
-    return tuple(cwd / path for path in dict.fromkeys(paths))
+            path = _likeliest_path(cwd, moved[""], os.path.join(inner_folder, name))
+            if word not in named.modules or os.path.isfile(cwd / path):
+                yield path, word not in named.arguments
+
+
+def _is_project_file(path: Path, variables: Mapping[str, str]) -> bool:
+    """Whether the file is in the project, and not where hooks are kept, such as `.claude`."""
+    root = variables.get("SUPERAGENT_CWD") or variables.get("CLAUDE_PROJECT_DIR")
+    if not root:
+        return False
+    first_part = os.path.relpath(path, root).partition("/")[0]
+    return not first_part.startswith(".") and first_part != HOOKS_FOLDER
 
 
 @lru_cache(maxsize=256)  # Many handlers have the same command.
@@ -63,11 +110,35 @@ def _invocations(command: str | tuple[str, ...]) -> list[Invocation]:
         words = list(command)
     try:
         if words is None:
-            return unwrap(simple_commands(line)).invocations
-        return unwrap(ShellLine([SimpleCommand(words)])).invocations
+            return _through_runners(simple_commands(line))
+        return _through_runners(ShellLine([SimpleCommand(words)]))
     except TooDeeplyNested:
         # Nothing tells which words are programs, so each one may be.
         return unwrap(ShellLine([SimpleCommand([word]) for word in line.split()])).invocations
+
+
+def _through_runners(line: ShellLine, folder: str = "", depth: int = 0) -> list[Invocation]:
+    """Return the line's invocations, each runner such as `uv run` followed by what it starts."""
+    if depth > MAX_NESTING:
+        raise TooDeeplyNested
+    invocations = []
+    for invocation in unwrap(line).invocations:
+        here = os.path.join(folder, invocation.folder).rstrip("/") if folder else invocation.folder
+        launched = launched_by(invocation.words)
+        if launched is None:
+            invocations.append(invocation._replace(folder=here))
+            continue
+        invocations.append(invocation._replace(folder=here, wrapped=Wrapped(commands=[launched.words])))
+        inner = ShellLine([SimpleCommand(_as_command(launched.words))])
+        invocations += _through_runners(inner, os.path.join(here, launched.folder), depth + 1)
+    return invocations
+
+
+def _as_command(words: list[str]) -> list[str]:
+    """A runner finds `guard.py` in its folder, where a shell would look on PATH."""
+    if "/" not in words[0] and _looks_like_script(words[0]) and not words[0].startswith("$"):
+        return [f"./{words[0]}", *words[1:]]
+    return words
 
 
 def _replace_git_root(line: str, variables: Mapping[str, str]) -> str:
@@ -78,27 +149,36 @@ def _replace_git_root(line: str, variables: Mapping[str, str]) -> str:
     return line
 
 
-def _code_words(invocation: Invocation) -> list[str]:
+class _CodeWords(NamedTuple):
+    run: list[str]
+    modules: list[str]  # Files that would be run, if they exist.
+    arguments: list[str]  # They look like code, but nothing says that they are run.
+
+
+def _code_words(invocation: Invocation) -> _CodeWords:
     """Return those of an invocation's words that name code files."""
     program, *arguments = invocation.words
-    is_interpreter = _INTERPRETER.fullmatch(os.path.basename(program)) is not None
-    found = []
-    if "/" in program and not is_interpreter:
-        found.append(program)
+    interpreted = interpreted_by(invocation.words)
+    found = _CodeWords(run=[], modules=[], arguments=[])
+    if interpreted:
+        found.run.extend(interpreted.files)
+        if interpreted.module:
+            stem = interpreted.module.replace(".", "/")
+            found.modules.extend([f"{stem}.py", f"{stem}/__main__.py"])
+    elif "/" in program:
+        found.run.append(program)
 
     # A project's own ./scripts/watch only shares its name with a wrapper.
     is_installed = os.path.dirname(program) in _SYSTEM_FOLDERS
-    if invocation.is_wrapper and is_installed and not is_interpreter:
+    if invocation.is_wrapper and is_installed and not interpreted:
         return found  # Its arguments come again, as the invocation that it wraps.
     if invocation.in_script and program in ("echo", "printf"):
         return found
-    for index, argument in enumerate(arguments):
-        if argument.startswith("-") or argument == invocation.wrapped.script:
+    for argument in arguments:
+        if argument.startswith("-") or argument == invocation.wrapped.script or argument in found.run:
             continue
-        # `deno run` and `bun run` have a subcommand where other interpreters have their script.
-        is_interpreted = is_interpreter and index == 0 and argument != "run"
-        if is_interpreted or _looks_like_script(argument):
-            found.append(argument)
+        if _looks_like_script(argument):
+            found.arguments.append(argument)
     return found
 
 

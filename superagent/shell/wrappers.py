@@ -78,7 +78,7 @@ def wrapped_by(words: list[str], standard_input: str) -> Wrapped:
     if program == "eval":
         return Wrapped(script=" ".join(arguments))
     if program == "trap":
-        _, operands = _split_options(arguments, valued="")
+        _, operands = split_options(arguments, valued="")
         if len(operands) > 1:  # The code, and then the signals.
             return Wrapped(script=operands[0])
     if program == "find":
@@ -88,7 +88,7 @@ def wrapped_by(words: list[str], standard_input: str) -> Wrapped:
 
 def _read_wrapper(program: str, arguments: list[str]) -> Wrapped:
     syntax = WRAPPERS[program]
-    options, operands = _split_options(arguments, syntax.valued)
+    options, operands = split_options(arguments, syntax.valued)
     command = from_program(operands[syntax.operands :])
     folder = ""
     for option in syntax.chdir:
@@ -114,7 +114,7 @@ def _shell_script(shell: str, arguments: list[str], standard_input: str) -> str:
         for index, word in enumerate(arguments[:-1]):
             if word in ("-c", "--command"):
                 return arguments[index + 1]
-    options, operands = _split_options(arguments, _SHELL_OPTIONS_WITH_VALUE, signs="-+")
+    options, operands = split_options(arguments, _SHELL_OPTIONS_WITH_VALUE, signs="-+")
     if "-c" in options and operands:
         return operands[0]
     if "-s" in options or not operands:
@@ -137,7 +137,7 @@ def _find_actions(arguments: list[str]) -> list[list[str]]:
     return [command for command in commands if command]
 
 
-def _split_options(arguments: list[str], valued: str, signs: str = "-") -> tuple[dict[str, str], list[str]]:
+def split_options(arguments: list[str], valued: str, signs: str = "-") -> tuple[dict[str, str], list[str]]:
     """Return the leading options with their values, and the words after them.
 
     Unlike `getopt`, this accepts an unknown option, and takes it for one without a value.

@@ -185,7 +185,7 @@ class Catalog:
             for main_source in source.format.discover(main):
                 if main_source.name == name:
                     main_digest = _approved_digest(main, main_source)
-                    return FingerprintReader(self.project).read(self.load(name)).digest == main_digest
+                    return FingerprintReader(self.project).has_digest(self.load(name), main_digest)
         except ConfigError:
             return False
         return False
@@ -202,9 +202,10 @@ def _approved_digest(project: Project, source: Source) -> str:
     hook = source.format.load(source, project)
     record = _stored_record(project, source.name)
     # A change that waits to be accepted there is not accepted in a worktree either.
-    if record and (record.pinned or record.held):
+    reader = FingerprintReader(project)
+    if record and (record.pinned or record.held) and not reader.has_digest(hook, record.digest):
         return record.digest
-    return FingerprintReader(project).read(hook).digest
+    return reader.read(hook).digest
 
 
 def _stored_record(project: Project, name: str) -> TrustRecord | None:

@@ -10,6 +10,7 @@ from pathlib import Path
 from superagent.core.project import Project
 from superagent.hooks.definitions import Hook
 from superagent.hooks.loading.tracked_files import TrackedFiles
+from superagent.hooks.scripts import code_files
 from superagent.system.storage import Stamp, stamp
 
 
@@ -20,10 +21,11 @@ class Fingerprint:
     hashes: dict[str, str]  # By path from the project, so that two checkouts compare.
     stamps: dict[str, Stamp]  # Of those files, and of git's index.
     taken_ns: int
+    failure: str = ""  # Why git could not list the hook's files. Its code files then stand in for those.
 
     @property
     def digest(self) -> str:
-        return hashlib.sha256(json.dumps(self.hashes, sort_keys=True).encode()).hexdigest()
+        return _digest(self.hashes)
 
     def is_touched(self) -> bool:
         """Whether a file may have changed. This reads no file's content, so it is cheap."""
@@ -47,15 +49,33 @@ class FingerprintReader:
         taken_ns = time.time_ns()
         paths = [str(path) for path in (*hook.configs, *hook.scripts)]
         stamps: dict[str, Stamp] = {}
+        failure = ""
         if hook.folder:
             tracked = self._tracked_files.under(hook.folder)
             if tracked:
                 stamps[tracked.index_path] = tracked.index_stamp
                 paths += [f"{hook.folder}/{name}" for name in tracked.names]
+                failure = tracked.failure
+            if failure:
+                paths += [str(path) for path in code_files(hook.folder)]
         # The stamps come first, so that a write during the hashing shows as a touch.
         stamps |= {path: stamp(path) for path in paths}
-        hashes = {path.removeprefix(self._prefix): _hash(path) for path in set(paths)}
-        return Fingerprint(hashes, stamps, taken_ns)
+        return Fingerprint(self._hashes(paths), stamps, taken_ns, failure)
+
+    def has_digest(self, hook: Hook, digest: str) -> bool:
+        """Whether a stored digest is that of the hook's files, whichever release stored it."""
+        return digest == self.read(hook).digest or digest == self.first_release_digest(hook)
+
+    def first_release_digest(self, hook: Hook) -> str:
+        """Return the digest that the first release would take now. It covered a different set of files."""
+        from superagent.hooks.loading.first_release import first_release_scripts
+
+        paths = [str(path) for path in (*hook.configs, *first_release_scripts(hook))]
+        if hook.folder:
+            tracked = self._tracked_files.under(hook.folder)
+            if tracked and not tracked.was_cached_empty:
+                paths += [f"{hook.folder}/{name}" for name in tracked.names]
+        return _digest(self._hashes(paths))
 
     def changes(self, old: Fingerprint, new: Fingerprint) -> set[Path]:
         """Return the files that changed. One that git only began or ceased to track is no change."""
@@ -64,6 +84,9 @@ class FingerprintReader:
 
     def save_cache(self) -> None:
         self._tracked_files.save_cache()
+
+    def _hashes(self, paths: list[str]) -> dict[str, str]:
+        return {path.removeprefix(self._prefix): _hash(path) for path in set(paths)}
 
     def _has_changed(self, name: str, old: Fingerprint, new: Fingerprint) -> bool:
         path = os.path.join(self._prefix, name)
@@ -75,6 +98,10 @@ class FingerprintReader:
             return False
         changed_ns = file_stamp[1]
         return changed_ns >= old.taken_ns
+
+
+def _digest(hashes: dict[str, str]) -> str:
+    return hashlib.sha256(json.dumps(hashes, sort_keys=True).encode()).hexdigest()
 
 
 def _hash(path: str) -> str:

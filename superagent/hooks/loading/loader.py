@@ -31,11 +31,21 @@ class Loaded:
     problem: str = ""
     held: bool = False  # Accepting the change would end the problem.
     active: bool = True  # False when it is here only because the lock file requires it.
+    waiting: Hook | None = None  # The version on disk, while it is held back. None of its code may run.
+
+    @property
+    def lacks_guards(self) -> bool:
+        """Whether a gate or a redactor that should be running may not be."""
+        if self.hook is None:
+            return bool(self.problem)
+        return self.waiting is not None and self.waiting.has_guards_beyond(self.hook)
 
     def is_current(self) -> bool:
         """Whether it loaded well, and none of its files has been touched since."""
         if self.problem or self.fingerprint is None or self.fingerprint.is_touched():
             return False
+        if self.fingerprint.failure:
+            return False  # Git may work again.
         return all(stamp(path) == known for path, known in self.watched)
 
 
@@ -54,6 +64,7 @@ class Loader:
         self._reader = FingerprintReader(catalog.project)
         self._required = lock_file.Requirements(catalog.project)
         self._records_for_this_run: dict[str, TrustRecord] = {}
+        self._reported_failures: set[str] = set()
 
     def refresh(self, user: User) -> None:
         """Bring every active hook up to date with the disk and the settings."""
@@ -83,6 +94,25 @@ class Loader:
         self._save()
         return True
 
+    def verify_guards(self, names: Iterable[str]) -> bool:
+        """Hold back those that changed and have a guard, in either version. Return whether any has one."""
+        guarding = [name for name in names if self._has_or_gains_guards(name)]
+        for name in guarding:
+            self.loaded[name] = self._load(name, User.AWAY)
+        self._save()
+        return bool(guarding)
+
+    def _has_or_gains_guards(self, name: str) -> bool:
+        state = self.loaded.get(name)
+        if state is None or state.hook is None:
+            return False
+        if state.hook.guards:
+            return True
+        try:
+            return self.catalog.load(name).guards
+        except SuperagentError:
+            return False  # It is reported before it next runs, or at the next input.
+
     def owners(self, path: Path) -> list[str]:
         """Return the hooks whose content an edit to this real path changes."""
         return [
@@ -98,14 +128,19 @@ class Loader:
             hook = self.catalog.load(name)
             record = self._get_record(name)
             was_pinned = record is not None and record.pinned
-            digest = self._reader.read(hook).digest
+            fingerprint = self._reader.read(hook)
+            if fingerprint.failure and (pin or was_pinned):
+                raise ConfigError(
+                    f'Hook "{name}" cannot be pinned until git can list its files. {fingerprint.failure}'
+                )
+            digest = fingerprint.digest
             self._put_record(name, TrustRecord(digest=digest, guards=hook.guards, pinned=pin or was_pinned))
             self.loaded.pop(name, None)
         self.trust.save()
 
     def differs_from_accepted(self, hook: Hook) -> bool:
         record = self.trust.get(hook.name)
-        return record is not None and record.digest != self._reader.read(hook).digest
+        return record is not None and not self._reader.has_digest(hook, record.digest)
 
     def keep_changes(self) -> None:
         """Accept the changes that are in use here, for other processes too."""
@@ -114,7 +149,7 @@ class Loader:
             if state.problem or state.fingerprint is None:
                 continue
             record = self._get_record(name)
-            if record:
+            if record and not state.fingerprint.failure:
                 self._put_record(name, record._replace(digest=state.fingerprint.digest))
         self._save()
 
@@ -143,6 +178,9 @@ class Loader:
         """Put a freshly read hook to use, or hold it back."""
         fingerprint = self._reader.read(hook)
         digest = fingerprint.digest
+        if old.fingerprint is None:
+            self._migrate_record(name, hook, digest)
+        self._report_failure(fingerprint.failure)
         record = self._get_record(name)
         in_use = self._is_in_use(old, fingerprint)
         outcome = policy.decide(
@@ -154,11 +192,15 @@ class Loader:
         if not outcome.may_run:
             if record:
                 self._put_record(name, policy.record_after_hold(record, user))
-            return self._held(name, old, outcome)
+            if fingerprint.failure:
+                return replace(self._unverifiable(name, old, fingerprint.failure), waiting=hook)
+            return replace(self._held(name, old, outcome), waiting=hook)
 
         if outcome is Outcome.RUN_CHANGED:
             self._console.show(Note(f'Hook "{name}" changed since its last run.'))
-        record = policy.record_after_run(record, self.recording, digest=digest, guards=hook.guards)
+        # A digest that was taken without git's list must not replace one that was taken with it.
+        recording = Recording.LOOK_ONLY if fingerprint.failure else self.recording
+        record = policy.record_after_run(record, recording, digest=digest, guards=hook.guards)
         self._put_record(name, record)
 
         watched = [(path, stamp(path)) for path in hook.watched]
@@ -167,6 +209,32 @@ class Loader:
             return Loaded(old.hook, fingerprint, watched)
         self._show_new_warnings(hook, old.hook)
         return Loaded(hook, fingerprint, watched)
+
+    def _migrate_record(self, name: str, hook: Hook, digest: str) -> None:
+        """Bring a digest of the first release up to date, if none of the files that it covers has changed.
+
+        This accepts no change, so a command that only looks does it too.
+        """
+        record = self._get_record(name)
+        if record is None or record.digest == digest:
+            return
+        if record.digest == self._reader.first_release_digest(hook):
+            self._put_record(name, record._replace(digest=digest))
+
+    def _report_failure(self, failure: str) -> None:
+        if failure and failure not in self._reported_failures:
+            self._reported_failures.add(failure)
+            self._warn(
+                f"Git cannot list the hooks' files. {failure}\n"
+                "Until it can, only their configs and code files are watched for changes."
+            )
+
+    def _unverifiable(self, name: str, old: Loaded, failure: str) -> Loaded:
+        problem = (
+            f'Hook "{name}" cannot be compared with what you accepted, as git cannot list its files. '
+            f"{failure}\nFix that, or review the hook and accept it: superagent ih activate {name}"
+        )
+        return replace(self._last_good(old, trust_changed_code=False), problem=problem)
 
     def _is_in_use(self, old: Loaded, fingerprint: Fingerprint) -> bool:
         if old.problem or old.fingerprint is None:

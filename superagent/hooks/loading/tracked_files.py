@@ -11,7 +11,7 @@ from superagent.core.project import Project, git_folder, git_root
 from superagent.system.git import Git, GitError
 from superagent.system.storage import Stamp, make_private_folder, stamp, write_json
 
-CACHE_VERSION = 1
+CACHE_VERSION = 2
 
 # A folder's tracked paths, grouped by their first part: {"a": ["b/c.py"], "d.py": [""]}.
 _Listing = dict[str, list[str]]
@@ -23,6 +23,8 @@ class Tracked(NamedTuple):
     names: list[str]  # Relative to the folder.
     index_path: str
     index_stamp: Stamp
+    failure: str = ""  # Why git could not list them. `names` is then the last list that it gave.
+    was_cached_empty: bool = False  # The first release stored an empty list, as it did when git failed.
 
 
 class TrackedFiles:
@@ -34,6 +36,8 @@ class TrackedFiles:
         self._cache: _Cache | None = None
         self._unsaved = False
         self._indexes: dict[Path, Path] = {}
+        self._failures: dict[Path, str] = {}
+        self._cached_empty: dict[str, list[int]] = {}  # With the index's stamp at the time.
 
     def under(self, folder: Path) -> Tracked | None:
         """Return the tracked files under this folder, or None when it is in no repository."""
@@ -51,9 +55,17 @@ class TrackedFiles:
             names = _all_names(listing)
         else:
             names = [name for name in listing.get(folder.name, []) if name]
-        return Tracked(names, str(index), index_stamp)
+        return Tracked(
+            names=names,
+            index_path=str(index),
+            index_stamp=index_stamp,
+            failure=self._failures.get(listed_folder, ""),
+            was_cached_empty=self._cached_empty.get(str(listed_folder)) == list(index_stamp or ()),
+        )
 
     def save_cache(self) -> None:
+        """Store the new listings. From here on, git is asked again where it failed."""
+        self._failures.clear()
         if not self._unsaved:
             return
         self._unsaved = False
@@ -80,18 +92,20 @@ class TrackedFiles:
             return cached[1]
         listing: _Listing = {}
         if index_stamp:  # A new repository has no index yet.
-            listing = self._ask_git(folder)
+            try:
+                if folder not in self._failures:
+                    listing = self._ask_git(folder)
+            except GitError as error:
+                self._failures[folder] = str(error)
+            if folder in self._failures:
+                return cached[1] if cached else {}
             self._unsaved = True
         self._cache[str(folder)] = (index_stamp, listing)
         return listing
 
     def _ask_git(self, folder: Path) -> _Listing:
-        try:
-            names = Git(folder, self._env).list_files()
-        except GitError:
-            return {}
         listing: _Listing = {}
-        for name in names:
+        for name in Git(folder, self._env).list_files():
             child, _, rest = name.partition("/")
             listing.setdefault(child, []).append(rest)
         return listing
@@ -101,6 +115,11 @@ class TrackedFiles:
             cache = json.loads(self._cache_path.read_bytes())
             if cache["version"] == CACHE_VERSION:
                 return dict(cache["listings"])
+            if cache["version"] == 1:
+                # Its lists are not used, since an empty one may stand for a failure.
+                for folder, (index_stamp, listing) in dict(cache["listings"]).items():
+                    if not listing:
+                        self._cached_empty[folder] = index_stamp
         return {}
 
 
