@@ -13,8 +13,8 @@ from superagent.authoring.switching import offer_new_hooks, show_inactive_hooks
 from superagent.commands.builtin import builtin_commands, offered_commands
 from superagent.commands.command import CommandContext
 from superagent.commands.registry import command_word, is_hook_command, schedule_refusal
-from superagent.core.console import Console, Note
-from superagent.core.errors import ConfigError
+from superagent.core.console import Choice, Console, Note
+from superagent.core.errors import ConfigError, SuperagentError
 from superagent.core.project import Project, git_root
 from superagent.core.tool import Tool
 from superagent.core.tool_table import reserved_tool_names
@@ -22,6 +22,7 @@ from superagent.dispatch import Input, Outcome, dispatch
 from superagent.hooks.activation import project_names
 from superagent.hooks.event_table import Event
 from superagent.hooks.flags import HookFlags
+from superagent.hooks.moved_project import Move, carry_over_hooks, carry_over_rules, mark_answered
 from superagent.hooks.naming import Offers, ReservedNames
 from superagent.hooks.programs import refuse_deep_nesting
 from superagent.model.providers import choose_model
@@ -116,6 +117,9 @@ class App:
         if conversation.copied_from:
             notice = f"{conversation.copied_from} is open elsewhere, so this is a copy: {conversation.id}."
             self.console.show(Note(notice))
+        if not conversation.path.is_relative_to(self.project.state_folder):
+            notice = f"{conversation.id} began in another folder. It goes on in {self.project.root}."
+            self.console.show(Note(notice))
         if self.scheduler:
             self.scheduler.attach(conversation.id)
         return conversation
@@ -144,6 +148,9 @@ class App:
     async def start(self) -> None:
         self.hooks.keep_changes()
         self.refresh(user_present=self.config.user_present)
+        if self.console.interactive:
+            for move in self.runtime.moves or ():
+                await self._offer_to_carry_over(move)
         self.hooks.require_loaded()
         self._warn_of_hooks_above()
         if not self.config.activate and await offer_new_hooks(self.hooks):
@@ -154,6 +161,28 @@ class App:
         self._started = True
         resumed = self.config.resume or self.config.resume_latest
         await self.agent.fire(Event.SESSION_START, {"source": "resume" if resumed else "startup"})
+
+    async def _offer_to_carry_over(self, move: Move) -> None:
+        # Activation never comes first, so that a stray Enter lets no code run.
+        choices = []
+        if move.deny_rules:
+            choices.append(Choice("rules", "Yes, the deny rules"))
+        choices.append(Choice("no", "No, and do not ask again"))
+        if move.hooks:
+            label = "Yes, the deny rules and the hooks" if move.deny_rules else "Yes, the hooks"
+            choices.append(Choice("all", label, "Their code will run as you."))
+        answer = await self.console.choose(f"Carry over what was set for {move.old.root}?", choices)
+        if answer is None:
+            return
+        try:
+            if answer in ("rules", "all"):
+                carry_over_rules(move, self.project, self.settings)
+            if answer == "all":
+                carry_over_hooks(move, self.project, self.settings)
+            mark_answered(move, self.project)
+        except SuperagentError as error:
+            self.console.show(Note(str(error), "error"))
+        self.refresh()
 
     def _warn_of_rules_for_unknown_tools(self) -> None:
         known = [*self.hooks.reserved.tools, *(tool.name for tool in self._offered_tools)]

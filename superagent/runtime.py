@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from superagent.core.console import Note
 from superagent.core.errors import ConfigError
 from superagent.hooks.flags import NO_FLAGS, HookFlags
 from superagent.hooks.hub import HookHub
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from superagent.core.project import Project
     from superagent.core.tool import Tool
     from superagent.hooks.engine.selection import Selector
+    from superagent.hooks.moved_project import Move
     from superagent.permissions.approval import Approver
     from superagent.permissions.policy import Permissions
     from superagent.pipeline import Pipeline
@@ -56,6 +58,7 @@ class Runtime:
         self._approver: Approver | None = None
         if permission_flags is not None:
             self._approver = self._make_approver(permission_flags)
+        self.moves: list[Move] | None = None  # Where the project seems to have been. None until `refresh`.
         self._hook_tools: list[Tool] = []
         self._tools_made_from: Offers | None = None
 
@@ -76,6 +79,19 @@ class Runtime:
         self.hooks.refresh(user_present=user_present)
         if self._approver:
             self.permissions.take_new_deny_rules()
+            if self.moves is None:
+                self._report_moves()
+
+    def _report_moves(self) -> None:
+        from superagent.hooks.moved_project import find_moves
+
+        inactive_hooks = self.hooks.sources.keys() - self.hooks.activated
+        self.moves = find_moves(self.project, self.settings, inactive_hooks)
+        for move in self.moves:
+            self._warn(move.describe(self.settings, self.project))
+
+    def _warn(self, text: str) -> None:
+        self.console.show(Note(text, "warning"))
 
     def hook_tools(self) -> list[Tool]:
         """Return the tools of the active hooks."""
@@ -109,6 +125,7 @@ class Runtime:
             protected=self.hooks.protected_paths,
             extra_deny=lambda: self.hooks.deny_rules,
             readable=self.hooks.skill_folders,
+            warn=self._warn,
         )
         return Approver(permissions, self.console)
 

@@ -230,13 +230,20 @@ def _folder(project: Project) -> Path:
 
 
 def _find(project: Project, prefix: str) -> Path:
-    found = sorted(path for path in _folder(project).glob("*.jsonl") if path.stem.startswith(prefix))
+    """Find a conversation in this project, or else in any other."""
+    found = _with_prefix(_folder(project).glob("*.jsonl"), prefix)
+    if not found:
+        found = _with_prefix(project.state_folder.parent.glob("*/conversations/*.jsonl"), prefix)
     if not prefix or not found:
-        raise ConfigError(f'This project has no conversation "{one_line(prefix)}". /resume lists them.')
+        raise ConfigError(f'There is no conversation "{one_line(prefix)}". /resume lists those begun here.')
     if len(found) > 1:
         ids = ", ".join(path.stem for path in found[:5])
         raise ConfigError(f'Several conversations begin with "{prefix}": {ids}. Give more of the id.')
     return found[0]
+
+
+def _with_prefix(paths: Iterable[Path], prefix: str) -> list[Path]:
+    return sorted(path for path in paths if path.stem.startswith(prefix))
 
 
 def _pair_calls_and_results(messages: Sequence[Message]) -> list[Message]:
