@@ -59,6 +59,7 @@ class Runtime:
         if permission_flags is not None:
             self._approver = self._make_approver(permission_flags)
         self.moves: list[Move] | None = None  # Where the project seems to have been. None until `refresh`.
+        self._asks_about_moves = attended and console.interactive
         self._hook_tools: list[Tool] = []
         self._tools_made_from: Offers | None = None
 
@@ -88,7 +89,12 @@ class Runtime:
         inactive_hooks = self.hooks.sources.keys() - self.hooks.activated
         self.moves = find_moves(self.project, self.settings, inactive_hooks)
         for move in self.moves:
-            self._warn(move.describe(self.settings, self.project))
+            self._warn(move.describe())
+        if self.moves and not self._asks_about_moves:
+            self._warn(
+                "To carry it over or dismiss this, start `superagent` in a terminal. "
+                f"Or change the old path to {self.project.root} in {self.settings.path}."
+            )
 
     def _warn(self, text: str) -> None:
         self.console.show(Note(text, "warning"))

@@ -26,16 +26,12 @@ class Move(NamedTuple):
     deny_rules: list[Rule]
     hooks: list[str]
 
-    def describe(self, settings: Settings, project: Project) -> str:
+    def describe(self) -> str:
         lines = [f"This project seems to have moved from {self.old.root}. What was set there is off here:"]
         if self.deny_rules:
             lines.append(f"  Deny rules: {', '.join(map(str, self.deny_rules))}")
         if self.hooks:
             lines.append(f"  Active hooks: {', '.join(self.hooks)}")
-        lines.append(
-            "To carry it over or dismiss this, start `superagent` in a terminal. "
-            f"Or change the old path to {project.root} in {settings.path}."
-        )
         return "\n".join(lines)
 
 
