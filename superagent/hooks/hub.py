@@ -7,6 +7,8 @@ from pathlib import Path
 from superagent.core.console import Console, Note
 from superagent.core.errors import ConfigError
 from superagent.core.host import Host, SystemOne
+from superagent.core.tool import Access
+from superagent.core.tool_table import TOOLS
 from superagent.hooks.definitions import Action, Handler, Hook
 from superagent.hooks.engine.engine import ArgsValidator, Engine
 from superagent.hooks.engine.journal import Journal
@@ -71,7 +73,7 @@ class HookHub(HookManager):
         """Run an event's handlers, and return their verdict. A sub-agent brings its own selector."""
         deny_rules = self.deny_rules
         if context.event is Event.PRE_TOOL:
-            self._check_configs()
+            self._check_configs(context)
         selector = selector or self.selector
         untrusted = self.changed({handler.hook for handler in selector.candidates(context)})
         if context.event is not Event.PRE_TOOL:
@@ -88,13 +90,18 @@ class HookHub(HookManager):
             return verdict._replace(decision="ask", reason=reason)
         return verdict
 
-    def _check_configs(self) -> None:
+    def _check_configs(self, context: EventContext) -> None:
         """Hold back a hook whose guards changed, even if none of its old handlers matches this call."""
-        if self._config_watch is None:
-            self._config_watch = ConfigWatch(self.states)
-        touched = self._config_watch.touched_hooks()
+        spec = TOOLS.get(context.fields.get("toolName", ""))
+        read_only = spec is not None and spec.access is Access.READ
+        touched = self._configs().touched_hooks(read_only=read_only)
         if touched and self._loader.verify_guards(touched):
             self._sync_with_loader()
+
+    def _configs(self) -> ConfigWatch:
+        if self._config_watch is None:
+            self._config_watch = ConfigWatch(self.states)
+        return self._config_watch
 
     def has_redactor(self, event: EventContext, selector: Selector | None = None) -> bool:
         candidates = (selector or self.selector).candidates(event)
@@ -128,6 +135,7 @@ class HookHub(HookManager):
             actions += [handler.action for handler in handlers if handler.event is event]
         actions += [tool.offer.action for tool in self.offers.tools]
         self.runners.prepare(actions, host)
+        self._configs().look_ahead()
 
     async def close(self) -> None:
         try:

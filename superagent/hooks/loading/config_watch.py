@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from superagent.hooks.loading.loader import Loaded
 from superagent.system.storage import Stamp, stamp
 
+MAX_FILES_PER_CALL = 50
+
 _CONFIG_SUFFIXES = (".json", ".yaml", ".yml")
 
 
@@ -13,6 +15,8 @@ class ConfigWatch:
 
     def __init__(self, states: Mapping[str, Loaded]) -> None:
         self._files: list[tuple[str, str, Stamp]] = []  # The hook's name, the path and its last stamp.
+        self._touched: set[str] = set()
+        self._looked_ahead = False
         for name, state in states.items():
             if state.hook is None or state.fingerprint is None:
                 continue
@@ -23,12 +27,27 @@ class ConfigWatch:
                     stamps.setdefault(str(path), known)
             self._files += [(name, path, known) for path, known in stamps.items()]
 
-    def touched_hooks(self) -> set[str]:
-        """Return the hooks with a config that was touched since the last call."""
-        names = set()
+    def look_ahead(self) -> None:
+        """Look at the files while the model answers, if there are so many that a step would feel it."""
+        if len(self._files) > MAX_FILES_PER_CALL:
+            self._look()
+            self._looked_ahead = True
+
+    def touched_hooks(self, *, read_only: bool) -> set[str]:
+        """Return the hooks with a config that was touched since the last call.
+
+        Only a tool call that is read-only, and the first since `look_ahead`, relies on what that saw.
+        """
+        if not (read_only and self._looked_ahead):
+            self._look()
+        self._looked_ahead = False
+        touched = self._touched
+        self._touched = set()
+        return touched
+
+    def _look(self) -> None:
         for index, (name, path, known) in enumerate(self._files):
             current = stamp(path)
             if current != known:
                 self._files[index] = (name, path, current)
-                names.add(name)
-        return names
+                self._touched.add(name)

@@ -3,6 +3,7 @@
 import pytest
 
 from superagent.core.errors import ConfigError
+from superagent.hooks.loading.config_watch import MAX_FILES_PER_CALL
 from tests.support.files import write
 from tests.support.model_server import call
 from tests.support.session import active_hook, enter, handler, switch_on
@@ -89,3 +90,17 @@ async def test_settings_that_break_deny_calls_until_they_are_fixed(project, star
     assert "deny rules cannot be read" in (await touch(app)).text
     write(settings, {})
     assert not (await touch(app)).is_error
+
+
+@pytest.mark.parametrize(("tool", "changed_first"), [("system_date", True), ("bash", True), ("bash", False)])
+async def test_a_change_is_seen_among_many_hooks(project, start, tool, changed_first):
+    for number in range(MAX_FILES_PER_CALL + 1):
+        write(project.hooks_folder / f"gate{number}/hook.json", gate(tool_name="grep"))
+    app = await start(permission_mode="bypass", activate=["all"])
+    if changed_first:
+        write(project.hooks_folder / "gate7/hook.json", gate())
+    app.hooks.prepare(app.agent)
+    if not changed_first:
+        write(project.hooks_folder / "gate7/hook.json", gate())
+    with pytest.raises(ConfigError, match="ih activate gate7"):
+        await app.agent.pipeline.call(tool, {"command": "true"} if tool == "bash" else {})
