@@ -1,11 +1,13 @@
 """Notices when a file that says which handlers a hook has is touched. It runs before every tool call."""
 
+import asyncio
 from collections.abc import Mapping
 
 from superagent.hooks.loading.loader import Loaded
 from superagent.system.storage import Stamp, stamp
 
 MAX_FILES_PER_CALL = 50
+LOOK_AHEAD_DELAY_SECONDS = 0.01  # The request leaves first.
 
 _CONFIG_SUFFIXES = (".json", ".yaml", ".yml")
 
@@ -17,6 +19,7 @@ class ConfigWatch:
         self._files: list[tuple[str, str, Stamp]] = []  # The hook's name, the path and its last stamp.
         self._touched: set[str] = set()
         self._looked_ahead = False
+        self._timer: asyncio.TimerHandle | None = None
         for name, state in states.items():
             if state.hook is None or state.fingerprint is None:
                 continue
@@ -29,9 +32,18 @@ class ConfigWatch:
 
     def look_ahead(self) -> None:
         """Look at the files while the model answers, if there are so many that a step would feel it."""
+        self._cancel_look_ahead()
         if len(self._files) > MAX_FILES_PER_CALL:
-            self._look()
-            self._looked_ahead = True
+            self._timer = asyncio.get_running_loop().call_later(LOOK_AHEAD_DELAY_SECONDS, self._look_now)
+
+    def _look_now(self) -> None:
+        self._look()
+        self._looked_ahead = True
+
+    def _cancel_look_ahead(self) -> None:
+        self._looked_ahead = False
+        if self._timer:
+            self._timer.cancel()
 
     def touched_hooks(self, *, read_only: bool) -> set[str]:
         """Return the hooks with a config that was touched since the last call.
@@ -40,7 +52,7 @@ class ConfigWatch:
         """
         if not (read_only and self._looked_ahead):
             self._look()
-        self._looked_ahead = False
+        self._cancel_look_ahead()
         touched = self._touched
         self._touched = set()
         return touched

@@ -1,9 +1,11 @@
 """Guards and deny rules that appear while a turn runs."""
 
+import asyncio
+
 import pytest
 
 from superagent.core.errors import ConfigError
-from superagent.hooks.loading.config_watch import MAX_FILES_PER_CALL
+from superagent.hooks.loading.config_watch import LOOK_AHEAD_DELAY_SECONDS, MAX_FILES_PER_CALL
 from tests.support.files import write
 from tests.support.model_server import call
 from tests.support.session import active_hook, enter, handler, switch_on
@@ -100,6 +102,7 @@ async def test_a_change_is_seen_among_many_hooks(project, start, tool, changed_f
     if changed_first:
         write(project.hooks_folder / "gate7/hook.json", gate())
     app.hooks.prepare(app.agent)
+    await asyncio.sleep(2 * LOOK_AHEAD_DELAY_SECONDS)  # Timers fire in order.
     if not changed_first:
         write(project.hooks_folder / "gate7/hook.json", gate())
     with pytest.raises(ConfigError, match="ih activate gate7"):
