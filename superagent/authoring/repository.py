@@ -4,6 +4,7 @@ import glob
 import hashlib
 import os
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from superagent.authoring.generated import ignore_patterns, source_files
@@ -34,12 +35,28 @@ _VARIABLES = {
 _SUBMODULE_MODE = "160000"
 _MAX_LFS_POINTER_BYTES = 1024
 _UNWATCHED_TAGS = "Ssh"  # How `git ls-files -v` tags skip-worktree and assume-unchanged files.
-_DISPOSABLE_SUFFIXES = (".log", ".DS_Store")
+# What file managers leave in any folder that they show.
+_CLUTTER = (
+    ".DS_Store",
+    "._*",
+    ".localized",
+    "Icon\r",
+    "Thumbs.db",
+    "ehthumbs.db",
+    "[Dd]esktop.ini",
+    ".directory",
+)
 
 
 def safe_git(folder: Path, env: Environment) -> Git:
     """Return a git that never prompts, and starts no program that the repository names."""
     return Git(folder, env, settings=_SETTINGS, variables=_VARIABLES, timeout=GIT_SECONDS)
+
+
+def is_clutter(path: str) -> bool:
+    """Tell whether this is a file such as .DS_Store, which is nobody's work."""
+    name = os.path.basename(path)
+    return any(fnmatchcase(name, pattern) for pattern in _CLUTTER)
 
 
 def disable_filters(repository: Path) -> None:
@@ -73,10 +90,15 @@ class HookFolder:
             tracked = self.git.list_files()
             if tracked:
                 return tracked
-        return [str(path.relative_to(self.path)) for path in source_files(self.path)]
+        return self.files_on_disk()
+
+    def files_on_disk(self) -> list[str]:
+        """Return every file that is neither generated nor clutter, without asking git."""
+        names = [str(path.relative_to(self.path)) for path in source_files(self.path)]
+        return [name for name in names if not is_clutter(name)]
 
     def untracked_files(self, *, include_ignored: bool) -> list[str]:
-        """Return the untracked files, without those that are generated."""
+        """Return the untracked files, without those that are generated or clutter."""
         # Git anchors a pattern at the top of the repository, which may be the project's.
         real_path = self.path.resolve()
         top = git_root(real_path) or real_path
@@ -89,7 +111,7 @@ class HookFolder:
             options.append(f"--exclude={pattern}")
         if not include_ignored:
             options.append("--exclude-standard")
-        return self.git.list_files(*options)
+        return [name for name in self.git.list_files(*options) if not is_clutter(name)]
 
     def unfetched_files(self) -> list[str]:
         """Return the submodules and Git LFS files, of which a clone has only the address."""
@@ -111,15 +133,15 @@ class HookFolder:
     async def unsaved_work(self, *, include_untracked: bool) -> str:
         """Describe what deleting the folder would lose. Return "" if all of it can be restored."""
         if not git_root(self.path):
-            if any(self.path.iterdir()):
+            if self.files_on_disk():
                 return "files that no git repository holds"
             return ""
 
         is_repository = (self.path / ".git").exists()
-        if is_repository and await self._configures_a_filter():
+        if is_repository and await self.configures_a_filter():
             return "a git filter of its own"  # `git status` would run it.
 
-        uncommitted = await self._changed_files()
+        uncommitted = await self.changed_files()
         if include_untracked:
             uncommitted += self.untracked_files(include_ignored=False)
         if uncommitted:
@@ -127,7 +149,7 @@ class HookFolder:
 
         if include_untracked:
             ignored = self.untracked_files(include_ignored=True)
-            valuable = [name for name in ignored if not name.endswith(_DISPOSABLE_SUFFIXES)]
+            valuable = [name for name in ignored if not name.endswith(".log")]
             if valuable:
                 return f"files that git ignores ({one_line(', '.join(valuable))})"
 
@@ -135,11 +157,12 @@ class HookFolder:
             return "commits or stashes that are not pushed"
         return ""
 
-    async def _configures_a_filter(self) -> bool:
+    async def configures_a_filter(self) -> bool:
         config = await self.git.run("config", "--local", "--includes", "--list")
         return any(line.startswith("filter.") for line in config.split("\n"))
 
-    async def _changed_files(self) -> list[str]:
+    async def changed_files(self) -> list[str]:
+        """Return the tracked files that differ from the last commit."""
         status = await self.git.run("status", "--porcelain", "--untracked-files=no", "--", ".")
         changed = [line[3:] for line in status.splitlines()]
         # `git status` does not look at these files, so they may have changed too.
@@ -147,7 +170,7 @@ class HookFolder:
             tag, name = entry.split(" ", 1)
             if tag in _UNWATCHED_TAGS:
                 changed.append(name)
-        return changed
+        return [name for name in changed if not is_clutter(name)]
 
     async def _has_unpushed_commits(self) -> bool:
         commit = await self.git.run("rev-list", "-1", "--all", "--not", "--remotes", "--glob=refs/superagent")

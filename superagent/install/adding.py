@@ -1,17 +1,16 @@
 """`/ih add`: installs hooks from a source. None of their code runs before the user agrees."""
 
-import os
 from collections.abc import Collection, Sequence
 
 from superagent.authoring.repository import safe_git
-from superagent.authoring.scaffold import check_name
 from superagent.core.console import Choice, Note, Output
 from superagent.core.errors import SuperagentError, did_you_mean
 from superagent.core.project import HOOKS_FOLDER, Project, git_root
 from superagent.export.agents.registry import find_agents
 from superagent.export.exporting import export_hooks
 from superagent.hooks.hub import HookHub
-from superagent.hooks.loading.lock_file import LockEntry, lock_path, read_lock
+from superagent.hooks.loading.lock_file import LockEntry, lock_path
+from superagent.install.adopting import locked_name, stage_for_adding
 from superagent.install.fetching import Fetched
 from superagent.install.origins import Origin, local_folder, parse_origin, repository_name
 from superagent.install.placing import have_same_content, place_hooks
@@ -51,29 +50,36 @@ async def add_hooks(
         fetched = await stage.fetch(origin)
         available = find_hooks(fetched.folder, repository_name(origin, project))
         paths = _select_hooks(available, names, rename, origin)
-        for name in paths:
-            _require_unused_name(project, name)
         if _has_uncommitted_changes(project, origin, fetched):
             hub.console.show(Note(f"{origin.source} has uncommitted changes. They are left out.", "warning"))
 
         hooks = []
         for name, path in paths.items():
             entry = LockEntry(source=origin.public, ref=origin.ref, path=path, required=required)
-            hooks.append(await stage.prepare(name, fetched, entry))
+            if rename is None:
+                name = locked_name(project, origin.public, path) or name
+            staged = await stage_for_adding(hub, stage, name, origin, entry)
+            if staged:
+                hooks.append(staged)
+        if not hooks:
+            hub.console.show(Output(f"{origin.public} has no new hook."))
+            return []
+        installed = [staged.name for staged in hooks]
 
         preview = Output("\n\n".join(stage.describe(staged) for staged in hooks))
         if await _ask_to_activate(hub, preview, yes=yes):
-            approved = list(paths)
+            approved = installed
         else:
-            _require_inactive(hub, paths)
+            _require_inactive(hub, [staged.name for staged in hooks if not staged.adopts])
             approved = []
-        await place_hooks(hub, stage, hooks, approved=approved, after_activation=export)
+        await place_hooks(hub, stage, hooks, approved=approved, after_activation=export, untrack=True)
 
-    installed = list(paths)
     hub.mark_offered(installed)
     hub.rescan()
-    summary = _summary(project, installed, active=bool(approved))
-    hub.console.show(Output("\n".join([summary, *export_summaries])))
+    lines = [f"Adopted {staged.name}, whose files were in place." for staged in hooks if staged.adopts]
+    inactive = [name for name in installed if name not in hub.activated]
+    lines.append(_summary(project, inactive or installed, active=not inactive))
+    hub.console.show(Output("\n".join([*lines, *export_summaries])))
     return installed
 
 
@@ -98,15 +104,6 @@ def _select_hooks(
         raise SuperagentError(f"--as names one hook. Pick one of {', '.join(selected)} with --names.")
     [path] = selected.values()
     return {rename: path}
-
-
-def _require_unused_name(project: Project, name: str) -> None:
-    check_name(name)
-    advice = "Update or remove it, or install this one with --as NAME."
-    if os.path.lexists(project.hooks_folder / name):
-        raise SuperagentError(f"{HOOKS_FOLDER}/{name} exists already. {advice}")
-    if name in read_lock(project):
-        raise SuperagentError(f'{project.display(lock_path(project))} has "{name}" already. {advice}')
 
 
 def _has_uncommitted_changes(project: Project, origin: Origin, fetched: Fetched) -> bool:

@@ -13,6 +13,10 @@ from superagent.install.origins import CREDENTIALS, Origin, clone_url, local_fol
 from superagent.system.git import Git, GitError
 
 
+class UnreachableSource(SuperagentError):
+    """The source could not be cloned at all."""
+
+
 class Fetched(NamedTuple):
     folder: Path
     commit: str = ""  # If set, the folder is our own clone. Otherwise it is the source itself.
@@ -51,8 +55,8 @@ async def _clone(origin: Origin, address: str, into: Path, env: Environment) -> 
         await safe_git(into.parent, env).run("clone", *options, "--", address, str(into))
     except GitError as error:
         shutil.rmtree(into, ignore_errors=True)
-        cause = CREDENTIALS.sub("", str(error))
-        raise SuperagentError(
+        cause = CREDENTIALS.sub("", str(error).replace(origin.source, origin.public))
+        raise UnreachableSource(
             f"{origin.public} could not be cloned. Check the address, and that git may read it without a "
             f"password prompt.\n{cause}"
         ) from None

@@ -22,9 +22,12 @@ _GIT_URL = re.compile(
       (?:https?|ssh|git|file)://(?!-)\S.*  # scheme://host/path
     | \w[\w.-]*@\w[\w.-]*:(?![:-])\S+      # user@host:path
     | \w[\w.-]+:\w\S*/\S+                  # host:owner/repo
+    | \w[\w.-]+:(?:/\w|~)\S+               # host:/path, host:~/path
+    | \w[\w.-]+:\w\S*\.git                 # host:repo.git
     """,
     re.VERBOSE,
 )
+_PASSWORD = re.compile(r"^(\w+://[^/:@]*):[^/]*@")
 _HOST = re.compile(r"\w+://[^/]*|[^:]*:")
 _REF_SEPARATOR = re.compile("(?<!/)@")  # After a slash, @ starts a folder's name.
 
@@ -35,10 +38,11 @@ class Origin(NamedTuple):
 
     @property
     def public(self) -> str:
-        """The source as it may be shown and committed, without the token that an https URL can hold."""
-        if self.source.startswith("http"):
-            return CREDENTIALS.sub("", self.source, count=1)
-        return self.source
+        """The source as it may be shown and committed, without the token or password that a URL can hold."""
+        if self.source.startswith(("http://", "https://")):
+            without_user = CREDENTIALS.sub("", self.source, count=1)
+            return without_user.partition("?")[0]
+        return _PASSWORD.sub(r"\1@", self.source)  # ssh needs its user name.
 
 
 def parse_origin(text: str, project: Project) -> Origin:
@@ -55,6 +59,31 @@ def parse_origin(text: str, project: Project) -> Origin:
     elif _GITHUB_SOURCE.fullmatch(GITHUB + text):
         advice = f" Did you mean {GITHUB}{text}?"
     raise ConfigError(f'"{text}" is no folder and no address. {FORMS}{advice}')
+
+
+def remote_origin(url: str, repository: Path, project: Project) -> Origin | None:
+    """Return the origin for the URL of a repository's remote, or None if no lock file could name it."""
+    if _is_remote(url):
+        return validate_origin(Origin(url))
+    path = project.env.expanduser(url)
+    if ":" in path.partition("/")[0]:  # Git takes it for an address.
+        return None
+    folder = os.path.abspath(repository / path)
+    return validate_origin(Origin(_folder_source(folder, project, typed_absolute=os.path.isabs(path))))
+
+
+def is_same_source(first: str, second: str, project: Project) -> bool:
+    """Tell whether two sources are spellings of one place."""
+    return _canonical(first, project) == _canonical(second, project)
+
+
+def _canonical(source: str, project: Project) -> str:
+    if source.startswith(BUILTIN):
+        return source
+    address = Origin(clone_url(source)).public.removeprefix("file://")
+    if not _is_remote(address):
+        address = os.path.realpath(project.root / address)
+    return address.rstrip("/").removesuffix("/.git").removesuffix(".git")
 
 
 def _is_remote(source: str) -> bool:

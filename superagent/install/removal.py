@@ -8,14 +8,16 @@ from superagent.core.errors import SuperagentError
 from superagent.export.exporting import unexport_hooks
 from superagent.hooks.hub import HookHub
 from superagent.hooks.loading.lock_file import read_lock
-from superagent.install.placing import move, transaction, update_lock
+from superagent.install.placing import update_lock
 from superagent.install.staging import staging
+from superagent.install.transaction import transaction
 
 
 async def remove_hook(hub: HookHub, name: str, *, force: bool) -> str:
     """Delete a hook with its lock entry, activation and exports, and return a summary."""
     project = hub.project
-    if name not in read_lock(project):
+    entry = read_lock(project).get(name)
+    if entry is None:
         name = hub.find(name).name
     folder = HookFolder.in_project(project, name)
     source = hub.sources.get(name)
@@ -32,16 +34,18 @@ async def remove_hook(hub: HookHub, name: str, *, force: bool) -> str:
                 f'Hook "{name}" has {work}. Keep a copy elsewhere, or pass --force to lose that.'
             )
 
-    with staging(project, hub.console) as stage, transaction(project) as undo:
-        update_lock(project, {name: None}, undo)
+    with staging(project, hub.console) as stage, transaction(project, stage.folder) as change:
+        update_lock(project, {name: None}, change)
         if os.path.lexists(folder.path):
-            move(folder.path, stage.folder / "removed", undo)
+            change.delete(folder.path)
         if name in hub.activated:
-            undo.callback(hub.activation_restorer([name]))
+            change.remember_activation(hub, [name])
             deactivate(hub, [name])
         export_summary = unexport_hooks(hub, [name])
 
     summary = f"Removed {name}."
     if is_link:
         summary = f"Removed the link {name}, and left its files."
+    elif entry and entry.in_project:
+        summary += " Its files were part of the project: commit their deletion with the lock file."
     return f"{export_summary}\n{summary}".strip()

@@ -1,19 +1,19 @@
 """The checks and the question before an installed hook is replaced by another version."""
 
 import os
-from pathlib import Path
 
 from superagent.authoring.repository import HookFolder, safe_git
 from superagent.core.console import Output, confirm
 from superagent.core.errors import SuperagentError
 from superagent.hooks.hub import HookHub
 from superagent.install.adding import WARNING
+from superagent.install.placing import is_leftover
 from superagent.install.staging import Stage, StagedHook
 
 
 async def require_replaceable(folder: HookFolder) -> None:
     """Raise SuperagentError if replacing the folder would lose work."""
-    if not os.path.lexists(folder.path) or _is_empty_folder(folder.path):
+    if not os.path.lexists(folder.path) or is_leftover(folder):
         return
     if not folder.has_own_repository():
         raise SuperagentError(
@@ -25,10 +25,6 @@ async def require_replaceable(folder: HookFolder) -> None:
         raise SuperagentError(
             f'Hook "{folder.path.name}" has {work}, which would be lost. Undo it, or move the folder.'
         )
-
-
-def _is_empty_folder(path: Path) -> bool:
-    return path.is_dir() and not path.is_symlink() and not any(path.iterdir())
 
 
 async def preview_change(stage: Stage, staged: StagedHook) -> str:

@@ -1,5 +1,6 @@
 """Gets fetched hooks ready in a folder of their own, where they can be read but nothing loads them."""
 
+import fcntl
 import os
 import re
 import shutil
@@ -20,6 +21,7 @@ from superagent.core.project import HOOKS_FOLDER, Project
 from superagent.hooks.definitions import Action, Hook, Program, Source
 from superagent.hooks.formats import FORMATS
 from superagent.hooks.formats.native import MANIFEST
+from superagent.hooks.loading.install_files import SET_ASIDE, undo_log_path
 from superagent.hooks.loading.lock_file import LockEntry
 from superagent.install.fetching import Fetched, fetch
 from superagent.install.origins import BUILTIN, Origin
@@ -27,6 +29,8 @@ from superagent.install.origins import BUILTIN, Origin
 _HOOK_MARKERS = (MANIFEST, ".claude-plugin/plugin.json", "hooks/hooks.json")
 # Where a source may keep its hooks. Of two hooks with one name, the earlier folder's wins.
 _SEARCH_FOLDERS = (HOOKS_FOLDER, "hooks", "plugins", ".")
+_STAGE_PREFIX = ".installing-"
+_IN_USE = ".in-use"  # The process that owns a stage holds a lock on this file.
 
 
 class StagedHook(NamedTuple):
@@ -35,6 +39,7 @@ class StagedHook(NamedTuple):
     hook: Hook
     entry: LockEntry
     digest: str
+    adopts: bool = False  # The project has these very files already, so they stay.
 
 
 class Stage:
@@ -145,15 +150,33 @@ def staging(project: Project, console: Console) -> Iterator[Stage]:
     """Make a stage beside the project's hooks, so that a single rename puts one in place."""
     had_hooks_folder = project.hooks_folder.exists()
     project.hooks_folder.mkdir(exist_ok=True)
-    folder = Path(tempfile.mkdtemp(prefix=".installing-", dir=project.hooks_folder))
+    _delete_abandoned_stages(project)
+    folder = Path(tempfile.mkdtemp(prefix=_STAGE_PREFIX, dir=project.hooks_folder))
     try:
         (folder / ".gitignore").write_text("*\n")
-        yield Stage(project, console, folder)
+        with open(folder / _IN_USE, "w") as marker:
+            fcntl.flock(marker, fcntl.LOCK_EX)
+            yield Stage(project, console, folder)
     finally:
-        shutil.rmtree(folder, ignore_errors=True)
+        _delete_stage(folder)
         if not had_hooks_folder:
             with suppress(OSError):  # It stays if a hook was installed.
                 project.hooks_folder.rmdir()
+
+
+def _delete_abandoned_stages(project: Project) -> None:
+    if undo_log_path(project).exists():
+        return  # The undo needs its stage.
+    for path in project.hooks_folder.glob(f"{_STAGE_PREFIX}*/{_IN_USE}"):
+        with suppress(OSError), open(path) as marker:
+            fcntl.flock(marker, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            _delete_stage(path.parent)
+
+
+def _delete_stage(folder: Path) -> None:
+    holds_users_files = any(folder.glob(f"{SET_ASIDE}*"))  # Only after an undo that failed.
+    if not holds_users_files:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def is_hook(folder: Path) -> bool:

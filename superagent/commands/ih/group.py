@@ -7,7 +7,7 @@ _COMMANDS_BY_MODULE = {
     "activating": ("active", "activate", "deactivate"),
     "inspecting": ("list", "view"),
     "debugging": ("check", "test", "log", "replay"),
-    "sharing": ("add", "update", "remove", "sync"),
+    "sharing": ("share", "sync", "add", "outdated", "update", "remove"),
     "exporting": ("export", "fire"),
 }
 

@@ -3,15 +3,17 @@
 import os
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from superagent.core.errors import did_you_mean
+from superagent.core.errors import ConfigError, did_you_mean
 from superagent.core.project import Project
 from superagent.core.text import JsonObject
 from superagent.documents import DocumentError, read_text, refuse_lossy_write
 from superagent.hooks.fields import Fields
 from superagent.hooks.formats.native import HOOK_NAME
+from superagent.hooks.loading.install_files import RECEIPT, receipt_heading, undo_log_path
 from superagent.system.storage import Stamp, read_state, stamp, write_json
 
 NAME = "hooks.lock"
@@ -49,6 +51,10 @@ class LockEntry(NamedTuple):
     def in_project(self) -> bool:
         """Whether the hook is plain files of the project, so that there is nothing to fetch."""
         return not self.source
+
+    @property
+    def version(self) -> str:
+        return self.commit or self.digest
 
 
 def is_valid(key: str, value: str) -> bool:
@@ -130,17 +136,46 @@ def _refuse_unsafe_write(path: Path) -> None:
 
 
 class Requirements:
-    """The names that are marked `required`, read again only after the file changed."""
+    """What the project requires. The lock file is read again only after it changed."""
 
     def __init__(self, project: Project) -> None:
         self._project = project
+        self._undo_log = undo_log_path(project)
         self._stamp: Stamp = None
-        self._names: frozenset[str] = frozenset()
+        self._entries: dict[str, LockEntry] = {}
+        # This comes before any hook is looked for. A failure is reported by `names`, which tries again.
+        with suppress(ConfigError):
+            self._undo_killed_install()
 
     def names(self) -> frozenset[str]:
+        """Return the required hooks, and NAME@VERSION for each that is installed at another version.
+
+        No hook has such a name, so that version counts as not installed until `ih sync`.
+        """
+        self._undo_killed_install()
         current = stamp(lock_path(self._project))
         if current != self._stamp:
             entries = read_lock(self._project)
-            self._names = frozenset(name for name, entry in entries.items() if entry.required)
+            self._entries = {name: entry for name, entry in entries.items() if entry.required}
             self._stamp = current
-        return self._names
+        names = set(self._entries)
+        for name, entry in self._entries.items():
+            if self._has_other_version(name, entry):
+                names.add(f"{name}@{entry.version[:12]}")
+        return frozenset(names)
+
+    def _has_other_version(self, name: str, entry: LockEntry) -> bool:
+        if entry.in_project:
+            return False
+        try:
+            receipt = (self._project.hooks_folder / name / RECEIPT).read_bytes()
+        except OSError:
+            return False
+        return not receipt.startswith(receipt_heading(entry.version, entry.path).encode())
+
+    def _undo_killed_install(self) -> None:
+        """A killed install may have left the lock file and the hooks' folders at odds."""
+        if os.path.exists(self._undo_log):
+            from superagent.hooks.loading.undo_log import undo_killed_install
+
+            undo_killed_install(self._project)
