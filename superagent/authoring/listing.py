@@ -126,11 +126,11 @@ def _warnings(hub: HookHub, name: str, hook: Hook | None) -> tuple[str, ...]:
         return tuple(collisions)
     warnings = [*hook.warnings, *collisions]
     if name in hub.sources:
-        warnings += _missing_docs(hub.sources[name])
+        warnings += missing_docs(hub.sources[name])
     return tuple(warnings)
 
 
-def _missing_docs(source: Source) -> list[str]:
+def missing_docs(source: Source) -> list[str]:
     if source.format is not native:
         return []
     warnings = []

@@ -1,47 +1,44 @@
 """`/ih test`: runs each hook's cases, and says how a result differs from what was expected."""
 
-from collections.abc import Iterator
+import time
+from collections.abc import AsyncIterator, Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
+from superagent.authoring.case_typos import TypoFinder
 from superagent.authoring.cases import Case, case_files, cases_folder, read_case
 from superagent.authoring.diagnostics import could_not_run
-from superagent.authoring.dry_run import DryRunResult, DryRunSession, dry_run
-from superagent.core.console import Note, Output, activity
+from superagent.authoring.dry_run import NO_DECISION, DryRunResult, DryRunSession, dry_run
+from superagent.core.console import Note, activity
 from superagent.core.errors import SuperagentError
-from superagent.core.text import count, cut_middle, one_line
+from superagent.core.project import Project
+from superagent.core.text import JsonObject, count, cut_middle, join_lines, one_line
 from superagent.hooks.definitions import Hook
 from superagent.hooks.hub import HookHub
 
 MAX_SHOWN_CHARACTERS = 1_500
 
 
-async def run_tests(session: DryRunSession, name: str | None) -> str:
-    """Test the named hook, active or not, or else every active one. Raise unless every case passes."""
-    hub = session.hub
-    project = hub.project
-    hooks = [hub.load(name)] if name else _active_hooks(hub)
+class CaseResult(NamedTuple):
+    hook: str
+    case: str
+    passed: bool
+    message: str = ""
+    description: str = ""
+    seconds: float = 0
 
-    total = 0
-    failed = 0
-    for hook in hooks:
-        for path in case_files(hook, project):
-            total += 1
-            if not await _run_case(session, hook, path):
-                failed += 1
+    def as_text(self) -> str:
+        if self.passed:
+            return f"✓ {self.hook}/{self.case}"
+        details = join_lines(self.description, self.message).splitlines()
+        return "\n".join([f"✗ {self.hook}/{self.case}", *(f"    {line}" for line in details)])
 
-    if not total:
-        place = "an active hook's tests folder"
-        if name:
-            place = project.display(cases_folder(hooks[0], project))
-        raise SuperagentError(
-            f"No test ran, as there is no case in {place}. `superagent ih replay ID --save` makes one."
-        )
-    if failed:
-        raise SuperagentError(f"{failed:,} of {count(total, 'case')} failed.")
-    return f"{count(total, 'case')} passed."
+    def as_json(self) -> JsonObject:
+        return {"hook": self.hook, "case": self.case, "passed": self.passed, "message": self.message}
 
 
-def _active_hooks(hub: HookHub) -> list[Hook]:
+def active_hooks(hub: HookHub) -> list[Hook]:
+    """Return the hooks that `ih test` runs when it is given no name."""
     if hub.problems:
         raise SuperagentError("\n".join(hub.problems))
     with_tests = [name for name, source in hub.sources.items() if (source.path / "tests").is_dir()]
@@ -51,31 +48,66 @@ def _active_hooks(hub: HookHub) -> list[Hook]:
     return list(hub.active.values())
 
 
-async def _run_case(session: DryRunSession, hook: Hook, path: Path) -> bool:
-    """Run one case, show its result, and return whether it passed."""
-    console = session.hub.console
-    label = f"{hook.name}/{path.stem}"
+async def run_cases(
+    session: DryRunSession, hooks: Sequence[Hook], typos: TypoFinder
+) -> AsyncIterator[CaseResult]:
+    """Yield the result of each case of these hooks, and name the hooks that have none."""
+    hub = session.hub
+    without_cases = []
+    for hook in hooks:
+        paths = case_files(hook, hub.project)
+        if not paths:
+            without_cases.append(hook.name)
+        for path in paths:
+            with activity(hub.console, f"test {hook.name}/{path.stem}"):
+                result = await _run_case(session, hook, path, typos)
+            yield result
+    if without_cases:
+        hub.console.show(Note(f"No cases: {', '.join(without_cases)}.", "warning"))
+
+
+def summarize(results: Sequence[CaseResult], hooks: Sequence[Hook], project: Project) -> str:
+    """Sum up a run in which every case passed. Raise SuperagentError for any other."""
+    if not results:
+        place = "an active hook's tests folder"
+        if hooks:
+            place = " or ".join(project.display(cases_folder(hook, project)) for hook in hooks)
+        raise SuperagentError(
+            f"No test ran, as there is no case in {place}. `superagent ih replay ID --save` makes one."
+        )
+    failed = [result for result in results if not result.passed]
+    if failed:
+        raise SuperagentError(f"{len(failed):,} of {count(len(results), 'case')} failed.")
+    return f"{count(len(results), 'case')} passed."
+
+
+async def _run_case(session: DryRunSession, hook: Hook, path: Path, typos: TypoFinder) -> CaseResult:
+    started = time.monotonic()
     try:
         case = read_case(path, session.hub.project)
-        with activity(console, f"test {label}"):
-            result = await dry_run(session, hook, case.given)
+        result = await dry_run(session, hook, case.given)
     except SuperagentError as error:
-        console.show(_failure_report(label, [str(error)]))
-        return False
+        return CaseResult(hook.name, path.stem, passed=False, message=str(error))
 
     differences = list(_differences(case, result))
+    if differences or _shows_no_reaction(case, result):
+        differences += typos.find(hook, case.given)
+    message = ""
     if differences:
-        console.show(_failure_report(label, [case.description, *differences, *_output_of(result)]))
-        return False
-    console.show(Output(f"✓ {label}"))
-    return True
+        message = join_lines(*differences, *_output_of(result))
+    return CaseResult(
+        hook=hook.name,
+        case=path.stem,
+        passed=not differences,
+        message=message,
+        description=case.description,
+        seconds=time.monotonic() - started,
+    )
 
 
-def _failure_report(label: str, details: list[str]) -> Output:
-    lines = [f"✗ {label}"]
-    for detail in details:
-        lines += [f"    {line}" for line in detail.splitlines()]
-    return Output("\n".join(lines))
+def _shows_no_reaction(case: Case, result: DryRunResult) -> bool:
+    """Such a case would pass just as well if the hook had never recognized its input."""
+    return result.decision in (NO_DECISION, "allow") and not case.expected.output and not case.expected.reason
 
 
 def _differences(case: Case, result: DryRunResult) -> Iterator[str]:

@@ -2,80 +2,112 @@
 
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import AsyncIterator, Iterator, Sequence
+from typing import NamedTuple
 
 from superagent.authoring.cases import case_files, read_case
 from superagent.authoring.check.classes import class_faults
-from superagent.authoring.check.code import (
-    InterpretedScript,
-    class_file_problems,
-    interpreted_script,
-    script_problems,
-)
+from superagent.authoring.check.code import check_script, class_file_problems
 from superagent.authoring.check.findings import Findings
+from superagent.authoring.check.greeting import stale_greetings
 from superagent.authoring.check.installs import check_installs
-from superagent.authoring.check.matchers import KnownNames, known_names, matcher_findings
+from superagent.authoring.check.interpreters import Script, scripts_run_by
+from superagent.authoring.check.matchers import KnownNames, matcher_findings
 from superagent.authoring.check.programs import missing_toolchains, program_problems
 from superagent.authoring.dev import PAYLOAD
 from superagent.authoring.dry_run import DryRunSession
+from superagent.authoring.generated import VENV, toolchains_of
 from superagent.authoring.listing import (
     HookStatus,
     all_handlers,
-    list_hooks_with_status,
     locked_hooks,
     offered_names,
 )
+from superagent.authoring.packages.needs import Need, install_needs, own_folder
 from superagent.authoring.receipt import is_installed_as
 from superagent.authoring.repository import HookFolder
-from superagent.core.console import Output, activity
+from superagent.authoring.targets import OUTSIDE
+from superagent.core.console import Note, activity
 from superagent.core.errors import SuperagentError
 from superagent.core.project import Project
-from superagent.core.text import count
+from superagent.core.text import JsonObject, count
 from superagent.documents import read_json
 from superagent.documents.schemas import schema_problem
 from superagent.hooks.definitions import Hook, Program
+from superagent.hooks.gitlinks import gitlink_problem, stray_gitlinks
 from superagent.hooks.hub import HookHub
 from superagent.hooks.naming import name_offers
 from superagent.hooks.runners.python import PythonClass
+from superagent.system.git import GitError
 
 # `${NAME}`, except for the variables that Superagent sets itself.
 _VARIABLE_REFERENCE = re.compile(r"\$\{(?!SUPERAGENT_)(\w+)\}")
 
 
-async def check(session: DryRunSession, name: str | None) -> str:
-    """Show the findings for one hook or for all. Raise SuperagentError if any is a problem."""
-    hub = session.hub
-    statuses = list_hooks_with_status(hub)
-    selected = _select(hub, statuses, name)
-    if not selected:
-        raise SuperagentError(f"{hub.project.root} has no hooks. `superagent ih init NAME` makes one.")
-    known = known_names(session, [status.hook for status in statuses if status.hook])
+class HookReport(NamedTuple):
+    hook: str
+    problems: list[str]
+    notes: list[str]
+    unchecked: list[str]
 
-    problem_count = 0
+    def as_text(self) -> str:
+        mark = "✗" if self.problems else "✓"
+        lines = [f"{mark} {self.hook}"]
+        lines += [f"    {problem}" for problem in self.problems]
+        lines += [f"    Note: {note}" for note in self.notes]
+        return "\n".join(lines)
+
+    def as_json(self) -> JsonObject:
+        return {
+            "hook": self.hook,
+            "passed": not self.problems,
+            "problems": self.problems,
+            "notes": self.notes,
+        }
+
+
+async def check_hooks(
+    session: DryRunSession, selected: Sequence[HookStatus], known: KnownNames
+) -> AsyncIterator[HookReport]:
+    """Yield a report for each of these hooks."""
+    project = session.hub.project
+    gitlinks = _gitlinks(session.hub)
     for status in selected:
-        with activity(hub.console, f"check {status.name}"):
+        with activity(session.hub.console, f"check {status.name}"):
             findings = await _check_hook(session, status, known)
-        hub.console.show(Output(_report(status.name, findings, hub.project)))
-        problem_count += len(set(findings.problems))
+        if status.name in gitlinks and status.state != OUTSIDE:
+            problem = gitlink_problem(status.name)
+            if not any(problem in found for found in findings.problems):
+                findings.problems.append(problem)
+        yield HookReport(
+            hook=status.name,
+            problems=_tidy(findings.problems, project),
+            notes=_tidy(findings.notes, project),
+            unchecked=sorted(findings.unchecked),
+        )
+
+
+def summarize(reports: Sequence[HookReport]) -> str:
+    """Sum up a check that passed. Raise SuperagentError for one that did not."""
+    problem_count = sum(len(report.problems) for report in reports)
     if problem_count:
         raise SuperagentError(f"{count(problem_count, 'problem')} found.")
+    unchecked_count = sum(len(report.unchecked) for report in reports)
+    if unchecked_count:
+        return f"No problem found, but the syntax of {count(unchecked_count, 'script')} was not checked."
     return "No problem found."
 
 
-def _select(hub: HookHub, statuses: list[HookStatus], name: str | None) -> list[HookStatus]:
-    if name is None:
-        return statuses
-    if name and not any(status.name == name for status in statuses):
-        name = hub.find(name).name
-    return [status for status in statuses if status.name == name]
+def _gitlinks(hub: HookHub) -> list[str]:
+    try:
+        return stray_gitlinks(hub.project)
+    except GitError as error:
+        hub.console.show(Note(f"It is not known whether git records a hook as a gitlink. {error}", "warning"))
+        return []
 
 
-def _report(name: str, findings: Findings, project: Project) -> str:
-    mark = "✗" if findings.problems else "✓"
-    lines = [f"{mark} {name}"]
-    lines += [f"    {problem}" for problem in dict.fromkeys(findings.problems)]
-    lines += [f"    Note: {note}" for note in dict.fromkeys(findings.notes)]
-    return "\n".join(lines).replace(f"{project.root}/", "")
+def _tidy(texts: list[str], project: Project) -> list[str]:
+    return [text.replace(f"{project.root}/", "") for text in dict.fromkeys(texts)]
 
 
 async def _check_hook(session: DryRunSession, status: HookStatus, known: KnownNames) -> Findings:
@@ -85,27 +117,44 @@ async def _check_hook(session: DryRunSession, status: HookStatus, known: KnownNa
     if hook is None:
         return findings
 
-    if not status.active:
-        command = f"superagent ih activate {shlex.quote(status.name)}"
-        findings.notes.append(f"It is not active, so none of it runs. Switch it on: {command}")
-    if _differs_from_lock(hook, hub.project):
-        findings.notes.append(
-            "It differs from the version in hooks.lock. To get that one: superagent ih sync"
-        )
+    if status.state != OUTSIDE:
+        findings.notes += _state_notes(status, hook, hub.project)
     findings.problems += _offer_problems(hub, hook)
     _check_handlers(session, hook, known, findings)
-    with findings.catching_config_errors():
-        await check_installs(hook, hub.project, findings, install_command=_install_command(status, hub))
+    needs = await _check_dependencies(status, hook, hub.project, findings)
     await _check_python_classes(hook, hub.project, findings)
-    await _check_programs(hook, hub.project, findings)
+    awaits_packages = any(need.step.creates == VENV for need in needs)
+    await _check_programs(hook, hub.project, findings, awaits_packages=awaits_packages)
     _check_files(hook, hub.project, findings)
     return findings
 
 
-def _install_command(status: HookStatus, hub: HookHub) -> str:
-    if status.active or status.name in locked_hooks(hub.project):
-        return "superagent ih sync"
-    return f"superagent ih activate {shlex.quote(status.name)}"
+def _state_notes(status: HookStatus, hook: Hook, project: Project) -> Iterator[str]:
+    if not status.active:
+        command = f"superagent ih activate {shlex.quote(status.name)}"
+        yield f"It is not active, so none of it runs. Switch it on: {command}"
+    if _differs_from_lock(hook, project):
+        yield "It differs from the version in hooks.lock. To get that one: superagent ih sync"
+
+
+async def _check_dependencies(
+    status: HookStatus, hook: Hook, project: Project, findings: Findings
+) -> list[Need]:
+    """Add the findings about the hook's packages, and return what it lacks."""
+    if status.state == OUTSIDE:
+        folder = hook.folder
+        command = ""
+    else:
+        folder = own_folder(hook)
+        command = f"superagent ih activate {shlex.quote(status.name)}"
+        if status.active or status.name in locked_hooks(project):
+            command = "superagent ih sync"
+    needs = []
+    if folder:
+        with findings.catching_config_errors():
+            needs = install_needs(folder)
+            await check_installs(needs, folder, project, findings, command=command)
+    return needs
 
 
 def _findings_from_loading(status: HookStatus) -> Findings:
@@ -163,20 +212,21 @@ async def _check_python_classes(hook: Hook, project: Project, findings: Findings
         findings.problems += class_faults(action, project)
 
 
-async def _check_programs(hook: Hook, project: Project, findings: Findings) -> None:
+async def _check_programs(hook: Hook, project: Project, findings: Findings, *, awaits_packages: bool) -> None:
     programs = [action for action in (*hook.actions, hook.dev) if isinstance(action, Program)]
-    parsed: set[InterpretedScript] = set()
+    parsed: set[Script] = set()
     for program in programs:
         findings.notes += _unset_variables(program, project)
         problems = list(program_problems(program, project))
         if problems:
             findings.problems += problems
             continue
-        script = interpreted_script(program, project.env)
-        if script and script not in parsed:
+        for script in scripts_run_by(program):
+            if script in parsed:
+                continue
             parsed.add(script)
             with findings.catching_config_errors():
-                findings.problems += await script_problems(script, program, project)
+                await check_script(script, program, project, findings, awaits_packages=awaits_packages)
 
 
 def _unset_variables(program: Program, project: Project) -> Iterator[str]:
@@ -193,6 +243,11 @@ def _check_files(hook: Hook, project: Project, findings: Findings) -> None:
     if not hook.folder:
         return
     findings.problems += missing_toolchains(hook.folder, project.env)
+    for toolchain in toolchains_of(hook.folder):
+        findings.notes.append(
+            f"The source that {toolchain.compiler} builds was not checked. `ih dev` and `ih test` build it."
+        )
+    findings.notes += stale_greetings(hook, project)
     payload = hook.folder / PAYLOAD
     if payload.exists():
         with findings.catching_config_errors():

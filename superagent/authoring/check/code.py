@@ -6,21 +6,22 @@ import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
 
+from superagent.authoring.check.findings import Findings
+from superagent.authoring.check.interpreters import UV, Script
 from superagent.authoring.check.packages import node_import_problems
-from superagent.authoring.check.programs import SHELLS, first_word, shebang_program, started_script
+from superagent.authoring.check.programs import first_word
 from superagent.authoring.generated import VENV
-from superagent.authoring.packages.needs import install_needs
+from superagent.authoring.packages.headers import read_header
 from superagent.core.environment import Environment
-from superagent.core.project import HOOKS_FOLDER, Project
+from superagent.core.project import Project
 from superagent.core.text import one_line
 from superagent.hooks.definitions import Program
 from superagent.system.processes import ProcessResult, RunOptions, run_process
 
 PARSE_SECONDS = 30
 
-_PYTHON_NAME = re.compile(r"python[\d.]*")
+_PRINT_VERSION = "import sys; print('%d.%d.%d' % sys.version_info[:3])"
 _PROVIDED_MODULES = ("cecli", "superagent")
 # Node prints "FILE:LINE", then the source line, then the error.
 _NODE_SYNTAX_ERROR = re.compile(r":(?P<line>\d+)\n[\s\S]*?^SyntaxError: (?P<message>.*)", re.MULTILINE)
@@ -48,40 +49,22 @@ print(json.dumps([name for name in tops if not is_found(name)]))
 """
 
 
-class InterpretedScript(NamedTuple):
-    interpreter: str  # A plain name, since a path could lead to a program that the hook brought.
-    path: Path
-
-
-def interpreted_script(program: Program, env: Environment) -> InterpretedScript | None:
-    """Return the program's script, if an installed interpreter that we know can parse it."""
-    if not program.scripts:
-        return None
-    path = program.scripts[0]
-    if not os.path.isfile(path) or not os.access(path, os.R_OK):
-        return None
-
-    if started_script(program):
-        interpreter = Path(shebang_program(path)).name
+async def check_script(
+    script: Script, program: Program, project: Project, findings: Findings, *, awaits_packages: bool
+) -> None:
+    """Add a script's syntax error, or else its missing imports, or else say that it was not checked."""
+    shown = project.display(script.path)
+    if script.is_python:
+        await _check_python(script, program, project, findings, awaits_packages=awaits_packages)
+    elif not script.can_be_parsed:
+        findings.add_unchecked(shown, f"that would take running {script.interpreter} on it")
+    elif not project.env.which(script.interpreter):
+        findings.add_unchecked(shown, f"{script.interpreter} is not on PATH")
+    elif script.interpreter == "node":
+        findings.problems += await _node_problems(script.path, program, project)
     else:
-        interpreter = Path(first_word(program)).name
-    if interpreter.startswith("python") and not env.which(interpreter):
-        interpreter = "python3"
-
-    is_known = interpreter in (*SHELLS, "node") or _PYTHON_NAME.fullmatch(interpreter)
-    if is_known and env.which(interpreter):
-        return InterpretedScript(interpreter, path)
-    return None
-
-
-async def script_problems(script: InterpretedScript, program: Program, project: Project) -> list[str]:
-    """Return a script's syntax error, or else its missing imports."""
-    if script.interpreter.startswith("python"):
-        return await _python_problems(script, program, project)
-    if script.interpreter == "node":
-        return await _node_problems(script.path, program, project)
-    run = await run_interpreter([script.interpreter, "-n", str(script.path)], project.env)
-    return _syntax_problems(run, script.path, project)
+        run = await run_interpreter([script.interpreter, "-n", str(script.path)], project.env)
+        findings.problems += _syntax_problems(run, script.path, project)
 
 
 async def _node_problems(path: Path, program: Program, project: Project) -> list[str]:
@@ -94,30 +77,59 @@ async def _node_problems(path: Path, program: Program, project: Project) -> list
     return list(node_import_problems(path, builtin_modules, program.hook_folder, project))
 
 
-async def _python_problems(script: InterpretedScript, program: Program, project: Project) -> list[str]:
+async def _check_python(
+    script: Script, program: Program, project: Project, findings: Findings, *, awaits_packages: bool
+) -> None:
+    shown = project.display(script.path)
+    is_run_by_uv = script.interpreter == UV
+    if is_run_by_uv or not project.env.which(script.interpreter):
+        script = script._replace(interpreter="python3")
+    if not project.env.which(script.interpreter):
+        script = script._replace(interpreter=sys.executable)
+
     run = await _probe_python(script, project.env, folders=_import_folders(script.path, program))
+    unmet_version = await _unmet_python_version(script, project.env)
+    if unmet_version and not is_run_by_uv:
+        findings.notes.append(f"The header of {shown} asks for Python {unmet_version}, which python3 is not.")
     if run.exit_code != 0:
-        return _syntax_problems(run, script.path, project)
+        problems = _syntax_problems(run, script.path, project)
+        if is_run_by_uv and unmet_version:  # The Python that uv picks may know this syntax.
+            findings.add_unchecked(shown, f"it is for Python {unmet_version}, which python3 is not")
+        elif problems:
+            findings.problems += problems
+        else:
+            findings.add_unchecked(shown, f"{script.interpreter} {run.ending}")
+        return
+
     missing = _missing_imports(run)
-    if not missing or _awaits_packages(program.hook_folder):
-        return []
-    return [
-        f"{project.display(script.path)} imports {', '.join(missing)}, "
-        f"which {script.interpreter} cannot find. "
-        "Fix the name, or list the package in requirements.txt and install it."
-    ]
+    if missing and not is_run_by_uv and not awaits_packages:
+        findings.problems.append(
+            f"{shown} imports {', '.join(missing)}, which {script.interpreter} cannot find. "
+            "Fix the name, or list the package in requirements.txt and install it."
+        )
 
 
-def _awaits_packages(folder: Path) -> bool:
-    """Tell whether the hook has yet to get its Python packages, which is a finding of its own."""
-    if folder.parent.name != HOOKS_FOLDER:
-        return False
-    return any(need.step.creates == VENV for need in install_needs(folder))
+async def _unmet_python_version(script: Script, env: Environment) -> str:
+    """Return the header's `requires-python` if the interpreter does not meet it, and otherwise ""."""
+    from packaging.specifiers import InvalidSpecifier, SpecifierSet
+
+    header = read_header(script.path)
+    wanted = header.text("requires-python", "")
+    if not wanted:
+        return ""
+    try:
+        versions = SpecifierSet(wanted)
+    except InvalidSpecifier:
+        raise header.wrong("requires-python", 'a range of versions such as ">=3.11"') from None
+    run = await run_interpreter([script.interpreter, "-c", _PRINT_VERSION], env)
+    if run.exit_code != 0 or versions.contains(run.stdout.strip()):
+        return ""
+    return wanted
 
 
 async def class_file_problems(path: Path, project: Project) -> list[str]:
     """Check a file of Python classes, which runs in Superagent's own interpreter."""
-    script = InterpretedScript(sys.executable, path)
+    script = Script(path, sys.executable)
     run = await _probe_python(script, project.env, folders=[path.parent])
     if run.exit_code != 0:
         return _syntax_problems(run, path, project)
@@ -144,7 +156,7 @@ def _import_folders(script: Path, program: Program) -> list[Path]:
     return folders
 
 
-async def _probe_python(script: InterpretedScript, env: Environment, *, folders: list[Path]) -> ProcessResult:
+async def _probe_python(script: Script, env: Environment, *, folders: list[Path]) -> ProcessResult:
     request = json.dumps([str(script.path), [str(folder) for folder in folders]])
     return await run_interpreter([script.interpreter, "-c", _PYTHON_PROBE], env, stdin=request)
 

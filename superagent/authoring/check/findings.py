@@ -13,6 +13,11 @@ class Findings:
 
     problems: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    unchecked: set[str] = field(default_factory=set)  # The scripts whose syntax is not known.
+
+    def add_unchecked(self, what: str, why: str) -> None:
+        self.unchecked.add(what)
+        self.notes.append(f"The syntax of {what} was not checked, as {why}. `ih dev` and `ih test` run it.")
 
     @contextmanager
     def catching_config_errors(self) -> Iterator[None]:

@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+from collections.abc import Iterable
 from pathlib import Path
 
 from superagent.authoring.check.code import run_interpreter
@@ -10,10 +11,9 @@ from superagent.authoring.check.findings import Findings
 from superagent.authoring.check.packages import has_node_package
 from superagent.authoring.generated import NODE_MODULES
 from superagent.authoring.packages.declared import node_packages
-from superagent.authoring.packages.needs import Lack, Need, own_folder, urgent_needs
+from superagent.authoring.packages.needs import Lack, Need
 from superagent.core.environment import Environment
 from superagent.core.project import Project
-from superagent.hooks.definitions import Hook
 
 _NAMED_REQUIREMENT = re.compile(r"(?P<name>[A-Za-z0-9][\w.-]*)\s*(?:[\[<>=!~@].*)?$")
 _LIST_MISSING = """
@@ -23,26 +23,39 @@ print(json.dumps([name for name in names if not list(importlib.metadata.distribu
 """
 
 
-async def check_installs(hook: Hook, project: Project, findings: Findings, *, install_command: str) -> None:
-    """Add a finding for each install that the hook needs. `install_command` is the one to advise."""
-    folder = own_folder(hook)
-    if folder is None:
-        return
-    for need in urgent_needs(hook):
-        advice = f"Run: {install_command}"
-        if not project.env.which(need.step.program):
-            advice = f'"{need.step.program}" is not installed either. Install it, and run: {install_command}'
+async def check_installs(
+    needs: Iterable[Need], folder: Path, project: Project, findings: Findings, *, command: str
+) -> None:
+    """Add a finding for each install that the hook needs. `command` does them, and may be empty."""
+    for need in needs:
+        if need.lack is Lack.UNFETCHED:
+            continue
+        advice = _advice(need, folder, project, command)
         if need.lack is not Lack.MISSING:
             findings.problems.append(f"{need.reason} {advice}")
             continue
         missing = await _missing_everywhere(need, folder, project.env)
         if missing:
-            by_hand = f"cd {shlex.quote(project.display(folder))} && {need.step}"
-            findings.problems.append(
-                f"Its dependencies are not installed ({', '.join(missing)}). {advice} (or by hand: {by_hand})"
-            )
+            findings.problems.append(f"Its dependencies are not installed ({', '.join(missing)}). {advice}")
         else:
             findings.notes.append(f"It has no {need.step.creates} of its own yet. {advice}")
+
+
+def _advice(need: Need, folder: Path, project: Project, command: str) -> str:
+    by_hand = f"cd {shlex.quote(project.display(folder))} && {need.step}"
+    if project.display(folder).startswith("~"):  # In quotes, the shell would not expand it.
+        by_hand = f"cd {shlex.quote(str(folder))} && {need.step}"
+    if not command and need.lack is Lack.BROKEN:
+        advice = f"Delete its {need.step.creates}, and run: {by_hand}"
+    elif not command:
+        advice = f"Run: {by_hand}"
+    elif need.lack is Lack.MISSING:
+        advice = f"Run: {command} (or by hand: {by_hand})"
+    else:
+        advice = f"Run: {command}"
+    if project.env.which(need.step.program):
+        return advice
+    return f'"{need.step.program}" is not installed either, so install that first. {advice}'
 
 
 async def _missing_everywhere(need: Need, folder: Path, env: Environment) -> list[str]:

@@ -7,14 +7,15 @@ import shlex
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
-from string import Template
 
+from superagent.authoring.check.quoting import unquoted_paths
 from superagent.authoring.generated import toolchains_of
 from superagent.core.environment import Environment
 from superagent.core.errors import did_you_mean
 from superagent.core.project import Project
 from superagent.core.text import decode
 from superagent.hooks.definitions import Program
+from superagent.hooks.programs import base_environment
 from superagent.shell.words import split_words
 
 HEAD_BYTES = 2**16
@@ -68,10 +69,11 @@ def shebang_program(path: Path) -> str:
 
 
 def program_problems(program: Program, project: Project) -> Iterator[str]:
+    yield from unquoted_paths(program, project)
     word = first_word(program)
     started = started_script(program)
     if not started and _LITERAL_WORD.fullmatch(word) and not _SHELL_WORD.fullmatch(word):
-        yield from _missing_program(word, program, project.env)
+        yield from _missing_program(word, program, project)
     for path in program.scripts:
         shown = project.display(path)
         if not path.exists():
@@ -82,23 +84,21 @@ def program_problems(program: Program, project: Project) -> Iterator[str]:
             yield f"{shown} is a folder. Name the script in it."
 
 
-def _search_path(program: Program, env: Environment) -> str:
+def _search_path(program: Program, project: Project) -> str:
     """Return the PATH that the program gets, with absolute folders."""
-    path = program.env.get("PATH", env.get("PATH", os.defpath))
-    path = path.replace("${SUPERAGENT_HOOK_DIR}", str(program.hook_folder))
-    path = Template(path).safe_substitute(env)
+    path = base_environment(program, "", project).get("PATH", os.defpath)
     return os.pathsep.join(str(program.cwd / folder) for folder in path.split(os.pathsep))
 
 
-def _missing_program(word: str, program: Program, env: Environment) -> Iterator[str]:
+def _missing_program(word: str, program: Program, project: Project) -> Iterator[str]:
     is_path = "/" in word
     executable = str(program.cwd / word) if is_path else word
-    if shutil.which(executable, path=_search_path(program, env)):
+    if shutil.which(executable, path=_search_path(program, project)):
         return
     if not is_path and (program.cwd / word).is_file():
         yield f'"{word}" is sought on PATH, not in its folder. Write ./{word} in the command.'
         return
-    installed = [name for name in _COMMON_INTERPRETERS if env.which(name)]
+    installed = [name for name in _COMMON_INTERPRETERS if project.env.which(name)]
     advice = did_you_mean(word, installed)
     yield f'The program "{word}" is not installed. Install it, or fix the command.{advice}'
 
@@ -132,7 +132,7 @@ def _script_problems(path: Path, program: Program, project: Project, *, is_start
         yield f"{shown} begins with a byte order mark. Save it as UTF-8 without one."
     elif uses_shebang:
         needed = shebang_program(path)
-        if needed and not shutil.which(needed, path=_search_path(program, project.env)):
+        if needed and not shutil.which(needed, path=_search_path(program, project)):
             yield f'The shebang of {shown} names "{needed}", which is missing. Install it, or fix that line.'
     elif is_started and path.suffix in _SUFFIXES_NEEDING_SHEBANG:
         yield f"{shown} has no shebang, so the shell would read it. Add one, or name its interpreter."

@@ -29,13 +29,12 @@ class ScriptHeader(NamedTuple):
     run_by_uv: bool  # Then uv keeps the packages, and otherwise the hook's .venv does.
 
 
-def header_dependencies(script: Path) -> tuple[str, ...] | None:
-    """Return the packages in a script's header, or None if it has no header."""
+def read_header(script: Path) -> Fields:
+    """Return the table in a script's header. It is empty if there is no header."""
     header = _HEADER.search(_head(script))
     if header is None:
-        return None
-    table = parse_toml(_COMMENT_MARK.sub("", header["body"]), script)
-    return tuple(Fields(table, script).texts("dependencies"))
+        return Fields({}, script)
+    return Fields(parse_toml(_COMMENT_MARK.sub("", header["body"]), script), script)
 
 
 def is_run_by_uv(command: str, script: Path) -> bool:
@@ -57,7 +56,7 @@ def script_headers(folder: Path) -> list[ScriptHeader]:
     headers = []
     for command in dict.fromkeys(_commands_in(read_json(config))):
         for name in _scripts_named(command, folder):
-            dependencies = header_dependencies(folder / name)
+            dependencies = tuple(read_header(folder / name).texts("dependencies"))
             if not dependencies:
                 continue
             run_by_uv = is_run_by_uv(command, folder / name)

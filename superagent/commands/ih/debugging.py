@@ -1,33 +1,147 @@
 """`/ih check`, `test`, `log` and `replay`."""
 
+import json
+import os
+from pathlib import Path
+
 import click
 
-from superagent.authoring.check.checking import check as check_hooks
+from superagent.authoring import testing
+from superagent.authoring.case_typos import TypoFinder
+from superagent.authoring.check import checking
+from superagent.authoring.check.matchers import KnownNames, known_names
+from superagent.authoring.junit import write_junit
+from superagent.authoring.listing import HookStatus, list_hooks_with_status
 from superagent.authoring.log import DEFAULT_LAST, show_log
 from superagent.authoring.replay import replay as replay_run
 from superagent.authoring.stats import show_statistics
-from superagent.authoring.testing import run_tests
+from superagent.authoring.targets import statuses_of_folders
 from superagent.commands.command import CommandContext, Result
 from superagent.commands.ih.dry_run import dry_run_session
 from superagent.commands.ih.parsing import action
-from superagent.core.console import Output
-from superagent.core.errors import ConfigError
+from superagent.core.console import Note, Output
+from superagent.core.errors import ConfigError, SuperagentError
+from superagent.core.project import HOOKS_FOLDER, Project
+from superagent.core.text import JsonObject, clean_json
+from superagent.hooks.definitions import Hook
+from superagent.hooks.hub import HookHub
+from superagent.install.staging import find_hooks
 
 
 @click.command()
-@click.argument("hook", metavar="[NAME]", required=False)
+@click.argument("hook", metavar="[NAME|PATH]", required=False)
+@click.option("--json", "in_json", is_flag=True, help="Print a JSON array, with one object for each hook.")
 @action
-async def check(context: CommandContext, hook: str | None) -> Result:
-    """Find what would stop a hook, without running it."""
-    return Output(await check_hooks(dry_run_session(context), hook))
+async def check(context: CommandContext, hook: str | None, in_json: bool) -> Result:
+    """Find what would stop a hook, without running it.
+
+    PATH is a hook's folder, or a repository of hooks as `ih add` takes it.
+    """
+    hub = context.hooks
+    reports = []
+    try:
+        statuses = list_hooks_with_status(hub)
+        selected = statuses if hook is None else _select(hub, statuses, hook)
+        if not selected:
+            advice = _path_advice(hub.project, "check") or "`superagent ih init NAME` makes one."
+            raise SuperagentError(f"{hub.project.root} has no hooks. {advice}")
+        known = _known_names(context, [*statuses, *selected])
+        async for report in checking.check_hooks(dry_run_session(context), selected, known):
+            reports.append(report)
+            if not in_json:
+                context.console.show(Output(report.as_text()))
+    finally:
+        if in_json:
+            context.console.show(_json_output([report.as_json() for report in reports]))
+    summary = checking.summarize(reports)
+    return None if in_json else Output(summary)
 
 
 @click.command()
-@click.argument("hook", metavar="[NAME]", required=False)
+@click.argument("hook", metavar="[NAME|PATH]", required=False)
+@click.option("--json", "in_json", is_flag=True, help="Print a JSON array, with one object for each case.")
+@click.option("--junit", metavar="FILE", help="Also write the results to this file, as JUnit XML.")
 @action
-async def test(context: CommandContext, hook: str | None) -> Result:
-    """Run the test cases of one hook, or of the active ones."""
-    return Output(await run_tests(dry_run_session(context), hook))
+async def test(context: CommandContext, hook: str | None, in_json: bool, junit: str | None) -> Result:
+    """Run the test cases of one hook, or of the active ones.
+
+    PATH is a hook's folder, or a repository of hooks as `ih add` takes it.
+    """
+    project = context.project
+    session = dry_run_session(context)
+    results = []
+    try:
+        statuses = list_hooks_with_status(context.hooks)
+        selected = _select(context.hooks, statuses, hook) if hook else []
+        hooks = _hooks_to_test(context.hooks, selected)
+        tools = {tool.name: tool for tool in context.pipeline.tools}
+        typos = TypoFinder(session, _known_names(context, [*statuses, *selected]), tools)
+        async for result in testing.run_cases(session, hooks, typos):
+            results.append(result)
+            if not in_json:
+                context.console.show(Output(result.as_text()))
+    finally:
+        if in_json:
+            context.console.show(_json_output([result.as_json() for result in results]))
+        if junit:
+            write_junit(_typed_path(project, junit), results)
+    summary = testing.summarize(results, hooks, project)
+    return None if in_json else Output(summary)
+
+
+def _select(hub: HookHub, statuses: list[HookStatus], target: str) -> list[HookStatus]:
+    """Return the hook of this name, or else the hooks that `ih add` would find at this path."""
+    named = [status for status in statuses if status.name == target]
+    if named:
+        return named
+    path = _typed_path(hub.project, target)
+    if path.name == "hook.json":
+        path = path.parent
+    if target and os.path.isdir(path):
+        folder = path.resolve()
+        found = find_hooks(folder, folder.name)
+        if found:
+            return statuses_of_folders(hub, statuses, {name: folder / part for name, part in found.items()})
+        if not any(source.path == path for source in hub.sources.values()):
+            raise SuperagentError(
+                f"{folder} holds no hook. A hook.json is sought at the top, one level down, "
+                f"and under {HOOKS_FOLDER}/ or hooks/."
+            )
+    name = hub.find(target).name
+    return [status for status in statuses if status.name == name]
+
+
+def _hooks_to_test(hub: HookHub, selected: list[HookStatus]) -> list[Hook]:
+    """Load the selected hooks as they are on disk. With no selection, return the active ones."""
+    if not selected:
+        advice = _path_advice(hub.project, "test")
+        if advice and not hub.active:
+            hub.console.show(Note(advice))
+        return testing.active_hooks(hub)
+    hooks = []
+    for status in selected:
+        source = status.source or hub.find(status.name)  # This raises for a hook that is gone.
+        hooks.append(source.format.load(source, hub.project))
+    return hooks
+
+
+def _path_advice(project: Project, command: str) -> str:
+    if not find_hooks(project.start, project.start.name):
+        return ""
+    return f"For the hooks in this folder, run: superagent ih {command} ."
+
+
+def _typed_path(project: Project, text: str) -> Path:
+    return project.start / project.env.expanduser(text)
+
+
+def _known_names(context: CommandContext, statuses: list[HookStatus]) -> KnownNames:
+    return known_names(dry_run_session(context), [status.hook for status in statuses if status.hook])
+
+
+def _json_output(documents: list[JsonObject]) -> Output:
+    # Escaped to ASCII, no character of a hook's output is changed on its way to the screen.
+    return Output(json.dumps(clean_json(documents), indent=2), "json")
 
 
 @click.command()
