@@ -35,7 +35,10 @@ def first_release_scripts(hook: Hook) -> set[Path]:
 
     for program in programs:
         if isinstance(program.scripts, Scripts):
-            code.update(_find_scripts(program.scripts.search))
+            search = program.scripts.search
+            if program.written:  # The first release did not point a command at the hook's folder.
+                search = search._replace(command=program.written)
+            code.update(_find_scripts(search))
         else:
             code.update(program.scripts)
     return code

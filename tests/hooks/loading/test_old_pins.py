@@ -15,8 +15,9 @@ MANIFEST = "internal-hooks/sentry/hook.json"
 HELPER = "internal-hooks/sentry/helper.py"
 
 
-def store_old_record(project, *covered, pinned=True):
+def store_old_record(project, *covered, pinned=True, absent=()):
     hashes = {name: hashlib.sha256((project.root / name).read_bytes()).hexdigest() for name in covered}
+    hashes |= dict.fromkeys(absent, "absent")
     digest = hashlib.sha256(json.dumps(hashes, sort_keys=True).encode()).hexdigest()
     record = {"digest": digest, "guards": True, "pinned": pinned, "held": False}
     write(project.state_folder / "hooks.json", {"version": 1, "hooks": {"sentry": record}, "offered": []})
@@ -53,6 +54,12 @@ async def test_a_change_that_the_old_pin_covers_holds_the_hook(project, start, r
     write(project.root / changed, "changed")
     with pytest.raises(ConfigError, match="is pinned"):
         await start()
+
+
+async def test_an_old_pin_holds_when_the_script_is_now_taken_from_the_hooks_folder(project, start):
+    active_hook(project, "sentry", handler("post_tool", "sh own.sh", cwd="project"), files={"own.sh": ""})
+    store_old_record(project, MANIFEST, absent=["own.sh"])
+    assert "sentry" in (await start()).hooks.active
 
 
 @pytest.fixture
