@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from superagent.core.errors import ConfigError
 from superagent.hooks.loading.install_files import undo_log_path
 from superagent.runtime import Runtime
 from tests.install.snapshots import snapshot, tracked
@@ -110,3 +111,16 @@ async def test_work_in_a_half_installed_version_is_kept(project, ih, source, nex
     await next_command()
     assert not (folder / "new.txt").exists()
     assert [path.read_text() for path in project.state_folder.glob("interrupted-*/**/notes.txt")] == ["Mine."]
+
+
+async def test_sync(project, ih, source, kill_at_every_step):
+    entry = {"source": "../sentry", "commit": publish(source, {})}
+    write(project.hooks_folder / "hooks.lock", {"version": 1, "hooks": {"sentry": entry}})
+    await kill_at_every_step("sync --yes")
+    assert await ih("sync") == (0, "Up to date: 1 hook.") and await is_guarded(ih)
+
+
+async def test_nothing_runs_while_the_undo_fails(project, start):
+    write(undo_log_path(project), "{")
+    with pytest.raises(ConfigError, match="was interrupted, and cannot be undone"):
+        await start()
