@@ -109,8 +109,13 @@ class Pipeline:
         if tool is None or gates.decision == "deny":
             return CallResult(gates.reason, is_error=True, context=gates.context, halt=gates.halt)
 
+        # A deny rule may have been added while the gates ran.
+        permission = self.permissions.judge(tool, args)
+        if permission.outcome == "deny":
+            return CallResult(permission.reason, is_error=True, context=gates.context)
+
         context = self._tool_context(tool, args, call_id, by_model=by_model)
-        question = _question_for(self.permissions.judge(tool, args), gates)
+        question = _question_for(permission, gates)
         if question:
             refusal = await self._approver.approve_call(tool, args, context, question)
             if refusal:

@@ -44,7 +44,7 @@ class HookHub(HookManager):
         self.problems: list[str] = []
         self.selector = Selector((), self.journal)
         self._attended = attended
-        self._engine = Engine(self.runners, self.journal, console)
+        self._engine = Engine(self.runners, self.journal, console, self.changed)
         self._unloadable: list[str] = []  # Hooks with a problem, and guards that may be missing.
         self._config_watch: ConfigWatch | None = None
         self._switched_off: set[tuple[str, str]] = set()

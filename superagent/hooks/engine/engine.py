@@ -274,7 +274,9 @@ class _Firing:
 
     def _replace_value(self, value: Any) -> None:
         fields = self._context.fields | {self._rewritable: value}
-        self._context = replace(self._context, fields=fields, details={})
+        # The other details repeat the old result, which may be what a redactor hides.
+        flags = {key: detail for key, detail in self._context.details.items() if isinstance(detail, bool)}
+        self._context = replace(self._context, fields=fields, details=flags)
 
     def _withdraw_allows(self, keep: HandlerResult) -> None:
         """The other handlers said "allow" to arguments that have now been replaced."""

@@ -115,7 +115,6 @@ async def test_a_redactor_for_certain_arguments_leaves_other_text_alone(project,
     assert model_server.tool_results == ['Error: Hook "talk" denied this: not today']
 
 
-@pytest.mark.xfail(strict=True, reason="HookHub does not pass its `changed` to its Engine yet")
 async def test_a_redactor_that_changed_during_the_turn_does_not_run(project, start, console, model_server):
     folder = redactor(project)
     active_hook(project, "talk", SPEAKERS["stop reason"])
