@@ -17,8 +17,6 @@ from superagent.core.environment import Environment
 from superagent.core.errors import SuperagentError
 from superagent.system.processes import RunOptions, run_process
 
-__all__ = ["describe_install", "describe_steps", "install_dependencies", "package_json_table"]
-
 INSTALL_SECONDS = 1800
 
 _NPM_SCRIPTS = ("preinstall", "install", "postinstall", "prepublish", "preprepare", "prepare", "postprepare")

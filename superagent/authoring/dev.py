@@ -5,11 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from superagent.authoring.dependencies import package_json_table
 from superagent.authoring.dev_verdict import run_summary, show_verdict
 from superagent.authoring.diagnostics import fix_for
 from superagent.authoring.dry_run import NO_DECISION, DryRunSession
 from superagent.authoring.listing import all_handlers
+from superagent.authoring.packages.declared import package_json_table
 from superagent.authoring.payloads import without_common_fields
 from superagent.core.console import Note, Output, Progress, activity
 from superagent.core.errors import ConfigError, SuperagentError

@@ -185,7 +185,10 @@ def _checklist_detail(status: HookStatus) -> str:
     """Say what a hook is for, and then what it runs."""
     if status.hook is None:
         return status.problem or status.state
-    parts = [one_line(status.hook.description, MAX_PURPOSE_CHARACTERS), describe_what_runs(status.hook)]
+    runs = describe_what_runs(status.hook)
     if status.needs_install:
-        parts.append("needs install")
-    return " · ".join(part for part in parts if part)
+        runs += "; needs install"
+    purpose = one_line(status.hook.description, MAX_PURPOSE_CHARACTERS)
+    if not purpose:
+        return runs
+    return f"{purpose} ({runs})"

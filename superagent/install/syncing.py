@@ -6,7 +6,7 @@ from superagent.authoring.installing import PendingInstall, install_pending, pen
 from superagent.authoring.packages.needs import Lack, install_needs
 from superagent.authoring.receipt import is_installed_as
 from superagent.authoring.repository import HookFolder
-from superagent.core.errors import SuperagentError
+from superagent.core.errors import ConfigError, SuperagentError
 from superagent.core.text import count, join_lines
 from superagent.hooks.gitlinks import gitlink_problem, stray_gitlinks
 from superagent.hooks.hub import HookHub
@@ -21,7 +21,7 @@ async def sync_hooks(hub: HookHub, *, yes: bool) -> str:
     """Install and activate the locked hooks, give the active ones their dependencies, and sum that up."""
     entries = read_lock(hub.project)
     outdated = {name: entry for name, entry in entries.items() if not _is_in_sync(hub, name, entry)}
-    pending = _pending_installs(hub, entries, outdated)
+    pending, problems = _pending_installs(hub, entries, outdated)
 
     summaries = []
     if outdated:
@@ -35,7 +35,9 @@ async def sync_hooks(hub: HookHub, *, yes: bool) -> str:
         names = ", ".join(install.hook.name for install in pending)
         summaries.append(f"Installed the dependencies of {names}.")
 
-    _require_no_empty_gitlink(hub, summaries)
+    problems += _empty_gitlink_problems(hub)
+    if problems:
+        raise SuperagentError(join_lines(*summaries, *dict.fromkeys(problems)))
     if not summaries:
         summaries.append(_nothing_to_do(hub, entries))
     return join_lines(*summaries, _left_inactive(hub))
@@ -50,17 +52,19 @@ def _is_in_sync(hub: HookHub, name: str, entry: LockEntry) -> bool:
 
 def _pending_installs(
     hub: HookHub, entries: Mapping[str, LockEntry], outdated: Mapping[str, LockEntry]
-) -> list[PendingInstall]:
-    """Return what the active hooks lack, apart from those that are about to be put in place."""
-    hooks = []
+) -> tuple[list[PendingInstall], list[str]]:
+    """Return what the other active hooks lack, and a problem for each one that cannot be read."""
+    pending = []
+    problems = []
     for name, state in hub.states.items():
-        if name in outdated or name not in hub.sources or not state.active:
+        source = hub.sources.get(name)
+        if name in outdated or not state.active or source is None or not source.path.is_dir():
             continue
-        if state.problem:
-            hooks.append(hub.load(name))  # One that is held back still loads, and a broken one says why not.
-        elif state.hook:
-            hooks.append(state.hook)
-    return [install for install in pending_installs(hooks) if not _was_fetched(install, entries)]
+        try:
+            pending += pending_installs([hub.load(name)])
+        except ConfigError as error:
+            problems.append(f'The dependencies of hook "{name}" are not known. {error}')
+    return [install for install in pending if not _was_fetched(install, entries)], problems
 
 
 def _was_fetched(install: PendingInstall, entries: Mapping[str, LockEntry]) -> bool:
@@ -139,15 +143,13 @@ async def _stage_locked_version(stage: Stage, name: str, entry: LockEntry) -> St
     return staged
 
 
-def _require_no_empty_gitlink(hub: HookHub, summaries: list[str]) -> None:
+def _empty_gitlink_problems(hub: HookHub) -> list[str]:
     """A hook that reached this clone as an empty folder is not up to date, and only its author can help."""
     folder = hub.project.hooks_folder
     empty = {path.name for path in folder.glob("*") if path.is_dir() and not any(path.iterdir())}
     if not empty:
-        return
-    problems = [gitlink_problem(name) for name in stray_gitlinks(hub.project) if name in empty]
-    if problems:
-        raise SuperagentError(join_lines(*summaries, *problems))
+        return []
+    return [gitlink_problem(name) for name in stray_gitlinks(hub.project) if name in empty]
 
 
 def _nothing_to_do(hub: HookHub, entries: Mapping[str, LockEntry]) -> str:

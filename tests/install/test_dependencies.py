@@ -43,7 +43,12 @@ async def needs_install(ih):
 @needs_npm
 async def test_a_hook_in_the_project_is_shown_asked_for_installed_and_activated(project, ih, console):
     folder = node_hook(project)
-    use_node_package(folder, "one", "That word is forbidden.", scripts={"postinstall": "touch built.txt"})
+    use_node_package(
+        folder,
+        "one",
+        "That word is forbidden.",
+        scripts={"postinstall": "touch built.txt; mkdir out; touch out/a"},
+    )
     lock_in_project(project)
     commit_all(project.root)
     console.answers = ["no"]
@@ -62,6 +67,15 @@ async def test_a_locked_hook_whose_files_never_arrived_is_named(project, ih):
     lock_in_project(project)
     ran = await ih("sync --yes")
     assert ran.code == 1 and "internal-hooks/sentry has no files" in ran.text
+
+
+async def test_a_broken_active_hook_fails_the_sync_but_does_not_hold_up_the_others(project, ih):
+    gate_hook(project, "sh guard.sh", {"guard.sh": GUARD})
+    lock_in_project(project)
+    gate_hook(project, "true", {"package.json": "{"}, name="broken")
+    switch_on(project, "broken")
+    ran = await ih("sync --yes")
+    assert ran.code == 1 and "broken/package.json" in ran.text and await is_guarded(ih)
 
 
 async def test_with_nothing_locked_or_active_it_names_what_could_be_switched_on(project, ih):

@@ -57,7 +57,7 @@ async def check_script(
     if script.is_python:
         await _check_python(script, program, project, findings, awaits_packages=awaits_packages)
     elif not script.can_be_parsed:
-        findings.add_unchecked(shown, f"that would take running {script.interpreter} on it")
+        findings.add_unchecked(shown, "only shell, Python and JavaScript can be parsed here")
     elif not project.env.which(script.interpreter):
         findings.add_unchecked(shown, f"{script.interpreter} is not on PATH")
     elif script.interpreter == "node":

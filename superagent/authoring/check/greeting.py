@@ -11,7 +11,7 @@ from superagent.core.text import decode
 from superagent.hooks.definitions import Hook
 from superagent.system.git import GitError
 
-_TEMPLATE_PHRASES = ("hook that greets someone", "Greet someone with the")
+_TEMPLATE_PHRASES = ("that greets someone. Replace", "Greet someone with the")
 _CODE_SUFFIXES = (".py", ".js", ".mjs", ".ts", ".mts", ".sh", ".go", ".rs")
 
 
@@ -41,16 +41,12 @@ def _has_template_code(name: str, folder: HookFolder) -> bool:
     code = [path for path in source_files(folder.path) if path.suffix in _CODE_SUFFIXES and path.is_file()]
     if not any(b"Hello, " in path.read_bytes() for path in code):
         return False
-    return all(_is_as_shipped(path, name, folder) or _is_as_first_committed(path, folder) for path in code)
+    return all(_is_as_shipped(path, name) or _is_as_first_committed(path, folder) for path in code)
 
 
-def _is_as_shipped(path: Path, name: str, folder: HookFolder) -> bool:
-    for template in shipped("templates").iterdir():
-        original = template / path.relative_to(folder.path)
-        if (
-            original.is_file()
-            and original.read_bytes().replace(b"{{name}}", name.encode()) == path.read_bytes()
-        ):
+def _is_as_shipped(path: Path, name: str) -> bool:
+    for template in shipped("templates").rglob(f"*{path.suffix}"):
+        if template.read_bytes().replace(b"{{name}}", name.encode()) == path.read_bytes():
             return True
     return False
 
