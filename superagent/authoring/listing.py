@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from superagent.authoring.packages.glance import may_have_packages
 from superagent.core.errors import ConfigError
 from superagent.core.project import Project, git_root
 from superagent.core.text import JsonObject, count, one_line
@@ -79,7 +80,7 @@ def _status(hub: HookHub, name: str, gaps: tuple[Gap, ...]) -> HookStatus:
         except ConfigError as error:
             problem = problem or str(error)
     state = _describe_state(hub, name, active=active, has_problem=bool(problem))
-    needs_install = hook is not None and _needs_install(hook)
+    needs_install = hook is not None and may_have_packages(hook) and _needs_install(hook)
     if needs_install:
         state += ", needs install"
     return HookStatus(

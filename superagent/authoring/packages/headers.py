@@ -7,12 +7,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from superagent.authoring.packages.declared import parse_toml
+from superagent.authoring.packages.glance import HEAD_BYTES
 from superagent.core.text import decode
 from superagent.documents import read_json
 from superagent.hooks.fields import Fields
 from superagent.hooks.formats.native import MANIFEST
-
-HEAD_BYTES = 2**16
 
 _PLUGIN_HOOKS = "hooks/hooks.json"
 _HEADER = re.compile(r"^# /// script\n(?P<body>(?:#(?: .*)?\n)*?)# ///$", re.MULTILINE)
