@@ -88,6 +88,14 @@ async def test_a_file_that_is_passed_as_data_is_not_parsed(project, ih):
     assert await ih("check") == (0, "✓ sentry\nNo problem found.")
 
 
+@needs_node
+@pytest.mark.parametrize(("kind", "code"), [("module", 1), ("commonjs", 0)])
+async def test_require_in_an_es_module_is_a_problem(project, ih, kind, code):
+    guard(project, "node a.js", {"a.js": 'const fs = require("fs");\n', "package.json": {"type": kind}})
+    ran = await ih("check")
+    assert (ran.code, "has no require()" in ran.text) == (code, bool(code))
+
+
 async def test_a_broken_header_is_a_problem(project, ih):
     guard(project, "python3 a.py", {"a.py": "# /// script\n# dependencies = [\n# ///\n"})
     ran = await ih("check")
@@ -96,6 +104,7 @@ async def test_a_broken_header_is_a_problem(project, ih):
 
 async def test_the_packages_of_a_header_must_be_installed(project, ih):
     guard(project, "python3 a.py", {"a.py": header("not-here") + "import not_here\n"})
+    assert "active, needs install" in (await ih("list")).text
     ran = await ih("check")
     assert "not installed (not-here). Run: superagent ih sync" in ran.text and "1 problem" in ran.text
 

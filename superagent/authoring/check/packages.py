@@ -9,7 +9,7 @@ from pathlib import Path
 from superagent.authoring.generated import NODE_MODULES
 from superagent.authoring.packages.declared import node_packages
 from superagent.core.project import Project
-from superagent.documents import read_text
+from superagent.documents import read_json_object, read_text
 
 # An indented import may be guarded or optional, so only those at the margin count.
 _NODE_IMPORT = re.compile(
@@ -22,6 +22,7 @@ _NODE_IMPORT = re.compile(
     """,
     re.MULTILINE | re.VERBOSE,
 )
+_REQUIRE = re.compile(r"^(?:(?:const|let|var)\s[\w\s{},:$]+=\s*)?require\(", re.MULTILINE)
 
 
 def node_import_problems(
@@ -30,7 +31,10 @@ def node_import_problems(
     """Yield a message for each import of a file or an undeclared package that is missing."""
     shown = project.display(script)
     known = {*builtin_modules, *node_packages(hook_folder)}
-    specifiers = _NODE_IMPORT.findall(read_text(script))
+    source = read_text(script)
+    if _REQUIRE.search(source) and "createRequire" not in source and _is_es_module(script, hook_folder):
+        yield f"{shown} is an ES module, which has no require(). Use import, or rename it to .cjs."
+    specifiers = _NODE_IMPORT.findall(source)
     for specifier in dict.fromkeys(specifiers):
         if specifier.startswith("."):
             if not _relative_import_exists(script, specifier):
@@ -42,6 +46,16 @@ def node_import_problems(
         if package not in known and not has_node_package(script.parent, package):
             install = f"cd {shlex.quote(project.display(hook_folder))} && npm install {shlex.quote(package)}"
             yield f"{shown} imports {package}, which is not installed. Run: {install}"
+
+
+def _is_es_module(script: Path, hook_folder: Path) -> bool:
+    if script.suffix != ".js":
+        return script.suffix == ".mjs"
+    for folder in script.parents:
+        package_json = folder / "package.json"
+        if folder.is_relative_to(hook_folder) and package_json.is_file():
+            return read_json_object(package_json).get("type") == "module"
+    return False
 
 
 def _relative_import_exists(script: Path, specifier: str) -> bool:
