@@ -96,6 +96,15 @@ async def test_require_in_an_es_module_is_a_problem(project, ih, kind, code):
     assert (ran.code, "has no require()" in ran.text) == (code, bool(code))
 
 
+@needs_node
+@pytest.mark.parametrize(("ending", "code"), [("", 0), ("let = = 1;\n", 1)])
+async def test_an_es_module_is_parsed_as_one_in_a_commonjs_project(project, ih, ending, code):
+    write(project.root / "package.json", {"type": "commonjs"})
+    guard(project, "node a.js", {"a.js": 'import fs from "node:fs";\n' + ending})
+    ran = await ih("check")
+    assert (ran.code, "syntax error: line 2" in ran.text) == (code, bool(code))
+
+
 async def test_a_broken_header_is_a_problem(project, ih):
     guard(project, "python3 a.py", {"a.py": "# /// script\n# dependencies = [\n# ///\n"})
     ran = await ih("check")

@@ -16,13 +16,16 @@ from superagent.authoring.packages.headers import read_header
 from superagent.core.environment import Environment
 from superagent.core.project import Project
 from superagent.core.text import one_line
+from superagent.documents import read_text
 from superagent.hooks.definitions import Program
+from superagent.hooks.node_scope import scope_variables
 from superagent.system.processes import ProcessResult, RunOptions, run_process
 
 PARSE_SECONDS = 30
 
 _PRINT_VERSION = "import sys; print('%d.%d.%d' % sys.version_info[:3])"
 _PROVIDED_MODULES = ("cecli", "superagent")
+_MODULE_WORD = re.compile(r"\b(import|export|await)\b")
 # Node prints "FILE:LINE", then the source line, then the error.
 _NODE_SYNTAX_ERROR = re.compile(r":(?P<line>\d+)\n[\s\S]*?^SyntaxError: (?P<message>.*)", re.MULTILINE)
 
@@ -68,13 +71,25 @@ async def check_script(
 
 
 async def _node_problems(path: Path, program: Program, project: Project) -> list[str]:
-    run = await run_interpreter(["node", "--check", str(path)], project.env)
+    if scope_variables(program, project.env):
+        run = await _check_as_its_syntax_suggests(path, project.env)
+    else:
+        run = await run_interpreter(["node", "--check", str(path)], project.env)
     problems = _syntax_problems(run, path, project)
     if problems:
         return problems
     listing = await run_interpreter(["node", "-p", "require('module').builtinModules.join(' ')"], project.env)
     builtin_modules = listing.stdout.split()
     return list(node_import_problems(path, builtin_modules, program.hook_folder, project))
+
+
+async def _check_as_its_syntax_suggests(path: Path, env: Environment) -> ProcessResult:
+    """Parse a script as it is run in a project whose package.json names another `type`."""
+    source = read_text(path)
+    run = await run_interpreter(["node", "--check", "--input-type=commonjs"], env, stdin=source)
+    if run.exit_code != 0 and _MODULE_WORD.search(source):
+        return await run_interpreter(["node", "--check", "--input-type=module"], env, stdin=source)
+    return run
 
 
 async def _check_python(
