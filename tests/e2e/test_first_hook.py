@@ -105,17 +105,25 @@ def test_the_tutorial_does_what_it_says(project):
     """A block whose fence names a file is saved as that file; a console block is run and compared."""
     page = (REPOSITORY / "docs/first-hook.md").read_text()
     blocks = re.findall(r"^```(\w+)(?: title=\"(\S+)\")?\n(.*?)^```", page, re.MULTILINE | re.DOTALL)
+    folder = project.root
+    git(folder, "init", "-q")
+    git(folder, "config", "user.name", "Author")
+    git(folder, "config", "user.email", "author@example.com")
     commands = 0
     for language, name, body in blocks:
         if name:
-            write(project.root / name, body)
-        for step in re.split(r"^\$ ", body, flags=re.MULTILINE)[1:] if language == "console" else ():
+            write(folder / name, body)
+        if language != "console":
+            continue
+        for step in re.split(r"^\$ ", body, flags=re.MULTILINE)[1:]:
+            commands += 1
             line, _, expected = step.partition("\n")
+            if line.startswith("cd "):
+                folder = folder / line.removeprefix("cd ")
+                continue
             line = line.replace("superagent", json.dumps(PROGRAM), 1)
-            printed = subprocess.run(
-                f"{line} 2>&1", shell=True, cwd=project.root, capture_output=True, text=True
-            )
+            printed = subprocess.run(f"{line} 2>&1", shell=True, cwd=folder, capture_output=True, text=True)
             pattern = ".*".join(map(re.escape, expected.strip().split("…")))
             assert re.fullmatch(pattern, printed.stdout.strip(), re.DOTALL), f"{line}\n{printed.stdout}"
-            commands += 1
     assert commands == page.count("\n$ ") > 5
+    assert folder.name == "teammate"
