@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from superagent.core.tool import Tool
     from superagent.hooks.engine.selection import Selector
     from superagent.hooks.moved_project import Move
+    from superagent.hooks.runners import Runners
     from superagent.permissions.approval import Approver
     from superagent.permissions.policy import Permissions
     from superagent.pipeline import Pipeline
@@ -49,12 +50,15 @@ class Runtime:
         hook_filter: HookFilter | None = None,
         reserved: ReservedNames | None = None,
         attended: bool = False,
+        runners: Runners | None = None,
     ) -> None:
         self.project = project
         self.console = console
         self.settings = Settings.of(project)
         catalog = Catalog(project, self.settings, hook_flags, hook_filter)
-        self.hooks = HookHub(catalog, console, reserved or ReservedNames(), attended=attended)
+        self.hooks = HookHub(
+            catalog, console, reserved or ReservedNames(), attended=attended, runners=runners
+        )
         self._approver: Approver | None = None
         if permission_flags is not None:
             self._approver = self._make_approver(permission_flags)

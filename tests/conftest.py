@@ -4,6 +4,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from superagent.core.project import find_project
+from superagent.export.resident.control import stop_host
 from tests.support.console import RecordingConsole
 from tests.support.files import git
 
@@ -28,7 +29,8 @@ def home(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("TERM", "xterm-256color")
     monkeypatch.setenv("HOME", str(folder))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
-    return folder
+    yield folder
+    stop_host(folder / ".superagent-r")  # An exported entry starts one.
 
 
 @pytest.fixture

@@ -20,10 +20,19 @@ SUBCOMMANDS = {
     "hooks": "superagent.cli.hooks",
     "cron": "superagent.cli.cron",
     "mcp": "superagent.cli.mcp",
+    "host": "superagent.cli.host",
     "completion": "superagent.cli.completion",
 }
 
 _NEEDS_NO_QUOTES = re.compile(r"""[^\s'"\\]+""")
+
+
+def _is_subcommand(words: list[str]) -> bool:
+    if words[0] == "host":
+        # `superagent host the site` was a prompt before this subcommand came, and it stays one.
+        plain_words = [word for word in words[1:] if word not in ("-h", "--help")]
+        return plain_words in ([], ["status"], ["stop"])
+    return words[0] in SUBCOMMANDS
 
 
 class _Root(LazyGroup):
@@ -31,7 +40,7 @@ class _Root(LazyGroup):
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         leading_flags, words, _ = self.make_parser(ctx).parse_args(list(args))
-        if not words or words[0] in SUBCOMMANDS:
+        if not words or _is_subcommand(words):
             return super().parse_args(ctx, args)
         # Flags may follow the input, and a slash command keeps those that are not ours.
         ctx.allow_interspersed_args = True

@@ -7,6 +7,7 @@ from superagent.core.project import Project
 from superagent.core.text import JsonObject
 from superagent.export.agents.adapter import ENTRY_SECONDS, SUBAGENT_STOP, ExternalAgent
 from superagent.export.program import own_command
+from superagent.export.resident.places import SHELL_CLIENT
 from superagent.hooks.definitions import Hook
 from superagent.hooks.event_table import Event
 
@@ -19,7 +20,7 @@ _OR_WARN = "|| exit 1"
 
 def hook_entries(agent: ExternalAgent, project: Project, events: Mapping[str, bool]) -> dict[str, JsonObject]:
     """Return our group for each of the agent's event names. `events` says which must fail closed."""
-    line = _shell_line(project, "ih", "fire", "--agent", agent.name)
+    line = _shell_line(project, through_host(_command(project, "ih", "fire", "--agent", agent.name)))
     groups: dict[str, JsonObject] = {}
     for their_name, event in agent.events.items():
         if event not in events:
@@ -37,13 +38,12 @@ def hook_entries(agent: ExternalAgent, project: Project, events: Mapping[str, bo
 
 def server_entry(agent: ExternalAgent, project: Project, hooks: Sequence[Hook]) -> JsonObject:
     """Return the settings with which the agent starts our MCP server."""
-    words = ("mcp", "--agent", agent.name)
-    command = _command(project, *words)
+    command = _command(project, "mcp", "--agent", agent.name)
     settings_folder = str(project.settings_folder)
     entry: JsonObject
     # Only a shell line can keep the agent from expanding a `$`.
     if any("$" in text for text in (*command, settings_folder)):
-        entry = {"command": "/bin/sh", "args": ["-c", _shell_line(project, *words)]}
+        entry = {"command": "/bin/sh", "args": ["-c", _shell_line(project, command)]}
     else:
         entry = {"command": command[0], "args": command[1:], "env": {"SUPERAGENT_HOME": settings_folder}}
     return entry | agent.server_settings(hooks)
@@ -57,12 +57,17 @@ def is_our_server(entry: object) -> bool:
     return isinstance(args, list) and _SERVER_MARK in " ".join(map(str, args))
 
 
+def through_host(fire_command: Sequence[str]) -> list[str]:
+    """Return the words that have the resident host answer in place of this `ih fire` command."""
+    return ["/bin/sh", str(SHELL_CLIENT), *fire_command]
+
+
 def _command(project: Project, *words: str) -> list[str]:
     return [*own_command(), "--cwd", str(project.root), *words]
 
 
-def _shell_line(project: Project, *words: str) -> str:
+def _shell_line(project: Project, command: Sequence[str]) -> str:
     settings_folder = shlex.quote(str(project.settings_folder))
-    line = f"SUPERAGENT_HOME={settings_folder} {shlex.join(_command(project, *words))}"
+    line = f"SUPERAGENT_HOME={settings_folder} {shlex.join(command)}"
     # The agents expand `$NAME` in their configs, whatever the quotes. Every `$` here is inside single ones.
     return line.replace("$", "$''")

@@ -31,13 +31,19 @@ class HookHub(HookManager):
     """Fires events at the loaded hooks, and holds what they offer. `HookManager` has the rest."""
 
     def __init__(
-        self, catalog: Catalog, console: Console, reserved: ReservedNames, *, attended: bool = False
+        self,
+        catalog: Catalog,
+        console: Console,
+        reserved: ReservedNames,
+        *,
+        attended: bool = False,
+        runners: Runners | None = None,
     ) -> None:
         """Where nobody attends, a hook that cannot be loaded stops the run."""
         super().__init__(catalog, console)
         self.reserved = reserved
         self.journal = Journal(self.project, console)
-        self.runners = Runners(self.project)
+        self.runners = runners or Runners(self.project)
         self.active: dict[str, Hook] = {}
         self.offers = Offers()
         self.deny_rules: tuple[Rule, ...] = ()

@@ -8,10 +8,12 @@ from functools import partial
 
 import pytest
 
+from superagent.export.resident.control import host_status
 from tests.guard_matrix.stage import FORBIDDEN, HARMLESS, TOOL, Observed
 from tests.support.files import write
 from tests.support.model_server import call
 from tests.support.program import PROGRAM, superagent
+from tests.support.resident import running_host
 from tests.support.schedules import add
 from tests.support.session import switch_on
 from tests.support.terminal import Terminal
@@ -82,7 +84,8 @@ def mcp_server(project, server):
 class OtherAgent:
     """Runs the entries that export wrote, and acts on their replies as that agent does."""
 
-    def __init__(self, project, config_file):
+    def __init__(self, project, config_file, host):
+        self.env = os.environ | {"SUPERAGENT_HOST": host}
         self.project = project
         self.entries = json.loads((project.root / config_file).read_text())["hooks"]
         self.to_model = []
@@ -104,6 +107,7 @@ class OtherAgent:
             ["sh", "-c", self.entries[event][0]["hooks"][0]["command"]],
             input=json.dumps(payload | {"tool_name": TOOL} | fields),
             cwd=self.project.root,
+            env=self.env,
             capture_output=True,
             text=True,
         )
@@ -136,13 +140,20 @@ class OtherAgent:
         return {"llmContent": result} if event == "AfterTool" else result
 
 
-def exported(agent, config_file, before, after, project, server):
+def exported(agent, config_file, before, after, project, server, host="off"):
     run = superagent(project, "ih", "export", "--agents", agent)
     assert run.returncode == 0, run.stderr
-    other = OtherAgent(project, config_file)
+    other = OtherAgent(project, config_file, host)
     for args in CALLS:
         other.call(before, after, args)
     return Observed("\n".join(other.to_model), "\n".join(other.to_user))
+
+
+def through_host(way, project, server):
+    running_host(project)
+    observed = way(project, server, host="on")
+    assert host_status(project.settings_folder)["requests"] >= len(CALLS)
+    return observed
 
 
 EXPORTED = {
@@ -150,6 +161,7 @@ EXPORTED = {
     "codex": partial(exported, "codex", ".codex/hooks.json", "PreToolUse", "PostToolUse"),
     "gemini": partial(exported, "gemini", ".gemini/settings.json", "BeforeTool", "AfterTool"),
 }
+EXPORTED |= {f"{name} through the host": partial(through_host, way) for name, way in EXPORTED.items()}
 WAYS = {
     "repl": repl,
     "one-shot": one_shot,

@@ -3,6 +3,7 @@
 import asyncio
 import json
 from collections.abc import Sequence
+from typing import Protocol
 
 from superagent.core.console import Choice, Note, Notice, Output
 from superagent.core.errors import ConfigError, SuperagentError
@@ -17,22 +18,49 @@ from superagent.export.outdated import agent_gaps
 from superagent.hooks.engine.verdicts import WITHHELD
 from superagent.hooks.event_table import GATED, TOOL_EVENTS, Event
 from superagent.hooks.flags import NO_FLAGS, HookFlags
+from superagent.hooks.hub import HookHub
 from superagent.hooks.programs import refuse_deep_nesting
+from superagent.hooks.runners import Runners
 from superagent.runtime import Runtime
+
+
+class NeedsOwnProcess(Exception):
+    """The hooks cannot run in the resident host. None of them has run."""
+
+    def __init__(self, notes: Sequence[str]) -> None:
+        self.notes = notes  # From loading them.
+
+
+class Residence(Protocol):
+    """The resident host's session, which keeps workers and standbys from one firing to the next."""
+
+    def runners_for(self, project: Project) -> Runners: ...
+
+    def admit(self, hub: HookHub, event: Event) -> bool:
+        """Take over the loaded hooks, and tell whether those of this event can run in the host."""
 
 
 class Firing:
     """Answers one payload. It touches no state of the process, so many can run at once."""
 
     def __init__(
-        self, project: Project, agent: ExternalAgent, data: bytes, flags: HookFlags = NO_FLAGS
+        self,
+        project: Project,
+        agent: ExternalAgent,
+        data: bytes,
+        flags: HookFlags = NO_FLAGS,
+        residence: Residence | None = None,
     ) -> None:
         self._project = project
         self._agent = agent
         self._event, self._payload = _read_payload(agent, data, project)
         self._console = NoteCollector()
         self._filter = ExportFilter(project, agent.name)
-        self._runtime = Runtime(project, self._console, flags, hook_filter=self._filter)
+        self._residence = residence
+        runners = None
+        if residence:
+            runners = residence.runners_for(project)
+        self._runtime = Runtime(project, self._console, flags, hook_filter=self._filter, runners=runners)
         self._deferred = DeferredHandlers(self._runtime.hooks, agent.name)
 
     async def reply(self, seconds: float = FIRE_SECONDS) -> JsonObject:
@@ -44,6 +72,8 @@ class Firing:
                 self._load_hooks()
                 runner = PayloadRunner(self._runtime.hooks, self._agent, self._event, self._payload)
                 outcome = await runner.run()
+        except NeedsOwnProcess:
+            raise
         except TimeoutError:
             outcome = self._fail(f"The hooks took longer than {seconds:g} s in all.")
         except SuperagentError as error:
@@ -77,6 +107,8 @@ class Firing:
         with_rules = [name for name, hook in hub.active.items() if hook.deny_rules]
         if with_rules:
             self._console.show(Note(f"The deny rules of {', '.join(with_rules)} hold only in Superagent."))
+        if self._residence and not self._residence.admit(hub, self._event):
+            raise NeedsOwnProcess(self._console.texts)
 
     def _is_user_present(self) -> bool:
         """Tell whether the user was just there, and so may have changed a hook."""

@@ -1,0 +1,209 @@
+"""The way in for client.sh. A shell cannot open a socket, so it gets FIFOs.
+
+The host keeps a few slots ready. Each is a folder with a random name and two FIFOs, and serves one request.
+
+1. The client creates `claim` in a slot, which only one client can do.
+2. It writes its header to `request`: its umask, its own path, its folder, whether it sees the host's mounts,
+   the number of words in its command, those words, and its variables. Each ends in a NUL.
+   Then it writes the mark, which is a NUL and the slot's name.
+3. The host writes the line `accepted` to `reply`. Or it closes the slot, and the client runs cold.
+4. The client writes the payload, and the mark again.
+5. The host writes lines: `oTEXT` for stdout, `eTEXT` for stderr and last `xCODE`. Empty ones are keep-alives.
+   A long reply is the line `long`, then all of stdout, then a dot.
+"""
+
+import asyncio
+import os
+import shutil
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from superagent.export.fire.limits import MAX_PAYLOAD_BYTES, refuse_large_payload
+from superagent.export.resident.places import MOUNTS, SLOTS
+from superagent.export.resident.requests import Answer, Header, Service
+
+SPARE_SLOTS = 12
+SEND_SECONDS = 60  # For a client to send its header. The slot of one that died before that is then replaced.
+LONG_REPLY_BYTES = 1000
+_CHUNK_BYTES = 2**16
+_OWN_MOUNTS = "/proc/self/ns/mnt"
+
+
+class Slot:
+    """One client's connection."""
+
+    def __init__(self, parent: Path) -> None:
+        name = os.urandom(16).hex()
+        self._folder = parent / name
+        self._hidden_folder = parent / f".{name}"  # Clients see a slot only while both FIFOs are open.
+        self._mark = f"\0{name}".encode()
+        self._loop = asyncio.get_running_loop()
+        self._hidden_folder.mkdir(mode=0o700)
+        self._request = _open_fifo(self._hidden_folder / "request")
+        self._reply = _open_fifo(self._hidden_folder / "reply")
+        self._hidden_folder.rename(self._folder)
+
+    def call_when_used(self, callback: Callable[["Slot"], None]) -> None:
+        def on_readable() -> None:
+            self._loop.remove_reader(self._request)
+            callback(self)
+
+        self._loop.add_reader(self._request, on_readable)
+
+    def is_abandoned(self) -> bool:
+        try:
+            claimed = (self._folder / "claim").stat().st_mtime
+        except FileNotFoundError:
+            return not self._folder.exists()
+        return time.time() - claimed > SEND_SECONDS
+
+    async def read_header(self) -> list[str]:
+        # The client has opened its ends. With no reader of our own, a write fails once it is gone.
+        write_only = os.open(self._folder / "reply", os.O_WRONLY | os.O_NONBLOCK)
+        os.close(self._reply)
+        self._reply = write_only
+        async with asyncio.timeout(SEND_SECONDS):
+            data = await self._read_to_mark()
+        return os.fsdecode(data).split("\0")
+
+    async def accept(self) -> bytes:
+        await self._write(b"accepted\n")
+        payload = await self._read_to_mark()
+        refuse_large_payload(payload)
+        return payload
+
+    def keep_alive(self) -> None:
+        with suppress(BlockingIOError):
+            os.write(self._reply, b"\n")
+
+    async def send(self, answer: Answer) -> None:
+        is_long = answer.code == 0 and len(answer.stdout) > LONG_REPLY_BYTES
+        text = _prefixed("e", answer.stderr)
+        if is_long:
+            text += f"long\n{answer.stdout.rstrip()}."
+        else:
+            text += f"{_prefixed('o', answer.stdout)}x{answer.code}\n"
+        await self._write(text.encode(errors="backslashreplace"))
+
+    def close(self) -> None:
+        self._loop.remove_reader(self._request)
+        os.close(self._request)
+        os.close(self._reply)
+        with suppress(OSError):
+            self._folder.rename(self._hidden_folder)  # So that nobody claims it once `claim` is gone.
+        shutil.rmtree(self._hidden_folder, ignore_errors=True)
+
+    async def _read_to_mark(self) -> bytes:
+        """What is over the payload's limit is read too, since the client listens only after it has sent."""
+        data = bytearray()
+        kept_bytes = MAX_PAYLOAD_BYTES + 1
+        while not data.endswith(self._mark):
+            del data[kept_bytes : -len(self._mark)]
+            try:
+                data += os.read(self._request, _CHUNK_BYTES)
+            except BlockingIOError:
+                await self._wait(self._request, self._loop.add_reader, self._loop.remove_reader)
+        return bytes(data[: -len(self._mark)])
+
+    async def _write(self, data: bytes) -> None:
+        rest = memoryview(data)
+        while rest:
+            try:
+                written = os.write(self._reply, rest)
+                rest = rest[written:]
+            except BlockingIOError:
+                await self._wait(self._reply, self._loop.add_writer, self._loop.remove_writer)
+
+    async def _wait(self, descriptor: int, add: Callable[..., None], remove: Callable[[int], bool]) -> None:
+        ready = asyncio.Event()
+        add(descriptor, ready.set)
+        try:
+            await ready.wait()
+        finally:
+            remove(descriptor)
+
+
+class SlotListener:
+    """Keeps slots ready, and hands each client that claims one to the host."""
+
+    def __init__(self, folder: Path, service: Service) -> None:
+        self._folder = folder / SLOTS
+        self._service = service
+        self._spare: set[Slot] = set()
+        self._is_open = True
+        self._umask = os.umask(0)
+        os.umask(self._umask)
+        self._has_mount_namespaces = os.path.exists(_OWN_MOUNTS)
+        (folder / MOUNTS).unlink(missing_ok=True)
+        (folder / MOUNTS).symlink_to(f"/proc/{os.getpid()}/ns/mnt")
+        shutil.rmtree(self._folder, ignore_errors=True)
+        self._folder.mkdir(mode=0o700, exist_ok=True)
+        self._refill()
+
+    def replace_abandoned(self) -> None:
+        for slot in list(self._spare):
+            if slot.is_abandoned():
+                self._spare.remove(slot)
+                slot.close()
+        self._refill()
+
+    def close(self) -> None:
+        self._is_open = False
+        while self._spare:
+            self._spare.pop().close()
+
+    def _refill(self) -> None:
+        with suppress(OSError):  # A client that finds no slot runs cold.
+            while self._is_open and len(self._spare) < SPARE_SLOTS:
+                slot = Slot(self._folder)
+                slot.call_when_used(self._take)
+                self._spare.add(slot)
+
+    def _take(self, slot: Slot) -> None:
+        self._spare.remove(slot)
+        self._service.track(asyncio.create_task(self._serve(slot)))
+        # Usually the new slot can wait until the reply is out.
+        if len(self._spare) < SPARE_SLOTS // 2:
+            self._refill()
+
+    async def _serve(self, slot: Slot) -> None:
+        try:
+            with suppress(OSError):  # The client is gone.
+                header = self._parse(await slot.read_header())
+                if header:
+                    await self._service.serve(header, slot)
+        finally:
+            slot.close()
+            self._refill()
+
+    def _parse(self, fields: list[str]) -> Header | None:
+        """Return None if hooks that the host starts would not run as the client's own children do."""
+        try:
+            umask, client, cwd, mounts, count, *rest = fields
+            has_same_umask = int(umask, 8) == self._umask
+            word_count = int(count)
+        except ValueError:
+            return None
+        is_in_container = self._has_mount_namespaces and mounts != "same"
+        if is_in_container or not has_same_umask:
+            return None
+        env = {}
+        for variable in rest[word_count:]:
+            name, equals, value = variable.partition("=")
+            if equals:
+                env[name] = value
+        return Header(client, rest[:word_count], cwd, env)
+
+
+def _open_fifo(path: Path) -> int:
+    os.mkfifo(path, 0o600)
+    return os.open(path, os.O_RDWR | os.O_NONBLOCK)
+
+
+def _prefixed(prefix: str, text: str) -> str:
+    if not text:
+        return ""
+    lines = text.removesuffix("\n").split("\n")
+    return "".join(f"{prefix}{line}\n" for line in lines)
