@@ -90,6 +90,7 @@ class OtherAgent:
         self.entries = json.loads((project.root / config_file).read_text())["hooks"]
         self.to_model = []
         self.to_user = []
+        self.fired = 0
 
     def call(self, before, after, args):
         if self.blocked_by(self.fire(before, tool_input=args)):
@@ -102,6 +103,7 @@ class OtherAgent:
     def fire(self, event, **fields):
         if event not in self.entries:
             return {}
+        self.fired += 1
         payload = {"hook_event_name": event, "session_id": "s1", "cwd": str(self.project.root)}
         run = subprocess.run(
             ["sh", "-c", self.entries[event][0]["hooks"][0]["command"]],
@@ -143,17 +145,14 @@ class OtherAgent:
 def exported(agent, config_file, before, after, project, server, host="off"):
     run = superagent(project, "ih", "export", "--agents", agent)
     assert run.returncode == 0, run.stderr
+    if host == "on":
+        running_host(project)
     other = OtherAgent(project, config_file, host)
     for args in CALLS:
         other.call(before, after, args)
+    if host == "on":
+        assert host_status(project.settings_folder)["requests"] == other.fired
     return Observed("\n".join(other.to_model), "\n".join(other.to_user))
-
-
-def through_host(way, project, server):
-    running_host(project)
-    observed = way(project, server, host="on")
-    assert host_status(project.settings_folder)["requests"] >= len(CALLS)
-    return observed
 
 
 EXPORTED = {
@@ -161,7 +160,7 @@ EXPORTED = {
     "codex": partial(exported, "codex", ".codex/hooks.json", "PreToolUse", "PostToolUse"),
     "gemini": partial(exported, "gemini", ".gemini/settings.json", "BeforeTool", "AfterTool"),
 }
-EXPORTED |= {f"{name} through the host": partial(through_host, way) for name, way in EXPORTED.items()}
+EXPORTED |= {f"{name} through the host": partial(way, host="on") for name, way in EXPORTED.items()}
 WAYS = {
     "repl": repl,
     "one-shot": one_shot,

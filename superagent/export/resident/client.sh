@@ -14,6 +14,7 @@ claim_slot() {
     set -C
     for sa_slot in "$sa_folder"/slots/*; do
         if true >"$sa_slot/claim"; then
+            sa_name=${sa_slot##*/}
             set +C
             return 0
         fi
@@ -30,7 +31,7 @@ open_slot() {
 
 send_header() {
     sa_mounts=other
-    if [ "$sa_folder/mounts" -ef /proc/self/ns/mnt ]; then
+    if [ "/proc/${sa_name%-*}/ns/mnt" -ef /proc/self/ns/mnt ]; then
         sa_mounts=same
     fi
     umask &&
@@ -39,7 +40,7 @@ send_header() {
 }
 
 send_mark() {
-    printf '\0%s' "${sa_slot##*/}"
+    printf '\0%s' "$sa_name"
 }
 
 is_accepted() {

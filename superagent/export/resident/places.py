@@ -8,12 +8,11 @@ START_VARIABLE = "SUPERAGENT_START_HOST"  # A client sets it for the cold run wh
 SHELL_CLIENT = Path(__file__).with_name("client.sh")
 JAVASCRIPT_CLIENT = Path(__file__).with_name("client.mjs")
 
-# The names in the host's folder. client.sh knows the last two.
+# The names in the host's folder. client.sh knows the last.
 LOCK = "lock"
 LOG = "log"
 SOCKET = "socket"
 SLOTS = "slots"
-MOUNTS = "mounts"
 
 
 def host_folder(settings_folder: Path) -> Path:

@@ -1,6 +1,7 @@
 """The way in for client.sh. A shell cannot open a socket, so it gets FIFOs.
 
-The host keeps a few slots ready. Each is a folder with a random name and two FIFOs, and serves one request.
+The host keeps a few slots ready. Each is a folder with two FIFOs, and serves one request. Its name is the
+host's process id, a dash and random digits.
 
 1. The client creates `claim` in a slot, which only one client can do.
 2. It writes its header to `request`: its umask, its own path, its folder, whether it sees the host's mounts,
@@ -21,7 +22,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from superagent.export.fire.limits import MAX_PAYLOAD_BYTES, refuse_large_payload
-from superagent.export.resident.places import MOUNTS, SLOTS
+from superagent.export.resident.places import SLOTS
 from superagent.export.resident.requests import Answer, Header, Service
 
 SPARE_SLOTS = 12
@@ -35,7 +36,7 @@ class Slot:
     """One client's connection."""
 
     def __init__(self, parent: Path) -> None:
-        name = os.urandom(16).hex()
+        name = f"{os.getpid()}-{os.urandom(16).hex()}"
         self._folder = parent / name
         self._hidden_folder = parent / f".{name}"  # Clients see a slot only while both FIFOs are open.
         self._mark = f"\0{name}".encode()
@@ -136,8 +137,6 @@ class SlotListener:
         self._umask = os.umask(0)
         os.umask(self._umask)
         self._has_mount_namespaces = os.path.exists(_OWN_MOUNTS)
-        (folder / MOUNTS).unlink(missing_ok=True)
-        (folder / MOUNTS).symlink_to(f"/proc/{os.getpid()}/ns/mnt")
         shutil.rmtree(self._folder, ignore_errors=True)
         self._folder.mkdir(mode=0o700, exist_ok=True)
         self._refill()

@@ -63,7 +63,7 @@ def test_switched_off_it_does_not_start(project):
 
 
 def test_other_words_after_host_are_still_a_prompt(project, model_server):
-    model_server.say("Hosted.")
+    model_server.script("Hosted.")
     done = superagent(project, "--base-url", model_server.url, "--model", "scripted", "host", "the", "site")
     assert done.stdout == "Hosted.\n"
 
