@@ -19,12 +19,17 @@ WRAPPERS = {
     "ionice": ("-c -n", 0),
     "nice": ("-n --adjustment", 0),
     "nohup": ("", 0),
+    "pkexec": ("--user", 0),
     "setsid": ("", 0),
     "stdbuf": ("-i -o -e", 0),
     "sudo": ("-u -g -h -p -C -D -R -T -U --user --group --chdir", 0),
     "time": ("-f -o", 0),
     "timeout": ("-s -k --signal --kill-after", 1),
     "watch": ("-n --interval", 0),
+}
+REHEARSAL_OPTIONS = {
+    *("--help", "-help", "--dry-run", "-dry-run", "--dryrun", "--dry_run", "--what-if", "-whatif"),
+    *("--preview-only", "--pretend", "--simulate", "--noop", "--generate-cli-skeleton"),
 }
 
 
@@ -36,12 +41,14 @@ class Call:
 
     def __init__(self, words: list[str]) -> None:
         self.program = ""
+        self.is_local_script = False
         if words:
             # macOS finds `RM` as readily as `rm`.
             self.program = os.path.basename(words[0]).lower()
+            self.is_local_script = "/" in words[0] and not os.path.isabs(words[0])
         self.args = words[1:]
 
-    def has(self, *options: str) -> bool:
+    def has(self, *options: str, valued: str = "") -> bool:
         """Return whether any of these options is given, alone or in a cluster such as `-rf`."""
         given = set()
         for arg in self.args:
@@ -49,20 +56,39 @@ class Call:
                 break
             if arg.startswith("-"):
                 given.add(arg.partition("=")[0])
-            if re.fullmatch(r"-[A-Za-z0-9]+", arg):
-                given.update(f"-{letter}" for letter in arg[1:])
+                given.update(_cluster(arg, valued))
         return not given.isdisjoint(options)
 
     def values(self, *options: str) -> list[str]:
-        """Return what these options were set to, as `-o value` or `--option=value`."""
+        """Return what these options were set to, as `-o value`, `-ovalue` or `--option=value`."""
         found = []
         for index, arg in enumerate(self.args):
             name, _, value = arg.partition("=")
+            cluster = _cluster(arg, " ".join(options))
             if arg in options:
                 found += self.args[index + 1 : index + 2]
             elif name in options and value:
                 found.append(value)
+            elif cluster and cluster[-1] in options:
+                attached = arg[len(cluster) + 1 :]
+                found += [attached] if attached else self.args[index + 1 : index + 2]
         return found
+
+    def is_rehearsal(self) -> bool:
+        """Return whether the call only asks for help or for a dry run."""
+        for arg in self.args:
+            if arg == "--":
+                break
+            name, _, value = arg.lower().partition("=")
+            if name in REHEARSAL_OPTIONS and value not in ("false", "none", "0"):
+                return True
+        # Elsewhere `-h` is followed by a host.
+        return self.args[-1:] == ["-h"] and self.program not in ("shutdown", "rm")
+
+    def keeps_existing_files(self) -> bool:
+        """Return whether this cp or mv was told not to overwrite anything."""
+        no_clobber = self.has("-n", "--no-clobber", valued="-t -S") or "--update=none" in self.args
+        return self.program in ("cp", "mv") and no_clobber
 
     def operands(self, valued: str = "") -> list[str]:
         """Return the arguments that are neither options nor their values."""
@@ -85,6 +111,19 @@ class Call:
                 index += 1
             index += 1
         return self.args[index:]
+
+
+def _cluster(arg: str, valued: str) -> list[str]:
+    """Return the short options in an argument. What follows one that takes a value is that value."""
+    letters = re.match(r"-([A-Za-z0-9]+)", arg)
+    if not letters:
+        return []
+    options = []
+    for letter in letters[1]:
+        options.append(f"-{letter}")
+        if options[-1] in valued.split():
+            return options
+    return options if letters[0] == arg else []
 
 
 def _takes_value(arg: str, valued: str) -> bool:

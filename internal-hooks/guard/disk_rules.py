@@ -9,17 +9,29 @@ from call import Call
 from scope import Scope
 from verdict import Verdict, ask, deny
 
-DISK = re.compile(r"/dev/(sd|hd|vd|xvd|nvme|mmcblk|r?disk|md|dm-|mapper/|loop)")
+DISK = r"/dev/(sd|hd|vd|xvd|nvme|mmcblk|r?disk|md|dm-|mapper/|loop|vg[^/]*/|zvol/|k?mem$)"
 DISK_WRITERS = {"wipefs", "blkdiscard", "mkswap", "mke2fs", "shred", "tee"}
-PARTITIONERS = {"fdisk", "sfdisk", "gdisk", "sgdisk", "parted"}
+PARTITIONERS = {"fdisk", "sfdisk", "cfdisk", "gdisk", "sgdisk", "parted"}
+DISKUTIL_ERASES = r"(?i)(apfs )?(erase|secureErase|zero|random|partition|reformat|delete)"
 
 
 def judge(call: Call, scope: Scope) -> Iterator[Verdict]:
-    if call.program == "diskutil" and re.match(r"(?i)erase|zero|partition", " ".join(call.args)):
+    if _only_inspects(call):
+        return
+    if call.program == "diskutil" and re.match(DISKUTIL_ERASES, " ".join(call.args)):
         yield deny("diskutil would erase a disk.")
-    elif call.program in PARTITIONERS and not call.has("-l", "--list"):
+    elif call.program in PARTITIONERS:
         yield ask(f"{call.program} can change a disk's partitions.")
     yield from judge_writes(call.program, _written_paths(call), scope)
+
+
+def _only_inspects(call: Call) -> bool:
+    if call.program == "wipefs":
+        return call.has("-n", "--no-act") or not call.has("-a", "--all", "-o", "--offset")
+    if call.program == "parted" and call.operands()[1:2] in (["print"], ["unit"]):
+        return not {"rm", "mklabel", "mkpart", "resizepart"}.intersection(call.args)
+    reading_options = {"-l", "--list", "-p", "--print", "--dump"}
+    return call.program in PARTITIONERS and not reading_options.isdisjoint(call.args)
 
 
 def _written_paths(call: Call) -> list[str]:
@@ -34,5 +46,6 @@ def _written_paths(call: Call) -> list[str]:
 
 def judge_writes(actor: str, targets: list[str], scope: Scope) -> Iterator[Verdict]:
     for target in targets:
-        if DISK.match(scope.path(target)):
+        path = scope.path(target)
+        if path.startswith("/dev/") and path != "/dev/null" and re.match(DISK, path):
             yield deny(f"{actor} would overwrite the disk {target}.")

@@ -4,20 +4,23 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import disk_rules
-import file_rules
-import git_rules
 import secret_commands
-import tool_rules
 from call import ASSIGNMENT, Call, unwrap
-from scope import UNKNOWN, Scope
+from programs import FILE_PROGRAMS, PLAIN_PROGRAMS
+from scope import UNKNOWN, Scope, remote_scope
 from shell_syntax import Command, Word, parse
 from verdict import Verdict, ask, deny, strictest
 
+# The other rules are imported where they are needed, because this runs before every tool call.
+
 SHELLS = {"sh", "bash", "zsh", "dash", "ksh", "ash", "fish", "su"}
-INTERPRETER = re.compile(r"python[\d.]*|node|perl|ruby|php")
+INTERPRETER = re.compile(r"python[\d.]*|node|nodejs|bun|deno|perl|ruby|php")
+CODE_OPTIONS = ("-c", "-e", "-E", "-p", "-r", "--eval")
+WINDOWS_SHELLS = {"pwsh", "powershell", "powershell.exe", "cmd", "cmd.exe"}
+XARGS_VALUES = "-a -d -E -I -L -n -P -s -j --jobs --max-args --max-procs --delimiter --arg-file"
 DOWNLOADERS = {"curl", "wget"}
 DECLARATIONS = {"export", "local", "declare", "readonly"}
 MAX_VALUE = 65536  # Each `x=$x$x` doubles a value.
@@ -35,28 +38,30 @@ def judge_line(line: str, project: str) -> Verdict | None:
     return verdict
 
 
-def _judge_text(text: str, scope: Scope) -> Iterator[Verdict]:
+def _judge_text(text: str, scope: Scope, stdin: Sequence[str] = ()) -> Iterator[Verdict]:
     if FORK_BOMB.search(text):
         yield deny("This is a fork bomb.")
-    yield from _judge_commands(parse(text), scope)
+    yield from _judge_commands(parse(text), scope, stdin)
 
 
-def _judge_commands(commands: list[Command], scope: Scope) -> Iterator[Verdict]:
+def _judge_commands(
+    commands: list[Command], scope: Scope, inherited_stdin: Sequence[str] = ()
+) -> Iterator[Verdict]:
     upstream: list[Call] = []
     piped_text: list[str] = []
     for command in commands:
         if not command.piped:
             upstream = []
-            piped_text = []
+            piped_text = list(inherited_stdin)
         yield from _judge_nested(command, scope)
         words = _expand(command.words, scope)
         call = unwrap(words)
         stdin = piped_text
         if command.input:
             stdin = scope.expand(command.input)
-        yield from _judge_redirects(command, scope)
+        yield from _judge_redirects(command, call, scope)
         yield from _judge_download(call, command, upstream, scope)
-        yield from _judge_call(call, stdin, scope)
+        yield from _judge_call(call, stdin, scope, upstream)
         _track(words, call, command.checked, scope)
         upstream.append(call)
         piped_text = _known_output(call, stdin)
@@ -76,56 +81,139 @@ def _judge_nested(command: Command, scope: Scope) -> Iterator[Verdict]:
         yield from _judge_commands(body, scope.child())
 
 
-def _judge_redirects(command: Command, scope: Scope) -> Iterator[Verdict]:
+def _judge_redirects(command: Command, call: Call, scope: Scope) -> Iterator[Verdict]:
     writes = _expand(command.writes, scope)
     yield from disk_rules.judge_writes("A redirection", writes, scope)
     yield from secret_commands.judge_use("A redirection", _expand(command.reads, scope), scope)
     yield from secret_commands.judge_use("A redirection", writes, scope)
+    overwritten = [path for path in _expand(command.overwrites, scope) if path != "/dev/null"]
+    if not overwritten:
+        return
+    import file_rules
+
+    yield from file_rules.judge_replacement("A redirection", overwritten, scope)
+    if _prints_nothing(call) and not command.subshell and not command.input:
+        yield from file_rules.judge_clearing(overwritten, scope)
 
 
-def _judge_call(call: Call, stdin: list[str], scope: Scope) -> Iterator[Verdict]:
-    if call.program == "xargs":
-        yield from _judge_call(_xargs_call(call, stdin), [], scope)
+def _prints_nothing(call: Call) -> bool:
+    if call.program == "cat":
+        return call.args == ["/dev/null"]
+    if call.program in ("echo", "printf"):
+        return not any(call.after_options())
+    return call.program in ("", ":", "true")
+
+
+def _judge_call(
+    call: Call, stdin: list[str], scope: Scope, upstream: Sequence[Call] = ()
+) -> Iterator[Verdict]:
+    if call.program in ("xargs", "parallel"):
+        yield from _judge_xargs(call, stdin, scope, upstream)
     elif call.program == "eval":
         yield from _judge_text(" ".join(call.args), scope)
     elif call.program in SHELLS:
         yield from _judge_shell(call, stdin, scope)
+    elif call.program in WINDOWS_SHELLS:
+        words = [word for word in call.after_options("-ExecutionPolicy") if word.lower() != "/c"]
+        yield from _judge_text(" ".join(words), scope.child())
     else:
-        yield from file_rules.judge(call, scope)
-        yield from disk_rules.judge(call, scope)
-        yield from tool_rules.judge(call)
-        yield from git_rules.judge(call)
+        yield from _judge_program(call, stdin, scope)
         yield from secret_commands.judge(call, scope)
         if INTERPRETER.fullmatch(call.program):
-            code = call.values("-c", "-e", "-p", "-r", "--eval") + stdin
-            yield from secret_commands.judge_code(call.program, "\n".join(code), scope)
+            yield from _judge_code(call, stdin, scope)
         if call.program == "find":
             for action in _find_actions(call):
                 yield from _judge_call(action, [], scope)
 
 
+def _judge_program(call: Call, stdin: list[str], scope: Scope) -> Iterator[Verdict]:
+    if call.program == "git":
+        import git_rules
+
+        yield from git_rules.judge(call, scope)
+        for line in git_rules.shell_lines(call):
+            yield from _judge_text(line, scope.child())
+        return
+    if call.is_rehearsal():
+        return
+    yield from disk_rules.judge(call, scope)
+    if call.program in FILE_PROGRAMS:
+        import file_rules
+
+        yield from file_rules.judge(call, scope)
+    if call.program and call.program not in PLAIN_PROGRAMS:
+        yield from _judge_tool(call, stdin, scope)
+
+
+def _judge_tool(call: Call, stdin: list[str], scope: Scope) -> Iterator[Verdict]:
+    import http_rules
+    import inner_commands
+    import query_rules
+    import tool_rules
+
+    call = tool_rules.canonical(call)
+    yield from tool_rules.judge(call)
+    yield from query_rules.judge(call, stdin)
+    yield from http_rules.judge(call, stdin)
+    words = inner_commands.local_command(call)
+    if words:
+        yield from _judge_call(unwrap(words), stdin, scope)
+    for line in inner_commands.remote_lines(call):
+        yield from _judge_text(line, remote_scope(), stdin)
+
+
+def _judge_code(call: Call, stdin: list[str], scope: Scope) -> Iterator[Verdict]:
+    sources = call.values(*CODE_OPTIONS) + stdin
+    if call.program == "deno" and call.args[:1] == ["eval"]:
+        sources += call.args[1:]
+    if not sources:
+        return
+    import code_rules
+
+    source = "\n".join(sources)
+    yield from secret_commands.judge_code(call.program, source, scope)
+    code = code_rules.Code(source)
+    yield from code_rules.judge(call.program, code, scope)
+    for line in code_rules.shell_lines(call.program, code):
+        yield from _judge_text(line, scope.child())
+
+
 def _judge_shell(call: Call, stdin: list[str], scope: Scope) -> Iterator[Verdict]:
     inner = scope.child()
     scripts = []
+    script_stdin = []
     if call.has("-c", "--command"):
         operands = call.operands("-o")
         if call.program == "su":
             operands = call.values("-c", "--command")
         scripts = operands[:1]
+        script_stdin = stdin
         for position, value in enumerate(operands[1:]):
             inner.variables[str(position)] = [value]
     elif _runs_stdin(call):
         scripts = stdin
     for script in scripts:
-        yield from _judge_text(script, inner)
+        yield from _judge_text(script, inner, script_stdin)
 
 
-def _xargs_call(call: Call, stdin: list[str]) -> Call:
-    words = call.after_options("-a -d -E -I -L -n -P -s --max-args --max-procs --delimiter")
+def _judge_xargs(call: Call, stdin: list[str], scope: Scope, upstream: Sequence[Call]) -> Iterator[Verdict]:
+    words = call.after_options(XARGS_VALUES)
+    items = " ".join(stdin).split()
+    if ":::" in words:  # GNU parallel takes its items here.
+        items = words[words.index(":::") + 1 :]
+        words = words[: words.index(":::")]
     if not words:
-        return Call([])
-    items = " ".join(stdin).split() or [UNKNOWN]
-    return unwrap([*words, *items])
+        return
+    if not items:
+        import file_rules
+
+        source = upstream[0] if upstream else Call([])
+        yield from file_rules.judge_piped_removal(unwrap(words), source, scope)
+        items = [UNKNOWN]
+    own_options = Call([call.program, *call.args[: call.args.index(words[0])]])
+    for placeholder in own_options.values("-I"):
+        words = [word.replace(placeholder, items[0]) for word in words]
+    yield from _judge_call(unwrap([*words, *items]), [], scope)
 
 
 def _find_actions(call: Call) -> Iterator[Call]:
@@ -163,12 +251,14 @@ def _judge_download(call: Call, command: Command, upstream: list[Call], scope: S
             feeding += [unwrap(_expand(inner.words, scope)) for inner in body]
     if any(source.program in DOWNLOADERS for source in feeding):
         yield deny(f"{call.program} would run a download unread. Save it and read it first.")
+    elif any(source.program == "base64" for source in feeding):
+        yield ask(f"{call.program} would run encoded text, which the guard cannot read.")
 
 
 def _known_output(call: Call, stdin: list[str]) -> list[str]:
     if call.program in ("echo", "printf"):
         return [" ".join(call.after_options()).replace("\\n", "\n")]
-    if call.program == "cat" and not call.args:
+    if call.program == "tee" or (call.program == "cat" and not call.args):
         return stdin
     return []
 

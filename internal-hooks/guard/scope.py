@@ -11,6 +11,7 @@ from shell_syntax import Part, Word
 
 UNKNOWN = "\ue000"  # Stands for text that is only known at run time, and may be empty.
 MAX_EXPANSIONS = 256
+REMOTE_FOLDER = "/(remote)"  # Stands for the working folder on another machine or in a container.
 # What stands between `${` and `}`, as in `name`, `name:-default` or `name:?message`.
 PARAMETER = re.compile(r"(?P<name>\w+)(?::?(?P<operator>[-=?])(?P<default>.*))?")
 
@@ -26,6 +27,10 @@ class Scope:
         self.project = project
         self.cwd = cwd
         self.variables = variables  # A loop variable has several values.
+
+    @property
+    def is_remote(self) -> bool:
+        return self.project == REMOTE_FOLDER
 
     def child(self) -> Scope:
         return Scope(self.project, self.cwd, dict(self.variables))
@@ -76,7 +81,15 @@ class Scope:
             return self.project
         if command[:1] == ["mktemp"]:
             return "/tmp/mktemp"
+        if command in (["ls"], ["ls", "-A"]):
+            return Glob("*")
+        if len(command) == 2 and command[0] in ("which", "echo") and re.fullmatch(r"[\w/.-]+", command[1]):
+            return command[1]
         return UNKNOWN
+
+
+def remote_scope() -> Scope:
+    return Scope(REMOTE_FOLDER, cwd=REMOTE_FOLDER, variables={})
 
 
 def _combinations(choices: list[list[str]]) -> list[tuple[str, ...]]:

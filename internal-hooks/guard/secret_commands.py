@@ -86,7 +86,8 @@ def _named_paths(argument: str, scope: Scope) -> list[tuple[str, str]]:
 def _files(call: Call, scope: Scope) -> list[str]:
     own_values = OWN_UNSHOWN_VALUES.get(call.program, "")
     operands = call.operands(f"{UNSHOWN_VALUES} {own_values}")
-    if call.program == "cp" and operands and not os.path.lexists(scope.path(operands[-1])):
+    creates_copy = call.program == "cp" and operands and not os.path.lexists(scope.path(operands[-1]))
+    if creates_copy or (call.keeps_existing_files() and not call.has("-t", "--target-directory")):
         return operands[:-1]  # `cp .env.example .env` shows nothing and loses nothing.
     files = [operand for operand in operands if "://" not in operand]
     if call.program in ("dd", "curl"):  # As in `if=FILE` and `-F field=@FILE`.
@@ -106,16 +107,18 @@ def _git_files(git: Call) -> list[str]:
 
 
 def _judge_search(call: Call, scope: Scope) -> Iterator[Verdict]:
-    if call.has("-l", "-q", "-c", "--files-with-matches", "--quiet", "--count", "--files"):
+    if call.has(
+        "-l", "-q", "-c", "--files-with-matches", "--quiet", "--count", "--files", valued=SEARCH_VALUES
+    ):
         return
     files = call.operands(SEARCH_VALUES)
     patterns = call.values("-e", "--regexp")
-    if not patterns and not call.has("-f"):
+    if not patterns and not call.has("-f", valued=SEARCH_VALUES):
         patterns = files[:1]
         files = files[1:]
     yield from judge_use(call.program, files, scope)
     # Unlike rg and ag, a recursive grep reads hidden and ignored files.
-    recursive = call.program.endswith("grep") and call.has("-r", "-R", "--recursive")
+    recursive = call.program.endswith("grep") and call.has("-r", "-R", "--recursive", valued=SEARCH_VALUES)
     if recursive and not call.has("--include", "--exclude"):
         for folder in files or ["."]:
             for found in secrets_matching("|".join(patterns), scope.path(folder)):

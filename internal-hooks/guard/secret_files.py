@@ -32,6 +32,8 @@ BY_CONTENT = {
     ),
 }
 PLACEHOLDER = re.compile(r"(^|[._-])(example|sample|template|tmpl|dist|defaults?|schema)(\.|$)")
+# Type declarations and notes describe a secret file without holding its values.
+DESCRIPTIONS = (".d.ts", ".d.mts", ".d.cts", ".pyi", ".md", ".rst")
 SECRET_FOLDERS = {".ssh", ".aws", ".gnupg", ".kube", ".azure"}
 UNSEARCHED = {".git", "node_modules", ".venv", "venv", "__pycache__", "target", "vendor", ".tox"}
 HEAD_BYTES = 65536
@@ -52,7 +54,7 @@ def secret_kind(path: str) -> str | None:
 
 def _kind(path: str) -> str | None:
     lowered = path.lower()
-    if PLACEHOLDER.search(os.path.basename(lowered)):
+    if PLACEHOLDER.search(os.path.basename(lowered)) or lowered.endswith(DESCRIPTIONS):
         return None
     for pattern, kind in BY_NAME.items():
         if re.search(pattern, lowered):

@@ -38,6 +38,7 @@ class Command:
         self.words: list[Word] = []
         self.reads: list[Word] = []
         self.writes: list[Word] = []
+        self.overwrites: list[Word] = []  # The writes that empty the file first.
         self.input: Word = []  # A here-document or here-string.
         self.subshell: list[Command] = []
 
@@ -162,6 +163,8 @@ class _Parser:
             self.documents.append((command, target))
         elif ">" in operator:
             command.writes.append(target)
+            if operator in (">", ">|", "&>"):
+                command.overwrites.append(target)
         else:
             command.reads.append(target)
 
