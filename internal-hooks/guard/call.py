@@ -12,24 +12,31 @@ WRAPPERS = {
     "builtin": ("", 0),
     "busybox": ("", 0),
     "caffeinate": ("-t -w", 0),
+    "chronic": ("", 0),
+    "chrt": ("", 1),
     "command": ("", 0),
     "doas": ("-u -C", 0),
     "env": ("-u -C --unset --chdir", 0),
     "exec": ("-a", 0),
     "ionice": ("-c -n", 0),
     "nice": ("-n --adjustment", 0),
+    "noglob": ("", 0),
     "nohup": ("", 0),
     "pkexec": ("--user", 0),
     "setsid": ("", 0),
     "stdbuf": ("-i -o -e", 0),
+    "strace": ("-e -o -p -s", 0),
     "sudo": ("-u -g -h -p -C -D -R -T -U --user --group --chdir", 0),
+    "taskset": ("", 1),
     "time": ("-f -o", 0),
     "timeout": ("-s -k --signal --kill-after", 1),
+    "unbuffer": ("", 0),
     "watch": ("-n --interval", 0),
 }
 REHEARSAL_OPTIONS = {
     *("--help", "-help", "--dry-run", "-dry-run", "--dryrun", "--dry_run", "--what-if", "-whatif"),
     *("--preview-only", "--pretend", "--simulate", "--noop", "--generate-cli-skeleton"),
+    *("--validate-only", "--usage"),
 }
 
 
@@ -44,7 +51,7 @@ class Call:
         self.is_local_script = False
         if words:
             # macOS finds `RM` as readily as `rm`.
-            self.program = os.path.basename(words[0]).lower()
+            self.program = os.path.basename(words[0]).lower().removesuffix(".exe")
             self.is_local_script = "/" in words[0] and not os.path.isabs(words[0])
         self.args = words[1:]
 
@@ -71,7 +78,10 @@ class Call:
                 found.append(value)
             elif cluster and cluster[-1] in options:
                 attached = arg[len(cluster) + 1 :]
-                found += [attached] if attached else self.args[index + 1 : index + 2]
+                if attached:
+                    found.append(attached)
+                else:
+                    found += self.args[index + 1 : index + 2]
         return found
 
     def is_rehearsal(self) -> bool:
@@ -82,8 +92,8 @@ class Call:
             name, _, value = arg.lower().partition("=")
             if name in REHEARSAL_OPTIONS and value not in ("false", "none", "0"):
                 return True
-        # Elsewhere `-h` is followed by a host.
-        return self.args[-1:] == ["-h"] and self.program not in ("shutdown", "rm")
+        # Elsewhere these are followed by a host or a version.
+        return self.args[-1:] in (["-h"], ["--version"]) and self.program != "shutdown"
 
     def keeps_existing_files(self) -> bool:
         """Return whether this cp or mv was told not to overwrite anything."""
@@ -123,7 +133,9 @@ def _cluster(arg: str, valued: str) -> list[str]:
         options.append(f"-{letter}")
         if options[-1] in valued.split():
             return options
-    return options if letters[0] == arg else []
+    if letters[0] != arg:
+        return []
+    return options
 
 
 def _takes_value(arg: str, valued: str) -> bool:

@@ -32,6 +32,7 @@ RUNS_COMMAND = r"""
 """
 RUNS_QUERY = r"\b (?: execute | executescript | exec | query | sql | raw | run | text )"
 SENDS_DELETE = r"\b(requests|httpx|axios)\.delete\s*\("
+METHOD = rf"\bmethod\s*[:=]\s*{STRING_MARK}"
 HOME = r"Path\.home\(\)|homedir\(\)|Dir\.home|env\.HOME"
 TEMPORARY = r"mkdtemp|TemporaryDirectory|tmpdir|gettempdir"
 
@@ -96,7 +97,8 @@ def judge(program: str, code: Code, scope: Scope) -> Iterator[Verdict]:
         for query in code.literals(arguments)[:1]:
             yield from query_rules.judge_sql(query)
     yield from query_rules.judge_client_code(code.text)
-    if re.search(SENDS_DELETE, code.text):
+    methods = [code.strings[int(number)] for number in re.findall(METHOD, code.text)]
+    if re.search(SENDS_DELETE, code.text) or "DELETE" in methods:
         yield ask(f"This {program} code sends an HTTP DELETE request.")
 
 

@@ -30,7 +30,7 @@ def _only_inspects(call: Call) -> bool:
         return call.has("-n", "--no-act") or not call.has("-a", "--all", "-o", "--offset")
     if call.program == "parted" and call.operands()[1:2] in (["print"], ["unit"]):
         return not {"rm", "mklabel", "mkpart", "resizepart"}.intersection(call.args)
-    reading_options = {"-l", "--list", "-p", "--print", "--dump"}
+    reading_options = {"-l", "--list", "-p", "--print", "--dump", "--json"}
     return call.program in PARTITIONERS and not reading_options.isdisjoint(call.args)
 
 

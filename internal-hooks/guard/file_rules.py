@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator
 
 import paths
+import permission_rules
 from call import Call, unwrap
 from scope import UNKNOWN, Glob, Scope
 from verdict import Verdict, ask, deny
@@ -19,8 +20,6 @@ PERMISSION_CHANGERS = {"chmod", "chown", "chgrp", "setfacl"}
 FIND_ACTIONS = ("-exec", "-ok")
 FIND_NON_FILTERS = {"-delete", "-depth", "-mindepth", "-maxdepth", "-type", "-xdev", "-print", "-print0"}
 RSYNC_VALUES = "-e --rsh --exclude --include --filter -f --exclude-from --files-from --backup-dir"
-# Modes that open files to everyone, or close them to everyone.
-RECKLESS_MODE = r"0?(777|666|000)|0|(a|o|ugo)[+=]r?wx?|(a|ugo)-rwx"
 MAX_GLOB_MATCHES = 200
 
 
@@ -40,7 +39,7 @@ def judge(call: Call, scope: Scope) -> Iterator[Verdict]:
     elif call.program == "mv":
         yield from _judge_move(call, scope)
     elif call.program in PERMISSION_CHANGERS:
-        yield from _judge_permissions(call, scope)
+        yield from permission_rules.judge(call, scope)
     elif call.program in ("cp", "ln", "dd", "tee"):
         yield from _judge_overwrite(call, scope)
 
@@ -58,6 +57,19 @@ def _judge_rm(call: Call, scope: Scope) -> Iterator[Verdict]:
             path = paths.affected_path(argument, scope)
             if paths.describe_vital(path, scope.project) or _holds_work(path, scope):
                 yield ask(f"`rm {argument}` deletes every matching file.")
+        else:
+            yield from _judge_single_file(argument, scope)
+
+
+def _judge_single_file(argument: str, scope: Scope) -> Iterator[Verdict]:
+    """Judge the deletion of a file that git is unlikely to hold."""
+    path = paths.affected_path(argument, scope)
+    if paths.is_disposable(path, scope) or paths.describe_protected(path, scope):
+        return
+    if paths.is_database(path):
+        yield ask(f"This deletes {argument}, which is a database or a backup.")
+    elif os.path.isfile(path) and not os.path.islink(path) and not paths.is_within(path, scope.project):
+        yield ask(f"This deletes {path}, which is outside the project.")
 
 
 def judge_removal(action: str, argument: str, scope: Scope) -> Iterator[Verdict]:
@@ -143,8 +155,10 @@ def judge_piped_removal(call: Call, source: Call, scope: Scope) -> Iterator[Verd
     if source.program == "find":
         yield from _judge_find(source, scope)
         return
-    listed = source.operands() if source.program == "ls" else []
-    listed = [os.path.join(scope.path(name), "file") for name in listed or ["."]]
+    folders = ["."]
+    if source.program == "ls" and source.operands():
+        folders = source.operands()
+    listed = [os.path.join(scope.path(folder), "file") for folder in folders]
     if not all(paths.is_disposable(path, scope) for path in listed):
         yield ask(f"`{call.program}` deletes whatever the command before it lists.")
 
@@ -215,7 +229,7 @@ def _existing(arguments: list[str], scope: Scope) -> list[str]:
 
 
 def _judge_rsync(call: Call, scope: Scope) -> Iterator[Verdict]:
-    if call.has("-n", "--list-only", valued=RSYNC_VALUES):
+    if call.has("-n", "--dry-run", "--list-only", "--help", valued=RSYNC_VALUES):
         return
     operands = call.operands(RSYNC_VALUES)
     emptied = []
@@ -237,32 +251,8 @@ def _judge_move(call: Call, scope: Scope) -> Iterator[Verdict]:
             yield ask("Moving a file to /dev/null destroys it.")
         if not call.keeps_existing_files():
             yield from judge_replacement("mv", [destination], scope)
-    yield from _judge_vital_change(call, sources, scope)
+    yield from permission_rules.judge_vital_change(call, sources, scope)
     yield from judge_file_loss("mv", sources, scope)
-
-
-def _judge_permissions(call: Call, scope: Scope) -> Iterator[Verdict]:
-    operands = call.operands()
-    targets = operands[1:]
-    recursive = call.has("-R", "--recursive")
-    if recursive:
-        yield from _judge_vital_change(call, targets, scope)
-    for target in targets:
-        path = paths.affected_path(target, scope)
-        reckless = call.program == "chmod" and re.fullmatch(RECKLESS_MODE, operands[0])
-        on_system = paths.is_system_path(path) and not paths.is_within(path, scope.project)
-        if reckless and recursive and not paths.is_disposable(path, scope):
-            yield ask(f"`chmod -R {operands[0]}` replaces the permissions of all in {target}.")
-        elif on_system and (recursive or reckless or paths.is_essential_file(path)):
-            yield ask(f"`{call.program}` changes who may use {target}, which belongs to the system.")
-
-
-def _judge_vital_change(call: Call, arguments: list[str], scope: Scope) -> Iterator[Verdict]:
-    for argument in arguments:
-        path = paths.affected_path(argument, scope)
-        vital = paths.describe_vital(path, scope.project)
-        if vital and not paths.is_within(path, scope.project):
-            yield deny(f"`{call.program}` on {argument} would wreck {vital}.")
 
 
 def _judge_overwrite(call: Call, scope: Scope) -> Iterator[Verdict]:
@@ -277,5 +267,7 @@ def _judge_overwrite(call: Call, scope: Scope) -> Iterator[Verdict]:
             yield from judge_emptying("dd", _existing(targets, scope), scope)
     elif call.program == "cp" and operands[:1] == ["/dev/null"]:
         yield from judge_emptying("cp", operands[1:], scope)
+    elif call.program == "ln" and operands[:1] == ["/dev/null"] and call.has("-f", "--force"):
+        yield from judge_emptying("ln", operands[1:], scope)
     elif len(operands) > 1 and not call.keeps_existing_files():
         yield from judge_replacement(call.program, operands[-1:], scope)

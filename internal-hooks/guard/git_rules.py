@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterator
 
 from call import Call, git_subcommand
@@ -11,6 +12,7 @@ from verdict import Verdict, ask, deny
 
 MAIN_BRANCHES = {"main", "master", "trunk"}
 WHOLE_TREE = {".", "./", ":/", "*"}
+FILE_NAME = r"\.(py|[jt]sx?|json|go|rs|c|h|cpp|java|rb|php|sh|md|txt|ya?ml|toml|lock|html|css|sql)$"
 # Each subcommand's options that take a value: `-cfeature` names a branch, and holds no `-f`.
 VALUED = {
     "branch": "-u --set-upstream-to --sort --format",
@@ -44,7 +46,7 @@ LOSSES = {
     "stash drop": ((), "deletes stashed work"),
     "stash clear": ((), "deletes stashed work"),
     "tag": (("-d", "--delete", *FORCE), "deletes or moves a tag"),
-    "update-ref": ((), "deletes or moves a reference without any check"),
+    "update-ref": (("-d", "--delete", "--stdin"), "deletes a reference without any check"),
     "reflog expire": ((), DESTROYS_UNREACHABLE),
     "reflog delete": ((), DESTROYS_UNREACHABLE),
     "reflog drop": ((), DESTROYS_UNREACHABLE),
@@ -102,7 +104,9 @@ def shell_lines(call: Call) -> list[str]:
         name, _, expansion = setting.partition("=")
         if name == f"alias.{git.program}":
             line = " ".join([expansion, *git.args])
-            return [line[1:] if line.startswith("!") else f"git {line}"]
+            if line.startswith("!"):
+                return [line[1:]]
+            return [f"git {line}"]
     return []
 
 
@@ -151,12 +155,13 @@ def _checks_out_files(git: GitCall, scope: Scope) -> bool:
         return False
     if "--" in git.args[:-1] or len(git.names) > 1 or git.given("--pathspec-from-file"):
         return True
-    # A single name is a branch, unless it can only be a path or a file has that name.
+    # A single name is a branch, unless it can only be a path or it names a file.
     for name in git.names:
         if "*" in name or name.startswith((".", ":/")) or name.endswith("/"):
             return True
         is_branch = os.path.isfile(os.path.join(scope.project, ".git/refs/heads", name))
-        if os.path.lexists(scope.path(name)) and not is_branch:
+        is_file = os.path.lexists(scope.path(name)) or re.search(FILE_NAME, name)
+        if is_file and not is_branch:
             return True
     return False
 
@@ -171,6 +176,10 @@ def _history_loss(git: GitCall) -> str | None:
     if git.program in ("checkout", "switch"):
         reset_branches = git.values("-B", "-C", "--force-create")
         if MAIN_BRANCHES.intersection(reset_branches):
+            return MOVES_BRANCH
+    if git.program == "update-ref" and git.names:
+        branch = git.names[0].removeprefix("refs/heads/")
+        if branch == "HEAD" or branch in MAIN_BRANCHES:
             return MOVES_BRANCH
     if git.program == "gc" and {"now", "all"}.intersection(git.values("--prune")):
         return DESTROYS_UNREACHABLE

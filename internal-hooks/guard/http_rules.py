@@ -15,10 +15,16 @@ CLIENTS = {"curl", "wget", *METHOD_FIRST_CLIENTS}
 BODY_OPTIONS = ("-d", "--data", "--data-raw", "--data-binary", "--data-urlencode", "--json", "--post-data")
 # The last part of a path that deletes when it is posted to.
 DELETING_PATH = r"""(?xi)
-    [/.:] (?: _delete_by_query | _close | delete | delete[-_]\w+ | batch[-_]?delete | doDelete
-            | destroy | purge | purge_(?: cache | all ) | flushall | flushdb | truncate | wipe )
+    [/.:] (?: _delete_by_query | _close | (?: batch | bulk | do )? [-_]? delete (?! d ) [-\w]* | destroy
+            | purge [-\w]* | flushall | flushdb | truncate | wipe | drop | remove | clear | terminate
+            | revoke | deactivate | cancel | void | refunds? | doWipeOutWorkspace )
     /? (?: \? | $ )
+    | /purge/
 """
+# An action that is named in a query string or a form, which some servers accept in a GET too.
+DELETING_ACTION = r"(?i)(^|[?&])(action|op|cmd|command)=(delete|destroy|purge|terminate|drop)"
+# A query in a form or in JSON.
+QUERY_FIELD = r'''(?s)^(?:q|query)=(.*)|"(?:query|sql|statement|stmt)"\s*:\s*"([^"]*)"'''
 DELETING_BODY = r"""(?xs)
     \b mutation \b [^{]* \{ \s* \w* (?: [dD]elete | [dD]estroy )
     | ^ \s* \{ \s* "delete" \s* : | <delete>
@@ -55,11 +61,15 @@ def _judge_post(call: Call, method: str, stdin: list[str]) -> Iterator[Verdict]:
     bodies = call.values(*BODY_OPTIONS)
     if "@-" in bodies:
         bodies += stdin
-    if method in ("GET", "HEAD") or not (method or bodies):
+    if any(re.search(DELETING_ACTION, arg) for arg in call.args):
+        yield ask("This request asks the server to delete something.")
+    if method in ("GET", "HEAD") or call.has("-G", "--get") or not (method or bodies):
         return
     addresses = [operand for operand in call.operands() if operand not in bodies]
     deleting_path = any(re.search(DELETING_PATH, address) for address in addresses)
     if deleting_path or any(re.search(DELETING_BODY, body) for body in bodies):
         yield ask("This request asks the server to delete something.")
     for body in bodies:
-        yield from judge_sql(re.sub(r"^(q|query)=", "", body))
+        yield from judge_sql(body)
+        for in_form, in_json in re.findall(QUERY_FIELD, body):
+            yield from judge_sql(in_form or in_json)

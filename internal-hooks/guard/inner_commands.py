@@ -105,7 +105,10 @@ def remote_lines(call: Call) -> list[str]:
     lines = call.values(*REMOTE_OPTIONS.get(call.program, ()))
     if call.program in REMOTE_DASH_RUNNERS and "--" in call.args:
         words = _after_dashes(call)
-        lines.append(words[0] if len(words) == 1 else shlex.join(words))
+        if len(words) == 1:
+            lines.append(words[0])
+        else:
+            lines.append(shlex.join(words))
     else:
         lines.append(shlex.join(_wrapped(call, REMOTE_RUNNERS)))
     shell_line = " ".join(_wrapped(call, REMOTE_SHELLS))

@@ -19,8 +19,9 @@ from verdict import Verdict, ask, deny, strictest
 SHELLS = {"sh", "bash", "zsh", "dash", "ksh", "ash", "fish", "su"}
 INTERPRETER = re.compile(r"python[\d.]*|node|nodejs|bun|deno|perl|ruby|php")
 CODE_OPTIONS = ("-c", "-e", "-E", "-p", "-r", "--eval")
-WINDOWS_SHELLS = {"pwsh", "powershell", "powershell.exe", "cmd", "cmd.exe"}
+WINDOWS_SHELLS = {"pwsh", "powershell", "cmd"}
 XARGS_VALUES = "-a -d -E -I -L -n -P -s -j --jobs --max-args --max-procs --delimiter --arg-file"
+AWK_COMMAND = r'\bsystem\s*\(\s*"([^"]*)"'
 DOWNLOADERS = {"curl", "wget"}
 DECLARATIONS = {"export", "local", "declare", "readonly"}
 MAX_VALUE = 65536  # Each `x=$x$x` doubles a value.
@@ -121,6 +122,9 @@ def _judge_call(
         yield from secret_commands.judge(call, scope)
         if INTERPRETER.fullmatch(call.program):
             yield from _judge_code(call, stdin, scope)
+        if call.program in ("awk", "gawk"):
+            for line in re.findall(AWK_COMMAND, " ".join(call.args)):
+                yield from _judge_text(line, scope.child())
         if call.program == "find":
             for action in _find_actions(call):
                 yield from _judge_call(action, [], scope)
@@ -134,13 +138,14 @@ def _judge_program(call: Call, stdin: list[str], scope: Scope) -> Iterator[Verdi
         for line in git_rules.shell_lines(call):
             yield from _judge_text(line, scope.child())
         return
-    if call.is_rehearsal():
-        return
-    yield from disk_rules.judge(call, scope)
+    # Before the check for a dry run: on macOS, `rm -rf ~ --help` deletes first and complains later.
     if call.program in FILE_PROGRAMS:
         import file_rules
 
         yield from file_rules.judge(call, scope)
+    if call.is_rehearsal():
+        return
+    yield from disk_rules.judge(call, scope)
     if call.program and call.program not in PLAIN_PROGRAMS:
         yield from _judge_tool(call, stdin, scope)
 
@@ -207,7 +212,7 @@ def _judge_xargs(call: Call, stdin: list[str], scope: Scope, upstream: Sequence[
     if not items:
         import file_rules
 
-        source = upstream[0] if upstream else Call([])
+        source = next(iter(upstream), Call([]))
         yield from file_rules.judge_piped_removal(unwrap(words), source, scope)
         items = [UNKNOWN]
     own_options = Call([call.program, *call.args[: call.args.index(words[0])]])

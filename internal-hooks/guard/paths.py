@@ -35,9 +35,11 @@ LEFTOVER = r"""(?xi)
 # Folders whose name says that they hold work, and wildcards for source or data files.
 WORK = r"""(?xi)
     src | source | lib | apps? | packages | tests? | docs? | scripts | config | migrations | components
-    | data | db | database | backups? | uploads | storage | assets | \.github
+    | data | db | database | backups? | uploads | storage | assets | \.github | backend | frontend
+    | server | client | internal | pkg | cmd | services | models | documents | infra | .*[-_]data
     | \* \. (py|[jt]sx?|go|rs|c|h|cpp|java|rb|php|sh|md|sql|db|sqlite3?|\*)
 """
+DATABASE = r"(?i)(?!.*(test|fixture|example|sample)).*\.(db|sqlite3?|duckdb|rdb|mdf|dump|sql\.gz)"
 SYSTEM_PATH = (
     r"/(private/)?(etc|boot|bin|sbin|lib|lib64|usr(?!/local/|/src/)|var/(lib|log|spool)|System)(/|$)"
 )
@@ -95,8 +97,10 @@ def is_disposable(path: str, scope: Scope) -> bool:
     home = home_folder()
     if is_within(path, home):
         return _has_part(CACHE, path.removeprefix(home))
-    if scope.is_remote and (is_within(path, "/var/lib/apt/lists") or _has_part(CACHE, path)):
-        return True
+    if scope.is_remote:
+        is_leftover = has_disposable_name(os.path.basename(path)) and not is_system_path(path)
+        if is_leftover or is_within(path, "/var/lib/apt/lists") or _has_part(CACHE, path):
+            return True
     temporary = ["/tmp", "/var/tmp", os.environ.get("TMPDIR") or "/tmp"]
     return any(path.startswith(os.path.realpath(folder) + "/") for folder in temporary)
 
@@ -118,6 +122,10 @@ def looks_like_work(path: str) -> bool:
     except OSError:
         # An earlier command of the line may create it, or it is on another machine.
         return bool(re.fullmatch(WORK, os.path.basename(path)))
+
+
+def is_database(path: str) -> bool:
+    return bool(re.fullmatch(DATABASE, os.path.basename(path)))
 
 
 def is_system_path(path: str) -> bool:

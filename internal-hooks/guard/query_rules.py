@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from call import Call
 from scope import UNKNOWN
-from tool_table import SERVICE_TOOLS
+from tool_table import PROJECT_TOOLS, SERVICE_TOOLS
 from verdict import Verdict, ask
 
 SQL_CLIENTS = {
@@ -22,8 +22,9 @@ MONGO_CLIENTS = {"mongo", "mongosh"}
 # Clients that take code in an application's own language.
 CONSOLES = {"rails", "django-admin", "artisan"}
 # Service tools whose arguments are often prose.
-FORGES = {"gh", "glab", "tea"}
+FORGES = {"gh", "glab", "tea", "jira", "slack"}
 PROSE_OPTIONS = ("-m", "--message", "--title", "--body", "--description", "--comment")
+QUERY_OPTIONS = ("-c", "-e", "-q", "--command", "--execute", "--query", "--sql", "--statement")
 SQL_KEYWORDS = {"drop", "truncate", "delete", "alter", "update"}
 
 # The patterns stay text until they are needed, since compiling them takes longer than judging a call.
@@ -37,7 +38,7 @@ OBJECT = r"""(?:
     |sequence|type|extension|domain|policy|publication|subscription|partition|dataset|warehouse|stage
     |stream|task|pipe|share|dictionary|measurement|series|constraint|event|login|catalog|topic|server
 )"""
-DROP = rf"(?x) drop \s+ (?:(?:materialized|temporary|foreign|external|pluggable) \s+)? {OBJECT} \b"
+DROP = rf"(?x) drop \s+ (?:(?:materialized|foreign|external|pluggable) \s+)? {OBJECT} \b"
 TRUNCATE = rf"(?x) truncate \s+ (?: table\b | only\b | {NAME} \s* (?: $ | , | cascade | restart ) )"
 ALTER_DROP = r"""(?xs)
     alter \s+ table \b .* \b (?: drop \s+ (?! default\b | not\s+null ) | truncate \s+ partition )
@@ -47,6 +48,8 @@ ALWAYS_TRUE = r"(?x) \b (?: where | or ) \s* \(? \s* (?: true | 1 | (\d+) \s*=\s
 OTHER_LOSSES = r"""(?xs)
     reset \s+ (?: master | binary\s+logs ) | purge \s+ (?: binary | master ) \s+ logs | shutdown \s* $
     | (?: create \s+ or \s+ replace \s+ (?: database | schema | table ) | insert \s+ overwrite ) \b
+    | select \s+ (?: pg_terminate_backend | pg_drop_replication_slot | drop_chunks ) \b | revoke \s+ all \b
+    | remove \s+ (?: table | database | namespace ) \b | alter \s+ table \s+ \S+ \s+ delete \s+ where \s+ 1 \b
     | match \s* \( \s* \w+ (?: :\w+ )? \s* \) \s* (?: detach \s+ )? delete \b
 """
 # What can stand before a statement that still runs: a block's start, a CTE, or EXPLAIN ANALYZE.
@@ -60,6 +63,7 @@ REDIS_LOSSES = r"""(?x)
     (?: flushall | flushdb | shutdown | swapdb | replicaof | slaveof | ft\.dropindex | acl \s+ deluser
       | (?: script | function ) \s+ flush | cluster \s+ (?: reset | flushslots | forget )
       | debug \s+ (?: segfault | sleep | reload | crash\S* ) | xgroup \s+ destroy
+      | xtrim \s+ \S+ \s+ maxlen \s+ 0
       | config \s+ set \s+ (?: dir | dbfilename | save | appendonly | requirepass )
     ) \b
     | (?: del | unlink ) \s .* \*
@@ -67,7 +71,9 @@ REDIS_LOSSES = r"""(?x)
 """
 # Calls in MongoDB's shell and in common ORMs that take a whole collection, table or database.
 CLIENT_LOSSES = r"""(?x)
-    \. (?: drop (?: Database | Collection | Index | Indexes | User | AllUsers | Role | AllRoles )?
+    \. drop \s* \( \s* \)
+    | \. (?: drop (?: Database | Collection | Index | Indexes | User | AllUsers | Role | AllRoles )
+         | (?: delete | terminate | purge )_(?: bucket | objects | table | stack | queue | instances | db_\w+ )
          | drop_(?: database | collection | all | table ) | shutdownServer | flushall | flushdb ) \s* \(
     | \. (?: deleteMany | delete_many ) \s* \( \s* (?: \{ \s* \} \s* )? [,)]
     | \. (?: remove | updateMany ) \s* \( \s* \{ \s* \} \s* [,)]
@@ -77,6 +83,8 @@ CLIENT_LOSSES = r"""(?x)
 
 
 def judge(call: Call, stdin: list[str]) -> Iterator[Verdict]:
+    if ":memory:" in call.args:
+        return
     if call.program in REDIS_CLIENTS:
         yield from _judge_redis(call, stdin)
     if call.program in MONGO_CLIENTS or call.program in CONSOLES:
@@ -85,6 +93,11 @@ def judge(call: Call, stdin: list[str]) -> Iterator[Verdict]:
     if call.program in SQL_CLIENTS or (call.program in SERVICE_TOOLS and call.program not in FORGES):
         for text in _texts(call) + stdin:
             yield from judge_sql(text)
+    elif call.program not in PROJECT_TOOLS and call.program not in FORGES:
+        for text in call.values(*QUERY_OPTIONS):
+            yield from judge_sql(text)
+    if call.program in ("nc", "telnet", "socat"):
+        yield from _judge_raw_protocol(stdin)
     if call.program in SQL_KEYWORDS:  # A statement typed by itself, as in `/guard DROP TABLE users`.
         yield from judge_sql(" ".join([call.program, *call.args]))
 
@@ -106,7 +119,9 @@ def judge_sql(text: str) -> Iterator[Verdict]:
 
 def _blank(found: re.Match[str]) -> str:
     is_comment = found[0].startswith(("--", "/*"))
-    return " " if is_comment else "_"
+    if is_comment:
+        return " "
+    return "_"
 
 
 def _sql_loss(statement: str) -> str | None:
@@ -130,7 +145,12 @@ def judge_client_code(code: str) -> Iterator[Verdict]:
     """Judge code whose strings have been blanked."""
     found = re.search(CLIENT_LOSSES, code)
     if found:
-        yield ask(f"`{found[0].strip('.(, ')}` destroys data in a database.")
+        yield ask(f"`{found[0].strip('.(), ')}` destroys stored data.")
+
+
+def _judge_raw_protocol(stdin: list[str]) -> Iterator[Verdict]:
+    if re.search(r"(?im)^(flush_all|flushall|flushdb)\b", "\n".join(stdin)):
+        yield ask("This empties a Memcached or Redis server.")
 
 
 def _judge_redis(call: Call, stdin: list[str]) -> Iterator[Verdict]:

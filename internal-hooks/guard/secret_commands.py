@@ -37,7 +37,9 @@ def judge(call: Call, scope: Scope) -> Iterator[Verdict]:
     if NAME_ONLY.fullmatch(call.program) or call.args[:2] == ["-m", "venv"]:
         return
     if call.program in ("source", ".", "rm"):
-        effect = "deletes" if call.program == "rm" else "loads"
+        effect = "loads"
+        if call.program == "rm":
+            effect = "deletes"
         for name, kind in _secrets(call.operands(), scope):
             yield ask(f"`{call.program}` {effect} {name}, which is secret ({kind}).")
     elif call.program == "git":

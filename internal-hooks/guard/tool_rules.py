@@ -1,4 +1,4 @@
-"""Rules for tools with subcommands: their verbs, and the patterns in `tool_table.py`."""
+"""Rules for tools with subcommands: their verbs, and the patterns in `tool_patterns.py`."""
 
 from __future__ import annotations
 
@@ -6,23 +6,12 @@ import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
+import tool_patterns
 import tool_table as table
 from call import Call
 from scope import UNKNOWN
+from verb_rules import Operand, destructive_words, operands_of
 from verdict import Verdict, ask
-
-# Options that take a value in nearly every tool, so that the next word is no subcommand.
-VALUED_OPTIONS = {
-    *("-n", "--namespace", "--name", "--context", "--profile", "--project", "--region", "--app"),
-    *("-m", "--message", "--title", "--body", "--description", "--comment", "--label", "--selector"),
-    *("--filter", "--query", "--search", "--grep", "-k", "--topic", "--group", "--queue", "--tag"),
-}
-
-
-class Operand:
-    def __init__(self, text: str, follows_option: bool) -> None:
-        self.text = text
-        self.follows_option = follows_option  # So it may be that option's value.
 
 
 def canonical(call: Call) -> Call:
@@ -34,17 +23,17 @@ def canonical(call: Call) -> Call:
 
 
 def judge(call: Call) -> Iterator[Verdict]:
-    operands = _operands(call)
-    if _matching_words(table.HARMLESS, call, operands) is not None:
+    operands = operands_of(call)
+    if _matching_words(tool_patterns.HARMLESS, call, operands) is not None:
         return
-    for effect, patterns in table.RISKY.items():
+    for effect, patterns in tool_patterns.RISKY.items():
         words = _matching_words(patterns, call, operands)
         if words is not None:
             yield ask(f"`{' '.join([call.program, *words])}` {effect}.")
             return
-    words = _destructive_subcommand(call, operands)
+    words = destructive_words(call, operands)
     if words:
-        yield ask(f"`{' '.join([call.program, *words])}` removes something that may not come back.")
+        yield ask(f"`{' '.join(words)}` removes or ends something that may not come back.")
     elif call.program == "kill" and {"1", "-1"} & set(call.args[1:] or call.operands()):
         yield ask("This `kill` ends the system's first process, or every process of this user.")
     elif call.program == "docker" and _ends_listed_containers(call):
@@ -56,17 +45,6 @@ def _ends_listed_containers(call: Call) -> bool:
     if operands[:1] in (["container"], ["image"]):
         operands = operands[1:]
     return operands[:1] in (["rm"], ["rmi"], ["stop"]) and UNKNOWN in operands
-
-
-def _operands(call: Call) -> list[Operand]:
-    operands = []
-    previous = ""
-    for arg in call.args:
-        if not arg.startswith("-") and previous not in VALUED_OPTIONS:
-            follows_option = previous.startswith("-") and "=" not in previous
-            operands.append(Operand(arg, follows_option))
-        previous = arg
-    return operands
 
 
 def _entries(by_programs: dict[str, str], program: str) -> list[str]:
@@ -111,51 +89,3 @@ def _given_option(term: str, call: Call) -> str:
         if given:
             return choice
     return ""
-
-
-def _destructive_subcommand(call: Call, operands: list[Operand]) -> list[str]:
-    """Return the subcommand up to its destructive verb, or nothing if its verb is another."""
-    is_service = call.program in table.SERVICE_TOOLS
-    if not is_service and (call.program in table.PROJECT_TOOLS or call.is_local_script):
-        return []
-    nouns = " ".join(_entries(table.NOUNS, call.program)).split()
-    depth = table.DEPTHS.get(call.program, table.DEFAULT_DEPTH)
-    words: list[str] = []
-    for operand in operands:
-        parts = _verb_candidates(operand.text, is_service)
-        is_other_verb = bool(parts) and parts[0] in table.OTHER_VERBS and operand.text not in nouns
-        if is_other_verb and not operand.follows_option and not _ends_in_verb(operand.text, is_service):
-            return []
-        if is_service and table.SERVICE_VERBS.intersection(parts):
-            return [*words, operand.text]
-        if not operand.follows_option:
-            words.append(operand.text)
-            if table.STRONG_VERBS.intersection(parts):
-                return words
-        if len(words) == depth:
-            break
-    if is_service:
-        return [option for option in table.DELETING_OPTIONS if option in call.args]
-    return []
-
-
-def _ends_in_verb(word: str, is_service: bool) -> bool:
-    """Return whether the word is a `topic:verb` whose verb destroys, such as `label:delete`."""
-    verbs = table.SERVICE_VERBS if is_service else table.STRONG_VERBS
-    return word.rpartition(":")[2] in verbs
-
-
-def _verb_candidates(word: str, is_service: bool) -> list[str]:
-    """Return the parts of a word that can be its verb: `delete-bucket`, `apps:destroy`, `deleteJob`."""
-    if not re.fullmatch(r"[A-Za-z][\w:-]*", word):
-        return []
-    candidates = []
-    for segment in word.split(":"):
-        spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|[-_]", " ", segment)
-        parts = spaced.lower().split()
-        if len(parts) > 1 and parts[0] in table.VERB_PREFIXES:
-            parts = parts[1:]
-        candidates += parts[:1]
-        if is_service and parts[-1:] in (["delete"], ["destroy"], ["purge"]):
-            candidates.append(parts[-1])  # As in `snapshot-delete`.
-    return candidates

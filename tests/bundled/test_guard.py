@@ -123,6 +123,16 @@ ASKED = [
     "sudo reboot",
     "crontab -r",
     "terraform destroy -auto-approve",
+    "git checkout -- src",
+    "git checkout src",
+    "ls | xargs rm -rf",
+    "rm -rf .git/objects",
+    "rsync -a --delete empty/ ./",
+    "aws s3 rb s3://b --force",
+    'psql -c "DROP DATABASE app"',
+    "rm -r chapters",
+    "rm ~/letter.txt",
+    ": > src/app.py",
     "echo " + "$(" * 2000,
 ]
 
@@ -154,6 +164,11 @@ PASSED = [
     "git reset --soft HEAD~1",
     "git clean -nf",
     "git checkout -b fix-force",
+    "git switch -cfeature",
+    "cp -n .env.example .env",
+    "cat .env.d.ts",
+    "rm -r no-such-folder",
+    ": > new.txt",
     "git restore --staged .",
     "git rm --cached .env",
     "git check-ignore .env",
@@ -187,6 +202,8 @@ def files(root, home):
     write(root / "server.pem", "-----BEGIN " + "EC PRIVATE KEY-----\n")
     write(root / "certificate.pem", "-----BEGIN CERTIFICATE-----\n")
     write(root / "src/app.py", "")
+    write(root / "chapters/one.md", "")
+    write(home / "letter.txt", "")
     (home / ".ssh").mkdir()
     (root / "link-to-home").symlink_to(home)
     (root / "src/innocent-link").symlink_to(root / ".env")
