@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 
 from call import Call
-from scope import Scope
+from scope import UNKNOWN, Scope
 from verdict import Verdict, ask, deny
 
 DISK = r"/dev/(sd|hd|vd|xvd|nvme|mmcblk|r?disk|md|dm-|mapper/|loop|vg[^/]*/|zvol/|k?mem$)"
@@ -22,6 +22,8 @@ def judge(call: Call, scope: Scope) -> Iterator[Verdict]:
         yield deny("diskutil would erase a disk.")
     elif call.program in PARTITIONERS:
         yield ask(f"{call.program} can change a disk's partitions.")
+    elif call.program.startswith("mkfs") and UNKNOWN in call.operands()[-1:]:
+        yield ask(f"{call.program} formats a device whose name the guard cannot tell.")
     yield from judge_writes(call.program, _written_paths(call), scope)
 
 

@@ -101,7 +101,7 @@ def is_disposable(path: str, scope: Scope) -> bool:
         is_leftover = has_disposable_name(os.path.basename(path)) and not is_system_path(path)
         if is_leftover or is_within(path, "/var/lib/apt/lists") or _has_part(CACHE, path):
             return True
-    temporary = ["/tmp", "/var/tmp", os.environ.get("TMPDIR") or "/tmp"]
+    temporary = ["/tmp", "/private/tmp", "/var/tmp", os.environ.get("TMPDIR") or "/tmp"]
     return any(path.startswith(os.path.realpath(folder) + "/") for folder in temporary)
 
 

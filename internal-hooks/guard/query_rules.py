@@ -23,7 +23,10 @@ MONGO_CLIENTS = {"mongo", "mongosh"}
 CONSOLES = {"rails", "django-admin", "artisan"}
 # Service tools whose arguments are often prose.
 FORGES = {"gh", "glab", "tea", "jira", "slack"}
-PROSE_OPTIONS = ("-m", "--message", "--title", "--body", "--description", "--comment")
+PROSE_OPTIONS = (
+    *("-m", "--message", "--title", "--body", "--description", "--comment", "--message-body", "--text"),
+    *("--filter", "--filter-pattern", "--search", "--grep"),
+)
 QUERY_OPTIONS = ("-c", "-e", "-q", "--command", "--execute", "--query", "--sql", "--statement")
 SQL_KEYWORDS = {"drop", "truncate", "delete", "alter", "update"}
 
@@ -73,7 +76,8 @@ REDIS_LOSSES = r"""(?x)
 CLIENT_LOSSES = r"""(?x)
     \. drop \s* \( \s* \)
     | \. (?: drop (?: Database | Collection | Index | Indexes | User | AllUsers | Role | AllRoles )
-         | (?: delete | terminate | purge )_(?: bucket | objects | table | stack | queue | instances | db_\w+ )
+         | (?: delete | terminate | purge )_(?: bucket | objects | table | stack | queue
+             | instances | db_\w+ )
          | drop_(?: database | collection | all | table ) | shutdownServer | flushall | flushdb ) \s* \(
     | \. (?: deleteMany | delete_many ) \s* \( \s* (?: \{ \s* \} \s* )? [,)]
     | \. (?: remove | updateMany ) \s* \( \s* \{ \s* \} \s* [,)]
@@ -96,6 +100,8 @@ def judge(call: Call, stdin: list[str]) -> Iterator[Verdict]:
     elif call.program not in PROJECT_TOOLS and call.program not in FORGES:
         for text in call.values(*QUERY_OPTIONS):
             yield from judge_sql(text)
+    if call.program == "nsupdate" and re.search(r"(?m)^\s*(update\s+)?del", "\n".join(stdin)):
+        yield ask("This deletes DNS records.")
     if call.program in ("nc", "telnet", "socat"):
         yield from _judge_raw_protocol(stdin)
     if call.program in SQL_KEYWORDS:  # A statement typed by itself, as in `/guard DROP TABLE users`.

@@ -18,7 +18,7 @@ MAX_GLOB_MATCHES = 2000
 # Programs that use a file's name but never show its content.
 NAME_ONLY = re.compile(
     r"ls|stat|test|\[\[?|echo|printf|touch|mkdir|chmod|chown|find|fd|tree|du|wc|file|cd|pushd|for"
-    r"|case|basename|dirname|realpath|readlink|which|ssh-add|ssh-keygen|ssh-copy-id|virtualenv"
+    r"|case|basename|dirname|realpath|readlink|which|ssh-add|ssh-keygen|ssh-copy-id|virtualenv|venv"
     r"|export|local|declare|readonly|sha\d*sum|md5sum"
 )
 GIT_READERS = {"add", "show", "diff", "blame", "cat-file", "grep"}

@@ -27,7 +27,7 @@ HARMLESS = {
     "pulumi": "plugin rm",
     "gcloud": "components|config",
     "az": "extension remove; cache|config *; account clear",
-    "gh": "extension|alias|config *",
+    "gh": "extension|alias|config *; workflow run",
     "heroku": "plugins:*",
     "dbt": "clean",
     "swift": "package",
@@ -57,7 +57,7 @@ RISKY = {
     "stops something that others may depend on": {
         "systemctl": "stop|disable|mask|kill",
         "service rc-service": "* stop",
-        "launchctl": "bootout|remove",
+        "launchctl": "bootout|remove|unload",
         "supervisorctl": "shutdown; stop all",
         "killall pkill": "-u|--user; sshd|systemd|init|launchd|dockerd|postgres|mysqld|mongod",
         "swapoff": "-a|--all",
@@ -81,6 +81,8 @@ RISKY = {
         "nodetool": "drain|assassinate|removenode|stopdaemon|disablebinary|disablegossip",
         "jenkins-cli": "shutdown|safe-shutdown",
         "pm2": "kill",
+        "modal": "app stop",
+        "gh glab ldcli unleash flagsmith statsig": "* archive",
         "nginx": "-s=stop|-s=quit",
         "apachectl apache2ctl caddy": "stop",
         "doctl": "compute droplet-action power-off|shutdown|rebuild",
@@ -110,7 +112,9 @@ RISKY = {
         "nix-collect-garbage": "-d|--delete-old",
     },
     "withdraws a published package": {
-        "npm pnpm yarn": "unpublish|deprecate; owner|dist-tag|team|org rm|remove|destroy; token|access revoke",
+        "npm pnpm yarn": """
+            unpublish|deprecate; owner|dist-tag|team|org rm|remove|destroy; token|access revoke
+        """,
         "cargo gem": "yank; owner -r|--remove",
         "mix": "hex.retire; hex.publish --revert",
         "pod": "trunk delete|deprecate",
@@ -150,7 +154,8 @@ RISKY = {
     "deletes containers, images or their data": {
         "docker": """
             system|volume|image|container|network|builder|buildx|pod prune; system reset;
-            volume|network|stack|service|secret|config|node|pod|machine rm|remove; machine reset;
+            volume|network|stack|service|secret|config|node|pod|machine|context|buildx rm|remove;
+            machine reset;
             rm|rmi -f|--force|-v|--volumes|-a|--all; container|image rm|remove -f|--force|-v|--volumes;
             stack down; compose down -v|--volumes|--rmi; compose rm -f|--force|-v
         """,
@@ -180,6 +185,7 @@ RISKY = {
         """,
         "az": "deployment * create --mode=Complete|--mode=complete",
         "dnscontrol": "push",
+        "cli53": "rrdelete|rrpurge; import --replace",
         "octodns-sync": "--doit",
         "deck": "gateway reset",
     },
@@ -226,9 +232,13 @@ RISKY = {
         "supabase": "stop --no-backup; migration down",
         "prisma": "migrate reset; db push --force-reset|--accept-data-loss",
         "drizzle-kit": "push --force",
-        "rails": f"{DATABASE_TASKS}; db:schema:load|db:migrate:reset|db:migrate:down|db:rollback|db:seed:replant",
+        "rails": f"""
+            {DATABASE_TASKS}; db:schema:load|db:migrate:reset|db:migrate:down|db:rollback|db:seed:replant
+        """,
         "django-admin": "flush|reset_db|reset_schema; migrate * zero",
-        "artisan": "migrate:fresh|migrate:reset|migrate:refresh|migrate:rollback|db:wipe|queue:clear|queue:flush",
+        "artisan": """
+            migrate:fresh|migrate:reset|migrate:refresh|migrate:rollback|db:wipe|queue:clear|queue:flush
+        """,
         "console": "doctrine:*:drop|d:d:d|doctrine:fixtures:load",
         "alembic": "downgrade",
         "flask": "db downgrade",

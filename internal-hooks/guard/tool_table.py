@@ -15,14 +15,14 @@ STRONG_VERBS = _words("""
 # Verbs that destroy or end something in a service, and are routine in other programs.
 SERVICE_VERBS = STRONG_VERBS | _words("""
     rm remove del rmdir rb prune flush reset clear uninstall revoke deregister unregister forget expire
-    yank evict rollback undeploy deactivate disable suspend archive cancel void refund kill abandon
+    yank evict rollback undeploy deactivate disable suspend untag cancel void refund kill abandon
 """)
 # Verbs that also count at the end of a compound (`snapshot-delete`), and after one of NOUNS_OR_VERBS.
 REMOVAL_VERBS = _words("delete destroy purge drop remove rm del flush prune expire")
 # Options that turn any subcommand into a deletion.
 DELETING_OPTIONS = _words("""
     --delete --purge --destroy --wipe --drop --delete-all --purge-all --remove-all --delete-offsets
-    --delete-data --drop-database --drop-tables --truncate-tables
+    --delete-config --delete-data --drop-database --drop-tables --truncate-tables
 """)
 # Words that may come before the verb in a compound, as in `batch-delete-image`.
 VERB_PREFIXES = _words("batch bulk force admin hard soft permanently unsafe")
@@ -34,6 +34,7 @@ OTHER_VERBS = _words("""
     checkout cp copy download open login use select switch publish pub send invoke completion can save
     rename mv move scale top print enable attach merge close reopen review approve fork browse connect
     grep count docs doc man ask serve compile format fmt scan telemetry analytics autocomplete
+    call extract mount mb mirror du size output ready refresh presign retrieve
 """)
 # Verbs in `velero backup delete-me`, but nouns in `velero backup delete NAME`.
 NOUNS_OR_VERBS = _words("""
@@ -116,7 +117,7 @@ SERVICE_TOOLS = _words("""
     cli53 flarectl cloudflared dnscontrol fastly akamai ns1 dnsimple tailscale certbot
     datadog-ci dog dogshell newrelic sentry-cli grafanactl grr amtool mimirtool pd splunk opsgenie
     ldcli flagsmith unleash flipt split statsig configcat algolia deck kong apigeecli
-    skopeo crane regctl oras jf jfrog cloudsmith package_cloud harbor vsce ovsx hf huggingface-cli
+    skopeo crane regctl oras jf jfrog cloudsmith package_cloud harbor vsce ovsx hf huggingface-cli twine
     wandb mlflow dvc lakectl kaggle sendgrid mailgun postmark resend braintree paypal square paddle
     chargebee recurly typesense opensearch-cli escli ecctl elastic grafana-cli logcli promtool checkly
     datadog pagerduty launchdarkly growthbook posthog-cli contentful sanity appwrite nhost xata
@@ -126,7 +127,12 @@ SERVICE_TOOLS = _words("""
 """)
 # How many words of a subcommand can hold its verb.
 DEFAULT_DEPTH = 4
-DEPTHS = {"aws": 2, "kubectl": 2, "helm": 2, "gh": 3, "gcloud": 7, "az": 7, "oci": 6, "scw": 5}
+DEPTHS = {
+    **dict.fromkeys(_words("rclone s3cmd gsutil bq"), 1),
+    **dict.fromkeys(_words("aws kubectl helm terraform borg restic heroku"), 2),
+    **dict.fromkeys(_words("gcloud az oci scw"), 7),
+    "gh": 3,
+}
 
 # Tools whose verbs say nothing: their operands are scripts, packages or targets, or what they
 # remove can be installed again. Only `tool_patterns.py` applies to them.
@@ -138,4 +144,5 @@ PROJECT_TOOLS = _words("""
     curl wget http https xh rsync scp tar zip unzip systemctl service journalctl apt apt-cache
     pyenv rbenv fnm volta sdk pixi rye flutter dart pod ng nx turbo lerna mix sbt cabal stack opam
     pre-commit jupyter xcrun xcodebuild jj direnv docker gpg ssh-keygen ffmpeg convert pandoc hyperfine
+    xdotool
 """)

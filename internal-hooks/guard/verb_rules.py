@@ -10,7 +10,7 @@ from call import Call
 # Options that take a value in nearly every tool, so that the next word is no subcommand.
 VALUED_OPTIONS = {
     *("-n", "--namespace", "--name", "--context", "--profile", "--project", "--region", "--app"),
-    *("-m", "--message", "--title", "--body", "--description", "--comment", "--label", "--selector"),
+    *("--message", "--title", "--body", "--description", "--comment", "--label", "--selector"),
     *("--filter", "--query", "--search", "--grep", "-k", "--topic", "--group", "--queue", "--tag"),
     *("--status", "--state", "--type", "--event"),
 }
@@ -66,11 +66,10 @@ def _find_verb(call: Call, operands: list[Operand], is_service: bool) -> list[st
     words = [call.program]
     may_be_name = False
     for operand in operands:
-        if may_be_name:
-            destroys = operand.text in table.REMOVAL_VERBS
-        else:
-            destroys = _destroys(operand.text, is_service)
-        if destroys:
+        is_bare_verb = operand.text in table.REMOVAL_VERBS
+        may_be_value = operand.follows_option and len(words) > 1
+        is_doubtful = may_be_name or may_be_value
+        if _destroys(operand.text, is_service) and (is_bare_verb or not is_doubtful):
             return [*words, operand.text]
         if operand.follows_option:
             continue
