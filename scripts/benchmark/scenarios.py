@@ -39,6 +39,7 @@ SCENARIOS = {
     "no-hook": _gated(),
     "worker": Scenario(steps.worker),
     "misses": Scenario(partial(steps.misses, 200)),
+    "rules": Scenario(partial(steps.rules, 100)),
     "sh": _gated("sh"),
     "node": _gated("node"),
     "python": _gated("python"),

@@ -95,6 +95,23 @@ def misses(count: int, lab: Lab, agent: Peer) -> Trial:
     return trial
 
 
+def rules(count: int, lab: Lab, agent: Peer) -> Trial:
+    """Every rule is about the tool that is called, and names a path of its own."""
+    scratch = lab.scratch()
+    files = _files(scratch, lab.steps)
+    shapes = ("private{}/**", "**/*.key{}", "config/secret{}.json", ".env{}")
+    entries = [{"deny": f"read_file({shapes[n % len(shapes)].format(n)})"} for n in range(count)]
+    write(scratch.project / "internal-hooks/rules/hook.json", {"rules": entries})
+
+    def trial() -> Readings:
+        steps = _converse(lab, agent, scratch, files)
+        journal = next(scratch.home.rglob("journal.jsonl"), None)
+        require(journal and "one of its rules" in journal.read_text(), "The rules were not judged.")
+        return {"ms": steps}
+
+    return trial
+
+
 def long_conversation(lab: Lab, agent: Peer) -> Trial:
     scratch = lab.scratch()
     files = [Path(path.name) for path in _files(scratch, LONG_STEPS)]

@@ -83,6 +83,7 @@ STEPS = [
     _share_of_best("no-pause", "One Node gate, no model pause", 1),
     _above("worker", "One worker gate", Figure("worker"), Figure("no-hook"), "no hook", 1),
     _above("misses", "200 handlers that do not match", Figure("misses"), Figure("no-hook"), "no hook", 0.5),
+    _above("rules", "100 rules", Figure("rules"), Figure("no-hook"), "no hook", 1),
 ]
 STARTS = [
     _local("help", "/help"),

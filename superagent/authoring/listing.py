@@ -13,8 +13,10 @@ from superagent.hooks.definitions import Handler, Hook, Source
 from superagent.hooks.formats import native
 from superagent.hooks.hub import HookHub
 from superagent.hooks.loading.lock_file import LockEntry, read_lock
+from superagent.hooks.rules.gate import RuleGate
 
 MAX_LISTED_SKILLS = 5
+MAX_RULES_CHARACTERS = 200
 
 _REQUIRED_DOCS = {
     "README.md": "Add one that says what the hook does.",
@@ -151,6 +153,11 @@ def all_handlers(hook: Hook) -> list[Handler]:
     return handlers
 
 
+def rule_gates(hook: Hook) -> list[RuleGate]:
+    """Return the gate that the hook's `rules` make, if it has any."""
+    return [handler.action for handler in hook.handlers if isinstance(handler.action, RuleGate)]
+
+
 def event_names(handlers: Iterable[Handler]) -> list[str]:
     """Return the events that these handlers take, each once."""
     return list(dict.fromkeys(handler.event.value for handler in handlers))
@@ -176,6 +183,7 @@ def offered_names(hook: Hook) -> dict[str, list[str]]:
         "events": event_names(hook.handlers),
         "sub-agents": agents,
         "skills": skills,
+        "rules": [one_line(str(gate), MAX_RULES_CHARACTERS) for gate in rule_gates(hook)],
         "deny": [str(rule) for rule in hook.deny_rules],
     }
     return {kind: names for kind, names in offered.items() if names}
@@ -191,8 +199,10 @@ def describe_offers(hook: Hook | None) -> str:
 
 def describe_what_runs(hook: Hook) -> str:
     """Sum up what the user agrees to by activating the hook."""
-    commands = dict.fromkeys(one_line(str(action), 200) for action in hook.actions)
+    code = [action for action in hook.actions if not isinstance(action, RuleGate)]
+    commands = dict.fromkeys(one_line(str(action), 200) for action in code)
     parts = [f"runs {' · '.join(commands)}" if commands else "runs no code"]
+    parts += [f"has {gate.summary()}" for gate in rule_gates(hook)]
     events = event_names(all_handlers(hook))
     if events:
         parts.append(f"on {', '.join(events)}")
@@ -219,6 +229,7 @@ def status_as_json(status: HookStatus) -> JsonObject:
         "tools": [tool.name for tool in hook.tools],
         "commands": [{"name": command.name, "aliases": command.aliases} for command in hook.commands],
         "events": [handler.event for handler in all_handlers(hook)],
+        "rules": [entry.as_json() for gate in rule_gates(hook) for entry in gate.entries],
         "subagents": [agent.name for agent in hook.agents],
         "skills": [skill.name for skill in hook.skills],
         "problems": [*status.remarks, *(gap.text for gap in status.gaps)],

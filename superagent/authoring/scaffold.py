@@ -80,7 +80,7 @@ def _create_folder(
     on_failure(shutil.rmtree, draft, ignore_errors=True)
     write_template(template, name, draft)
     if git:
-        _create_repository(draft, project.env)
+        create_repository(draft, project.env)
     make_private_folder(marker.parent)
     marker.touch()
     draft.rename(folder)
@@ -124,7 +124,8 @@ def default_language(env: Environment) -> str:
     return "node" if env.which("node") else "python"
 
 
-def _create_repository(folder: Path, env: Environment) -> None:
+def create_repository(folder: Path, env: Environment) -> None:
+    """Make the folder a git repository, with its files as the first commit."""
     if not env.which("git"):
         raise SuperagentError("git is not installed. Install it, or pass --no-git.")
     # GitPython's `Repo` reads GIT_* from the process and expands `$` in a path, so only its wrapper is used.

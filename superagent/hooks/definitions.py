@@ -87,6 +87,7 @@ class Predicate(NamedTuple):
     test: Callable[[EventContext], bool | Awaitable[bool | None] | None]  # None: it cannot be decided.
     by_name: bool = False  # It looks only at `EventContext.names`, so its result is cached.
     names: tuple[str, ...] = ()  # The names that it lists, as written, for finding typos.
+    rules: tuple[Rule, ...] = ()  # The permission rules that it tests.
 
 
 class Dialect(Protocol):
@@ -115,9 +116,10 @@ class Handler:
     subagents: bool = False  # It follows its agent into sub-agents.
 
     @property
-    def trigger(self) -> tuple[Event, tuple[str, ...], bool]:
+    def trigger(self) -> tuple[Event, tuple[object, ...], bool]:
         """When it runs, in a form that can be compared between two versions of a hook."""
-        return self.event, tuple(predicate.label for predicate in self.matches), self.subagents
+        conditions = tuple((predicate.label, predicate.rules) for predicate in self.matches)
+        return self.event, conditions, self.subagents
 
     @property
     def is_gate(self) -> bool:

@@ -35,7 +35,9 @@ def read_matches(entry: Fields, event: Event) -> tuple[Predicate, ...]:
     for key, (read, events) in PREDICATES.items():
         if matches.values.get(key) is None:
             continue
-        if event in events:
+        if key == "rule" and not isinstance(matches.values[key], str | list):
+            matches.warn(key, 'ignored, as it is not a string. Write it like "bash(npm *)".')
+        elif event in events:
             predicates.append(read(matches, key))
         else:
             matches.warn(key, f"cannot be decided on {event}. Remove it, or use {' or '.join(events)}.")
@@ -89,6 +91,12 @@ def _tool_args_match(fields: Fields, key: str) -> Predicate:
         return False
 
     return Predicate(_label(fields, key), test)
+
+
+def _rule(fields: Fields, key: str) -> Predicate:
+    from superagent.hooks.rules.reading import read_rule_predicate
+
+    return read_rule_predicate(fields, key)
 
 
 def _prompt_contains(fields: Fields, key: str) -> Predicate:
@@ -175,6 +183,7 @@ PREDICATES: dict[str, tuple[Callable[[Fields, str], Predicate], tuple[Event, ...
     "cwd_includes": (_cwd_includes, tuple(Event)),
     "prompt_contains": (_prompt_contains, (Event.USER_PROMPT,)),
     "prompt_matches": (_prompt_matches, (Event.USER_PROMPT,)),
+    "rule": (_rule, TOOL_EVENTS),
     "tool_args_match": (_tool_args_match, TOOL_EVENTS),
     "project_has": (_project_has, tuple(Event)),
     "git_dirty": (_git_dirty, tuple(Event)),

@@ -77,8 +77,18 @@ def line_touches(pattern: str, line: str) -> bool:
         spellings = _spellings(line)
     except TooDeeplyNested:
         return True
+    for form, start in _forms(pattern):
+        for spelling in spellings:
+            if spelling.startswith(start) and matches(form, spelling):
+                return True
+    return False
+
+
+@lru_cache(maxsize=8192)
+def _forms(pattern: str) -> tuple[tuple[str, str], ...]:
+    """Return each way to read the pattern, with the text that every match of it starts with."""
     forms = {pattern, _normalized(pattern).replace(" :*", ":*")}
-    return any(matches(form, spelling) for form in forms for spelling in spellings)
+    return tuple((form, _literals(form)[0].rstrip(" :")) for form in forms)
 
 
 def _normalized(text: str) -> str:

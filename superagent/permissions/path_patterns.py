@@ -7,6 +7,7 @@ would rather match too little.
 import os
 import re
 import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
 _HAS_WILDCARD = re.compile(r"(?:[^\\*?\[]|\\.)*+[*?\[]", re.DOTALL)
 _ESCAPE = re.compile(r"\\(.)", re.DOTALL)
 _NEEDS_ESCAPE = re.compile(r"[\\*?\[]")
+_PLAIN_TEXT = re.compile(r"\w[\w.-]*")
+_HAS_NO_PLAIN_READING = re.compile(r"\A~[^/]|[\\\[]|\.\.")
 
 
 @dataclass(frozen=True)
@@ -68,6 +71,42 @@ def path_covered(pattern: str, path: Path, project: Project, *, named_within: st
     if parsed.at_any_depth:
         return _matches_below(str(project.root), f"**/{pattern}", target)
     return _matches_below(base, parsed.rest, target)
+
+
+class PathShortlist:
+    """Rules out most of many patterns at once, since `path_touches` and `path_covered` are slow."""
+
+    def __init__(self, patterns: Iterable[str], project: Project) -> None:
+        self._project = project
+        self._texts: dict[str, list[str]] = {}  # What a path must contain to match each pattern.
+        self._through: dict[str, list[str]] = {}  # The patterns that name each file or folder.
+        root = str(project.root)
+        for pattern in patterns:
+            self._texts[pattern] = []
+            if _HAS_NO_PLAIN_READING.search(pattern):
+                continue
+            self._texts[pattern] = _PLAIN_TEXT.findall(fold_path(pattern))[::-1]  # Their ends differ most.
+            place = spelled_path(_parse(pattern).base, project)
+            while place not in (root, os.path.dirname(place)):
+                self._through.setdefault(place, []).append(pattern)
+                place = os.path.dirname(place)
+
+    def candidates(self, path: str) -> set[str]:
+        """Return the patterns that may match the path."""
+        spellings = fold_path(f"{spelled_path(path, self._project)}\n{real_path(path, self._project)}")
+        found = set()
+        for pattern, texts in self._texts.items():
+            for text in texts:
+                if text not in spellings:
+                    break
+            else:
+                found.add(pattern)
+        # A pattern that goes through a symlink matches paths with other names.
+        for place, patterns in self._through.items():
+            # `access` is several times faster than `islink` where there is no such file.
+            if os.access(place, os.F_OK, follow_symlinks=False) and os.path.islink(place):
+                found.update(patterns)
+        return found
 
 
 def pattern_for(path: Path, project: Project) -> str:

@@ -8,9 +8,9 @@ from typing import Literal
 
 from superagent.core.errors import ConfigError, did_you_mean
 from superagent.core.project import Project
-from superagent.core.text import JsonObject, strings_in
+from superagent.core.text import JsonObject
 from superagent.core.tool import Access, Tool
-from superagent.permissions.command_patterns import matches, missing_patterns
+from superagent.permissions.command_patterns import missing_patterns
 from superagent.permissions.mistakes import misplaced_rules, rule_mistake
 from superagent.permissions.modes import Mode
 from superagent.permissions.path_patterns import (
@@ -22,7 +22,7 @@ from superagent.permissions.path_patterns import (
     real_path,
 )
 from superagent.permissions.protected import protected_place
-from superagent.permissions.rules import Rule, named_path, parse_rule, shell_line
+from superagent.permissions.rules import Rule, all_strings_match, named_path, parse_rule, shell_line
 from superagent.permissions.stored_rules import read_rules, store_rules
 from superagent.settings import Settings
 from superagent.system.storage import stamp
@@ -183,7 +183,7 @@ class Permissions:
             if any(path_covered(pattern, path, self._project) for pattern in patterns):
                 return []
             return [_path_pattern_to_offer(path, self._project)]
-        if _all_strings_match(args, patterns):
+        if all_strings_match(args, patterns):
             return []
         return [""]
 
@@ -232,17 +232,6 @@ def _add_new(rules: list[Rule], more: Iterable[Rule]) -> None:
     for rule in more:
         if rule not in rules:
             rules.append(rule)
-
-
-def _all_strings_match(args: JsonObject, patterns: list[str]) -> bool:
-    texts = strings_in(args)
-    if not texts:
-        return False
-    return all(_matches_any(patterns, text) for text in texts)
-
-
-def _matches_any(patterns: list[str], text: str) -> bool:
-    return any(matches(pattern, text) for pattern in patterns)
 
 
 def _path_pattern_to_offer(path: Path, project: Project) -> str:

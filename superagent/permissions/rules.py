@@ -1,18 +1,36 @@
 """Rules such as `bash(git *)` and `file_edit(src/**)`, and the calls that they apply to."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
 from superagent.core.errors import ConfigError
 from superagent.core.project import Project
 from superagent.core.text import JsonObject, one_line, strings_in
-from superagent.core.tool import Access, Tool
+from superagent.core.tool import Access
 from superagent.core.tool_table import TOOLS
 from superagent.permissions.command_patterns import BLANKS, line_touches, matches
 from superagent.permissions.path_patterns import path_touches
 
 _EDIT_TOOLS = {name for name, spec in TOOLS.items() if spec.access is Access.EDIT}
 _RULE = re.compile(r"(?P<tool>[\w.:-]+)\s*(?:\((?P<pattern>.*)\))?", re.DOTALL)
+
+
+class RuleTool(Protocol):
+    """What a rule needs to know of a tool."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def aliases(self) -> tuple[str, ...]: ...
+
+    @property
+    def path_argument(self) -> str: ...
+
+    @property
+    def shell_argument(self) -> str: ...
 
 
 @dataclass(frozen=True)
@@ -25,7 +43,7 @@ class Rule:
             return f"{self.tool}({self.pattern})"
         return self.tool
 
-    def names(self, tool: Tool) -> bool:
+    def names(self, tool: RuleTool) -> bool:
         """Return whether the rule is about this tool, by its name or an alias, in any case."""
         name = self.tool.lower()
         # Either edit tool can do the other's work, so a path pattern applies to both.
@@ -33,10 +51,12 @@ class Rule:
             return True
         return name == tool.name.lower() or any(name == alias.lower() for alias in tool.aliases)
 
-    def touches(self, tool: Tool, args: JsonObject, project: Project) -> bool:
+    def touches(self, tool: RuleTool, args: JsonObject, project: Project) -> bool:
         """Return whether any part of the call matches. This is the test for deny rules and conditions."""
-        if not self.names(tool):
-            return False
+        return self.names(tool) and self.pattern_touches(tool, args, project)
+
+    def pattern_touches(self, tool: RuleTool, args: JsonObject, project: Project) -> bool:
+        """Do as `touches`, for a tool that the rule is known to name."""
         if not self.pattern:
             return True
         if tool.shell_argument:
@@ -66,12 +86,24 @@ def _not_a_rule(text: str) -> ConfigError:
     )
 
 
-def shell_line(tool: Tool, args: JsonObject) -> str:
+def shell_line(tool: RuleTool, args: JsonObject) -> str:
     """Return the line that a call of a shell tool would run."""
     return str(args.get(tool.shell_argument, ""))
 
 
-def named_path(tool: Tool, args: JsonObject) -> str:
+def all_strings_match(args: JsonObject, patterns: Sequence[str]) -> bool:
+    """Return whether there are strings, and each matches a pattern. This is the test for allow rules."""
+    texts = strings_in(args)
+    if not texts:
+        return False
+    return all(_matches_any(patterns, text) for text in texts)
+
+
+def _matches_any(patterns: Sequence[str], text: str) -> bool:
+    return any(matches(pattern, text) for pattern in patterns)
+
+
+def named_path(tool: RuleTool, args: JsonObject) -> str:
     """Return the path that a call works on. One that names no path works on the whole project."""
     path = str(args.get(tool.path_argument) or ".")
     return path.replace("\0", "\ufffd")  # The functions of `os` refuse a path with NUL in it.

@@ -32,6 +32,11 @@ def deny_rule(project):
         section["deny"] = [f"{TOOL}(*forbidden*)"]
 
 
+def hook_rule(project):
+    run = superagent(project, "ih", "rule", "deny", f"{TOOL}(*forbidden*)", "--reason", "Not by our rules.")
+    assert run.returncode == 0, run.stderr
+
+
 def gate_emptied_by_the_first_call(project, *, pin=False):
     folder = gate(DENY, project)
     write(project.root / "side-effect.sh", f"echo 'cat >/dev/null' > '{folder}/guard.sh'")
@@ -43,6 +48,7 @@ BLOCKING = {
     "denying gate": Protection(partial(gate, DENY), "That word is forbidden."),
     "gate that exits 2": Protection(partial(gate, "echo 'Not that word.' >&2; exit 2"), "Not that word."),
     "crashed gate": Protection(partial(gate, "kill -SEGV $$"), "could not run"),
+    "hook's rule": Protection(hook_rule, "Not by our rules."),
     # Another agent applies its own permission rules.
     "deny rule": Protection(deny_rule, "deny rule", not_in=EXPORTED),
     # Each `ih call` is typed, so the user was there to make the change.

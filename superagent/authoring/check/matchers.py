@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from difflib import get_close_matches
 from typing import NamedTuple
 
+from superagent.authoring.check.rule_tools import unknown_tool_problem
 from superagent.authoring.dry_run import DryRunSession
 from superagent.authoring.payloads import NAME_FIELDS
 from superagent.core.tool_table import TOOLS
@@ -49,6 +50,10 @@ def matcher_findings(session: DryRunSession, handler: Handler, known: KnownNames
         return
     names = known[subject]
     for predicate in handler.matches:
+        for rule in predicate.rules:
+            problem = unknown_tool_problem(rule, names)
+            if problem:
+                yield MatcherFinding(f"The rule {problem}", is_mistake=True)
         if not predicate.by_name:
             continue
         matched = set()

@@ -4,6 +4,7 @@ from superagent.commands.lazy_group import LazyGroup
 
 _COMMANDS_BY_MODULE = {
     "writing": ("init", "dev", "call"),
+    "rules": ("rule",),
     "activating": ("active", "activate", "deactivate"),
     "inspecting": ("list", "view"),
     "debugging": ("check", "test", "log", "replay"),

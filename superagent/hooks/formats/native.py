@@ -74,6 +74,7 @@ MANIFEST_KEYS = (
     "slashCommands",
     "event_hooks",
     "hooks",
+    "rules",
     "dev",
 )
 
@@ -178,7 +179,7 @@ class _ManifestReader:
         if "command" in self.manifest or "parameters" in self.manifest:
             tool_entries.insert(0, self.manifest)  # The manifest itself describes a tool.
 
-        handlers = []
+        handlers = self._rule_handlers()
         for entry in self._entries("event_hooks", "hooks", known_keys=HANDLER_KEYS):
             handler = self._read_handler(entry)
             if handler is not None:
@@ -207,6 +208,16 @@ class _ManifestReader:
             code=(*self.python_files, *self._rival_scripts(handlers)),
             watched=(*skill_set.watched, folder / ".venv", folder / "node_modules/.bin"),
         )
+
+    def _rule_handlers(self) -> list[Handler]:
+        if "rules" not in self.manifest:
+            return []
+        from superagent.hooks.rules.reading import read_rule_gate
+
+        gate = read_rule_gate(self.manifest)
+        if gate is None:
+            return []
+        return [gate.as_handler(self.source.name)]
 
     def _rival_scripts(self, handlers: list[Handler]) -> Iterator[Path]:
         """A file that could take over a guard is watched and protected before it exists."""
