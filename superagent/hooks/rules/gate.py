@@ -102,10 +102,10 @@ class RuleGate:
 
     def _find_deciding(self, context: EventContext) -> list[RuleEntry]:
         for decision, matcher in self._matchers.items():
+            find_rules = matcher.touching
             if decision == "allow":
-                rules = matcher.covering(context)
-            else:
-                rules = matcher.touching(context)
+                find_rules = matcher.covering
+            rules = find_rules(context)
             if rules:
                 return [entry for entry in self.entries if entry.decision == decision and entry.rule in rules]
         return []
