@@ -3,12 +3,12 @@
 import os
 import re
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass
 from difflib import get_close_matches
 
 from superagent.authoring.check.matchers import KnownNames
 from superagent.authoring.dry_run import DryRunInput, DryRunSession, handlers_for
 from superagent.authoring.payloads import NAME_FIELDS
+from superagent.core.frozen import frozen
 from superagent.core.text import JsonObject, decode
 from superagent.core.tool import Tool
 from superagent.core.tool_table import TOOLS
@@ -30,7 +30,7 @@ _FOREIGN_TOOLS = re.compile(
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class TypoFinder:
     session: DryRunSession
     known: KnownNames

@@ -2,12 +2,13 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, Literal, NamedTuple, cast
 
 from superagent.authoring.diagnostics import has_crashed
 from superagent.authoring.payloads import NAME_FIELDS, complete_fields
 from superagent.core.errors import SuperagentError, did_you_mean
+from superagent.core.frozen import frozen
 from superagent.core.host import Host
 from superagent.core.text import JsonObject, join_lines
 from superagent.documents.schemas import argument_problem
@@ -65,7 +66,7 @@ class HandlerGroup(NamedTuple):
     handlers: list[Handler]
 
 
-@dataclass(frozen=True)
+@frozen
 class DryRunSession:
     """The parts of a session that a dry run needs."""
 
@@ -228,7 +229,7 @@ def _failed_by_exit_code(result: HandlerResult) -> bool:
     return result.reply.failure != missing_script(action, result.run)
 
 
-@dataclass(frozen=True)
+@frozen
 class _SubagentHost:
     """The session's host, under a sub-agent's name."""
 

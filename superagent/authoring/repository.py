@@ -3,12 +3,12 @@
 import glob
 import hashlib
 import os
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 
 from superagent.authoring.generated import ignore_patterns, source_files
 from superagent.core.environment import Environment
+from superagent.core.frozen import frozen
 from superagent.core.project import Project, git_root
 from superagent.core.text import one_line
 from superagent.system.git import Git
@@ -66,7 +66,7 @@ def disable_filters(repository: Path) -> None:
     (info / "attributes").write_text("* -filter\n")
 
 
-@dataclass(frozen=True)
+@frozen
 class HookFolder:
     """A hook's folder. It may be a repository, lie inside one, or be in none."""
 

@@ -3,12 +3,13 @@
 import math
 import re
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
 from superagent.core.errors import did_you_mean
+from superagent.core.frozen import frozen
 from superagent.core.text import JsonObject, as_text, compact_json, folded, one_line
 from superagent.documents import DocumentError
 from superagent.hooks.source_lines import line_of
@@ -23,7 +24,7 @@ _FALSE_WORDS = ("false", "no", "off", "0")
 Key = str | int
 
 
-@dataclass(frozen=True)
+@frozen
 class Fields:
     """One object in a JSON or YAML file. Keys may be in any case, and a null value counts as absent."""
 

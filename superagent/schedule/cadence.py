@@ -2,9 +2,9 @@
 
 import hashlib
 import math
-from dataclasses import dataclass
 
 from superagent.core.errors import ConfigError
+from superagent.core.frozen import frozen
 from superagent.schedule.timing import DAY, HOUR, MINUTE, Cron, format_duration
 
 STEPS = (
@@ -15,7 +15,7 @@ STEPS = (
 MAX_JITTER = 15 * MINUTE
 
 
-@dataclass(frozen=True)
+@frozen
 class Cadence:
     seconds: int  # One of STEPS.
 

@@ -4,10 +4,11 @@ import hashlib
 import json
 import os
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 from superagent.core.errors import ConfigError, did_you_mean
+from superagent.core.frozen import frozen
 from superagent.core.project import Project
 from superagent.core.text import JsonObject, clean_json, folded, one_line
 from superagent.documents import DocumentError, as_object, parse_json, read_text, refuse_lossy_write
@@ -32,7 +33,7 @@ _JOB_ID = re.compile(r"[A-Za-z0-9_-]{0,40}")
 _RUN_COUNT = re.compile(r"\s*0*(?P<number>[1-9][0-9]{0,8})(?:\.0+)?\s*")
 
 
-@dataclass(frozen=True)
+@frozen
 class Job:
     id: str
     task: str

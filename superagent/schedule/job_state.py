@@ -1,8 +1,9 @@
 """What this machine knows about one job, and when that makes it due."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Self
 
+from superagent.core.frozen import frozen
 from superagent.core.text import cut_middle
 from superagent.schedule.cron_file import Job
 from superagent.schedule.runs import Due, Ending, ScheduleEntry
@@ -12,7 +13,7 @@ MAX_FAILURES = 5
 KEPT_ANSWER_CHARACTERS = 4000
 
 
-@dataclass(frozen=True)
+@frozen
 class JobState:
     """One job's record in jobs.json. The field names are part of that file's format."""
 

@@ -1,10 +1,10 @@
 """Parses what follows `/loop`, so that no model has to guess a schedule."""
 
 import re
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from superagent.core.errors import ConfigError, did_you_mean
+from superagent.core.frozen import frozen
 from superagent.schedule.cron_file import Job, parse_max_runs
 from superagent.schedule.runs import check_task, new_id
 from superagent.schedule.timing import UNIT, parse_interval, parse_timing
@@ -50,12 +50,12 @@ class Cancel(NamedTuple):
     id: str
 
 
-@dataclass(frozen=True)
+@frozen
 class ListAll:
     pass
 
 
-@dataclass(frozen=True)
+@frozen
 class StopAll:
     pass
 

@@ -1,9 +1,10 @@
 """A conversation's loops, kept in a file of their own so that they return with it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from superagent.core.errors import ConfigError
+from superagent.core.frozen import frozen
 from superagent.core.text import count, one_line
 from superagent.schedule.cadence import Cadence
 from superagent.schedule.clock import Clock
@@ -24,7 +25,7 @@ _PACING = (
 _SAFETY_CHECK = "This is a safety check: the last iteration did not call it. Without a call the loop ends."
 
 
-@dataclass(frozen=True)
+@frozen
 class Loop:
     """A task that a conversation repeats, or a reminder. The field names are part of the file's format."""
 

@@ -1,10 +1,10 @@
 """The log of a project's scheduled runs on this machine: one JSON object a line, oldest first."""
 
 import json
-from dataclasses import dataclass
 from pathlib import Path
 
 from superagent.core.errors import SuperagentError, explain
+from superagent.core.frozen import frozen
 from superagent.core.text import one_line
 from superagent.schedule.runs import Due, Ending
 from superagent.system.storage import append_record, check_version, locked
@@ -13,7 +13,7 @@ VERSION = 1
 ROTATE_BYTES = 2**20
 
 
-@dataclass(frozen=True)
+@frozen
 class LoggedRun:
     id: str
     title: str

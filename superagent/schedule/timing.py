@@ -2,10 +2,10 @@
 
 import re
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import datetime, timedelta, tzinfo
 
 from superagent.core.errors import ConfigError, did_you_mean
+from superagent.core.frozen import frozen
 from superagent.core.text import JsonObject, one_line
 from superagent.schedule.clock import LocalZone, iso
 
@@ -42,7 +42,7 @@ _NICKNAMES = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class Every:
     seconds: int
 
@@ -56,7 +56,7 @@ class Every:
         return f"every {format_duration(self.seconds)}"
 
 
-@dataclass(frozen=True)
+@frozen
 class Cron:
     expression: str
     zone: str = ""  # Empty for local time.
@@ -86,7 +86,7 @@ class Cron:
         return f"cron {self.expression} {self.zone}".rstrip()
 
 
-@dataclass(frozen=True)
+@frozen
 class At:
     moment: float
 

@@ -3,11 +3,12 @@
 import os
 import subprocess
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 
 from superagent.core.environment import Environment
 from superagent.core.errors import SuperagentError
+from superagent.core.frozen import frozen
 from superagent.core.text import decode, one_line
 from superagent.system.processes import RUNAWAY_BYTES, ProcessResult, RunOptions, not_started, run_process
 
@@ -29,7 +30,7 @@ class GitError(SuperagentError):
         self.result = result or ProcessResult(failure=message)
 
 
-@dataclass(frozen=True)
+@frozen
 class Git:
     """Runs git in one folder."""
 

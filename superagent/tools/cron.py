@@ -1,8 +1,8 @@
 """The model's tools for jobs and loops."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
+from superagent.core.frozen import frozen
 from superagent.core.text import JsonObject, one_line
 from superagent.core.tool import Tool, ToolContext, ToolResult, object_schema
 from superagent.core.tool_table import builtin_tool
@@ -66,7 +66,7 @@ def cron_tools(scheduler: Scheduler, needs_consent: Callable[[str], bool], in_re
     return [create, list_all, cancel, wakeup]
 
 
-@dataclass(frozen=True)
+@frozen
 class _Calls:
     """`cron_calls` is imported at the first call, since every start-up offers these tools."""
 

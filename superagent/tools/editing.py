@@ -2,11 +2,11 @@
 
 import os
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from superagent.core.errors import SuperagentError
+from superagent.core.frozen import frozen
 from superagent.core.text import JsonObject, count
 from superagent.core.tool import ToolContext, ToolError, ToolResult, object_schema
 from superagent.core.tool_table import builtin_tool
@@ -22,7 +22,7 @@ from superagent.tools.text_files import PATH_PARAMETER, TextFile, decode_file, l
 Rewrite = Callable[[TextFile | None, JsonObject], str]
 
 
-@dataclass(frozen=True)
+@frozen
 class _Change:
     before: TextFile | None
     after: TextFile

@@ -3,9 +3,10 @@
 import hashlib
 import os
 import stat
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
+from superagent.core.frozen import frozen
 from superagent.core.project import Project
 from superagent.core.tool import ToolError
 from superagent.documents.encodings import BYTE_ORDER_MARK, declared_encoding, detect_encoding
@@ -16,7 +17,7 @@ MAX_FILE_BYTES = 32 * 2**20
 PATH_PARAMETER = {"type": "string", "description": "Relative to the project's folder, or absolute."}
 
 
-@dataclass(frozen=True)
+@frozen
 class TextFile:
     """A file's text, and how it is stored."""
 

@@ -2,9 +2,10 @@
 
 import asyncio
 import time
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from superagent.core.errors import SuperagentError
+from superagent.core.frozen import frozen
 from superagent.core.messages import Message, text_message
 from superagent.core.text import compact_json, cut_middle, fence, one_line
 from superagent.hooks.definitions import Request
@@ -21,7 +22,7 @@ JUDGE = (
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class PromptAction:
     prompt: str  # `$ARGUMENTS` stands for the payload, which otherwise comes last.
     model: str | None

@@ -1,10 +1,11 @@
 """Reads cecli's mapping of events to entries into handlers."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 
 from superagent.core.errors import did_you_mean
+from superagent.core.frozen import frozen
 from superagent.core.host import SystemOne
 from superagent.core.project import Project
 from superagent.core.text import folded
@@ -108,7 +109,7 @@ def _warn_of_unfilled_placeholders(entry: Fields, command: str, event: Event) ->
             entry.warn("command", f"{{{name}}} is no placeholder. Did you mean {{{intended}}}?")
 
 
-@dataclass(frozen=True)
+@frozen
 class EntryReader:
     """Reads one hook's entries, and collects the Python files that they name or import."""
 

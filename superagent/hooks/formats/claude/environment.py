@@ -1,10 +1,11 @@
 """What the active settings files, and the plugin if there is one, give to a hook's commands."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 
 from superagent.core.errors import ConfigError
+from superagent.core.frozen import frozen
 from superagent.core.project import Project
 from superagent.documents import read_json_object
 from superagent.hooks.definitions import Program, Source
@@ -17,7 +18,7 @@ from superagent.settings import Settings
 _PATH_VARIABLES = ("CLAUDE_PLUGIN_ROOT", "CLAUDE_PLUGIN_DATA", "CLAUDE_SKILL_DIR")
 
 
-@dataclass(frozen=True)
+@frozen
 class ClaudeEnv:
     """The folder, variables and settings with which one hook's commands run."""
 

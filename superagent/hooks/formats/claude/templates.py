@@ -1,8 +1,9 @@
 """The body of a Markdown command: a prompt with placeholders for arguments and for shell output."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+from superagent.core.frozen import frozen
 from superagent.hooks.definitions import DEFAULT_TIMEOUT, Program, Request
 from superagent.hooks.formats.claude.environment import ClaudeEnv
 from superagent.hooks.runners.process import run_cold
@@ -23,7 +24,7 @@ _SHELL_TOKEN = re.compile(
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Template:
     """An action that prints the prompt, with the arguments and the output of its shell lines filled in."""
 
