@@ -11,7 +11,7 @@ from typing import NamedTuple
 from peers.agents import Peer
 from peers.failure import PeerError
 
-from benchmark import repl, starts, steps
+from benchmark import large_tree, repl, starts, steps
 from benchmark.lab import AGENTS, OURS, Lab, Trial
 
 
@@ -54,6 +54,7 @@ SCENARIOS = {
     "empty": Scenario(partial(starts.crowded, 0), 8),
     "crowd": Scenario(partial(starts.crowded, 200), 8),
     "crowd-x10": Scenario(partial(starts.crowded, 2000), 2),
+    "grep": Scenario(large_tree.grep),
     "long": Scenario(steps.long_conversation, 0),
     "memory": Scenario(steps.memory, 0),
     "jobs": Scenario(repl.jobs, 0),

@@ -133,5 +133,15 @@ ENDURANCE = [
     _flat("soak", "Open files", "files", 0),
     _flat("soak", "Child processes", "processes", 0),
 ]
-TABLES = {"One tool step": STEPS, "Start-up": STARTS, "Size and endurance": ENDURANCE}
+LARGE_TREE = [
+    Target(
+        "grep", "grep", Figure("grep"), "1.5 × ripgrep", lambda ms: 1.5 * ms, [Figure("grep", "ripgrep ms")]
+    ),
+]
+TABLES = {
+    "One tool step": STEPS,
+    "Start-up": STARTS,
+    "Size and endurance": ENDURANCE,
+    "100,000 files": LARGE_TREE,
+}
 TARGETS = [target for table in TABLES.values() for target in table]

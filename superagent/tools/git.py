@@ -1,11 +1,13 @@
 """git_status and git_diff."""
 
+import asyncio
 import os
+import re
 from pathlib import Path
 
 from superagent.core.project import Project, git_root
-from superagent.core.text import JsonObject, count, join_lines, one_line
-from superagent.core.tool import ToolContext, ToolError, ToolResult, object_schema
+from superagent.core.text import JsonObject, count, decode, join_lines, one_line
+from superagent.core.tool import MAX_RESULT_CHARACTERS, ToolContext, ToolError, ToolResult, object_schema
 from superagent.core.tool_table import builtin_tool
 from superagent.system.git import Git, GitError
 from superagent.system.processes import KEPT_BYTES
@@ -13,6 +15,8 @@ from superagent.tools.text_files import resolve_path
 
 # A repository's configuration can name programs for a diff, and a read-only tool must run none.
 _DIFF = ("diff", "--no-ext-diff", "--no-textconv", "--no-color", "--submodule=short", "--relative")
+_FILE_START = re.compile(r"\n(?=diff --(?:git|cc) )")
+_MAX_DIFF_CHARACTERS = MAX_RESULT_CHARACTERS - 500  # The rest is for notes.
 
 
 async def _git_status(args: JsonObject, context: ToolContext) -> ToolResult:
@@ -35,9 +39,11 @@ async def _git_diff(args: JsonObject, context: ToolContext) -> ToolResult:
     changed = await _changed_files(git, command, pathspec)
     hidden = [name for name in changed if context.is_hidden(git.folder / name)]
     exclusions = [f":(exclude,literal){name}" for name in hidden]
-    diff = await _run(git, *command, "--", pathspec, *exclusions)
-
-    text = diff.rstrip("\n")
+    paths = ["--", pathspec, *exclusions]
+    text = decode(await asyncio.to_thread(_whole_output, git, *command, *paths)).rstrip("\n")
+    if len(text) > _MAX_DIFF_CHARACTERS and len(changed) - len(hidden) > 1:
+        summary = await _run(git, *command, "--numstat", *paths)
+        text = _shortened(text, summary)
     if hidden:
         text = join_lines(text, f"[The permission rules keep {count(len(hidden), 'changed file')} out.]")
     if text:
@@ -45,6 +51,30 @@ async def _git_diff(args: JsonObject, context: ToolContext) -> ToolResult:
     if args.get("staged"):
         return ToolResult("No staged changes.")
     return ToolResult("No unstaged changes.")
+
+
+def _whole_output(git: Git, *arguments: str) -> bytes:
+    try:
+        return git.output(*arguments)
+    except GitError as error:
+        raise ToolError(str(error)) from None
+
+
+def _shortened(diff: str, summary: str) -> str:
+    """Name every file, and show the smallest diffs. None is cut, so a redactor sees a secret whole."""
+    heading = f"[Lines added and removed in each changed file:]\n{summary}"
+    patches = _FILE_START.split(diff)
+    room = _MAX_DIFF_CHARACTERS - len(heading)
+    kept = set()
+    for number in sorted(range(len(patches)), key=lambda number: len(patches[number])):
+        room -= len(patches[number]) + 1
+        if room < 0:
+            break
+        kept.add(number)
+    shown = [patch for number, patch in enumerate(patches) if number in kept]
+    left_out = count(len(patches) - len(kept), "file")
+    note = f"[The diff of {left_out} does not fit. Name one in `path` to see it.]"
+    return join_lines(heading.rstrip("\n"), *shown, note)
 
 
 def _folder_to_run_in(path: Path, project: Project) -> Path:

@@ -1,7 +1,9 @@
 """Turns a glob into a regular expression that can run under a time limit."""
 
+import math
 import re
-from typing import TYPE_CHECKING
+from itertools import takewhile
+from typing import TYPE_CHECKING, NamedTuple
 
 from superagent.core.patterns import compile_pattern
 from superagent.core.tool import ToolError
@@ -19,7 +21,29 @@ _TOKEN = re.compile(
     """,
     re.DOTALL | re.VERBOSE,
 )
+_SPECIAL = re.compile(r"[*?\[{\\]")
 _WILDCARDS = {"**/": "(?:.*/)?", "*": "[^/]*", "?": "[^/]"}
+
+
+class GlobReach(NamedTuple):
+    """Where a glob's matches can lie."""
+
+    folders: list[str]  # The leading ones that it spells out.
+    depth: float  # How many levels it goes below those.
+    name: str  # The file's name, if that is spelled out too.
+
+
+def glob_reach(glob: str) -> GlobReach:
+    if "/" not in glob:
+        return GlobReach([], math.inf, "" if _SPECIAL.search(glob) else glob)
+    *parents, name = glob.removeprefix("./").split("/")
+    folders = list(takewhile(lambda part: not _SPECIAL.search(part), parents))
+    # A set such as `[!a]` also matches a slash.
+    is_unbounded = "**" in glob or "[" in glob or not name
+    depth = math.inf if is_unbounded else len(parents) - len(folders) + 1
+    if folders != parents or _SPECIAL.search(name):
+        name = ""
+    return GlobReach(folders, depth, name)
 
 
 def compile_glob(glob: str) -> "regex.Pattern[str]":

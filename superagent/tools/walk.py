@@ -1,46 +1,19 @@
 """Walks a folder as git sees it, whether or not it is a repository."""
 
 import os
-import re
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
-from superagent.core.environment import Environment
-from superagent.core.project import Project, git_folder, git_root, main_checkout
-from superagent.documents import DocumentError, read_text
+from superagent.core.project import Project
+from superagent.tools import ignore_rules
+from superagent.tools.ignore_rules import IgnoreRules, rules_above
 
 MAX_FOLDER_DEPTH = 100
-# pathspec matches with no time limit, and each further wildcard multiplies its worst case.
-_MAX_WILDCARDS = 5
-
-
-@dataclass(frozen=True)
-class _IgnoreRule:
-    """One line of an ignore file."""
-
-    folder: str
-    pattern: re.Pattern[str]
-    ignores: bool  # False after a `!`.
-    anchored: bool
-    folders_only: bool
-    recursive: bool
-
-    def matches(self, path: str, name: str) -> bool:
-        if not self.anchored:
-            return bool(self.pattern.search(name))
-        relative = path[len(self.folder) + 1 :]
-        parent = relative.rpartition("/")[0]
-        # pathspec also matches all that is below a match. Git, like this walk, judges each level alone.
-        if parent and not self.recursive and self.pattern.search(parent):
-            return False
-        return bool(self.pattern.search(relative))
-
-
-_Rules = tuple[_IgnoreRule, ...]  # The first that matches decides.
+_MAX_WILDCARDS = ignore_rules._MAX_WILDCARDS  # docs/limits.md lists it under this name.
 
 
 @dataclass(frozen=True)
@@ -58,109 +31,120 @@ class Deadline:
         return seconds
 
 
-@dataclass(frozen=True)
-class TreeEntry:
+class TreeEntry(NamedTuple):
     path: str
     relative: str  # To the folder that is walked.
     is_folder: bool
     is_link: bool
 
 
-def walk(
-    top: Path, project: Project, deadline: Deadline, max_depth: int = MAX_FOLDER_DEPTH
-) -> Iterator[TreeEntry]:
-    """Yield entries by name, each folder before its content. Symlinks are listed but never entered."""
+class Folder(NamedTuple):
+    """What one folder holds. Its files are not yet checked against the rules, which is the slow part."""
 
-    def visit(folder: str, prefix: str, rules: _Rules, depth: int) -> Iterator[TreeEntry]:
-        entries = _sorted_entries(folder)
-        if any(entry.name in (".git", ".gitignore") for entry in entries):
-            rules = _rules_in(Path(folder), rules, project.env)
-        for entry in entries:
-            deadline.remaining()  # Raises when the time is up.
-            is_folder = entry.is_dir(follow_symlinks=False)
-            if entry.name == ".git" or _is_ignored(entry.path, rules, is_folder=is_folder):
-                continue
-            relative = prefix + entry.name
-            yield TreeEntry(entry.path, relative, is_folder=is_folder, is_link=entry.is_symlink())
-            if is_folder and depth < max_depth:
-                yield from visit(entry.path, f"{relative}/", rules, depth + 1)
+    path: str  # It ends with a slash.
+    relative: str  # To the folder that is walked. It is empty, or ends with a slash.
+    rules: IgnoreRules
+    files: list[str]  # Regular files only.
+    others: list[os.DirEntry[str]]
 
-    return visit(str(top), prefix="", rules=_rules_above(top, project), depth=1)
+    def ignores(self, name: str, *, is_folder: bool = False) -> bool:
+        return name == ".git" or self.rules.ignores(self.path + name, is_folder=is_folder)
 
 
-def _sorted_entries(folder: str) -> list[os.DirEntry[str]]:
-    try:
-        with os.scandir(folder) as entries:
-            return sorted(entries, key=lambda entry: entry.name)
-    except OSError:
-        return []
+class Tree:
+    """The folders below `top`. It notes what it leaves out. Symlinks are listed but never entered."""
+
+    def __init__(self, top: Path, project: Project, deadline: Deadline) -> None:
+        self.top = top
+        self.has_ignore_rules = False
+        self.ignored: list[str] = []
+        self.unopened: list[str] = []  # Folders that cannot be read, or that lie too deep.
+        self._project = project
+        self._deadline = deadline
+
+    def open_top(self) -> Folder:
+        return self._open(str(self.top).rstrip("/") + "/", "", rules_above(self.top, self._project))
+
+    def open_child(self, parent: Folder, name: str) -> Folder:
+        return self._open(f"{parent.path}{name}/", f"{parent.relative}{name}/", parent.rules)
+
+    def open_below_top(self, names: list[str], *, even_if_ignored: bool) -> Folder | None:
+        """Go down through these folders. Return None if the walk would not get there."""
+        folder = self.open_top()
+        for name in names:
+            subfolders = [entry.name for entry in folder.others if entry.is_dir(follow_symlinks=False)]
+            if name not in subfolders or name == ".git":
+                return None
+            if folder.ignores(name, is_folder=True):
+                if not even_if_ignored:
+                    self.ignored.append(f"{folder.path}{name}/")
+                    return None
+                folder = folder._replace(rules=IgnoreRules())
+            folder = self.open_child(folder, name)
+        return folder
+
+    def children(self, folder: Folder) -> list[TreeEntry]:
+        """Return the folder's entries that are not ignored, by name."""
+        found = [(name, False, False) for name in folder.files]
+        for entry in folder.others:
+            found.append((entry.name, entry.is_dir(follow_symlinks=False), entry.is_symlink()))
+        entries = []
+        for name, is_folder, is_link in sorted(found):
+            self._deadline.remaining()  # Raises when the time is up.
+            if self._is_visible(folder, name, is_folder=is_folder):
+                entries.append(TreeEntry(folder.path + name, folder.relative + name, is_folder, is_link))
+        return entries
+
+    def entries(self, folder: Folder, max_depth: float) -> Iterator[TreeEntry]:
+        """Yield entries by name, each folder before its content."""
+        for entry in self.children(folder):
+            yield entry
+            if entry.is_folder and max_depth > 1:
+                child = self.open_child(folder, os.path.basename(entry.path))
+                yield from self.entries(child, max_depth - 1)
+
+    def folders(self, folder: Folder, max_depth: float) -> Iterator[Folder]:
+        """Yield the folder, and then those below it by name."""
+        yield folder
+        if max_depth <= 1:
+            return
+        for name in sorted(entry.name for entry in folder.others if entry.is_dir(follow_symlinks=False)):
+            if self._is_visible(folder, name, is_folder=True):
+                yield from self.folders(self.open_child(folder, name), max_depth - 1)
+
+    def _is_visible(self, folder: Folder, name: str, *, is_folder: bool) -> bool:
+        if not folder.ignores(name, is_folder=is_folder):
+            return True
+        if name != ".git":
+            slash = "/" if is_folder else ""
+            self.ignored.append(folder.path + name + slash)
+        return False
+
+    def _open(self, path: str, relative: str, rules: IgnoreRules) -> Folder:
+        self._deadline.remaining()
+        if relative.count("/") >= MAX_FOLDER_DEPTH:
+            self.unopened.append(path)
+            return Folder(path, relative, rules, [], [])
+        files = []
+        others = []
+        try:
+            with os.scandir(path) as entries:
+                for entry in entries:
+                    if entry.is_file(follow_symlinks=False):
+                        files.append(entry.name)
+                    else:
+                        others.append(entry)
+        except OSError:
+            self.unopened.append(path)
+        names = files + [entry.name for entry in others]
+        if ".gitignore" in names or ".git" in names:
+            rules = rules.inside(Path(path), self._project.env)
+        if rules.rules:
+            self.has_ignore_rules = True
+        return Folder(path, relative, rules, files, others)
 
 
-def _rules_above(top: Path, project: Project) -> _Rules:
-    """Return the rules that `top` inherits from the folders above it."""
-    outermost = git_root(top)
-    if outermost is None:
-        outermost = project.root if top.is_relative_to(project.root) else top
-    rules: _Rules = ()
-    for folder in reversed(top.parents):
-        if folder.is_relative_to(outermost):
-            rules = _rules_in(folder, rules, project.env)
-    # A folder that is asked for by name is searched even where it is ignored itself.
-    if _is_ignored(str(top), rules, is_folder=True):
-        return ()
-    return rules
-
-
-def _rules_in(folder: Path, inherited: _Rules, env: Environment) -> _Rules:
-    """Return the rules that apply inside the folder. A repository inherits none."""
-    files = []
-    git_data = git_folder(main_checkout(folder) or folder)
-    if git_data:
-        inherited = ()
-        config_folder = Path(env.get("XDG_CONFIG_HOME") or env.home / ".config")
-        files = [config_folder / "git/ignore", git_data / "info/exclude"]
-    files.append(folder / ".gitignore")
-
-    rules: list[_IgnoreRule] = []
-    for file in files:
-        for line in _usable_lines(file):
-            rules.extend(_parse_rule(line, folder))
-    return (*reversed(rules), *inherited)
-
-
-def _parse_rule(line: str, folder: Path) -> Iterator[_IgnoreRule]:
-    """Yield the line's rule, or nothing for a comment or a blank line."""
-    from pathspec import GitIgnoreSpec
-
-    if not line.endswith("\\ "):
-        line = line.rstrip(" ")
-    glob = line.removesuffix("/")
-    with suppress(ValueError, re.error):  # Git skips a line that it cannot read.
-        for parsed in GitIgnoreSpec.from_lines([glob]).patterns:
-            if parsed.include is not None and parsed.regex:
-                yield _IgnoreRule(
-                    folder=str(folder).rstrip("/"),
-                    pattern=parsed.regex,
-                    ignores=parsed.include,
-                    anchored="/" in glob,
-                    folders_only=line.endswith("/"),
-                    recursive="**" in glob and glob.endswith("*"),
-                )
-
-
-def _usable_lines(file: Path) -> list[str]:
-    try:
-        lines = read_text(file).split("\n")
-    except DocumentError:
-        return []
-    return [line for line in lines if len(re.findall(r"\*+", line)) <= _MAX_WILDCARDS]
-
-
-def _is_ignored(path: str, rules: _Rules, *, is_folder: bool) -> bool:
-    name = os.path.basename(path)
-    for rule in rules:
-        if rule.folders_only and not is_folder:
-            continue
-        if rule.matches(path, name):
-            return rule.ignores
-    return False
+def walk(top: Path, project: Project, deadline: Deadline) -> Iterator[TreeEntry]:
+    """Yield everything below `top` that is not ignored."""
+    tree = Tree(top, project, deadline)
+    return tree.entries(tree.open_top(), MAX_FOLDER_DEPTH)

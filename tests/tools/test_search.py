@@ -121,7 +121,7 @@ async def test_grep_passes_over_pipes_binaries_and_hidden_files(project, call, f
 
 async def test_a_runaway_pattern_is_stopped(project, call, monkeypatch):
     monkeypatch.setattr(search, "MATCH_SECONDS", 0.02)
-    write(project.root / "a", "a" * 80 + "!")
+    write(project.root / "a", "a" * 80 + "!\naa")  # The second line keeps ripgrep from ruling it out.
     with pytest.raises(ToolError, match="too long"):
         await call("grep", pattern="^(a|aa)+$")
 

@@ -7,6 +7,7 @@ from superagent.core.text import JsonObject, as_text, compact_json, join_lines
 from superagent.hooks.events import EventContext
 
 _NUMBERED_LINE = re.compile(r"^\d+\t(.*)", re.MULTILINE)
+_CONTEXT = re.compile(r"-\d+-")
 _PATH_OF_MATCH = re.compile(r"^(.+?):\d+:", re.MULTILINE)
 
 
@@ -96,5 +97,9 @@ def _glob_response(result: str) -> JsonObject:
 
 
 def _grep_response(result: str) -> JsonObject:
-    paths = list(dict.fromkeys(_PATH_OF_MATCH.findall(result)))
+    found = dict.fromkeys(_PATH_OF_MATCH.findall(result))
+    # A line of context is `path-12-text`, and its text may hold something like `:30:`.
+    paths = [
+        path for path in found if not any(path[: dash.start()] in found for dash in _CONTEXT.finditer(path))
+    ]
     return {"mode": "content", "content": result, "filenames": paths, "numFiles": len(paths)}
