@@ -9,6 +9,7 @@ from typing import Self
 
 from superagent.agent.agent import Agent
 from superagent.agent.conversation import Conversation, list_conversations
+from superagent.agent.spending import Spending
 from superagent.authoring.switching import offer_new_hooks, show_inactive_hooks
 from superagent.commands.builtin import builtin_commands, offered_commands
 from superagent.commands.command import CommandContext
@@ -42,6 +43,9 @@ class Config:
     provider: str | None = None
     model: str | None = None
     base_url: str | None = None
+    api: str | None = None
+    effort: str | None = None
+    max_cost: float | None = None
     permission_mode: str | None = None
     allow: Sequence[str] = ()
     deny: Sequence[str] = ()
@@ -83,8 +87,16 @@ class App:
         # A look at the hooks, such as `ih list`, must not accept a change for a daemon that is running.
         self.hooks.defer_accepting_changes()
 
-        choice = choose_model(self.settings, config.provider, config.model, config.base_url)
+        choice = choose_model(
+            self.settings,
+            config.provider,
+            config.model,
+            config.base_url,
+            api=config.api,
+            effort=config.effort,
+        )
         self.agent = Agent(self.runtime, self._conversation(), choice, config.max_steps)
+        self.agent.spending = Spending(self.settings, config.max_cost)
         self._offers: Offers | None = None
         self._offered_tools: list[Tool] = []
         self._started = False
@@ -93,7 +105,8 @@ class App:
     def _reserved_names(self) -> ReservedNames:
         commands = []
         for command in self._builtin_commands:
-            commands += [command.name, *command.aliases]
+            if not command.yields_to_hooks:
+                commands += [command.name, *command.aliases]
         return ReservedNames(reserved_tool_names(), commands)
 
     def _conversation(self) -> Conversation:
@@ -146,6 +159,8 @@ class App:
             await self.close("error")
 
     async def start(self) -> None:
+        if self.config.max_cost is not None and self.agent.choice:
+            self.agent.spending.require_price(self.agent.choice)
         self.hooks.keep_changes()
         self.refresh(user_present=self.config.user_present)
         if self.console.interactive:
@@ -219,7 +234,10 @@ class App:
         offers = self.hooks.offers
         if offers is not self._offers:
             self._offers = offers
-            self.commands = [*self._builtin_commands, *offered_commands(offers)]
+            offered = offered_commands(offers)
+            taken = {name for command in offered for name in command.names}
+            builtin = [command for command in self._builtin_commands if command.name not in taken]
+            self.commands = [*builtin, *offered]
             self._offered_tools = list(self.runtime.hook_tools())
             if offers.agents:
                 self._offered_tools.append(subagent_tool(offers.agents.values()))
@@ -252,6 +270,9 @@ class App:
             commands=self.commands,
             conversation=self.agent.conversation,
             model=self.agent.choice,
+            context_window=self.agent.context_window,
+            client=self.agent.model,
+            spending=self.agent.spending,
             mode=self.runtime.permissions.mode,
             in_repl=self.config.in_repl,
         )

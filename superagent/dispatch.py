@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Protocol
 
 from superagent.agent.agent import Agent
+from superagent.agent.spending import CostLimitReached
 from superagent.authoring.switching import offer_new_hooks
 from superagent.commands.command import (
     CommandContext,
@@ -46,6 +47,7 @@ class Input:
     source: Source = "user"
     note: str = ""  # More for the model, outside the delimiters of a scheduled prompt.
     give_up: Callable[[], Awaitable[None]] | None = None  # When it ends, a waiting question is denied.
+    loop_id: str = ""  # The loop whose run this is.
 
     @property
     def user_present(self) -> bool:
@@ -61,6 +63,7 @@ class Outcome:
     needed_approval: bool = False
     tokens: int = 0
     exit: bool = False
+    over_budget: bool = False
 
 
 class Session(Protocol):
@@ -89,10 +92,13 @@ async def dispatch(session: Session, entered: Input) -> Outcome:
     tokens_before = conversation.total_tokens
     unanswered_before = approver.unanswered
     approver.give_up = entered.give_up
+    agent.spending.start_turn(entered.loop_id)
     try:
         outcome = await _route(session, replace(entered, text=clean(entered.text)))
     except _Blocked as error:
         outcome = Outcome("blocked", error.exit_code, str(error))
+    except CostLimitReached as error:
+        outcome = Outcome("failed", error.exit_code, str(error), over_budget=True)
     except SuperagentError as error:
         outcome = Outcome("failed", error.exit_code, str(error))
     except OSError as error:
@@ -213,9 +219,9 @@ async def _apply(session: Session, result: Result) -> Outcome:
         case SetMode(mode):
             agent.permissions.mode = mode
             return await _apply(session, Output(f"permission: {mode}"))
-        case SetModel(choice):
+        case SetModel(choice, confirmation):
             agent.choice = choice
-            return await _apply(session, Output(f"model: {choice}"))
+            return await _apply(session, Output(confirmation or f"model: {choice}"))
         case SwitchConversation(None):
             await session.switch_conversation(None)
             return await _apply(session, Output("Started a new conversation."))
@@ -230,6 +236,7 @@ async def _apply(session: Session, result: Result) -> Outcome:
 async def _run_prompt(session: Session, prompt: str, entered: Input) -> Outcome:
     # A local command starts without the model's modules.
     from superagent.agent.turn import run_turn
+    from superagent.model.prices import load_catalog
     from superagent.model.setup import set_up_model
 
     agent = session.agent
@@ -246,6 +253,10 @@ async def _run_prompt(session: Session, prompt: str, entered: Input) -> Outcome:
         # What changed during the turn must not pass as the user's own edit at the next typed input.
         with suppress(ConfigError):
             session.refresh(user_present=False)
+    if context.in_repl and agent.model().has_answered:
+        # The status line shows the share of the window, and the cost.
+        await agent.model().learn_window()
+        await load_catalog()
     if status == "done":
         return Outcome(status, text=text, from_model=True)
     return Outcome(status, exit_code=1, text=text)

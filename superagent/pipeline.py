@@ -9,6 +9,7 @@ from typing import NamedTuple
 from superagent.core.console import Progress, ToolFinished, ToolStarted, activity
 from superagent.core.errors import SuperagentError, did_you_mean, explain
 from superagent.core.host import Host
+from superagent.core.messages import Image
 from superagent.core.text import JsonObject, clean, cut_middle, join_paragraphs
 from superagent.core.tool import MAX_RESULT_CHARACTERS, Access, Tool, ToolContext, ToolError, ToolResult
 from superagent.documents.schemas import argument_problem
@@ -32,6 +33,7 @@ class CallResult(NamedTuple):
     diff: str = ""
     context: str = ""  # What hooks add for the model.
     halt: bool = False  # A hook ends the turn.
+    images: tuple[Image, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -137,12 +139,17 @@ class Pipeline:
         diff = result.diff
         if diff and (final_text != text or self._hooks.has_redactor(event, self.selector)):
             diff = ""
+        # A handler that replaces the result decides all that the model sees.
+        images = result.images
+        if final_text != text:
+            images = ()
         return CallResult(
             text=cut_middle(final_text, MAX_RESULT_CHARACTERS),
             is_error=result.is_error,
             diff=diff,
             context=join_paragraphs(call.gates.context, verdict.context),
             halt=call.gates.halt or verdict.halt,
+            images=images,
         )
 
     async def _run_gates(self, tool: Tool, given: JsonObject, call_id: str, problem: str) -> Verdict:

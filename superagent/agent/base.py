@@ -1,12 +1,13 @@
 """What the main agent and sub-agents share: a conversation, a model and a pipeline."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Coroutine, Sequence
+from collections.abc import Coroutine, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal
 
 from superagent.agent.conversation import BYTES_PER_TOKEN, Conversation
 from superagent.agent.inbox import Inbox
+from superagent.agent.spending import Spending
 from superagent.agent.system_prompt import system_prompt
 from superagent.core.console import Note
 from superagent.core.errors import ConfigError
@@ -18,6 +19,7 @@ from superagent.hooks.engine.selection import Selector
 from superagent.hooks.event_table import Event
 from superagent.hooks.events import EventContext, Verdict
 from superagent.model.providers import NO_MODEL_ADVICE, ModelChoice
+from superagent.model.usage import BilledModel, Usage
 from superagent.runtime import Runtime
 from superagent.system.background import Background
 from superagent.tools.memory import recall_memory
@@ -50,6 +52,7 @@ class BaseAgent(ABC):
         self.conversation = conversation
         self.choice = choice
         self.max_steps = max_steps
+        self.spending = Spending(runtime.settings)
         self.subagent = subagent
         self.pipeline = runtime.make_pipeline(self, selector)
         self.inbox = Inbox()
@@ -75,6 +78,16 @@ class BaseAgent(ABC):
         return self.choice.name
 
     @property
+    def context_window(self) -> int:
+        """The model's window as far as it is known by now, or 0 with no model."""
+        if self.choice is None:
+            return 0
+        model = self._models.get((self.choice, "turns"))
+        if model is None:
+            return self.choice.context_window
+        return model.choice.context_window
+
+    @property
     def messages(self) -> Sequence[Message]:
         return self.conversation.messages
 
@@ -95,10 +108,17 @@ class BaseAgent(ABC):
         from superagent.model.client import Model
 
         choice = self.choice_named(name)
+        if purpose == "hooks":
+            choice = replace(choice, effort="")  # The user chose it for their own prompts.
         key = (choice, purpose)
         if key not in self._models:
-            self._models[key] = Model(choice, self.console, self.project.env)
+            self._models[key] = Model(choice, self.console, self.project.env, on_usage=self.charge)
         return self._models[key]
+
+    def charge(self, model: BilledModel, usage: Usage) -> None:
+        """Count a request towards the cost of the turn and of the conversation."""
+        self.spending.add(model, usage)
+        self.conversation.record_charge(model, usage)
 
     async def fire(self, event: Event, fields: JsonObject, names: tuple[str, ...] = ()) -> Verdict:
         """Fire an event that is not about a tool. Its context waits for the next message to the model."""
@@ -120,13 +140,18 @@ class BaseAgent(ABC):
         self.conversation.note_file(path, digest)
 
     def add_message(self, role: Role, content: str, key: str = "", *, once: bool = False) -> None:
-        self.inbox.add_message(text_message(role, content), key, once=once)
+        message = replace(text_message(role, content), from_hook=True)
+        self.inbox.add_message(message, key, once=once)
 
     async def complete(
-        self, messages: Sequence[Message], model_name: str | None = None, max_tokens: int | None = None
+        self,
+        messages: Sequence[Message],
+        model_name: str | None = None,
+        max_tokens: int | None = None,
+        sampling: Mapping[str, object] | None = None,
     ) -> str:
         model = self.model(model_name, purpose="hooks")
-        response = await model.complete(messages, [], quiet=True, max_tokens=max_tokens)
+        response = await model.complete(messages, [], quiet=True, max_tokens=max_tokens, sampling=sampling)
         return response.text
 
     @abstractmethod
@@ -166,6 +191,7 @@ class BaseAgent(ABC):
 
         before = self.conversation.context_tokens
         await self.fire(Event.PRE_COMPACT, {"trigger": trigger})
+        await self.model().learn_window()
         await compact(self.conversation, self.model(), focus)
         # A summary does not hold the files' content, so the model must read one again to replace it.
         for path, digest in list(self.conversation.seen_files.items()):

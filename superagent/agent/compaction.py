@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from superagent.agent.conversation import BYTES_PER_TOKEN, Conversation, open_call_ids
+from superagent.agent.conversation import BYTES_PER_TOKEN, Conversation, estimated_size, open_call_ids
+from superagent.agent.skill_reminders import skill_reminders
 from superagent.core.console import activity
 from superagent.core.errors import SuperagentError
-from superagent.core.message_codec import message_to_json
 from superagent.core.messages import Message, text_message, text_parts
-from superagent.core.text import compact_json, cut_middle, join_lines
+from superagent.core.text import cut_middle, join_lines, join_paragraphs
 from superagent.model.client import Model
 from superagent.model.failures import ContextExceeded, ModelError
 from superagent.model.providers import ModelChoice
@@ -21,6 +21,7 @@ MAX_QUOTED_CHARACTERS = 4_000
 MIN_PIECE_CHARACTERS = 1_000
 MIN_SUMMARY_TOKENS = 256
 MAX_SUMMARY_TOKENS = 8_000
+RETRY_FACTOR = 4  # How much more room a summary gets after it was cut off. Reasoning uses the same room.
 
 _INSTRUCTIONS = (
     "You summarise a conversation between a user and a coding agent. The agent will carry on from your "
@@ -52,30 +53,29 @@ async def compact(conversation: Conversation, model: Model, focus: str = "") -> 
     transcript = "\n\n".join(_quote(message) for message in older)
     with activity(model.console, "Summarising the conversation"):
         responses = await _summarise(transcript, model, focus)
-    summary = _summary_message(responses[-1].text.strip(), _request_in_progress(messages, start))
+    reminders = skill_reminders(
+        older, max_characters=max(model.choice.context_window // 5, MIN_PIECE_CHARACTERS)
+    )
+    summary = _summary_message(responses[-1].text.strip(), reminders, _request_in_progress(messages, start))
 
     for response in responses:
         conversation.record_usage(response.input_tokens, response.output_tokens)
     conversation.replace_history([summary, *kept])
 
 
-def _summary_message(summary: str, request: str) -> Message:
-    text = f"A summary of our conversation so far:\n\n{summary}"
+def _summary_message(summary: str, reminders: tuple[str, ...], request: str) -> Message:
+    text = join_paragraphs(f"A summary of our conversation so far:\n\n{summary}", *reminders)
     if not request:
-        return Message("user", text_parts(text), needs_no_answer=True)
+        return Message("user", text_parts(text), needs_no_answer=True, reminders=reminders)
     text += f"\n\nCarry on with my latest request, which was:\n\n{request}"
-    return Message("user", text_parts(text), request=request)
-
-
-def _size(message: Message) -> int:
-    return len(compact_json(message_to_json(message)))
+    return Message("user", text_parts(text), request=request, reminders=reminders)
 
 
 def _room_for_kept(messages: Sequence[Message], window: int) -> int:
     """Return how many characters of the newest messages may stay."""
     tokens = min(window // 5, MAX_KEPT_TOKENS)
     # The real window may be smaller than we believe, so the history must shrink in any case.
-    history_size = sum(_size(message) for message in messages)
+    history_size = sum(estimated_size(message) for message in messages)
     return min(tokens * BYTES_PER_TOKEN, history_size // 4)
 
 
@@ -84,7 +84,7 @@ def _start_of_kept(messages: Sequence[Message], room: int) -> int:
     must_keep = _ends_unread(messages, room)
     start = len(messages)
     for position in reversed(range(len(messages))):
-        room -= _size(messages[position])
+        room -= estimated_size(messages[position])
         if room < 0 and not must_keep:
             break
         if messages[position].role != "tool":
@@ -102,7 +102,7 @@ def _ends_unread(messages: Sequence[Message], room: int) -> bool:
     if messages[-1].role != "tool":
         return messages[-1].role == "user"
     caller = next(message for message in reversed(messages) if message.role != "tool")
-    return _size(caller) <= max(room, MIN_PIECE_CHARACTERS)
+    return estimated_size(caller) <= max(room, MIN_PIECE_CHARACTERS)
 
 
 def _shorten_results(kept: list[Message], room: int) -> list[Message]:
@@ -114,7 +114,9 @@ def _shorten_results(kept: list[Message], room: int) -> list[Message]:
     shortened = []
     for message in kept:
         if message.role == "tool":
-            shortened.append(replace(message, parts=text_parts(cut_middle(message.text, share))))
+            shortened.append(
+                replace(message, parts=(*text_parts(cut_middle(message.text, share)), *message.images))
+            )
         else:
             shortened.append(message)
     return shortened
@@ -139,6 +141,7 @@ def _quote(message: Message) -> str:
     if message.role == "tool":
         text = cut_middle(text, MAX_QUOTED_CHARACTERS)
     lines = [f"[{message.role}]", text]
+    lines += ["(an image)" for _ in message.images]
     for call in message.calls:
         lines.append(f"Calls {call.name} {cut_middle(call.arguments, MAX_QUOTED_CHARACTERS)}")
     return join_lines(*lines)
@@ -162,11 +165,20 @@ async def _summarise(transcript: str, model: Model, focus: str) -> list[ModelRes
         max_tokens = min(max(piece_size // 8, MIN_SUMMARY_TOKENS), MAX_SUMMARY_TOKENS)
         try:
             response = await model.complete(messages, [], quiet=True, max_tokens=max_tokens)
+            if response.truncated:
+                response = await model.complete(
+                    messages, [], quiet=True, max_tokens=max_tokens * RETRY_FACTOR
+                )
         except ContextExceeded:
             if len(piece) <= MIN_PIECE_CHARACTERS:
                 raise
             piece_size = len(piece) // 2
             continue
+        if response.truncated:
+            raise ModelError(
+                f"The summary by {model.choice} was cut off twice, so nothing changed. "
+                "Try /compact with a lower /effort or another /model, or use /clear."
+            )
         if not response.text.strip():
             raise ModelError(
                 f"{model.choice} wrote no summary, so nothing changed. Try again, or use /clear."

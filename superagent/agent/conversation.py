@@ -11,11 +11,13 @@ from typing import NamedTuple
 from superagent.agent.transcript import Transcript, parse_record
 from superagent.core.errors import ConfigError, SuperagentError, explain
 from superagent.core.message_codec import message_from_json, message_to_json
-from superagent.core.messages import Message, tool_message
+from superagent.core.messages import Message, NativeOutput, tool_message
 from superagent.core.project import Project
 from superagent.core.text import JsonObject, clean_json, compact_json, one_line
+from superagent.model.usage import BilledModel, Ledger, Usage, token_count
 
 BYTES_PER_TOKEN = 4
+IMAGE_TOKENS = 1_600  # Providers scale a large image down to about this.
 MAX_SEEN_FILES = 2_000
 TITLE_SEARCH_LINES = 10
 INTERRUPTED = "The call was interrupted before its result was stored. It may or may not have taken effect."
@@ -40,6 +42,7 @@ class Conversation:
         self.messages: list[Message] = []
         self.context_tokens = 0
         self.total_tokens = 0
+        self.ledger = Ledger()  # Also has the requests of sub-agents and hooks.
         self.seen_files: dict[str, str] = {}  # A digest of each, as it was last read or written.
         self.unattended = False
         self._next_answer_is_counted = False  # Its usage came first, so it adds nothing to the estimate.
@@ -104,6 +107,14 @@ class Conversation:
         with suppress(SuperagentError):
             self._record({"usage": [input_tokens, output_tokens]})
 
+    def record_charge(self, model: BilledModel, usage: Usage) -> None:
+        """Note a request that may be billed."""
+        if not self.stored:  # A hook's own model call starts no conversation.
+            self.ledger.add(model, usage)
+            return
+        with suppress(SuperagentError):
+            self._record({"charge": [*model, *usage]})
+
     def close(self) -> None:
         self._transcript.close()
 
@@ -130,6 +141,8 @@ class Conversation:
                 self._remember_file(path, digest)
             case {"usage": [int(input_tokens), int(output_tokens)]}:
                 self._apply_usage(input_tokens, output_tokens)
+            case {"charge": [str(provider), str(name), *counts]} if len(counts) == len(Usage._fields):
+                self.ledger.add(BilledModel(provider, name), Usage(*map(token_count, counts)))
 
     def _apply_message(self, value: object, tokens: int) -> None:
         message = message_from_json(value)
@@ -138,13 +151,13 @@ class Conversation:
         self.messages.append(message)
         is_counted = self._next_answer_is_counted and message.role == "assistant"
         if not is_counted:
-            self.context_tokens += tokens
+            self.context_tokens += tokens - _excess_tokens(message)
         self._next_answer_is_counted = False
 
     def _apply_history(self, values: list[object], tokens: int) -> None:
         messages = [message_from_json(value) for value in values]
         self.messages[:] = [message for message in messages if message is not None]
-        self.context_tokens = tokens
+        self.context_tokens = tokens - sum(_excess_tokens(message) for message in self.messages)
         self._next_answer_is_counted = False
 
     def _apply_usage(self, input_tokens: int, output_tokens: int) -> None:
@@ -181,6 +194,20 @@ class Conversation:
         paired = _pair_calls_and_results(self.messages)
         if paired != self.messages:
             self.replace_history(paired)
+
+
+def estimated_size(message: Message) -> int:
+    """Return the room that a message takes in the context, in characters."""
+    return len(compact_json(message_to_json(message))) - _excess_tokens(message) * BYTES_PER_TOKEN
+
+
+def _excess_tokens(message: Message) -> int:
+    """Return by how much the stored size overstates a message: images and encrypted reasoning are bulky."""
+    excess = sum(len(image.data) // BYTES_PER_TOKEN - IMAGE_TOKENS for image in message.images)
+    for part in message.parts:
+        if isinstance(part, NativeOutput):
+            excess += len(compact_json(part.items)) // BYTES_PER_TOKEN
+    return excess
 
 
 def open_call_ids(messages: Sequence[Message]) -> list[str]:

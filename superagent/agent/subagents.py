@@ -9,6 +9,7 @@ from superagent.core.tool import Tool
 from superagent.core.tool_table import TOOLS
 from superagent.hooks.definitions import AgentDefinition
 from superagent.hooks.event_table import Event
+from superagent.model.usage import BilledModel, Usage
 
 PARENT_ONLY_TOOLS = [name for name, spec in TOOLS.items() if spec.main_agent_only]
 
@@ -25,6 +26,11 @@ class SubAgent(BaseAgent):
             selector=parent.hooks.subagent_selector(definition.handlers, caller),
         )
         self.pipeline.offer(_allowed_tools(parent, definition))
+        self.spending = parent.spending
+        self._parent = parent
+
+    def charge(self, model: BilledModel, usage: Usage) -> None:
+        self._parent.charge(model, usage)
 
     async def run_subagent(self, name: str, prompt: str, caller: str = "") -> str:
         raise SuperagentError("A sub-agent cannot start another.")

@@ -5,19 +5,24 @@ from typing import Literal, NamedTuple
 
 from superagent.agent.base import BaseAgent
 from superagent.agent.compaction import is_near_limit
+from superagent.agent.spending import CostLimitReached
 from superagent.core.console import Note
 from superagent.core.message_codec import ERROR_PREFIX
-from superagent.core.messages import Message, text_message, text_parts, tool_message
+from superagent.core.messages import Image, Message, text_message, text_parts, tool_message
 from superagent.hooks.engine.verdicts import STOP_RETRIES_EXHAUSTED
 from superagent.hooks.event_table import Event
 from superagent.hooks.events import MAX_STOP_RETRIES
 from superagent.model.failures import ContextExceeded
 from superagent.model.request import ToolDefinition
 from superagent.model.response import ModelResponse, RequestedCall
+from superagent.model.server_info import is_ollama
 from superagent.pipeline import CallResult
 
 DROPPED = "(That request was interrupted or failed. I will not act on it unless you ask me to go on.)"
 CALL_INTERRUPTED = f"{ERROR_PREFIX}the call was interrupted. It may have had part of its effect."
+CALL_OVER_BUDGET = f"{ERROR_PREFIX}the call was not run, because the cost limit was reached."
+# A shorter conversation fits any window in genai-prices, which is slow to import.
+SHORT_CONVERSATION_TOKENS = 6_000
 
 Status = Literal["done", "failed", "blocked", "out_of_steps"]
 
@@ -27,9 +32,9 @@ class TurnEnd(NamedTuple):
     text: str  # The answer, or why there is none.
 
 
-async def run_turn(agent: BaseAgent, prompt: str, title: str = "") -> TurnEnd:
+async def run_turn(agent: BaseAgent, prompt: str, title: str = "", images: Sequence[Image] = ()) -> TurnEnd:
     """Run one turn. `title` is what the user typed, when the prompt is more than that."""
-    return await _Turn(agent).run(prompt, title or prompt)
+    return await _Turn(agent).run(prompt, title or prompt, images)
 
 
 class _Turn:
@@ -37,16 +42,18 @@ class _Turn:
         self._agent = agent
         self._conversation = agent.conversation
         self._model = agent.model()  # With none set up, this raises before anything is stored.
+        agent.spending.require_price(self._model.choice)
         self._system = agent.system_message()
         self._tools = _tool_definitions(agent)
         self._stop_retries = 0
+        self._is_paused = False
 
-    async def run(self, prompt: str, title: str) -> TurnEnd:
+    async def run(self, prompt: str, title: str, images: Sequence[Image]) -> TurnEnd:
         agent = self._agent
         agent.update_fixed_tokens(self._system, self._tools)
         self._close_unanswered_prompt()
         agent.turn_start = len(agent.messages)
-        self._add_user_message(prompt, title)
+        self._add_user_message(prompt, title, images)
 
         for step in range(agent.max_steps):
             response = await self._next_response()
@@ -54,6 +61,8 @@ class _Turn:
                 halt_reason = await self._run_calls(response.calls)
                 if halt_reason:
                     return TurnEnd("blocked", halt_reason)
+                continue
+            if response.paused:
                 continue
 
             if response.truncated:
@@ -68,10 +77,12 @@ class _Turn:
 
     async def _next_response(self) -> ModelResponse:
         conversation = self._conversation
+        self._agent.spending.check_limit()
         self._agent.inbox.deliver(conversation)
         # Some servers refuse to go on from their own message.
-        if conversation.messages[-1].role == "assistant":
+        if conversation.messages[-1].role == "assistant" and not self._is_paused:
             self._add_user_message("Go on.")
+        await self._learn_window()
         if is_near_limit(conversation, self._model.choice, self._agent.fixed_tokens):
             await self._compact()
 
@@ -84,7 +95,25 @@ class _Turn:
             response = await self._ask_model()
         conversation.record_usage(response.input_tokens, response.output_tokens)
         conversation.append(response.message)
+        self._is_paused = response.paused
+        if is_ollama(self._model.choice):
+            await self._learn_window()  # The model is loaded now, and this request may have been cut short.
+        try:
+            self._agent.spending.check_limit()
+        except CostLimitReached:
+            conversation.answer_open_calls(CALL_OVER_BUDGET)
+            raise
         return response
+
+    async def _learn_window(self) -> None:
+        """The first request waits for the real window only where a wrong one would do harm."""
+        model = self._model
+        conversation = self._conversation
+        would_compact = is_near_limit(conversation, model.choice, self._agent.fixed_tokens)
+        if would_compact:
+            await model.learn_window()
+        elif model.has_answered or is_ollama(model.choice):
+            await model.learn_window(use_catalog=conversation.context_tokens > SHORT_CONVERSATION_TOKENS)
 
     async def _ask_model(self) -> ModelResponse:
         agent = self._agent
@@ -92,6 +121,7 @@ class _Turn:
             [self._system, *self._conversation.messages],
             self._tools,
             quiet=bool(agent.subagent),
+            cache_key=self._conversation.id,
             on_send=lambda: agent.hooks.prepare(agent, agent.pipeline.selector),
         )
 
@@ -138,19 +168,21 @@ class _Turn:
         if messages and messages[-1].role == "user" and not messages[-1].needs_no_answer:
             self._conversation.append(text_message("assistant", DROPPED))
 
-    def _add_user_message(self, text: str, title: str = "") -> None:
+    def _add_user_message(self, text: str, title: str = "", images: Sequence[Image] = ()) -> None:
         self._agent.inbox.deliver(self._conversation)
         content = self._agent.inbox.with_context(text)
         if title == content:
             title = ""
-        self._conversation.append(Message("user", text_parts(content), title=title))
+        self._conversation.append(Message("user", (*text_parts(content), *images), title=title))
 
     def _add_result(self, call: RequestedCall, result: CallResult) -> None:
         text = result.text or "(no output)"
         if result.is_error:
             text = ERROR_PREFIX + result.text
         content = self._agent.inbox.with_context(text, result.context)
-        self._conversation.append(tool_message(call.id, content, is_error=result.is_error))
+        self._conversation.append(
+            tool_message(call.id, content, is_error=result.is_error, images=result.images)
+        )
 
     def _warn(self, text: str) -> None:
         self._agent.console.show(Note(text, "warning"))

@@ -12,7 +12,7 @@ from superagent.permissions.rules import parse_rule
 from superagent.settings import Settings
 from superagent.ui.plain import PlainConsole
 
-_NOT_PASSED_ON = ("cwd", "provider", "model", "base_url", "resume", "resume_latest")
+_NOT_PASSED_ON = ("cwd", "provider", "model", "base_url", "api", "resume", "resume_latest")
 
 
 def service_file(options: Options, run_options: dict[str, Any], *, is_launchd: bool) -> str:
@@ -39,7 +39,7 @@ def service_file(options: Options, run_options: dict[str, Any], *, is_launchd: b
 def _resolved_model_flags(project: Project, options: Options) -> list[str]:
     """Name the model as it resolves now, because the service does not get this shell's variables."""
     settings = Settings.of(project)
-    model = choose_model(settings, options.provider, options.model, options.base_url)
+    model = choose_model(settings, options.provider, options.model, options.base_url, api=options.api)
     if model is None:
         return []
     shell_values = [value.strip() for value in project.env.values()]

@@ -8,10 +8,11 @@ from superagent.cli.exit_codes import INTERRUPTED
 from superagent.commands.command import CommandContext, Result
 from superagent.commands.registry import command_word
 from superagent.core.console import Note, Output, Table
-from superagent.core.errors import SuperagentError
+from superagent.core.errors import ConfigError, SuperagentError
 from superagent.core.text import JsonObject
 from superagent.dispatch import Input, Outcome
 from superagent.model.sdk import preload
+from superagent.model.usage import Usage
 from superagent.ui.plain import PlainConsole
 
 
@@ -22,16 +23,17 @@ async def run_input(make_config: Callable[[], Config], text: str, output_format:
     try:
         app = App(make_config(), console)
         if app.agent.choice and not command_word(text):
-            preload()
+            preload(app.agent.choice.api)
         outcome = await _dispatch(app, text)
     except SuperagentError as error:
         console.show(Note(str(error), "error"))
         outcome = Outcome("failed", error.exit_code, str(error))
     except asyncio.CancelledError:
         interrupted = Outcome("failed", INTERRUPTED, "Interrupted.")
-        console.finish(_result_json(interrupted, app) | {"status": "interrupted"})
+        result = _result_json(interrupted, app) | _cost_json(app, output_format)
+        console.finish(result | {"status": "interrupted"})
         raise
-    console.finish(_result_json(outcome, app))
+    console.finish(_result_json(outcome, app) | _cost_json(app, output_format))
     return outcome.exit_code
 
 
@@ -63,6 +65,19 @@ def _result_json(outcome: Outcome, app: App | None) -> JsonObject:
     else:
         result["error"] = outcome.text
     return result
+
+
+def _cost_json(app: App | None, output_format: str) -> JsonObject:
+    fields: JsonObject = {"usage": Usage()._asdict(), "cost_usd": 0.0}
+    if app is None or output_format == "text":  # Text shows no cost, and prices are slow to load.
+        return fields
+    spending = app.agent.spending
+    fields["usage"] = spending.turn.total._asdict()
+    try:
+        fields["cost_usd"] = spending.prices.total(spending.turn)
+    except ConfigError:  # The turn has reported the mistake in the setting.
+        fields["cost_usd"] = None
+    return fields
 
 
 async def run_action(config: Config, action: Callable[[CommandContext], Awaitable[Result]]) -> int:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING
 
@@ -23,6 +24,9 @@ class Options:
     provider: str | None
     model: str | None
     base_url: str | None
+    api: str | None
+    effort: str | None
+    max_cost: float | None
     permission_mode: str | None
     allow: tuple[str, ...]
     deny: tuple[str, ...]
@@ -67,6 +71,16 @@ def _refuse_repeat(context: click.Context, option: click.Parameter, given: tuple
     return given[0]
 
 
+def _parse_dollars(context: click.Context, option: click.Parameter, given: str | None) -> float | None:
+    if given is None:
+        return None
+    with suppress(ValueError):
+        amount = float(given.strip().removeprefix("$"))
+        if 0 < amount < float("inf"):
+            return amount
+    raise click.BadParameter(f"{given!r} is not an amount of dollars above 0, such as 2.50.")
+
+
 def global_options() -> list[click.Parameter]:
     """Return the flags that may stand before any subcommand."""
     return [
@@ -77,7 +91,26 @@ def global_options() -> list[click.Parameter]:
             help="openai, anthropic, gemini, deepseek, openrouter, ollama or llamacpp.",
         ),
         click.Option(["--model"], metavar="NAME", help="The model's name."),
-        click.Option(["--base-url"], metavar="URL", help="Any server that speaks Chat Completions."),
+        click.Option(["--base-url"], metavar="URL", help="Another server's address."),
+        click.Option(
+            ["--api"],
+            type=click.Choice(["chat", "responses", "messages"]),
+            help="The server's protocol.",
+        ),
+        click.Option(
+            ["--effort"],
+            metavar="LEVEL",
+            type=click.Choice(
+                ["none", "minimal", "low", "medium", "high", "xhigh", "max"], case_sensitive=False
+            ),
+            help="How hard the model thinks: none, minimal, low, medium, high, xhigh or max.",
+        ),
+        click.Option(
+            ["--max-cost"],
+            metavar="USD",
+            callback=_parse_dollars,
+            help="End a turn, loop or job's run that costs more than this.",
+        ),
         click.Option(
             ["--permission-mode"],
             type=click.Choice(["default", "acceptEdits", "plan", "bypass"]),

@@ -10,9 +10,11 @@ from superagent.core.console import Choice, Console, Output, Table
 
 if TYPE_CHECKING:
     from superagent.agent.conversation import Conversation
+    from superagent.agent.spending import Spending
     from superagent.core.host import Host
     from superagent.core.project import Project
     from superagent.hooks.hub import HookHub
+    from superagent.model.client import Model
     from superagent.model.providers import ModelChoice
     from superagent.permissions.modes import Mode
     from superagent.pipeline import Pipeline
@@ -36,6 +38,9 @@ class CommandContext:
     commands: Sequence[Command]
     conversation: Conversation
     model: ModelChoice | None
+    context_window: int  # The model's, as far as it is known by now.
+    client: Callable[[], Model]  # Raises when there is no model.
+    spending: Spending
     mode: Mode
     in_repl: bool
 
@@ -52,6 +57,7 @@ class SetMode(NamedTuple):
 
 class SetModel(NamedTuple):
     model: ModelChoice
+    confirmation: str = ""  # In place of the model's name.
 
 
 class SwitchConversation(NamedTuple):
@@ -81,6 +87,7 @@ class Command:
     complete: Callable[[CommandContext, list[str]], Sequence[Choice]] | None = None
     schedulable: bool = False
     unblockable: bool = False  # No gate may stop it, since the user needs it to recover from a broken hook.
+    yields_to_hooks: bool = False  # It came after the first release, so a hook may have its name.
     hook: str = ""  # The hook that offers it.
     qualified: str = ""  # `<hook>:<command>`, which always reaches it.
 

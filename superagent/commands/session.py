@@ -1,4 +1,4 @@
-"""Commands about the conversation, the model and the permission mode."""
+"""Commands about the conversation and the permission mode."""
 
 from superagent.agent.conversation import list_conversations
 from superagent.commands.command import (
@@ -8,12 +8,11 @@ from superagent.commands.command import (
     Exit,
     Result,
     SetMode,
-    SetModel,
     SwitchConversation,
 )
+from superagent.commands.models import CONTEXT, EFFORT, MODEL
 from superagent.core.console import Choice, Output, Table
 from superagent.core.errors import SuperagentError
-from superagent.model.providers import NO_MODEL_ADVICE, switch_model
 from superagent.permissions.modes import Mode
 
 MAX_LISTED_CONVERSATIONS = 30
@@ -24,47 +23,6 @@ MODES = {
     Mode.PLAN: "Only read-only tools run",
     Mode.BYPASS: "Nothing asks; deny rules and gates still apply",
 }
-
-
-async def _model(context: CommandContext, name: str) -> Result:
-    if name == "setup":
-        return await _set_up_model(context)
-    if name:
-        return SetModel(switch_model(context.settings, context.model, name))
-    if context.model:
-        return Output(f"model: {context.model}\nurl: {context.model.base_url}")
-    if context.in_repl:
-        return await _set_up_model(context)
-    return Output(NO_MODEL_ADVICE)
-
-
-async def _set_up_model(context: CommandContext) -> SetModel | None:
-    if not context.console.interactive:
-        raise SuperagentError(f"The set-up needs a terminal. {NO_MODEL_ADVICE}")
-    from superagent.model.setup import set_up_model
-
-    choice = await set_up_model(context.console, context.settings)
-    if choice is None:
-        return None
-    return SetModel(choice)
-
-
-async def _context(context: CommandContext, text: str) -> Result:
-    conversation = context.conversation
-    model = context.model
-    used = conversation.context_tokens
-    share = ""
-    if model:
-        share = f" of {model.context_window:,} ({100 * used // model.context_window}%)"
-    session_id = conversation.id if conversation.stored else "(none)"
-    lines = (
-        f"cwd: {context.project.root}",
-        f"session: {session_id}",
-        f"permission: {context.mode}",
-        f"model: {model or '(none)'}",
-        f"tokens: {used:,}{share} in context, {conversation.total_tokens:,} spent",
-    )
-    return Output("\n".join(lines))
 
 
 async def _compact(context: CommandContext, focus: str) -> Result:
@@ -148,8 +106,9 @@ def _complete_mode(context: CommandContext, words: list[str]) -> list[Choice]:
 
 
 COMMANDS = (
-    Command("model", "Show or switch the model; `setup` connects another.", _model, usage="[NAME]"),
-    Command("context", "Show the project, conversation, model and token use.", _context, schedulable=True),
+    MODEL,
+    EFFORT,
+    CONTEXT,
     Command(
         "compact",
         "Summarise the conversation to free context.",

@@ -48,6 +48,12 @@ class AnswerText(NamedTuple):
     text: str
 
 
+class ReasoningText(NamedTuple):
+    """The next piece of the model's reasoning, or of its summary. `AnswerEnded` ends it too."""
+
+    text: str
+
+
 class AnswerEnded(NamedTuple):
     discarded: bool = False  # The stream broke, and the request will be made again.
 
@@ -66,7 +72,18 @@ class ToolFinished(NamedTuple):
     diff: str = ""
 
 
-Notice = Note | Output | Table | Progress | Activity | AnswerText | AnswerEnded | ToolStarted | ToolFinished
+Notice = (
+    Note
+    | Output
+    | Table
+    | Progress
+    | Activity
+    | AnswerText
+    | ReasoningText
+    | AnswerEnded
+    | ToolStarted
+    | ToolFinished
+)
 
 
 @dataclass(frozen=True)

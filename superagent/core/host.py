@@ -1,6 +1,6 @@
 """What hooks may know of, and ask of, the agent above them."""
 
-from collections.abc import Coroutine, Sequence
+from collections.abc import Coroutine, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
 from superagent.core.messages import Message, Role
@@ -52,7 +52,11 @@ class Host(Protocol):
         """Run the work without waiting for it."""
 
     async def complete(
-        self, messages: Sequence[Message], model_name: str | None = None, max_tokens: int | None = None
+        self,
+        messages: Sequence[Message],
+        model_name: str | None = None,
+        max_tokens: int | None = None,
+        sampling: Mapping[str, object] | None = None,
     ) -> str:
         """Make one model call, which fires no hooks, and return its text. Raises SuperagentError."""
 

@@ -1,19 +1,42 @@
 """Converts messages to and from the JSON of stored conversations, which Python hooks also use.
 
 Format version 1 is a Chat Completions message, plus private keys that begin with `_`.
+A release sends no private key to a server, so one can be added without a new version.
 Keys that this module does not know are kept as provider data, so nothing is lost on the way through.
 """
 
 from typing import Any
 
-from superagent.core.messages import Message, Part, ProviderData, RawContent, ToolCall, text_parts
-from superagent.core.text import JsonObject, as_text
+from superagent.core.messages import (
+    Image,
+    Message,
+    NativeOutput,
+    Part,
+    ProviderData,
+    RawContent,
+    ToolCall,
+    text_parts,
+)
+from superagent.core.text import JsonObject, as_text, strings_in
 
 # The format has no field for a failed call: its result begins with this.
 ERROR_PREFIX = "Error: "
 
 _MESSAGE_KEYS = frozenset(
-    ("role", "content", "tool_calls", "tool_call_id", "_endpoint", "_title", "_request", "_needs_no_answer")
+    (
+        "role",
+        "content",
+        "tool_calls",
+        "tool_call_id",
+        "_images",
+        "_output",
+        "_endpoint",
+        "_title",
+        "_request",
+        "_needs_no_answer",
+        "_reminders",
+        "_from_hook",
+    )
 )
 _CALL_KEYS = frozenset(("id", "type", "function"))
 
@@ -29,6 +52,11 @@ def message_to_json(message: Message) -> JsonObject:
     for part in message.parts:
         if isinstance(part, ProviderData):
             record |= part.fields
+        elif isinstance(part, Image):
+            record.setdefault("_images", []).append({"media_type": part.media_type, "data": part.data})
+        elif isinstance(part, NativeOutput):
+            items = list(part.items)
+            record["_output"] = {"api": part.api, "model": part.model, "items": items, "prefix": part.prefix}
 
     if message.origin:
         record["_endpoint"] = message.origin
@@ -38,6 +66,10 @@ def message_to_json(message: Message) -> JsonObject:
         record["_request"] = message.request
     if message.needs_no_answer:
         record["_needs_no_answer"] = True
+    if message.reminders:
+        record["_reminders"] = list(message.reminders)
+    if message.from_hook:
+        record["_from_hook"] = True
     return record
 
 
@@ -51,7 +83,13 @@ def message_from_json(record: object) -> Message | None:
 
     content = record.get("content")
     parts = _content_parts(content)
+    if "_images" in record:
+        parts += _images_from_json(record["_images"])
     parts += [_call_from_json(call) for call in calls]
+    match record.get("_output"):
+        case {"api": str(api), "model": str(model), "items": list(items), "prefix": str(prefix)}:
+            if items and all(isinstance(item, dict) for item in items):
+                parts.append(NativeOutput(api, model, tuple(items), prefix))
     provider_fields = _other_fields(record, _MESSAGE_KEYS)
     if provider_fields:
         parts.append(ProviderData(provider_fields))
@@ -64,7 +102,19 @@ def message_from_json(record: object) -> Message | None:
         title=as_text(record.get("_title")),
         request=as_text(record.get("_request")),
         needs_no_answer=bool(record.get("_needs_no_answer")),
+        reminders=tuple(strings_in(record.get("_reminders"))),
+        from_hook=bool(record.get("_from_hook")),
     )
+
+
+def _images_from_json(records: object) -> list[Image]:
+    images = []
+    if isinstance(records, list):
+        for record in records:
+            match record:
+                case {"media_type": str(media_type), "data": str(data)}:
+                    images.append(Image(media_type, data))
+    return images
 
 
 def _content_parts(content: Any) -> list[Part]:

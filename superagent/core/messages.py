@@ -1,5 +1,6 @@
 """The messages of a conversation, in a form that belongs to no provider's API."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -11,6 +12,14 @@ Role = Literal["system", "user", "assistant", "tool"]
 @dataclass(frozen=True)
 class Text:
     text: str
+
+
+@dataclass(frozen=True)
+class Image:
+    """A picture in a user's message or a tool's result. `core/images.py` makes one from bytes or a file."""
+
+    media_type: str
+    data: str = field(repr=False)  # Base64.
 
 
 @dataclass(frozen=True)
@@ -31,13 +40,23 @@ class ProviderData:
 
 
 @dataclass(frozen=True)
+class NativeOutput:
+    """A response's items as its protocol wrote them, reasoning included. See `Message.origin`."""
+
+    api: str
+    model: str
+    items: tuple[JsonObject, ...]
+    prefix: str = ""  # A digest of the request, where the items are valid only after the same content.
+
+
+@dataclass(frozen=True)
 class RawContent:
     """An item of a content list that a Python hook gave to `HookHelpers.call`. It is sent as it is."""
 
     item: object
 
 
-Part = Text | ToolCall | ProviderData | RawContent
+Part = Text | Image | ToolCall | ProviderData | NativeOutput | RawContent
 
 
 @dataclass(frozen=True)
@@ -50,10 +69,16 @@ class Message:
     title: str = ""  # What the user typed, when the text is more than that.
     request: str = ""  # The unfinished request that a summary carries on.
     needs_no_answer: bool = False  # Marks a summary of finished work.
+    reminders: tuple[str, ...] = ()  # What a summary says of the skills in use. The next one repeats it.
+    from_hook: bool = False  # A hook added it, so it does not mean that the user broke off a turn.
 
     @property
     def text(self) -> str:
         return "".join(part.text for part in self.parts if isinstance(part, Text))
+
+    @property
+    def images(self) -> list[Image]:
+        return [part for part in self.parts if isinstance(part, Image)]
 
     @property
     def calls(self) -> list[ToolCall]:
@@ -71,5 +96,5 @@ def text_message(role: Role, text: str) -> Message:
     return Message(role, text_parts(text))
 
 
-def tool_message(call_id: str, text: str, *, is_error: bool = False) -> Message:
-    return Message("tool", text_parts(text), call_id=call_id, is_error=is_error)
+def tool_message(call_id: str, text: str, *, is_error: bool = False, images: Sequence[Image] = ()) -> Message:
+    return Message("tool", (*text_parts(text), *images), call_id=call_id, is_error=is_error)

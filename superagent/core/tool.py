@@ -8,6 +8,7 @@ from pathlib import Path
 
 from superagent.core.errors import SuperagentError
 from superagent.core.host import Host
+from superagent.core.messages import Image
 from superagent.core.project import Project
 from superagent.core.text import JsonObject
 
@@ -33,6 +34,7 @@ class ToolResult:
     # The same facts in parts, for hook formats that want them: stdout, stderr and exit_code for a process,
     # and created for an edit.
     details: JsonObject = field(default_factory=dict)
+    images: tuple[Image, ...] = ()  # For the model only. Hooks and the user get the text.
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Takes one due schedule through dispatch, for the REPL, the daemon and a Temporal worker alike."""
 
 from asyncio import CancelledError
+from contextlib import suppress
 from functools import partial
 
 from superagent.app import App
@@ -59,6 +60,9 @@ async def run_due(app: App, due: Due) -> Outcome | None:
             scheduler.console.show(Note(warning, "warning"))
     if warning:
         await app.notify(warning)
+    if outcome and outcome.over_budget and due.kind == "loop":
+        with suppress(SuperagentError):  # That may have been its last run.
+            app.console.show(Note(scheduler.cancel(due.id), "warning"))
     return outcome
 
 
@@ -79,7 +83,10 @@ async def dispatch_run(app: App, run: Run, clock: Clock) -> Outcome:
         note += "This reminder is due now. Do not schedule it again."
         await app.notify(f"Reminder: {task}")
     give_up = partial(clock.sleep, QUESTION_SECONDS)
-    return await app.dispatch(Input(task, source="schedule", note=note, give_up=give_up))
+    loop_id = ""
+    if run.due.kind == "loop":
+        loop_id = run.due.id
+    return await app.dispatch(Input(task, source="schedule", note=note, give_up=give_up, loop_id=loop_id))
 
 
 def ending_of(app: App, outcome: Outcome) -> Ending:

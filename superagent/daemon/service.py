@@ -31,7 +31,9 @@ class Service:
 
 def model_flags(model: ModelChoice) -> list[str]:
     """Return the flags that select this model."""
-    if "@" in model.base_url or "?" in model.base_url:
+    query = model.base_url.partition("?")[2]
+    has_only_a_version = query.startswith("api-version=") and "&" not in query
+    if "@" in model.base_url or (query and not has_only_a_version):
         raise ConfigError("The base URL may hold a secret, and a service file must not. Give a plain one.")
     flags = []
     if model.provider != CUSTOM.name:
@@ -39,6 +41,11 @@ def model_flags(model: ModelChoice) -> list[str]:
     flags.append(f"--model={model.name}")
     if model.preset is None or model.preset.name != model.provider:
         flags.append(f"--base-url={model.base_url}")
+    usual_api = "chat"
+    if model.preset and model.preset.name == model.provider:
+        usual_api = model.preset.api
+    if model.api != usual_api:
+        flags.append(f"--api={model.api}")
     return flags
 
 

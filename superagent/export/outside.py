@@ -1,6 +1,6 @@
 """The host that hooks get when the agent above them is another program."""
 
-from collections.abc import Callable, Coroutine, Sequence
+from collections.abc import Callable, Coroutine, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from superagent.core.errors import SuperagentError
@@ -35,7 +35,11 @@ class ExternalHost(NamedTuple):
         work.close()
 
     async def complete(
-        self, messages: Sequence[Message], model_name: str | None = None, max_tokens: int | None = None
+        self,
+        messages: Sequence[Message],
+        model_name: str | None = None,
+        max_tokens: int | None = None,
+        sampling: Mapping[str, object] | None = None,
     ) -> str:
         raise _unavailable("model")
 

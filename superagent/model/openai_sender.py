@@ -4,14 +4,15 @@ import httpx2
 import openai
 
 from superagent.core.environment import Environment
-from superagent.model.providers import OPENAI, ModelChoice
+from superagent.model.endpoints import endpoint_url, request_headers
+from superagent.model.providers import ModelChoice
 
 
 class OpenAISender:
     def __init__(
         self, choice: ModelChoice, path: str, http_client: httpx2.AsyncClient, env: Environment
     ) -> None:
-        self._path = path
+        self._url = endpoint_url(choice.base_url, path)
         self._client = openai.AsyncOpenAI(
             api_key=choice.api_key or "unused",
             admin_api_key="",
@@ -26,7 +27,7 @@ class OpenAISender:
         """Post the body. Bytes in and out skip the SDK's slow typed layers."""
         try:
             response = await self._client.post(
-                self._path,
+                self._url,
                 cast_to=httpx2.Response,
                 content=body,
                 options={"headers": self._headers},
@@ -56,26 +57,7 @@ def _headers(
     for name in client.default_headers:
         if not name.lower().startswith("x-stainless-"):  # Those describe the SDK itself.
             headers[name.lower()] = openai.omit
-    headers["accept"] = "application/json"
-    headers["content-type"] = "application/json"
     headers["user-agent"] = client.user_agent
     headers["authorization"] = openai.omit
-    if choice.api_key:
-        headers["authorization"] = f"Bearer {choice.api_key}"
-    if choice.preset == OPENAI:
-        headers.update(_account_headers(env))
-    return headers
-
-
-def _account_headers(env: Environment) -> dict[str, str]:
-    """Read the SDK's variables for headers, which are meant for OpenAI alone."""
-    headers = {}
-    if "OPENAI_ORG_ID" in env:
-        headers["openai-organization"] = env["OPENAI_ORG_ID"]
-    if "OPENAI_PROJECT_ID" in env:
-        headers["openai-project"] = env["OPENAI_PROJECT_ID"]
-    for line in env.get("OPENAI_CUSTOM_HEADERS", "").split("\n"):
-        name, colon, value = line.partition(":")
-        if colon:
-            headers[name.strip().lower()] = value.strip()
+    headers.update(request_headers(choice, env))
     return headers

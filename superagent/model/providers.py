@@ -1,9 +1,11 @@
 """The known providers, and which model, address and key a run uses."""
 
+import re
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from superagent.core.errors import ConfigError, did_you_mean
+from superagent.model.usage import BilledModel
 from superagent.settings import SECTION, Settings
 
 
@@ -12,23 +14,37 @@ class Provider(NamedTuple):
     url: str
     key_variable: str  # Empty where no key is needed.
     model: str
-    context_window: int  # TODO: ask the server for the model's own window, where it tells.
+    context_window: int  # For when the server does not tell the model's own.
+    api: str = "chat"
 
 
-OPENAI = Provider("openai", "https://api.openai.com/v1", "OPENAI_API_KEY", "gpt-5.5", 272_000)
+APIS = ("chat", "responses", "messages")
+EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
+AZURE_KEY_VARIABLE = "AZURE_OPENAI_API_KEY"
+OLLAMA_PORT = 11434
+
+OPENAI = Provider(
+    "openai", "https://api.openai.com/v1", "OPENAI_API_KEY", "gpt-6.2-sol", 272_000, "responses"
+)
+ANTHROPIC = Provider(
+    "anthropic", "https://api.anthropic.com/v1", "ANTHROPIC_API_KEY", "claude-sonnet-5-5", 200_000, "messages"
+)
+OLLAMA = Provider("ollama", f"http://localhost:{OLLAMA_PORT}/v1", "", "qwen3-coder", 32_768)
 GEMINI_URL = "https://generativelanguage.googleapis.com/v1beta/openai"
 PROVIDERS = (
     OPENAI,
-    Provider("anthropic", "https://api.anthropic.com/v1", "ANTHROPIC_API_KEY", "claude-sonnet-4-6", 200_000),
+    ANTHROPIC,
     Provider("gemini", GEMINI_URL, "GEMINI_API_KEY", "gemini-flash-latest", 1_000_000),
-    Provider("deepseek", "https://api.deepseek.com", "DEEPSEEK_API_KEY", "deepseek-v4-flash", 1_000_000),
+    Provider("deepseek", "https://api.deepseek.com", "DEEPSEEK_API_KEY", "deepseek-flash", 1_000_000),
     Provider("openrouter", "https://openrouter.ai/api/v1", "OPENROUTER_API_KEY", "openrouter/auto", 128_000),
-    Provider("ollama", "http://localhost:11434/v1", "", "qwen3-coder", 32_768),
+    OLLAMA,
     Provider("llamacpp", "http://localhost:8080/v1", "", "default", 32_768),
 )
 # A stored address that belongs to no provider.
 CUSTOM = Provider("custom", "", "", "default", 128_000)
 _BY_NAME = {provider.name: provider for provider in PROVIDERS}
+_AZURE_URL = re.compile(r"https://[\w.-]+\.(openai|cognitiveservices|services\.ai)\.azure\.(com|us)(/|$)")
+_ENDPOINT_PATH = re.compile(r"/(chat/completions|responses|messages)$")
 
 NO_MODEL_ADVICE = (
     "No model is set up. Set a key such as OPENAI_API_KEY or ANTHROPIC_API_KEY, or run superagent and type a "
@@ -44,6 +60,9 @@ class ModelChoice:
     api_key: str = field(default="", repr=False)
     context_window: int = CUSTOM.context_window
     api: str = "chat"  # A key of `protocols.table.PROTOCOLS`.
+    window_source: Literal["setting", "preset", "guess"] = "preset"  # See `windows.py`.
+    effort: str = ""  # Empty leaves it to the model.
+    headers: tuple[tuple[str, str], ...] = field(default=(), repr=False)
 
     def __str__(self) -> str:
         return f"{self.provider}/{self.name}"
@@ -52,6 +71,12 @@ class ModelChoice:
     def preset(self) -> Provider | None:
         """The provider whose own address this is."""
         return _preset_at(self.base_url)
+
+    @property
+    def billed_as(self) -> BilledModel:
+        if self.preset:
+            return BilledModel(self.preset.name, self.name)
+        return BilledModel(self.provider, self.name)
 
     @property
     def origin(self) -> str:
@@ -70,9 +95,24 @@ class _Source(NamedTuple):
 
 
 def choose_model(
-    settings: Settings, provider: str | None = None, model: str | None = None, base_url: str | None = None
+    settings: Settings,
+    provider: str | None = None,
+    model: str | None = None,
+    base_url: str | None = None,
+    *,
+    api: str | None = None,
+    effort: str | None = None,
 ) -> ModelChoice | None:
     """Combine the flags, the environment and the settings, in that order. Return None if none has a model."""
+    choice = _choose_model(settings, provider, model, base_url)
+    if choice is None:
+        return None
+    return replace(choice, api=api or choice.api, effort=effort or "")
+
+
+def _choose_model(
+    settings: Settings, provider: str | None, model: str | None, base_url: str | None
+) -> ModelChoice | None:
     flags = _parse_source(provider, model, base_url, place="--provider", url_provider=OPENAI)
     sources = [flags, _from_environment(settings), _from_settings(settings)]
 
@@ -88,7 +128,8 @@ def choose_model(
     prefix = model_override.partition("/")[0]
     if choice is None and prefix not in _BY_NAME:
         return None
-    if choice and not choice.preset and prefix == choice.provider:
+    is_at_home = choice and choice.base_url == _home_url(settings, _BY_NAME.get(choice.provider, CUSTOM))
+    if choice and not choice.preset and not is_at_home and prefix == choice.provider:
         return replace(choice, name=model_override)  # Servers have names such as openai/gpt-oss-20b.
     return switch_model(settings, choice, model_override)
 
@@ -109,6 +150,8 @@ def switch_model(settings: Settings, current: ModelChoice | None, text: str) -> 
         # Gateways call their models anthropic/NAME too. Without that provider's key, that is the meaning.
         may_be_gateway_name = bool(name) and current is not None and _may_be_gateway(current)
         if target and not (may_be_gateway_name and missing_key_variable(target)):
+            if current:
+                return replace(target, effort=current.effort)
             return target
 
     if current is None:
@@ -125,7 +168,12 @@ def missing_key_variable(choice: ModelChoice) -> str:
 
 def tidy_url(url: str) -> str:
     """Make a base URL of what the user gave, which may be the whole address of the endpoint."""
-    return url.strip().rstrip("/").removesuffix("/chat/completions")
+    base, mark, query = url.strip().partition("?")
+    return _ENDPOINT_PATH.sub("", base.rstrip("/")) + mark + query
+
+
+def is_azure(url: str) -> bool:
+    return _AZURE_URL.match(url) is not None
 
 
 def find_key(settings: Settings, provider: Provider) -> str:
@@ -143,37 +191,105 @@ def _resolve(settings: Settings, sources: list[_Source]) -> ModelChoice | None:
         return None
     provider = sources[0].provider
     urls = (source.url for source in sources if source.url and source.provider == provider)
-    url = next(urls, provider.url)
+    home = _home_url(settings, provider)
+    url = next(urls, home)
+    is_at_home = url in (home, provider.url)
 
     agreeing = [source for source in sources if source.provider in (None, provider) or source.url == url]
     names = (source.model for source in agreeing if source.model)
     name = next(names, "")
-    if url == provider.url:
+    if is_at_home:
         name = _without_provider(name, provider.name)
 
     stored = sources[-1]
-    window = None
-    if stored in agreeing:
-        window = settings.get("contextWindow", int)
-    if not window or window < 0:
-        window = _default_window(provider, url)
-
-    return ModelChoice(
+    choice = ModelChoice(
         provider=provider.name,
         name=name or provider.model,
         base_url=url,
         api_key=_key_for(settings, provider, url, stored),
-        context_window=window,
     )
+    # A hosted provider's name at another address says nothing about the model.
+    if choice.preset:
+        choice = replace(choice, context_window=choice.preset.context_window)
+    elif provider != CUSTOM and (is_at_home or not provider.key_variable):
+        choice = replace(choice, context_window=provider.context_window)
+    else:
+        choice = replace(choice, window_source="guess")
+    if is_at_home:
+        choice = replace(choice, api=provider.api)
+
+    if stored in agreeing:
+        choice = with_stored_window(settings, choice)
+    if has_stored_connection(settings, url):
+        choice = with_stored_connection(settings, choice)
+    return choice
 
 
-def _default_window(provider: Provider, url: str) -> int:
-    preset = _preset_at(url)
-    if preset:
-        return preset.context_window
-    if provider.key_variable:  # A hosted provider's name at another address says nothing about the model.
-        return CUSTOM.context_window
-    return provider.context_window
+def with_stored_window(settings: Settings, choice: ModelChoice) -> ModelChoice:
+    window = settings.get("contextWindow", int)
+    if not window or window < 0:
+        return choice
+    return replace(choice, context_window=window, window_source="setting")
+
+
+def has_stored_connection(settings: Settings, url: str) -> bool:
+    """Whether `api` and `headers` apply. A header may hold a key, so it stays with the stored address."""
+    stored = _from_settings(settings)
+    return stored.provider is None or url == (stored.url or _home_url(settings, stored.provider))
+
+
+def with_stored_connection(settings: Settings, choice: ModelChoice) -> ModelChoice:
+    api = settings.get("api", str) or choice.api
+    if api not in APIS:
+        raise ConfigError(
+            f'{settings.path}: "api": {api} is not a protocol.{did_you_mean(api, APIS)} '
+            f"Use one of {', '.join(APIS)}."
+        )
+    headers = []
+    for name, value in (settings.get("headers", dict) or {}).items():
+        text = settings.checked(value, str, f"{SECTION}.headers.{name}")
+        if text is not None:
+            headers.append((name.strip(), text.strip()))
+    return replace(choice, api=api, headers=tuple(headers))
+
+
+def preset_choice(settings: Settings, provider: Provider) -> ModelChoice:
+    """Return the provider's default model at its usual address, with no key."""
+    choice = ModelChoice(
+        provider=provider.name,
+        name=provider.model,
+        base_url=_home_url(settings, provider),
+        context_window=provider.context_window,
+        api=provider.api,
+    )
+    if provider == CUSTOM:
+        return replace(choice, window_source="guess")
+    return choice
+
+
+def _home_url(settings: Settings, provider: Provider) -> str:
+    """Return the provider's address, which the variable that its own tools read may have moved."""
+    if provider == ANTHROPIC and _variable(settings, "ANTHROPIC_BASE_URL"):
+        base, mark, query = tidy_url(_variable(settings, "ANTHROPIC_BASE_URL")).partition("?")
+        return f"{base.removesuffix('/v1')}/v1{mark}{query}"
+    if provider == OLLAMA and _variable(settings, "OLLAMA_HOST"):
+        return _ollama_url(_variable(settings, "OLLAMA_HOST"))
+    return provider.url
+
+
+def _ollama_url(host: str) -> str:
+    """Read OLLAMA_HOST, in which the scheme, the host and the port are each optional."""
+    host = host.strip("\"'").rstrip("/").removesuffix("/v1")
+    if "://" in host:
+        return f"{host}/v1"
+    address, slash, path = host.partition("/")
+    if address.count(":") > 1 and "[" not in address:
+        address = f"[{address}]"
+    if address.startswith(":"):
+        address = f"localhost{address}"
+    if ":" not in address.rpartition("]")[2]:
+        address += f":{OLLAMA_PORT}"
+    return f"http://{address}{slash}{path}/v1"
 
 
 def _key_for(settings: Settings, provider: Provider, url: str, stored: _Source) -> str:
@@ -183,6 +299,8 @@ def _key_for(settings: Settings, provider: Provider, url: str, stored: _Source) 
     if preset:
         key = find_key(settings, preset)
     key = key or _stored_key(settings, url)
+    if is_azure(url):
+        key = _variable(settings, AZURE_KEY_VARIABLE) or key
     if key:
         return key
 

@@ -18,17 +18,18 @@ _DEFERRED_PACKAGES = ("openai.types", "openai.types.responses", "openai.types.sh
 _import_lock = threading.Lock()
 
 
-def preload() -> None:
+def preload(api: str = "chat") -> None:
     """Start importing the client in the background."""
-    threading.Thread(target=import_client, daemon=True).start()
+    threading.Thread(target=import_client, args=(api,), daemon=True).start()
 
 
-def import_client() -> None:
-    """Import everything that the first request needs."""
-    with _import_lock:
-        if "openai" not in sys.modules:
-            _import_without_types()
-    import_module("superagent.model.openai_sender")
+def import_client(api: str = "chat") -> None:
+    """Import everything that the first request over this protocol needs."""
+    if api != "messages":
+        with _import_lock:
+            if "openai" not in sys.modules:
+                _import_without_types()
+        import_module("superagent.model.openai_sender")
     import_module("superagent.model.transport")
     # The client would otherwise load these at its first request, on the thread that draws the screen.
     with suppress(ImportError):

@@ -7,7 +7,18 @@ from superagent.core.errors import SuperagentError
 from superagent.core.messages import text_message
 from superagent.model.client import Model, RetryPolicy
 from superagent.model.failures import ModelError
-from superagent.model.providers import CUSTOM, PROVIDERS, ModelChoice, Provider, find_key, tidy_url
+from superagent.model.providers import (
+    CUSTOM,
+    PROVIDERS,
+    ModelChoice,
+    Provider,
+    find_key,
+    has_stored_connection,
+    preset_choice,
+    tidy_url,
+    with_stored_connection,
+    with_stored_window,
+)
 from superagent.model.request import ToolDefinition
 from superagent.model.sdk import preload
 from superagent.settings import Settings
@@ -33,8 +44,7 @@ async def set_up_model(console: Console, settings: Settings) -> ModelChoice | No
             return None
         if await _try_model(console, settings, choice):
             _store(console, settings, choice)
-            window = settings.get("contextWindow", int) or choice.context_window
-            return replace(choice, context_window=window)
+            return with_stored_window(settings, choice)
         again = await console.choose("Try again?", [Choice("yes", "Yes"), Choice("no", "No")])
         if again != "yes":
             return None
@@ -48,12 +58,9 @@ async def _ask_for_model(
     provider = await _ask_for_provider(console)
     if provider is None:
         return None
+    choice = preset_choice(settings, provider)
     if failed and failed.provider == provider.name:
         choice = failed
-    else:
-        choice = ModelChoice(
-            provider.name, provider.model, provider.url, context_window=provider.context_window
-        )
 
     if provider is CUSTOM:
         typed_url = await console.ask("Base URL (most end in /v1)", default=choice.base_url)
@@ -62,6 +69,9 @@ async def _ask_for_model(
             return None
         if url != choice.base_url:
             choice = replace(choice, base_url=url, api_key="")
+
+    if has_stored_connection(settings, choice.base_url):
+        choice = with_stored_connection(settings, choice)
 
     key = await _ask_for_key(console, provider, choice.api_key or find_key(settings, provider))
     if key is None:
@@ -123,10 +133,15 @@ def _store(console: Console, settings: Settings, choice: ModelChoice) -> None:
 def _write_settings(settings: Settings, choice: ModelChoice) -> None:
     is_custom = choice.provider == CUSTOM.name
     known_key = ""
-    if choice.preset and not is_custom:
-        known_key = find_key(settings, choice.preset)
+    for provider in PROVIDERS:
+        if provider.name == choice.provider:
+            known_key = find_key(settings, provider)
+    is_same_server = has_stored_connection(settings, choice.base_url)
 
     with settings.editing_section() as section:
+        if not is_same_server:  # The new server must not get the old one's headers.
+            section.pop("api", None)
+            section.pop("headers", None)
         if is_custom:
             section.pop("provider", None)
             section["baseUrl"] = choice.base_url
@@ -135,6 +150,8 @@ def _write_settings(settings: Settings, choice: ModelChoice) -> None:
             section.pop("baseUrl", None)
             section["provider"] = choice.provider
             key_owner = choice.provider
+            if not choice.preset:  # A variable has moved it.
+                key_owner = choice.base_url
         section["model"] = choice.name
 
         if choice.api_key and choice.api_key != known_key:

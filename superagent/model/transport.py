@@ -1,27 +1,35 @@
 """Sends one request and streams its events, whatever the protocol. It is slow to import: see `sdk.py`."""
 
 import asyncio
+import json
 import os
 import re
 import time
-from collections.abc import AsyncGenerator, AsyncIterator, Callable
+from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import aclosing, suppress
 
 import httpx2
 
 from superagent.core.environment import Environment
-from superagent.core.text import clean, decode, one_line
+from superagent.core.text import JsonObject, clean, decode, one_line
+from superagent.model.endpoints import request_headers
 from superagent.model.failures import ModelError, TransientError
-from superagent.model.protocols.base import ModelProtocol, ServerEvent
+from superagent.model.protocols.base import Listener, ModelProtocol, ServerEvent
+from superagent.model.protocols.wire import as_object
 from superagent.model.providers import ModelChoice
 from superagent.model.response import ModelResponse
 from superagent.system.http import is_loopback, make_client
 
 CONNECT_SECONDS = 10
 KEEP_ALIVE_SECONDS = 120
-KEPT_ALIVE_STALLS = 2  # A server that sends only keep-alives gets this many times as long.
+KEPT_ALIVE_STALLS = 2  # A server that sends only keep-alives and empty events gets this many times as long.
 DRAIN_SECONDS = 0.25
 MAX_RESPONSE_BYTES = 128 * 2**20
+MAX_ERROR_BYTES = 64 * 2**10
+MAX_ERROR_SECONDS = 10
+MAX_IDLE_EVENTS = 100_000  # In a row, with nothing in them.
+MAX_INFO_BYTES = 16 * 2**20
+INFO_SECONDS = 3
 
 # Older llama.cpp sends `error: {"code"…`, a field that event streams do not have. The lookahead cannot
 # match inside a JSON string, wherever the network splits one.
@@ -34,6 +42,7 @@ class Transport:
     ) -> None:
         self._choice = choice
         self._protocol = protocol
+        self._env = env
         self._stall_seconds = stall_seconds
         self._was_reached = False
         timeout = httpx2.Timeout(stall_seconds, connect=CONNECT_SECONDS)
@@ -41,6 +50,7 @@ class Transport:
             self._client = make_client(
                 choice.base_url, env, timeout=timeout, keepalive_seconds=KEEP_ALIVE_SECONDS
             )
+            self._client.event_hooks = {"response": [_cap_error_body]}
             self._send = protocol.make_sender(self._client, env)
         except (httpx2.InvalidURL, ImportError, OSError, ValueError) as error:
             raise ModelError(
@@ -51,27 +61,45 @@ class Transport:
     async def close(self) -> None:
         await self._client.aclose()
 
-    async def exchange(self, body: bytes, on_text: Callable[[str], None]) -> ModelResponse:
+    async def get_json(self, url: str) -> JsonObject:
+        """Fetch what the server tells about itself. Nothing depends on it, so any failure gives {}."""
+        headers = request_headers(self._choice, self._env)
+        body = bytearray()
+        with suppress(httpx2.HTTPError, OSError, ValueError, RecursionError):
+            async with (
+                asyncio.timeout(INFO_SECONDS),
+                self._client.stream("GET", url, headers=headers) as response,
+            ):
+                async for data in response.aiter_bytes():
+                    body += data
+                    if len(body) > MAX_INFO_BYTES:
+                        return {}
+            if response.is_success:
+                return as_object(json.loads(body))
+        return {}
+
+    async def exchange(self, body: bytes, listener: Listener) -> ModelResponse:
         """Send the body once, and have the protocol decode the response."""
         try:
             response = await self._send(body)
             self._was_reached = True
             async with aclosing(response):
-                return await self._read(response, on_text)
+                return await self._read(response, listener)
         except (httpx2.RequestError, OSError) as error:
             raise self._network_error(error) from None
 
-    async def _read(self, response: httpx2.Response, on_text: Callable[[str], None]) -> ModelResponse:
+    async def _read(self, response: httpx2.Response, listener: Listener) -> ModelResponse:
         if not response.is_success:
-            await response.aread()
-            raise self._protocol.classify_error(response.status_code, response.text, response.headers)
-        async with aclosing(self._events(response)) as events:
-            result = await self._protocol.decode(events, on_text)
+            body = await response.aread()
+            text = decode(body[:MAX_ERROR_BYTES])  # A compressed body may have grown.
+            raise self._protocol.classify_error(response.status_code, text, response.headers)
+        async with aclosing(self._events(response, listener)) as events:
+            result = await self._protocol.decode(events, listener)
             await _drain(events)
         return result
 
-    async def _events(self, response: httpx2.Response) -> AsyncGenerator[ServerEvent]:
-        reader = _EventReader(response, self._choice, KEPT_ALIVE_STALLS * self._stall_seconds)
+    async def _events(self, response: httpx2.Response, listener: Listener) -> AsyncGenerator[ServerEvent]:
+        reader = _EventReader(response, self._choice, listener, KEPT_ALIVE_STALLS * self._stall_seconds)
         try:
             async for event in reader.events():
                 yield event
@@ -95,14 +123,42 @@ class Transport:
         return ModelError(f"{cause} Check the network, or correct the base URL.")
 
 
+async def _cap_error_body(response: httpx2.Response) -> None:
+    """This runs inside the HTTP client, because the openai package reads an error's body by itself."""
+    if not response.is_success and isinstance(response.stream, httpx2.AsyncByteStream):
+        response.stream = _CappedStream(response.stream)
+
+
+class _CappedStream(httpx2.AsyncByteStream):
+    """The start of a body, as far as it arrives in good time."""
+
+    def __init__(self, stream: httpx2.AsyncByteStream) -> None:
+        self._stream = stream
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        start = bytearray()
+        with suppress(TimeoutError):
+            async with asyncio.timeout(MAX_ERROR_SECONDS):
+                async for data in self._stream:
+                    start += data
+                    if len(start) >= MAX_ERROR_BYTES:
+                        break
+        yield bytes(start[:MAX_ERROR_BYTES])
+
+    async def aclose(self) -> None:
+        await self._stream.aclose()
+
+
 class _EventReader:
     """Reads one response through httpx2's event source, with limits on its size and its silence."""
 
-    def __init__(self, response: httpx2.Response, choice: ModelChoice, max_quiet_seconds: float) -> None:
+    def __init__(
+        self, response: httpx2.Response, choice: ModelChoice, listener: Listener, max_quiet_seconds: float
+    ) -> None:
         self._response = response
         self._choice = choice
         self._max_quiet_seconds = max_quiet_seconds
-        self._last_event_at = time.monotonic()
+        self._listener = listener
         self._is_stream = "event-stream" in response.headers.get("content-type", "")
         self._body = bytearray()  # Kept until the response proves to be a stream.
 
@@ -117,7 +173,7 @@ class _EventReader:
         async for event in httpx2.EventSource(stream, max_event_size=None):
             if event.data.strip() or event.event == "error":
                 self._is_stream = True
-                self._last_event_at = time.monotonic()
+                self._listener.idle_events += 1
                 yield ServerEvent(event.event, clean(event.data))
         if not self._is_stream:
             yield ServerEvent("message", decode(self._body), is_whole_body=True)
@@ -134,10 +190,10 @@ class _EventReader:
             yield _ERROR_FIELD.sub(b"event: error\ndata:", data)
 
             # By now the event source has handed over any events in those bytes.
-            quiet_seconds = time.monotonic() - self._last_event_at
-            if quiet_seconds > self._max_quiet_seconds:
+            quiet_seconds = time.monotonic() - self._listener.progressed_at
+            if quiet_seconds > self._max_quiet_seconds or self._listener.idle_events > MAX_IDLE_EVENTS:
                 raise TransientError(
-                    f"{self._choice} sent nothing but keep-alives for {quiet_seconds:.0f} s."
+                    f"{self._choice} sent nothing but keep-alives and empty chunks for {quiet_seconds:.0f} s."
                 )
         yield b"\n\n"  # Ends a last event that the server left open.
 

@@ -6,6 +6,7 @@ import os
 from itertools import islice
 
 from superagent.core.errors import did_you_mean
+from superagent.core.images import image_from_file
 from superagent.core.text import JsonObject, count
 from superagent.core.tool import MAX_RESULT_CHARACTERS, ToolContext, ToolError, ToolResult, object_schema
 from superagent.core.tool_table import builtin_tool
@@ -22,7 +23,14 @@ _FOOTER_CHARACTERS = 200
 async def _read_file(args: JsonObject, context: ToolContext) -> ToolResult:
     name = args["file_path"]
     path = real_path(context.project, name)
-    if os.path.isfile(path) and os.path.getsize(path) > _INLINE_BYTES:
+    is_file = os.path.isfile(path)
+    if is_file and os.access(path, os.R_OK):
+        image = image_from_file(path, name)
+        if image:
+            size = count(os.path.getsize(path), "byte")
+            return ToolResult(f"{name} is an image ({image.media_type}, {size}).", images=(image,))
+
+    if is_file and os.path.getsize(path) > _INLINE_BYTES:
         file = await asyncio.to_thread(load_text_file, path, name)
     else:
         file = load_text_file(path, name)
@@ -66,7 +74,8 @@ def _page(text: str, first: int, limit: int) -> str:
 READ_FILE = builtin_tool(
     name="read_file",
     description=(
-        "Read a text file. Each line comes after its number and a tab, which are not part of the file."
+        "Read a text file. Each line comes after its number and a tab, which are not part of the file. "
+        "It also shows PNG, JPEG, GIF and WebP images."
     ),
     parameters=object_schema(
         "file_path",

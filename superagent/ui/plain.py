@@ -17,12 +17,14 @@ from superagent.core.console import (
     Notice,
     Output,
     Progress,
+    ReasoningText,
     Table,
     ToolFinished,
     ToolStarted,
 )
 from superagent.core.text import JsonObject, clean_json
 from superagent.ui.layout import table_lines
+from superagent.ui.reasoning import ReasoningLines
 from superagent.ui.sanitize import strip_controls
 from superagent.ui.shown_progress import ShownProgress
 from superagent.ui.stream import Stream, is_dumb_terminal, is_terminal
@@ -36,6 +38,7 @@ RESULT_VERSION = 1
 
 _JSON_TYPES: dict[type, str] = {
     AnswerText: "text",
+    ReasoningText: "reasoning",
     AnswerEnded: "text_end",
     ToolStarted: "tool_call",
     ToolFinished: "tool_result",
@@ -55,6 +58,7 @@ class PlainConsole:
         self._interactive = ask and is_terminal(sys.stdin) and self._err.is_terminal
         self._pieces: list[str] = []
         self._narration = ""  # An answer that has ended. It was the final one unless more follows.
+        self._reasoning = ReasoningLines(self._err)
         self._outputs: list[str] = []
         self._shown = ShownProgress()
 
@@ -104,7 +108,11 @@ class PlainConsole:
             case AnswerText(text):
                 self._print_narration()
                 self._pieces.append(text)
+            case ReasoningText(text):
+                self._print_narration()
+                self._print_reasoning(self._reasoning.add(text))
             case AnswerEnded(discarded):
+                self._print_reasoning(self._reasoning.finish())
                 self._end_answer(discarded)
             case Note(text, level):
                 err.print(err.paint(err.safe(text.rstrip()), NOTE_TINTS[level]))
@@ -125,6 +133,10 @@ class PlainConsole:
             self._out.print(self._out.safe(answer))
         else:
             self._narration = answer
+
+    def _print_reasoning(self, lines: list[str]) -> None:
+        if lines:
+            self._err.print("\n".join(lines))
 
     def _print_narration(self) -> None:
         if self._narration:

@@ -20,12 +20,14 @@ from superagent.core.console import (
     Notice,
     Output,
     Progress,
+    ReasoningText,
     Table,
     ToolFinished,
     ToolStarted,
 )
 from superagent.ui.keyboard import Keyboard
 from superagent.ui.layout import cells, crop, table_lines, wrap
+from superagent.ui.reasoning import ReasoningLines
 from superagent.ui.sanitize import strip_controls
 from superagent.ui.screen import BUSY_MODES, USUAL_MODES, Screen
 from superagent.ui.shown_progress import ShownProgress
@@ -56,6 +58,8 @@ class TerminalConsole:
         self._shown = ShownProgress()
         self._progress: deque[str] = deque(maxlen=PROGRESS_LINES)
         self._preview: list[str] = []
+        self._reasoning = ReasoningLines(self.stream)
+        self._is_reasoning = False
         self._answering = False
         self._answer_grew = False  # Since the last frame.
         self._busy_since = 0.0
@@ -84,7 +88,10 @@ class TerminalConsole:
         match notice:
             case Activity(label, running):
                 self._track_activity(label, running)
+            case ReasoningText(text):
+                self._add_reasoning(text)
             case AnswerText(text):
+                self._end_reasoning()
                 self._markdown.add(text)
                 self._answering = True
                 self._answer_grew = True
@@ -163,7 +170,21 @@ class TerminalConsole:
 
         return MarkdownStream(self.stream)
 
+    def _add_reasoning(self, text: str) -> None:
+        lines = self._reasoning.add(text)
+        if not self._is_reasoning:
+            self._is_reasoning = True
+            lines = [*self.screen.gap, *lines]
+        if lines:
+            self._print(lines)
+
+    def _end_reasoning(self) -> None:
+        if self._is_reasoning:
+            self._is_reasoning = False
+            self._print(self._reasoning.finish())
+
     def _end_answer(self, discarded: bool = False) -> None:
+        self._end_reasoning()
         if not self._answering:
             return
         lines = self._markdown.finish()
@@ -182,7 +203,7 @@ class TerminalConsole:
         self._print(lines)
 
     def _print(self, lines: Sequence[str]) -> None:
-        self.screen.print(lines, [*self._preview, *self._spinner])
+        self.screen.print(lines, [*self._reasoning.preview, *self._preview, *self._spinner])
 
     def _draw_frame(self) -> None:
         started = time.monotonic()

@@ -39,8 +39,9 @@ class Turns:
     async def serve(self, read_line: ReadLine, *, with_recaps: bool) -> None:
         """Run what is typed and what comes due, until the input ends or a command exits."""
         await self._offer_approvals()
-        if self._app.command_context().model:
-            asyncio.get_running_loop().call_later(HEAD_START_SECONDS, preload)
+        model = self._app.command_context().model
+        if model:
+            asyncio.get_running_loop().call_later(HEAD_START_SECONDS, preload, model.api)
         while True:
             if with_recaps:
                 self._recap()

@@ -70,7 +70,9 @@ def test_a_history_left_by_interruptions_is_made_acceptable_and_is_not_changed(e
 def test_each_message_and_the_tools_are_encoded_once(encoder, monkeypatch):
     messages, tools, encoded = [says("user"), says("assistant")] * 50, [defined()], []
     encoder.encode(typed(messages), tools, {})
-    monkeypatch.setattr(wire, "compact_json", lambda value: encoded.append(value) or json.dumps(value))
+    monkeypatch.setattr(
+        wire, "encode_json", lambda value: encoded.append(value) or json.dumps(value).encode()
+    )
     assert len(sent(encoder, [*messages, says("user", "New")], tools)["messages"]) == 101
     assert encoded == [says("user", "New"), {"model": "m", "stream": True}]
 

@@ -344,7 +344,7 @@ async def test_the_sdks_variables_do_not_reach_another_server(make_model, model_
 async def test_openai_gets_the_headers_of_the_given_environment(make_model, model_server, monkeypatch):
     preset = providers.OPENAI._replace(url=model_server.url)
     monkeypatch.setattr(providers, "PROVIDERS", (preset,))
-    monkeypatch.setattr("superagent.model.openai_sender.OPENAI", preset)
+    monkeypatch.setattr("superagent.model.endpoints.OPENAI", preset)
     monkeypatch.setenv("OPENAI_PROJECT_ID", "private")
     env = Environment({"OPENAI_ORG_ID": "org", "OPENAI_CUSTOM_HEADERS": "X-Team: blue"})
     await make_model(env=env, api_key="key").complete(HELLO, [])

@@ -1,12 +1,12 @@
-"""A scripted Chat Completions server on loopback that rejects what real APIs reject.
+"""A scripted model server on loopback that rejects what real APIs reject. The path picks the protocol.
 
-A step is a final answer (a string), `call(...)`, a list of calls and strings, `chunks(...)`, `error(...)`,
-`stall(...)`, `broken(...)`, `plain(...)`, or a function from the request's body to one of those.
+On any protocol, a step is a final answer (a string), `call(...)`, a list of calls, strings and `think(...)`,
+`error(...)`, `plain(...)`, `cut(...)`, or a function from the request's body to one of those.
+`chunks(...)`, `stall(...)` and `broken(...)` send exact events.
 """
 
 import itertools
 import json
-import re
 import socket
 import threading
 from collections import deque
@@ -16,14 +16,17 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-TOOL_NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
-UNSENDABLE = re.compile("[\x00\ud800-\udfff]")
-
-
-@dataclass(frozen=True)
-class ScriptedCall:
-    name: str
-    args: dict
+from tests.support import messages_api, responses_api
+from tests.support.model_rules import (
+    TOOL_NAME,
+    Rejected,
+    ScriptedCall,
+    Thought,
+    check_schema,
+    check_texts,
+    halves,
+    require,
+)
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,26 @@ class Whole:
     status: int
     body: bytes
     headers: dict = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Cut:
+    step: object
+    change: object
+    ending: str
+
+
+APIS = {"messages": messages_api, "responses": responses_api}
+PATHS = {"/v1/chat/completions": "chat", "/v1/messages": "messages", "/v1/responses": "responses"}
+
+
+def think(text):
+    return Thought(text)
+
+
+def cut(step, change, ending="done"):
+    """Send what `change` makes of the step's events. The ending is "done", "drop" or "stall"."""
+    return Cut(step, change, ending)
 
 
 def call(tool, /, **args):
@@ -83,29 +106,12 @@ def plain(body, status=200, headers=None):
     return Whole(status, json.dumps(body).encode(), {"Content-Type": "application/json"} | (headers or {}))
 
 
-class Rejected(Exception):
-    pass
-
-
-def require(condition, complaint):
-    if not condition:
-        raise Rejected(complaint)
-
-
-def walk(value):
-    yield value
-    if isinstance(value, dict | list):
-        for child in [*value, *value.values()] if isinstance(value, dict) else value:
-            yield from walk(child)
-
-
-def check_request(body):
+def check_request(body, strict_roles=True):
     require(body.get("model") and body.get("messages"), "model and messages are required")
-    texts = (value for value in walk(body) if isinstance(value, str))
-    require(not any(map(UNSENDABLE.search, texts)), "NUL or a lone surrogate")
+    check_texts(body)
     require(body.get("tools") != [], "tools must not be empty")
     check_tools(body.get("tools", []))
-    check_messages(body["messages"])
+    check_messages(body["messages"], strict_roles)
 
 
 def check_tools(tools):
@@ -113,18 +119,23 @@ def check_tools(tools):
     require(len(set(names)) == len(names), "two tools have one name")
     for name, tool in zip(names, tools, strict=True):
         require(TOOL_NAME.fullmatch(name), f"bad tool name {name!r}")
-        for schema in walk(tool["function"].get("parameters")):
-            if isinstance(schema, dict) and schema.get("type") == "array":
-                require("items" in schema, f"{name}: an array schema without items")
+        check_schema(name, tool["function"].get("parameters"))
 
 
-def check_messages(messages):
+def check_messages(messages, strict_roles=True):
+    """`strict_roles` adds the order of roles that Mistral and many chat templates demand, and OpenAI does not."""
     waiting, previous = [], None
     for message in messages:
         role, calls = message["role"], message.get("tool_calls", [])
         require(not any(key.startswith("_") for key in message), "an unknown key in a message")
         require(role != "system" or previous is None, "a system message that is not first")
-        require(role != "user" or previous not in ("user", "tool"), f"a user message after a {previous} one")
+        if strict_roles and role == "user":
+            require(
+                previous not in ("user", "tool"), f"Unexpected role: a user message after a {previous} one"
+            )
+        if role != "user" and isinstance(message.get("content"), list):
+            kinds = {item["type"] for item in message["content"]}
+            require(kinds == {"text"}, "Image URLs are only allowed for messages with role 'user'")
         require(role != "assistant" or calls or message.get("content"), "an empty assistant message")
         if role == "tool":
             require(message["tool_call_id"] in waiting, "a result with no call")
@@ -160,17 +171,24 @@ class Handler(BaseHTTPRequestHandler):
     def log_message(self, *_):
         pass
 
+    def do_GET(self):
+        self.server.fetched.append(self.path)
+        page = self.server.pages.get(self.path.partition("?")[0])
+        self.send_whole(error(404, "Not found.") if page is None else plain(page))
+
     def do_POST(self):
+        self.server.paths.append(self.path)
+        api = PATHS.get(self.path.partition("?")[0])
         length = int(self.headers["Content-Length"])
         data = self.rfile.read(length)
         if len(data) < length:
             self.close_connection = True
-        elif self.path != "/v1/chat/completions":
+        elif api is None:
             self.send_whole(error(404, "Not found."))
-        elif isinstance(reply := self.server.reply_to(data, self.headers), Whole):
+        elif isinstance(reply := self.server.reply_to(api, data, self.headers), Whole):
             self.send_whole(reply)
         else:
-            self.send_stream(reply)
+            self.send_stream(reply, api)
 
     def send_whole(self, reply):
         self.send_response(reply.status)
@@ -179,14 +197,16 @@ class Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(reply.body)
 
-    def send_stream(self, reply):
+    def send_stream(self, reply, api):
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
         self.send_header("Transfer-Encoding", "chunked")
         self.end_headers()
         frames = b"".join(map(frame, reply.events))
         if reply.ending == "done":
-            self.wfile.write(frames + frame(b"data: [DONE]\n\n") + b"0\r\n\r\n")
+            if api == "chat":
+                frames += frame(b"data: [DONE]\n\n")
+            self.wfile.write(frames + b"0\r\n\r\n")
             return
         self.wfile.write(frames)
         self.close_connection = True
@@ -198,7 +218,10 @@ class Handler(BaseHTTPRequestHandler):
 def frame(event):
     if isinstance(event, str):
         event = delta(content=event)
-    data = event if isinstance(event, bytes) else f"data: {json.dumps(event)}\n\n".encode()
+    data = event
+    if isinstance(event, dict):
+        name = f"event: {event['type']}\n" if "type" in event else ""
+        data = f"{name}data: {json.dumps(event)}\n\n".encode()
     return b"%x\r\n%s\r\n" % (len(data), data)
 
 
@@ -208,6 +231,10 @@ class ModelServer(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.flags = ["--base-url", self.url, "--model", "scripted"]
         self.requests, self.headers, self.rejections, self.connections = [], [], [], []
+        self.paths, self.fetched = [], []  # Of each POST, and of each GET.
+        self.pages = {}  # What a GET finds, by path.
+        self.tokens = None  # Input, cached, cache write and output, in place of an estimate.
+        self.strict_roles = True
         self.stalled = threading.Event()
         self._steps, self._call_numbers = deque(), itertools.count(1)
 
@@ -233,36 +260,58 @@ class ModelServer(ThreadingHTTPServer):
     def tool_names(self):
         return [tool["function"]["name"] for tool in self.requests[-1].get("tools", [])]
 
-    def reply_to(self, data, headers):
+    def reply_to(self, api, data, headers):
         try:
             body = json.loads(data.decode())
             self.headers.append({name.lower(): value for name, value in headers.items()})
             self.requests.append(body)
-            check_request(body)
+            if api == "chat":
+                check_request(body, self.strict_roles)
+            else:
+                APIS[api].check_request(body, self.headers[-1], self.url)
         except (Rejected, KeyError, ValueError) as complaint:
             self.rejections.append(str(complaint))
-            return error(400, f"Invalid request: {complaint}")
+            return error(400, f"Invalid request: {complaint}", type="invalid_request_error")
         step = self._steps.popleft() if self._steps else "Done."
         if callable(step):
             step = step(body)
-        return step if isinstance(step, Stream | Whole) else self._stream_of(step, len(data) // 4)
+        if isinstance(step, Stream | Whole):
+            return step
+        if isinstance(step, Cut):
+            events = self._events_of(api, step.step, body, len(data) // 4)
+            return Stream(tuple(step.change(events)), step.ending)
+        return chunks(*self._events_of(api, step, body, len(data) // 4))
 
-    def _stream_of(self, step, input_tokens):
-        events, index = [], 0
-        for part in step if isinstance(step, list) else [step]:
-            if isinstance(part, str):
-                events += halves(part)
-                continue
+    def _events_of(self, api, step, body, input_tokens):
+        parts = step if isinstance(step, list) else [step]
+        tokens = self.tokens or (input_tokens, 0, 0, 10)
+        if api == "chat":
+            return chat_events(parts, self._call_numbers, tokens)
+        return APIS[api].events(parts, self._call_numbers, tokens, body, self.url)
+
+
+def chat_events(parts, numbers, tokens):
+    events, index = [], 0
+    for part in parts:
+        if isinstance(part, str):
+            events += [delta(content=half) for half in halves(part)]
+        elif isinstance(part, Thought):
+            events += [delta(reasoning_content=half) for half in halves(part.text)]
+        else:
             first, rest = halves(json.dumps(part.args))
-            call_id = f"call_{next(self._call_numbers)}"
-            events.append(call_delta(part.name, first, index=index, id=call_id, type="function"))
+            events.append(
+                call_delta(part.name, first, index=index, id=f"call_{next(numbers)}", type="function")
+            )
             events.append(call_delta(arguments=rest, index=index))
             index += 1
-        return chunks(*events, delta("tool_calls" if index else "stop"), usage(input_tokens, 10))
-
-
-def halves(text):
-    return text[: len(text) // 2], text[len(text) // 2 :]
+    input_tokens, cached, cache_write, output_tokens = tokens
+    counts = usage(input_tokens, output_tokens)
+    counts["usage"]["prompt_tokens_details"] = {"cached_tokens": cached, "cache_write_tokens": cache_write}
+    events[:0] = [delta(role="assistant")]
+    return [
+        {"id": "chatcmpl-1", "object": "chat.completion.chunk", "created": 1, "model": "scripted"} | event
+        for event in [*events, delta("tool_calls" if index else "stop"), counts | {"choices": []}]
+    ]
 
 
 @pytest.fixture

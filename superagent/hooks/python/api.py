@@ -42,6 +42,19 @@ class BaseHook(ABC):
         """Handle the event. Returning False blocks on `pre_tool`, and withholds the result on `post_tool`."""
 
 
+# The keywords of `call` that are meant for the model's server. Others are for cecli's own client.
+_SAMPLING_OPTIONS = (
+    "temperature",
+    "top_p",
+    "stop",
+    "seed",
+    "frequency_penalty",
+    "presence_penalty",
+    "response_format",
+    "reasoning_effort",
+)
+
+
 class HookHelpers:
     """Lets a Python hook read the conversation, add to it, and call models and sub-agents."""
 
@@ -99,7 +112,8 @@ class HookHelpers:
             request.append(_parse_message(message_dict))
         if prompt:
             request.append(text_message("user", prompt))
-        return await coder.in_host(coder.host.complete(request, model_name, max_tokens))
+        sampling = {name: kw[name] for name in _SAMPLING_OPTIONS if kw.get(name) is not None}
+        return await coder.in_host(coder.host.complete(request, model_name, max_tokens, sampling))
 
     @staticmethod
     async def call_subagent(coder: Coder, name: str, prompt: str, **kw: Any) -> str | None:

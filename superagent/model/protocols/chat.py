@@ -2,22 +2,24 @@
 
 import json
 import re
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Mapping
 from typing import TYPE_CHECKING
 
 from superagent.core.environment import Environment
 from superagent.core.text import JsonObject, one_line
 from superagent.model.failures import (
     IN_STREAM,
-    ModelError,
     OptionsChanged,
+    RequestRejected,
     TransientError,
     classify_http_error,
-    parse_error_body,
+    content_filter_error,
 )
-from superagent.model.protocols.base import Send, ServerEvent
+from superagent.model.protocols.base import Listener, Send, ServerEvent
 from superagent.model.protocols.chat_request import RequestEncoder
 from superagent.model.protocols.chat_stream import ResponseBuilder
+from superagent.model.protocols.options import Options
+from superagent.model.protocols.wire import wrong_api_error
 from superagent.model.providers import OPENAI, ModelChoice
 from superagent.model.request import ModelRequest
 from superagent.model.response import ModelResponse
@@ -27,13 +29,21 @@ if TYPE_CHECKING:
 
 # Finish reasons with which a server says that it gave up.
 _ABORTED = re.compile("error|abort|insufficient_system_resource|malformed", re.IGNORECASE)
+_ROLE_ORDER = re.compile(r"\broles?\b|alternate|after a tool", re.IGNORECASE)
 
 
 class ChatCompletions:
     def __init__(self, choice: ModelChoice) -> None:
         self._choice = choice
         self._encoder = RequestEncoder(choice)
-        self._options: JsonObject = {"stream_options": {"include_usage": True}}
+        self._options = Options(
+            choice, {"reasoning_effort": r"reasoning[_ .]?effort|support thinking|think value"}
+        )
+        self._effort = choice.effort
+        # OpenAI's newer models refuse the older name, and Ollama ignores the newer one.
+        self._limit_name = "max_tokens"
+        if choice.preset == OPENAI:
+            self._limit_name = "max_completion_tokens"
 
     def make_sender(self, http_client: "httpx2.AsyncClient", env: Environment) -> Send:
         from superagent.model.openai_sender import OpenAISender
@@ -41,18 +51,18 @@ class ChatCompletions:
         return OpenAISender(self._choice, "/chat/completions", http_client, env).send
 
     def encode(self, request: ModelRequest) -> bytes:
-        options = dict(self._options)
+        wanted: JsonObject = {"stream_options": {"include_usage": True}}
+        if self._effort:
+            wanted["reasoning_effort"] = self._effort
+        options = self._options.accepted(wanted | dict(request.sampling))
         if request.max_tokens:
-            key = "max_completion_tokens" if self._choice.preset == OPENAI else "max_tokens"
-            options[key] = request.max_tokens
+            options[self._limit_name] = request.max_tokens
         return self._encoder.encode(request.messages, request.tools, options)
 
-    async def decode(
-        self, events: AsyncIterator[ServerEvent], on_text: Callable[[str], None]
-    ) -> ModelResponse:
-        builder = ResponseBuilder(self._choice.origin)
+    async def decode(self, events: AsyncIterator[ServerEvent], listener: Listener) -> ModelResponse:
+        builder = ResponseBuilder(self._choice.origin, listener)
         try:
-            saw_end = await self._read_chunks(events, builder, on_text)
+            saw_end = await self._read_chunks(events, builder, listener)
         except TransientError:
             # After the finish reason only the token count is still to come.
             if not builder.finish_reason or _ABORTED.search(builder.finish_reason):
@@ -65,51 +75,50 @@ class ChatCompletions:
         if not reason and (builder.is_empty or not saw_end):
             raise TransientError(f"The answer from {self._choice} ended early.")
         if reason.startswith("content_filter"):
-            raise ModelError(
-                f"The content filter of {self._choice} stopped the answer. Reword the prompt, or use /model."
-            )
+            raise content_filter_error(self._choice)
         return builder.finish()
 
     def classify_error(self, status: int, body: str, headers: Mapping[str, str]) -> Exception:
         error = classify_http_error(self._choice, status, body, headers)
-        if isinstance(error, TransientError):
+        if not isinstance(error, RequestRejected):
             return error
 
         # Some servers say what to send in place of our usual options.
-        complaint = one_line(parse_error_body(body).message, 300)
-        if "stream_options" in complaint and "stream_options" in self._options:
-            del self._options["stream_options"]
+        complaint = error.complaint
+        if "max_completion_tokens" in complaint and self._limit_name == "max_tokens":
+            self._limit_name = "max_completion_tokens"
             return OptionsChanged()
-        if "reasoning_effort to 'none'" in complaint and "reasoning_effort" not in self._options:
-            self._options["reasoning_effort"] = "none"
-            return OptionsChanged(f"{self._choice} calls tools here only with its reasoning off.")
-        return error
+        if "reasoning_effort to 'none'" in complaint and self._effort != "none":
+            self._effort = "none"
+            return OptionsChanged(
+                f"{self._choice} calls tools here only with its reasoning off. Try --api responses."
+            )
+        if _ROLE_ORDER.search(complaint) and self._encoder.separate_user_from_tool():
+            return OptionsChanged()
+        return self._options.drop_named_in(complaint) or error
 
     async def _read_chunks(
-        self, events: AsyncIterator[ServerEvent], builder: ResponseBuilder, on_text: Callable[[str], None]
+        self, events: AsyncIterator[ServerEvent], builder: ResponseBuilder, listener: Listener
     ) -> bool:
         """Give each chunk to the builder. Return whether the server marked the end of the response."""
         async for event in events:
             if event.name == "error":
                 raise self.classify_error(IN_STREAM, event.data, {})
             if event.is_whole_body:
-                on_text(builder.add(self._parse_whole_body(event.data)))
+                listener.text(builder.add(self._parse_whole_body(event.data)))
                 return True
             if event.data.strip() == "[DONE]":
                 return True
             chunk = self._parse_chunk(event.data)
             if chunk is None:
                 raise TransientError(f"{self._choice} sent a broken chunk: {one_line(event.data, 80)}.")
-            on_text(builder.add(chunk))
+            listener.text(builder.add(chunk))
         return False
 
     def _parse_whole_body(self, text: str) -> JsonObject:
         completion = self._parse_chunk(text)
         if completion is None or "choices" not in completion:
-            raise ModelError(
-                f"{self._choice.base_url} did not answer as a Chat Completions API. "
-                "Check the base URL: most end in /v1."
-            )
+            raise wrong_api_error(self._choice, "Chat Completions")
         return completion
 
     def _parse_chunk(self, text: str) -> JsonObject | None:

@@ -1,14 +1,21 @@
 """Puts Chat Completions chunks together into a response, however a server slices and labels them."""
 
-import json
-import os
 from dataclasses import dataclass, field
-from typing import Any
 
 from superagent.core.messages import Message, ProviderData, text_parts
 from superagent.core.text import JsonObject, clean, clean_json
 from superagent.documents import is_too_deep
-from superagent.model.response import CUT_OFF, ModelResponse, RequestedCall, parse_arguments
+from superagent.model.protocols.base import Listener
+from superagent.model.protocols.wire import (
+    arguments_text,
+    as_integer,
+    as_object,
+    as_objects,
+    as_string,
+    repair_text,
+)
+from superagent.model.response import ModelResponse, RequestedCall, parse_arguments, requested_call
+from superagent.model.usage import Usage, token_count
 
 
 @dataclass
@@ -28,9 +35,10 @@ class _PartialCall:
 
 
 class ResponseBuilder:
-    def __init__(self, origin: str) -> None:
+    def __init__(self, origin: str, listener: Listener | None = None) -> None:
         self.finish_reason = ""
         self._origin = origin
+        self._listener = listener or Listener()
         self._text: list[str] = []
         self._high_surrogate = ""  # Held back until the other half of its pair comes.
         self._calls: list[_PartialCall] = []
@@ -45,25 +53,28 @@ class ResponseBuilder:
 
     def add(self, chunk: JsonObject) -> str:
         """Take in one chunk, and return the text that can now be shown."""
-        for key, value in _object(chunk.get("usage")).items():
+        for key, value in as_object(chunk.get("usage")).items():
             if value:
                 self._usage[key] = value
-        choices = _objects(chunk.get("choices"))
+                self._listener.usage = _usage_of(self._usage)
+        choices = as_objects(chunk.get("choices"))
         if not choices:
             return ""
         choice = choices[0]
-        self.finish_reason = _string(choice.get("finish_reason")) or self.finish_reason
+        self.finish_reason = as_string(choice.get("finish_reason")) or self.finish_reason
 
-        delta = _object(choice.get("delta") or choice.get("message"))
-        for fragment in _objects(delta.get("tool_calls")):
+        delta = as_object(choice.get("delta") or choice.get("message"))
+        for fragment in as_objects(delta.get("tool_calls")):
             self._add_call_fragment(fragment)
         reasoning = delta.get("reasoning_content")
         if isinstance(reasoning, str):
             self._reasoning.append(reasoning)
-        for detail in _objects(delta.get("reasoning_details")):
+        # Ollama and OpenRouter use the second name.
+        self._listener.reasoning(as_string(reasoning) or as_string(delta.get("reasoning")))
+        for detail in as_objects(delta.get("reasoning_details")):
             self._add_reasoning_detail(detail)
         self._extra_content |= _extra_content(delta)
-        return self._add_text(_text_of(delta.get("content")) or _string(delta.get("refusal")))
+        return self._add_text(_text_of(delta.get("content")) or as_string(delta.get("refusal")))
 
     def finish(self) -> ModelResponse:
         """Return the response that the chunks so far add up to."""
@@ -89,15 +100,14 @@ class ResponseBuilder:
         return ModelResponse(
             message=Message("assistant", tuple(parts), origin=origin),
             calls=tuple(calls),
-            input_tokens=_integer(self._usage.get("prompt_tokens")) or 0,
-            output_tokens=_integer(self._usage.get("completion_tokens")) or 0,
+            usage=self._listener.usage,
             truncated=truncated,
         )
 
     def _provider_fields(self) -> JsonObject:
         fields = dict(self._extra_content)
         if self._reasoning:
-            fields["reasoning_content"] = _repair_text("".join(self._reasoning))
+            fields["reasoning_content"] = repair_text("".join(self._reasoning))
         if self._reasoning_details:
             fields["reasoning_details"] = [_repair_detail(detail) for detail in self._reasoning_details]
         return fields
@@ -108,16 +118,16 @@ class ResponseBuilder:
         if piece and "\ud800" <= piece[-1] <= "\udbff":
             self._high_surrogate = piece[-1]
             piece = piece[:-1]
-        piece = _repair_text(piece)
+        piece = repair_text(piece)
         self._text.append(piece)
         return piece
 
     def _add_call_fragment(self, fragment: JsonObject) -> None:
-        index = _integer(fragment.get("index"))
-        call_id = _string(fragment.get("id"))
-        function = _object(fragment.get("function"))
-        name = _string(function.get("name"))
-        arguments = _arguments_text(function.get("arguments"))
+        index = as_integer(fragment.get("index"))
+        call_id = as_string(fragment.get("id"))
+        function = as_object(fragment.get("function"))
+        name = as_string(function.get("name"))
+        arguments = arguments_text(function.get("arguments"))
 
         call = self._find_call(index, call_id)
         if call is None or _starts_another_call(call, call_id, name, arguments):
@@ -126,6 +136,7 @@ class ResponseBuilder:
         call.id = call.id or call_id
         call.name = call.name or name
         if arguments:
+            self._listener.progress()
             # Some servers open a call with {} and then stream the real arguments.
             if call.arguments == ["{}"] and arguments.strip():
                 call.arguments.clear()
@@ -149,13 +160,15 @@ class ResponseBuilder:
 
     def _add_reasoning_detail(self, detail: JsonObject) -> None:
         """Join the fragments of a block of reasoning, since its signature covers the whole block."""
+        if detail.get("text") or detail.get("summary") or detail.get("data"):
+            self._listener.progress()
         if not self._reasoning_details or not _continues_block(self._reasoning_details[-1], detail):
             self._reasoning_details.append(dict(detail))
             return
         block = self._reasoning_details[-1]
         for key, value in detail.items():
             if key in ("text", "summary"):
-                block[key] = _string(block.get(key)) + _string(value)
+                block[key] = as_string(block.get(key)) + as_string(value)
             elif value:
                 block[key] = value
 
@@ -179,28 +192,26 @@ def _starts_another_call(call: _PartialCall, call_id: str, name: str, arguments:
 
 
 def _finish_call(partial: _PartialCall, earlier: list[RequestedCall], *, cut_off: bool) -> RequestedCall:
-    text = _repair_text("".join(partial.arguments))
-    args, problem = parse_arguments(text)
-    if cut_off and (problem or not text.strip()):
-        problem = CUT_OFF
-    call_id = clean(partial.id)
-    if not call_id or any(call.id == call_id for call in earlier):
-        call_id = os.urandom(5).hex()[:9]  # Mistral takes nine letters and digits, and nothing else.
-    return RequestedCall(id=call_id, name=_repair_text(partial.name).strip(), args=args, problem=problem)
+    arguments = repair_text("".join(partial.arguments))
+    return requested_call(partial.id, repair_text(partial.name), arguments, earlier, cut_off=cut_off)
 
 
-def _repair_text(text: str) -> str:
-    """Join surrogate pairs that came in two chunks, then clean."""
-    if not text.isascii():
-        text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    return clean(text)
+def _usage_of(counts: JsonObject) -> Usage:
+    details = as_object(counts.get("prompt_tokens_details"))
+    return Usage(
+        input=token_count(counts.get("prompt_tokens")),
+        # The second name is DeepSeek's.
+        cached=token_count(details.get("cached_tokens") or counts.get("prompt_cache_hit_tokens")),
+        cache_write=token_count(details.get("cache_write_tokens")),
+        output=token_count(counts.get("completion_tokens")),
+    )
 
 
 def _repair_detail(detail: JsonObject) -> JsonObject:
     repaired = dict(detail)
     for key, value in detail.items():
         if isinstance(value, str):
-            repaired[key] = _repair_text(value)
+            repaired[key] = repair_text(value)
     return repaired
 
 
@@ -212,36 +223,7 @@ def _extra_content(record: JsonObject) -> JsonObject:
     return {"extra_content": clean_json(extra)}
 
 
-def _arguments_text(arguments: object) -> str:
-    if arguments is None:
-        return ""
-    if isinstance(arguments, str):
-        return arguments
-    return json.dumps(arguments)
-
-
 def _text_of(content: object) -> str:
     if isinstance(content, str):
         return content
-    return "".join(_string(part.get("text")) for part in _objects(content))
-
-
-# A server may send any type in any field. These treat a value of the wrong type as absent.
-
-
-def _object(value: Any) -> JsonObject:
-    return value if isinstance(value, dict) else {}
-
-
-def _objects(value: Any) -> list[JsonObject]:
-    if not isinstance(value, list):
-        return []
-    return [item for item in value if isinstance(item, dict)]
-
-
-def _string(value: Any) -> str:
-    return value if isinstance(value, str) else ""
-
-
-def _integer(value: Any) -> int | None:
-    return value if isinstance(value, int) else None
+    return "".join(as_string(part.get("text")) for part in as_objects(content))
