@@ -36,7 +36,10 @@ IMAGE_STARTS = {
 
 
 def check_request(body, headers, account):
-    require(headers.get("anthropic-version") in ("2023-06-01", "2026-10-21"), "anthropic-version: header is required")
+    require(
+        headers.get("anthropic-version") in ("2023-06-01", "2026-10-21"),
+        "anthropic-version: header is required",
+    )
     require_keys(body, "model max_tokens messages", OPTIONAL_KEYS)
     require(body["messages"], "messages: at least one message is required")
     check_texts(body)
