@@ -10,10 +10,10 @@ from difflib import get_close_matches
 from typing import NamedTuple
 
 from superagent.core.text import JsonObject
-from superagent.hooks.replies import REPLY_KEYS
+from superagent.hooks.printed import REPLY_KEYS
+from superagent.hooks.verdict_forms import REPLY_FORM
 from superagent.system.processes import INTERRUPTED
 
-REPLY_FORM = '{"decision": "deny", "reason": "…"}'
 MAX_OBJECTS = 20
 
 _TIMED_OUT = "timed out"

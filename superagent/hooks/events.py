@@ -47,6 +47,7 @@ class Reply(NamedTuple):
     receipt: str = ""  # Shown to the user as it stands, without the hook's name.
     failure_detail: str = ""  # More about the failure. It may quote what a redactor was to hide.
     interrupted: bool = False  # The failure is that the run was cancelled.
+    blocks: bool = False  # The failure may hide a denial, so it blocks even where failures only warn.
     warning: str = ""  # Sentences for the user about output that had no effect. It quotes no redactor.
 
     @property

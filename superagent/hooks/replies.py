@@ -1,37 +1,26 @@
 """The native dialect: one JSON payload in, an exit code and perhaps a JSON reply out."""
 
-import json
+import os
 import re
-from collections import Counter
-from collections.abc import Iterator
-from typing import Any
 
-from superagent.core.text import JsonObject, clean_json, compact_json, one_line
-from superagent.documents import is_too_deep
+from superagent.core.text import JsonObject, compact_json, one_line
 from superagent.hooks.definitions import Action, Handler, Program, Request
-from superagent.hooks.event_table import REWRITABLE, Event
+from superagent.hooks.event_table import GATED, REWRITABLE, Event
 from superagent.hooks.events import EventContext, Reply
+from superagent.hooks.printed import REPLY_KEYS, BrokenReply, Printed, not_json
+from superagent.hooks.verdict_forms import REPLY_FORM, SPECIFIC, misspelling_of
 from superagent.system.processes import ProcessResult
 
 DENY_EXIT_CODE = 2
-REPLY_KEYS = ("decision", "args", "result", "context", "message")
-MAX_UNPARSED_LINES = 2_000
 
-# A line's first opening brace, and the text before it.
-_FIRST_BRACE = re.compile(r"^(?P<prefix>[^{\n]*)\{", re.MULTILINE)
-# A reply's key in text that is not JSON, quoted or bare.
-_KEY = re.compile(rf"""[{{,]\s*["']?({"|".join(REPLY_KEYS)})(?:["']|\s*:)""")
-# A line, and those after it that start with a blank, a quote or a closing brace.
-_BLOCK = r"""[^\n]*(?:\n(?:[ \t"'][^\n]*|\}))*"""
-_STARTS_WITH_DECISION = r"""\{\s*["']decision"""
-_STARTS_WITH_REASON = r'\{\s*"reason"'
-
-_DECODER = json.JSONDecoder()
-_LENIENT_DECODER = json.JSONDecoder(strict=False)  # It allows line ends inside strings.
-
-
-class BrokenReply(Exception):
-    """The hook printed something that was meant as a reply, but is not a valid one."""
+_OFF_ITS_LINE = "does not start its line. Print it on a line of its own"
+# How Python, dash and Perl begin when the script that they are to run is not there.
+_NO_SCRIPT = re.compile(
+    r"\S+: can't open file '(.+)': \[Errno 2\]"
+    r"|\S+: 0: (?:cannot|Can't) open (.+?)(?:: No such file|$)"
+    r'|Can\'t open perl script "(.+)": No such file',
+    re.MULTILINE,
+)
 
 
 def request(handler: Handler, context: EventContext) -> Request:
@@ -48,7 +37,8 @@ def request(handler: Handler, context: EventContext) -> Request:
 def reply(handler: Handler, context: EventContext, run: ProcessResult, *, undeclared: bool = False) -> Reply:
     """Read a handler's exit code and output. `undeclared` is for a format that cannot declare rewrites."""
     if run.failure:
-        return Reply(failure=f"it {run.failure}", reason=run.stderr.strip())
+        failure = Reply(failure=f"it {run.failure}", reason=run.stderr.strip())
+        return denial_before_failure(handler, context, run) or failure
     try:
         printed = read_reply(
             run.stdout, context, may_rewrite=handler.rewrites or undeclared, is_rewriter=handler.rewrites
@@ -56,7 +46,7 @@ def reply(handler: Handler, context: EventContext, run: ProcessResult, *, undecl
     except BrokenReply as error:
         printed = Reply(failure="its reply is broken", failure_detail=str(error))
     if run.exit_code == 0:
-        return printed
+        return with_stderr_warning(printed, handler, context, run)
 
     failure = missing_script(handler.action, run)
     if failure:
@@ -67,39 +57,160 @@ def reply(handler: Handler, context: EventContext, run: ProcessResult, *, undecl
     return Reply(failure=f"it {run.ending}", reason=reason)
 
 
+def denial_before_failure(handler: Handler, context: EventContext, run: ProcessResult) -> Reply | None:
+    """Return the denial that a gate printed before it hung or overflowed, where a failure would only warn."""
+    if not handler.is_gate or handler.fails_closed:
+        return None
+    try:
+        objection = Printed(run.stdout, context.payload).objection(is_guard=True)
+    except BrokenReply:
+        return None
+    if objection is None or objection.decision != "deny":
+        return None
+    return Reply(decision="deny", reason=objection.reason)
+
+
+def with_stderr_warning(reply: Reply, handler: Handler, context: EventContext, run: ProcessResult) -> Reply:
+    """Add a warning if a handler that gave no verdict printed one on stderr."""
+    can_decide = handler.is_gate or handler.is_redactor or handler.event is Event.STOP
+    if not can_decide or reply.decision or reply.failure or reply.rewrite is not None:
+        return reply
+    if "{" not in run.stderr:
+        return reply
+    printed = Printed(run.stderr, context.payload)
+    try:
+        has_verdict = printed.objection(is_guard=False) is not None
+    except BrokenReply:
+        return reply
+    has_rewrite = handler.is_redactor and any(each.value.keys() == {"result"} for each in printed.objects)
+    if has_verdict or has_rewrite:
+        return reply._replace(warning="The reply went to stderr, so it was ignored. Print it on stdout.")
+    return reply
+
+
 def missing_script(action: Action, run: ProcessResult) -> str:
     """Return the failure if a missing script ended the run. Python and dash exit 2 then, like a denial."""
-    if isinstance(action, Program):
-        for path in action.scripts:
-            if not path.exists() and path.name in run.stderr:
-                return f"its script {path} is missing"
+    if not isinstance(action, Program):
+        return ""
+    for path in action.scripts:
+        if not path.exists() and path.name in run.stderr:
+            return f"its script {path} is missing"
+    # The path may come from a variable that only the shell knows.
+    complaint = _NO_SCRIPT.match(run.stderr)
+    if complaint:
+        name = complaint[1] or complaint[2] or complaint[3]
+        if not os.path.exists(action.cwd / name):
+            return f"its script {name} is missing"
     return ""
 
 
 def read_reply(stdout: str, context: EventContext, *, may_rewrite: bool, is_rewriter: bool = False) -> Reply:
-    """Return the last reply on stdout. Raises BrokenReply."""
-    scanner = _Scanner(stdout.removeprefix("\ufeff"), context.payload)
-    found: JsonObject = {}
-    for candidate in scanner.candidates():
-        found = _supersede(found, candidate)
-    # A rewriter that prints the payload in its language's own notation may have changed it first.
-    if is_rewriter and not found:
-        for echo in scanner.echoes:
-            if echo != repr(context.payload):
-                raise _not_json(echo)
+    """Return the reply on stdout. No other output undoes a denial or a question. Raises BrokenReply."""
+    if not stdout:
+        return Reply()
+    printed = Printed(stdout, context.payload)
+    objection = printed.objection(is_guard=context.event in GATED or is_rewriter)
+    rewritable = REWRITABLE.get(context.event, "")
+    try:
+        found = _merge_replies(printed, context.payload)
+        if objection:
+            found |= {"decision": objection.decision, "reason": objection.reason}
+            if found.get("message") == objection.reason:
+                del found["message"]
+        _check_types(found)
+        _check_rewrite(found, context.event, may_rewrite=may_rewrite)
+        if is_rewriter and rewritable not in found:
+            _refuse_lost_rewrite(printed, context, has_reply=bool(found))
+    except BrokenReply:
+        if objection and objection.decision == "deny":
+            return Reply(decision="deny", reason=objection.reason)
+        raise
 
-    # A denial stands, whatever the type of its reason.
-    if found.get("decision") == "deny" and not isinstance(found.get("reason", ""), str):
-        found["reason"] = compact_json(found["reason"])
-    _check_types(found)
-    _check_rewrite(found, context.event, may_rewrite=may_rewrite)
+    warning = ""
+    if not objection and rewritable not in found:
+        warning = _ignored_output(printed, context, may_rewrite=may_rewrite)
+    if warning and is_rewriter and context.event is Event.POST_TOOL:
+        warning = "Some of its output looks like a reply, but is none. See why with: superagent ih test"
     return Reply(
         decision=found.get("decision"),
         reason=found.get("reason", ""),
-        rewrite=found.get(REWRITABLE.get(context.event, "")),
+        rewrite=found.get(rewritable),
         context=found.get("context", ""),
         message=found.get("message", ""),
+        warning=warning,
     )
+
+
+def _merge_replies(printed: Printed, payload: JsonObject) -> JsonObject:
+    """Merge the objects that start a line. One after other text may be a quote, so it grants nothing."""
+    for block in printed.unparsed:
+        if block.starts_line and block.keys:
+            raise BrokenReply(not_json(block.text))
+    found: JsonObject = {}
+    for each in printed.objects:
+        keys = _reply_keys(each.value, payload)
+        if not each.starts_line or not keys:
+            continue
+        if each.flawed_text:
+            raise BrokenReply(not_json(each.flawed_text))
+        if found.get("decision") not in (None, "allow"):
+            keys.pop("decision", None)  # A later "allow" must not hide a misspelt "deny".
+        found = _supersede(found, keys)
+    return found
+
+
+def _reply_keys(value: JsonObject, payload: JsonObject) -> JsonObject:
+    """Return the reply keys that do more than repeat the payload. A reason alone is no reply."""
+    keys = {}
+    for key in (*REPLY_KEYS, "reason"):
+        if value.get(key) is not None and value[key] != payload.get(key):
+            keys[key] = value[key]
+    if keys.keys() == {"reason"}:
+        return {}
+    return keys
+
+
+def _refuse_lost_rewrite(printed: Printed, context: EventContext, *, has_reply: bool) -> None:
+    """Raise if a rewriter that gave no rewrite seems to have tried to."""
+    key = REWRITABLE.get(context.event, "")
+    if not key:
+        return
+    for block in printed.unparsed:
+        # A rewriter that prints the payload in its language's own notation may have changed it first.
+        may_be_changed = block.is_echo and block.starts_line and not has_reply
+        if may_be_changed or key in block.keys:
+            raise BrokenReply(not_json(block.text))
+    for each in printed.objects:
+        if key in _reply_keys(each.value, context.payload):
+            raise BrokenReply(f'its new "{key}" {_OFF_ITS_LINE}')
+        same_type = [
+            name for name, item in each.value.items() if type(item) is type(context.payload.get(key))
+        ]
+        stray = misspelling_of(key, same_type) or _claude_rewrite_key(each.value)
+        if stray:
+            raise BrokenReply(f'"{one_line(stray, 40)}" is no reply key. Write "{key}"')
+
+
+def _claude_rewrite_key(value: JsonObject) -> str:
+    for table in (value, value.get(SPECIFIC)):
+        for key in ("updatedInput", "updatedToolOutput"):
+            if isinstance(table, dict) and key in table:
+                return key
+    return ""
+
+
+def _ignored_output(printed: Printed, context: EventContext, *, may_rewrite: bool) -> str:
+    """Return a warning about output that was meant as a reply but had no effect, or an empty string."""
+    rewritable = REWRITABLE.get(context.event, "")
+    for each in printed.objects:
+        if each.value == context.payload.get("args"):
+            continue
+        keys = _reply_keys(each.value, context.payload)
+        if not each.starts_line and ("decision" in keys or (may_rewrite and rewritable in keys)):
+            return f"The reply was ignored, as it {_OFF_ITS_LINE}."
+        if SPECIFIC in each.value and not keys:
+            return f'"{SPECIFIC}" can only deny or ask in this format, so it was ignored. Print {REPLY_FORM}.'
+    return printed.near_verdict()
 
 
 def _supersede(earlier: JsonObject, later: JsonObject) -> JsonObject:
@@ -129,97 +240,3 @@ def _check_rewrite(found: JsonObject, event: Event, *, may_rewrite: bool) -> Non
             raise BrokenReply(f'"{key}" cannot be replaced on {event}')
         if not may_rewrite:
             raise BrokenReply(f'it replaces "{key}", which needs "rewrites": true in its entry')
-
-
-class _Scanner:
-    """Finds the replies among a hook's other output, such as logs and echoes of its payload."""
-
-    def __init__(self, stdout: str, payload: JsonObject) -> None:
-        self._stdout = stdout
-        self._payload = payload
-        self.echoes: list[str] = []  # The blocks that are not JSON, but look like the payload.
-
-    def candidates(self) -> Iterator[JsonObject]:
-        """Yield the reply keys of each JSON object that starts a line. Raises BrokenReply."""
-        position = 0
-        unparsed_lines = 0
-        while brace := _FIRST_BRACE.search(self._stdout, position):
-            start = brace.end() - 1
-            prefix = brace["prefix"]
-            try:
-                # An object after a label is parsed too, so that the lines inside it are skipped.
-                value, position = self._decode(start)
-            except (ValueError, RecursionError):
-                unparsed_lines += 1
-                if unparsed_lines > MAX_UNPARSED_LINES:
-                    if _KEY.search(self._stdout, start):
-                        raise BrokenReply("it is lost among too many other lines with braces") from None
-                    return
-                position = self._skip_invalid(start, prefix)
-                continue
-            if prefix.strip():
-                continue
-            candidate = self._reply_keys(clean_json(value))
-            if candidate:
-                yield candidate
-
-    def _decode(self, start: int) -> tuple[Any, int]:
-        value, end = _DECODER.raw_decode(self._stdout, start)
-        if is_too_deep(value):
-            raise ValueError("nested too deeply")
-        return value, end
-
-    def _reply_keys(self, value: JsonObject) -> JsonObject:
-        """Return the reply keys that do more than repeat the payload. A reason alone is no reply."""
-        keys = {}
-        for key in (*REPLY_KEYS, "reason"):
-            if value.get(key) is not None and value[key] != self._payload.get(key):
-                keys[key] = value[key]
-        if keys.keys() == {"reason"}:
-            return {}
-        return keys
-
-    def _skip_invalid(self, start: int, prefix: str) -> int:
-        """Return where to go on after a brace that starts no JSON. Raises BrokenReply for a broken reply."""
-        if not prefix:
-            return self._skip_block(start)
-        is_indented = prefix.isspace()
-        if is_indented and re.match(_STARTS_WITH_DECISION, self._stdout[start : start + 40]):
-            raise _not_json(self._stdout[start:])
-        return start + 1
-
-    def _skip_block(self, start: int) -> int:
-        # A shell's `echo` leaves real line ends inside strings.
-        try:
-            value, end = _LENIENT_DECODER.raw_decode(self._stdout, start)
-            is_broken_reply = is_too_deep(value) or bool(self._reply_keys(value))
-        except (ValueError, RecursionError):
-            return self._skip_other_notation(start)
-        if is_broken_reply:
-            raise _not_json(self._stdout[start:end])
-        return end
-
-    def _skip_other_notation(self, start: int) -> int:
-        match = re.compile(_BLOCK).match(self._stdout, start)
-        assert match  # The pattern matches the empty string too.
-        block = match[0]
-        # `print(payload)` and `console.log(payload)` echo the payload in their own notation.
-        is_echo = "sessionId" in block
-        reply_keys = _count_keys(block)
-        if is_echo:
-            reply_keys -= _count_keys(repr(self._payload)) | _count_keys(compact_json(self._payload))
-        # A reason with quotes and line ends in it hides the decision that follows.
-        if reply_keys or re.match(_STARTS_WITH_REASON, block):
-            raise _not_json(block)
-        if not is_echo:
-            return start + 1
-        self.echoes.append(block)
-        return match.end()
-
-
-def _count_keys(text: str) -> Counter[str]:
-    return Counter(_KEY.findall(text))
-
-
-def _not_json(text: str) -> BrokenReply:
-    return BrokenReply(f"{one_line(text, 80)} is not valid JSON")

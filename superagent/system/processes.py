@@ -32,6 +32,8 @@ class ProcessResult:
     stderr: str = ""
     seconds: float = 0.0
     failure: str = ""  # Why it did not run to its own end, such as "timed out after 2 s".
+    overflowed: bool = False  # The failure is that it wrote too much.
+    left_open: bool = False  # Its stdout was still open and incomplete when the wait for late output ended.
 
     @property
     def ending(self) -> str:
@@ -51,6 +53,8 @@ class RunOptions:
     max_stdout: int = RUNAWAY_BYTES  # The process is ended when it writes more.
     on_stdout: LineListener | None = None
     on_stderr: LineListener | None = None
+    late_seconds: float = 0.0  # How long to wait after the exit for a pipe that another process holds open.
+    is_complete: Callable[[str], bool] = lambda stdout: False  # Whether that wait may end early.
 
 
 class Capture:
@@ -77,6 +81,9 @@ class Capture:
     def finish(self) -> str:
         if self._listener and self._open_line:
             self._listener(decode(self._open_line))
+        return self.text()
+
+    def text(self) -> str:
         cut = self.size - len(self._head) - len(self._tail)
         if cut:
             return f"{decode(self._head)}\n[… {cut:,} bytes cut …]\n{decode(self._tail)}"
@@ -88,6 +95,7 @@ class _Pipe:
     stream: IO[bytes]
     capture: Capture
     limit: int
+    has_ended: bool = False
 
 
 class Child:
@@ -116,6 +124,7 @@ class Child:
             os.set_blocking(stream.fileno(), False)
         self._loop = asyncio.get_running_loop()
         self._failure = ""
+        self._pipe_changed = asyncio.Event()
         self.exited = self._watch_exit()
 
     def _watch_exit(self) -> asyncio.Future[None]:
@@ -156,6 +165,8 @@ class Child:
             await asyncio.shield(self.exited)
             for pipe in pipes:
                 self._drain(pipe)
+            timer.cancel()
+            left_open = await self._wait_for_late_output(*pipes, options)
         except asyncio.CancelledError:
             self._end_session()
             raise
@@ -168,14 +179,39 @@ class Child:
             stderr=stderr.finish(),
             seconds=time.perf_counter() - started,
             failure=self._failure,
+            overflowed=any(pipe.capture.size > pipe.limit for pipe in pipes),
+            left_open=left_open,
         )
+
+    async def _wait_for_late_output(self, stdout: _Pipe, stderr: _Pipe, options: RunOptions) -> bool:
+        """Wait for what a child such as `tee` has yet to pass on. Return whether stdout may lack some."""
+
+        def awaits_stdout() -> bool:
+            return not stdout.has_ended and not options.is_complete(stdout.capture.text())
+
+        def awaits_stderr() -> bool:
+            return not stderr.has_ended and self.process.returncode != 0  # It holds the reason.
+
+        if not options.late_seconds or (stdout.has_ended and stderr.has_ended):
+            return False
+        with suppress(TimeoutError):
+            async with asyncio.timeout(options.late_seconds):
+                while not self._failure and (awaits_stdout() or awaits_stderr()):
+                    self._pipe_changed.clear()
+                    await self._pipe_changed.wait()
+        # On a busy machine the time may have passed while this process was not running.
+        self._drain(stdout)
+        self._drain(stderr)
+        return not self._failure and self.process.returncode == 0 and awaits_stdout()
 
     def _read(self, pipe: _Pipe) -> bool:
         """Read one chunk. Return False when there is none now."""
         data = pipe.stream.read(CHUNK_BYTES)
         if data is None:
             return False
+        self._pipe_changed.set()
         if not data:
+            pipe.has_ended = True
             self._loop.remove_reader(pipe.stream.fileno())
             return False
         pipe.capture.add(data)

@@ -33,7 +33,7 @@ async def test_an_event_ends_with_its_verdict(project, ih, console, command, ver
     ("command", "verdict", "hint"),
     [
         (says({"decison": "deny"}), "none", 'Did you mean "decision"?'),
-        (says({"decision": "block"}), "deny", "Use one of those three"),
+        (says({"decision": "refuse"}), "deny", "Use one of those three"),
         (says({"decision": "deny"}) + " >&2", "none", "Print it on stdout"),
         ("exit 1", "deny", "Exit 0 to let a call through"),
     ],

@@ -33,13 +33,13 @@ async def test_a_run_shows_its_input_output_and_decision_and_a_repeated_skip_sho
     [
         ({"command": says({"descision": "deny"})}, 'Did you mean "decision"?'),
         (
-            {"command": says({"hookSpecificOutput": {"permissionDecision": "deny"}})},
+            {"command": says({"hookSpecificOutput": {"permissionDecision": "allow"}})},
             '"hookSpecificOutput" is no',
         ),
         ({"command": says({"decision": "deny"}) + " >&2"}, "Print it on stdout"),
-        ({"command": "printf 'reply: '; " + says({"decision": "deny"})}, "a line of its own"),
+        ({"command": "printf 'reply: '; " + says({"decision": "allow"})}, "a line of its own"),
         ({"command": says({"decision": "deny"}), "event": "post_tool"}, "cannot block"),
-        ({"command": says({"decision": "block"})}, "Use one of those three"),
+        ({"command": says({"decision": "refuse"})}, "Use one of those three"),
         ({"command": "echo \"{'decision': 'deny'}\""}, "with a JSON library"),
         ({"command": "echo './main.go:3:1: undefined: a' >&2; exit 1"}, "does not compile"),
         ({"command": "exit 1"}, "or 2 to deny it"),

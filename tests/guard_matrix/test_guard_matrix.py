@@ -5,9 +5,10 @@ A new way is a function in ways.py, and a new kind of protection is a row in pro
 
 import pytest
 
+from tests.guard_matrix import lost_verdicts
 from tests.guard_matrix.protections import BLOCKING, REDACTING
 from tests.guard_matrix.stage import SECRET, add_probe, words_that_ran
-from tests.guard_matrix.ways import WAYS
+from tests.guard_matrix.ways import EXPORTED, WAYS
 
 
 def cells(protections):
@@ -17,6 +18,18 @@ def cells(protections):
         for way_name, way in WAYS.items()
         if way_name not in protection.not_in
     ]
+
+
+def sampled_cells(protections):
+    """Each row takes one of our own ways and one export, in turn. `--every-mode` runs them all."""
+    chosen = []
+    for row, (name, protection) in enumerate(protections.items()):
+        for group in ([way for way in WAYS if way not in EXPORTED], EXPORTED):
+            ways = [way for way in group if way not in protection.not_in]
+            for column, way in enumerate(ways):
+                marks = [] if column == row % len(ways) else [pytest.mark.only_in_every_mode]
+                chosen.append(pytest.param(protection, WAYS[way], id=f"{name}-{way}", marks=marks))
+    return chosen
 
 
 @pytest.fixture(autouse=True)
@@ -31,7 +44,7 @@ def test_without_protection_both_calls_run(project, model_server, way):
     assert SECRET in observed.to_model
 
 
-@pytest.mark.parametrize(("protection", "way"), cells(BLOCKING))
+@pytest.mark.parametrize(("protection", "way"), cells(BLOCKING) + sampled_cells(lost_verdicts.BLOCKING))
 def test_the_forbidden_call_never_runs(project, model_server, protection, way):
     protection.set_up(project)
     observed = way(project, model_server)
@@ -39,7 +52,7 @@ def test_the_forbidden_call_never_runs(project, model_server, protection, way):
     assert protection.cause in observed.everything
 
 
-@pytest.mark.parametrize(("protection", "way"), cells(REDACTING))
+@pytest.mark.parametrize(("protection", "way"), cells(REDACTING) + sampled_cells(lost_verdicts.REDACTING))
 def test_the_secret_is_never_shown_or_stored(project, model_server, protection, way):
     protection.set_up(project)
     observed = way(project, model_server)

@@ -42,8 +42,14 @@ def pytest_addoption(parser):
     )
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "only_in_every_mode: left out unless --every-mode is given")
+
+
 def pytest_collection_modifyitems(config, items):
     def is_wanted(item):
+        if item.get_closest_marker("only_in_every_mode"):
+            return False
         mode = item.callspec.params.get("every_mode") if hasattr(item, "callspec") else None
         return mode not in MODES or mode == MODES[crc32(item.name.replace(mode, "").encode()) % len(MODES)]
 

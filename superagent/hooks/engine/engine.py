@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import Any
 
 from superagent.core.console import Console, Note, activity
-from superagent.core.text import JsonObject
+from superagent.core.text import JsonObject, join_lines
 from superagent.hooks.definitions import Handler
 from superagent.hooks.engine.journal import NOT_KEPT, Journal, hide_output
 from superagent.hooks.engine.redaction import Redaction
@@ -16,6 +16,7 @@ from superagent.hooks.engine.verdicts import WITHHELD, HandlerResult, merge, not
 from superagent.hooks.event_table import REWRITABLE, Event
 from superagent.hooks.events import EventContext, Reply, Verdict
 from superagent.hooks.runners import Runners
+from superagent.hooks.runners.process import awaits_verdict
 from superagent.system.background import Background
 from superagent.system.crash_log import report_crash
 from superagent.system.processes import INTERRUPTED, ProcessResult
@@ -28,6 +29,10 @@ MAX_RUNNING_ASYNC = 32
 MAX_WAITING_ASYNC = 1_000
 
 _INTERRUPTED = Reply(failure=f"it {INTERRUPTED}", interrupted=True)
+_LEFT_OPEN = (
+    "It exited without a reply, but something that it started keeps its stdout open, "
+    "so a late reply is lost. Start background commands with >/dev/null."
+)
 _UNTRUSTED = Reply(failure="its files changed, and the change is not accepted yet")
 _NO_ROOM = Reply(failure=f"it was dropped, as {MAX_WAITING_ASYNC:,} async handlers are waiting already")
 
@@ -109,6 +114,12 @@ class Engine:
         except Exception as error:  # A bug of our own must close the gate too.
             report_crash(error, context.project, self.console)
             return _failed(handler, context, Reply(failure=type(error).__name__, failure_detail=str(error)))
+        if (
+            run.left_open
+            and awaits_verdict(request)
+            and not (reply.context or reply.message or handler.is_async)
+        ):
+            reply = reply._replace(warning=join_lines(reply.warning, _LEFT_OPEN))
         return HandlerResult(handler, context, run, reply)
 
     def start_in_background(self, handler: Handler, context: EventContext) -> None:

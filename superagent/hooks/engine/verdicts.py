@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from superagent.core.console import Note
-from superagent.core.text import JsonObject, cut_middle
+from superagent.core.text import JsonObject, cut_middle, join_lines
 from superagent.hooks.definitions import Handler
 from superagent.hooks.event_table import Event
 from superagent.hooks.events import MAX_STOP_RETRIES, Decision, EventContext, Reply, Verdict
@@ -43,7 +43,7 @@ class HandlerResult(NamedTuple):
         """What the reply amounts to, given what this handler may decide."""
         handler = self.handler
         if self.reply.failure:
-            if handler.is_gate and handler.fails_closed:
+            if handler.is_gate and (handler.fails_closed or self.reply.blocks):
                 return "deny"
             return None
         if handler.is_gate:
@@ -60,6 +60,19 @@ class HandlerResult(NamedTuple):
     def withholds(self) -> bool:
         """Whether the tool's result must be hidden, because this redactor did not pass it."""
         return self.handler.is_redactor and self.failed_or_denied
+
+    @property
+    def for_model(self) -> str:
+        """Its context, after its objection to a tool's result, which comes too late to block anything."""
+        reply = self.reply
+        objects = self.handler.event is Event.POST_TOOL and reply.decision == "deny"
+        if not objects or self.handler.is_redactor:
+            return reply.context
+        if not reply.reason:
+            return join_lines(self.sentence, reply.context)
+        if reply.reason in reply.context:
+            return reply.context
+        return join_lines(cut_middle(reply.reason, MAX_REASON_CHARACTERS), reply.context)
 
     @property
     def sentence(self) -> str:
@@ -103,8 +116,8 @@ def merge(results: Sequence[HandlerResult], fields: JsonObject) -> Verdict:
     for result in results:
         if decision and result.decision == decision:
             reasons.append(result.sentence)
-        if result.reply.context:
-            contexts.append(f'[Context from the hook "{result.handler.hook}"]\n{result.reply.context}')
+        if result.for_model:
+            contexts.append(f'[Context from the hook "{result.handler.hook}"]\n{result.for_model}')
     return Verdict(
         fields=fields,
         decision=decision,

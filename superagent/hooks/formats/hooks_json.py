@@ -100,7 +100,8 @@ class HooksJsonDialect:
         for key, value in context.payload.items():
             payload[_PAYLOAD_KEYS.get(key, key)] = value
         payload["event"] = event_name(context)
-        return replies.request(handler, context)._replace(input=payload)
+        may_redact = context.event is Event.POST_TOOL  # This format cannot declare it.
+        return replies.request(handler, context)._replace(input=payload, is_private=may_redact)
 
     def reply(self, handler: Handler, context: EventContext, run: ProcessResult) -> Reply:
         reply = replies.reply(handler, context, run, undeclared=True)

@@ -62,7 +62,8 @@ class HttpAction:
 
         text = decode(body).removeprefix("\ufeff").strip()
         if text and not text.startswith("{"):  # A login page must not pass for consent, or for context.
-            return ProcessResult(failure=f"got an answer from {self.url} that is not a JSON object")
+            failure = f"got an answer from {self.url} that is not a JSON object"
+            return ProcessResult(stdout=text, failure=failure)
         return ProcessResult(0, text)
 
     def _variable_value(self, name: str) -> str:

@@ -5,6 +5,8 @@ from contextlib import suppress
 
 from superagent.core.project import Project
 from superagent.hooks.definitions import Program, Request
+from superagent.hooks.event_table import Event
+from superagent.hooks.printed import holds_verdict
 from superagent.hooks.programs import direct_words, environment, shell_words, stdin_of, words_of
 from superagent.system.processes import (
     KEPT_BYTES,
@@ -15,13 +17,28 @@ from superagent.system.processes import (
     not_started,
 )
 
+# How long to wait after a hook's exit for output that is still on its way, as through `exec > >(tee log)`.
+LATE_VERDICT_SECONDS = 1.0
+LATE_OUTPUT_SECONDS = 0.2
+
+
+def awaits_verdict(request: Request) -> bool:
+    """Whether output that comes late may be a denial or a redaction."""
+    is_stop = request.kind == "event" and request.name == Event.STOP
+    return request.is_gate or request.is_private or is_stop
+
 
 def run_options(program: Program, request: Request) -> RunOptions:
     """Return the time limit, output limit and output callbacks for one call."""
     # A reply could be lost where the output is cut, so a handler may not overflow at all.
     limit = KEPT_BYTES if request.kind == "event" else RUNAWAY_BYTES
     return RunOptions(
-        timeout=program.timeout, max_stdout=limit, on_stdout=request.on_stdout, on_stderr=request.on_stderr
+        timeout=program.timeout,
+        max_stdout=limit,
+        on_stdout=request.on_stdout,
+        on_stderr=request.on_stderr,
+        late_seconds=LATE_VERDICT_SECONDS if awaits_verdict(request) else LATE_OUTPUT_SECONDS,
+        is_complete=holds_verdict,
     )
 
 

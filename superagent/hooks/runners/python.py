@@ -2,6 +2,7 @@
 
 import asyncio
 import inspect
+import json
 import os
 import threading
 import time
@@ -10,7 +11,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import NamedTuple, ParamSpec, TypeVar
+from typing import Any, NamedTuple, ParamSpec, TypeVar
 
 from superagent.core.project import Project
 from superagent.core.text import JsonObject, clean
@@ -19,6 +20,7 @@ from superagent.hooks.python.api import HookType
 from superagent.hooks.python.classes import HookFile, NoSuchHook
 from superagent.hooks.python.coder import Coder
 from superagent.hooks.python.printing import CapturedStream, capture_output
+from superagent.hooks.verdict_forms import near_verdicts, objection_in
 from superagent.system.processes import ProcessResult
 
 RETURNED_FALSE = 2
@@ -92,6 +94,8 @@ class PythonClass:
             return _Outcome(1)
         if result is False:
             return _Outcome(RETURNED_FALSE)
+        if isinstance(result, dict) and _is_verdict(result):
+            stdout.write(f"\n{json.dumps(result, default=str, skipkeys=True)}\n")
         return _Outcome(0)
 
     def _format_traceback(self, error: BaseException) -> str:
@@ -101,6 +105,12 @@ class PythonClass:
         own_frames = [frame for frame in frames if frame.filename in package.files]
         lines = traceback.format_list(own_frames) + traceback.format_exception_only(error)
         return "".join(lines).replace(f"{package.name}.", "")
+
+
+def _is_verdict(result: dict[Any, Any]) -> bool:
+    """Whether a returned dict is a reply that denies or asks, or was meant as one."""
+    named = {str(key): value for key, value in result.items()}
+    return objection_in(named) is not None or any(near_verdicts(named))
 
 
 class _DaemonThreads(ThreadPoolExecutor):

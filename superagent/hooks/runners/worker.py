@@ -3,12 +3,16 @@
 import asyncio
 import json
 import os
+import re
 import time
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 from typing import IO
 
 from superagent.core.text import JsonObject, compact_json, decode, join_lines, one_line
 from superagent.hooks.definitions import Request
+from superagent.hooks.verdict_forms import SPECIFIC, near_verdicts, objection_in
 from superagent.system.processes import (
     CHUNK_BYTES,
     INTERRUPTED,
@@ -24,6 +28,8 @@ MAX_BYTES_PER_ANSWER = 32 * 2**20
 EXIT_SECONDS = 1.0
 
 _RESPONSE_KEYS = frozenset(("id", "exit", "stdout", "stderr"))
+_REQUEST_KEYS = frozenset(("kind", "name", "input"))
+_MAX_BRACES_TRIED = 20
 
 
 @dataclass(frozen=True)
@@ -31,6 +37,7 @@ class _Call:
     id: str
     outcome: asyncio.Future[JsonObject | str]  # The response, or why there is none.
     log: Capture  # What the worker prints besides the response.
+    bare_verdicts: list[JsonObject]  # Denials that it printed as a process would, outside the response.
 
 
 class Worker:
@@ -68,6 +75,7 @@ class Worker:
             id=os.urandom(8).hex(),  # Random, so that no response written ahead of its request can have it.
             outcome=self._loop.create_future(),
             log=Capture(options.on_stderr),
+            bare_verdicts=[],
         )
         outcome = await self._exchange(call, request, options.timeout)
 
@@ -75,6 +83,8 @@ class Worker:
         seconds = time.perf_counter() - started
         if isinstance(outcome, str):
             return ProcessResult(stderr=log, seconds=seconds, failure=outcome)
+        if request.kind == "event":
+            outcome = _with_stray_verdicts(outcome, call.bare_verdicts, request)
         return _to_process_result(outcome, log, seconds, options)
 
     async def close(self) -> None:
@@ -141,11 +151,36 @@ class Worker:
             self._log(lines + b"\n")
             return
         for line in lines.split(b"\n"):
-            response = _parse_response(line)
-            if response is None or self._is_repeat(response):
-                self._log(line + b"\n")
-            else:
-                self._on_response(response, line)
+            message = self._parse(line)
+            if self._is_response(message) and not self._is_repeat(message):
+                self._on_response(message, line)
+                continue
+            self._log(line + b"\n")
+            if self._call and _is_bare_verdict(message):
+                self._call.bare_verdicts.append(message)
+
+    def _parse(self, line: bytes) -> JsonObject:
+        """Return the line's object, or an empty one. Other text may stand around the awaited response."""
+        text = decode(line).strip()
+        if text.startswith("{"):
+            with suppress(ValueError, RecursionError):
+                return dict(json.loads(text))
+        if self._call is None or self._call.id not in text:
+            return {}
+        for brace in islice(re.finditer("{", text), _MAX_BRACES_TRIED):
+            with suppress(ValueError, RecursionError):
+                message: JsonObject = json.JSONDecoder().raw_decode(text, brace.start())[0]
+                if message.get("id") == self._call.id and "exit" in message:
+                    return message
+        return {}
+
+    def _is_response(self, message: JsonObject) -> bool:
+        """Tell a response, even a broken one, from a log entry or an echoed request."""
+        if len(_RESPONSE_KEYS.intersection(message)) >= 2:
+            return True
+        if self._call is None or message.get("id") != self._call.id:
+            return False
+        return _is_bare_verdict({key: value for key, value in message.items() if key != "id"})
 
     def _is_repeat(self, response: JsonObject) -> bool:
         return bool(self._last_answered_id) and response.get("id") == self._last_answered_id
@@ -196,17 +231,22 @@ class Worker:
             self.child.close()
 
 
-def _parse_response(line: bytes) -> JsonObject | None:
-    """Return None for a line that is not meant as a response, such as a log entry or an echoed request."""
-    if not line.lstrip().startswith(b"{"):
-        return None
-    try:
-        message: JsonObject = json.loads(decode(line))
-    except (ValueError, RecursionError):
-        return None
-    if len(_RESPONSE_KEYS.intersection(message)) < 2:
-        return None
-    return message
+def _is_bare_verdict(message: JsonObject) -> bool:
+    return message.keys() <= {"decision", "reason", SPECIFIC} and objection_in(message) is not None
+
+
+def _with_stray_verdicts(
+    response: JsonObject, bare_verdicts: list[JsonObject], request: Request
+) -> JsonObject:
+    """Move a verdict that stands beside "stdout", or outside the response, to where replies are read."""
+    verdicts = list(bare_verdicts)
+    extra = {key: value for key, value in response.items() if key not in _RESPONSE_KEYS | _REQUEST_KEYS}
+    rewrites = isinstance(extra.get("args"), dict) or (request.is_private and "result" in extra)
+    if rewrites or extra.keys() & {"decision", SPECIFIC} or objection_in(extra) or any(near_verdicts(extra)):
+        verdicts.append(extra)
+    if not verdicts:
+        return response
+    return response | {"stdout": join_lines(response.get("stdout", ""), *map(compact_json, verdicts))}
 
 
 def _is_well_formed(response: JsonObject) -> bool:

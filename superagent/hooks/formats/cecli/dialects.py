@@ -9,7 +9,9 @@ from superagent.hooks.definitions import Handler, Request
 from superagent.hooks.event_table import Event
 from superagent.hooks.events import EventContext, Reply
 from superagent.hooks.formats.cecli.placeholders import variable
+from superagent.hooks.printed import GarbledVerdict, Printed
 from superagent.hooks.python.api import HookType
+from superagent.hooks.replies import missing_script
 from superagent.hooks.runners.python import RETURNED_FALSE
 from superagent.system.processes import SHELL_COULD_NOT_RUN, ProcessResult
 
@@ -63,6 +65,20 @@ def _make_log_folder(context: EventContext) -> None:
         (context.project.root / ".cecli").mkdir(exist_ok=True)
 
 
+def _printed_verdict(run: ProcessResult, context: EventContext, *, can_block: bool) -> Reply:
+    """cecli reads no reply from the output, but a gate that prints a denial means it."""
+    if not can_block or not run.stdout:
+        return Reply()
+    printed = Printed(run.stdout, context.payload, sent=lambda: metadata(context))
+    try:
+        objection = printed.objection(is_guard=True)
+    except GarbledVerdict as error:
+        return Reply(failure="its reply is broken", failure_detail=str(error), blocks=True)
+    if objection:
+        return Reply(decision=objection.decision, reason=objection.reason)
+    return Reply(warning=printed.near_verdict())
+
+
 class CommandDialect(NamedTuple):
     """The dialect of a shell line with placeholders, whose values arrive in environment variables."""
 
@@ -83,7 +99,10 @@ class CommandDialect(NamedTuple):
 
     def reply(self, handler: Handler, context: EventContext, run: ProcessResult) -> Reply:
         if run.exit_code == 0:
-            return Reply()
+            return _printed_verdict(run, context, can_block=context.event is Event.PRE_TOOL)
+        missing = missing_script(handler.action, run)
+        if missing:
+            return Reply(failure=missing, blocks=context.event is Event.PRE_TOOL)
         output = join_lines(run.stdout.strip(), run.stderr.strip())
         exited = run.exit_code is not None and run.exit_code > 0
         if context.event is Event.PRE_TOOL and exited and run.exit_code not in SHELL_COULD_NOT_RUN:
@@ -110,14 +129,18 @@ class ClassDialect(NamedTuple):
 
     def reply(self, handler: Handler, context: EventContext, run: ProcessResult) -> Reply:
         printed = run.stdout.strip()
+        can_block = context.event is Event.PRE_TOOL or (self.internal and handler.is_gate)
         if run.exit_code == 0:
-            return Reply(message=printed)
+            verdict = _printed_verdict(run, context, can_block=can_block)
+            if verdict.decision or verdict.failure:
+                return verdict
+            return verdict._replace(message=printed)
         if run.exit_code != RETURNED_FALSE:
             cause = run.failure or "raised an exception"
             return Reply(failure=f"it {cause}", reason=run.stderr.strip(), message=printed)
         if context.event is Event.POST_TOOL:
             withheld = f'The tool ran, but hook "{handler.hook}" ({handler.name}) withheld its result.'
             return Reply(rewrite=withheld, message=printed)
-        if context.event is Event.PRE_TOOL or (self.internal and handler.is_gate):
+        if can_block:
             return Reply(decision="deny", reason=printed)
         return Reply(message=printed)

@@ -6,12 +6,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from superagent.core.text import as_text, join_lines, one_line
+from superagent.hooks import replies
 from superagent.hooks.definitions import Handler, Request
 from superagent.hooks.event_table import Event
 from superagent.hooks.events import EventContext, Reply
 from superagent.hooks.formats.claude.output import parse_object, read_output
 from superagent.hooks.formats.claude.payloads import payload_of
-from superagent.hooks.replies import DENY_EXIT_CODE, BrokenReply
+from superagent.hooks.printed import BrokenReply, GarbledVerdict
+from superagent.hooks.replies import DENY_EXIT_CODE
 from superagent.system.processes import ProcessResult
 from superagent.system.storage import make_private_folder
 
@@ -37,24 +39,33 @@ class ClaudeDialect:
             host=context.host,
             env=self.literals,
             is_gate=handler.is_gate,
+            is_private=context.event is Event.POST_TOOL,  # Any such handler may be a redactor.
         )
 
     def reply(self, handler: Handler, context: EventContext, run: ProcessResult) -> Reply:
         stderr = run.stderr.strip()
         if run.failure:
-            return Reply(failure=f"it {run.failure}", reason=stderr)
+            failure = Reply(failure=f"it {run.failure}", reason=stderr, blocks=run.overflowed)
+            return replies.denial_before_failure(handler, context, run) or failure
         try:
             reply = read_output(run.stdout, context, reads_context=self.reads_context)
         except BrokenReply as error:
-            reply = Reply(failure="its reply is broken", failure_detail=str(error))
+            blocks = isinstance(error, GarbledVerdict)
+            reply = Reply(failure="its reply is broken", failure_detail=str(error), blocks=blocks)
 
-        if run.exit_code and reply.decision != "deny":
+        if run.exit_code == 0:
+            reply = replies.with_stderr_warning(reply, handler, context, run)
+        elif reply.decision != "deny":
+            missing = replies.missing_script(handler.action, run)
+            if missing:
+                # Exit code 2 blocks in Claude Code whatever its cause, and `gate || exit 2` relies on that.
+                return Reply(failure=missing, blocks=run.exit_code == DENY_EXIT_CODE)
             if run.exit_code == DENY_EXIT_CODE:
                 reply = Reply(decision="deny", reason=stderr, message=reply.message, halt=reply.halt)
             elif _counts_despite_exit_code(reply, handler, run):
                 reply = reply._replace(message=f"{reply.message}\nIt replied, but {run.ending}.".strip())
             else:
-                return Reply(failure=f"it {run.ending}", reason=stderr)
+                return Reply(failure=f"it {run.ending}", reason=stderr, blocks=reply.blocks)
         return _with_claude_effect(reply._replace(reason=reply.reason or stderr), handler)
 
 
@@ -87,7 +98,10 @@ def _counts_despite_exit_code(reply: Reply, handler: Handler, run: ProcessResult
     """Claude Code goes by a JSON reply whatever the exit code. A gate that fails closed does not."""
     if handler.is_gate and handler.fails_closed:
         return False
-    return reply != Reply() and not reply.failure and run.stdout.lstrip().startswith("{")
+    if reply.decision == "ask":
+        return True
+    has_effect = reply._replace(warning="") != Reply()
+    return has_effect and not reply.failure and run.stdout.lstrip().startswith("{")
 
 
 def _with_claude_effect(reply: Reply, handler: Handler) -> Reply:

@@ -1,20 +1,19 @@
 """Reads what a Claude Code hook printed into a reply."""
 
 import json
-import re
 from collections.abc import Iterable
-from itertools import islice
 from typing import Any
 
 from superagent.core.text import JsonObject, as_text, clean_json, join_lines, one_line
 from superagent.documents import is_too_deep
-from superagent.hooks.event_table import Event
+from superagent.hooks.event_table import GATED, Event
 from superagent.hooks.events import Decision, EventContext, Reply
 from superagent.hooks.formats.claude.payloads import payload_of
-from superagent.hooks.formats.claude.reply_keys import SPECIFIC, TEXT_KEYS, StrayKey, stray_keys
+from superagent.hooks.formats.claude.reply_keys import TEXT_KEYS, StrayKey, stray_keys
 from superagent.hooks.formats.claude.tool_names import native_args
 from superagent.hooks.formats.claude.tool_responses import result_text
-from superagent.hooks.replies import MAX_UNPARSED_LINES, BrokenReply
+from superagent.hooks.printed import MAX_UNPARSED, BrokenReply, Printed
+from superagent.hooks.verdict_forms import SPECIFIC
 
 # Nothing can resume a deferred call here, so the user is asked.
 _DECISIONS: dict[str, Decision] = {
@@ -27,14 +26,34 @@ _DECISIONS: dict[str, Decision] = {
 }
 _OBJECTIONS = ("deny", "ask")
 _STDOUT_IS_CONTEXT = (Event.SESSION_START, Event.USER_PROMPT)
-# A reply's key, in either kind of quotes, in text that is not JSON.
-_REPLY_KEY = re.compile(r"""["'](?:decision|permissionDecision|hookSpecificOutput|continue)["']\s*:""")
-_BRACE_AT_LINE_START = re.compile(r"^\{", re.MULTILINE)
+_REPLY_KEYS = frozenset(("decision", "permissionDecision", SPECIFIC, "continue"))
 
 
 def read_output(stdout: str, context: EventContext, *, reads_context: bool) -> Reply:
     """Return the reply on stdout, or raise BrokenReply. With `reads_context`, a `context` key counts too."""
     stdout = stdout.removeprefix("\ufeff").strip()
+    if not stdout:
+        return Reply()
+    printed = Printed(stdout, context.payload, sent=lambda: payload_of(context))
+    objection = None
+    if context.event is not Event.SESSION_START:
+        objection = printed.objection(is_guard=context.event in GATED)
+    try:
+        reply = _read_claude_form(stdout, printed, context, reads_context=reads_context)
+    except BrokenReply:
+        if objection is None:
+            raise
+        reply = Reply()
+
+    # It may be in another agent's form, or beside a weaker verdict.
+    if objection and reply.decision not in ("deny", objection.decision) and not reply.halt:
+        return Reply(decision=objection.decision, reason=objection.reason)
+    if context.event in GATED and reply == Reply():
+        return Reply(warning=printed.near_verdict())
+    return reply
+
+
+def _read_claude_form(stdout: str, printed: Printed, context: EventContext, *, reads_context: bool) -> Reply:
     output = parse_object(stdout)
     if output is not None:
         reply = _read_reply(output, context)
@@ -43,10 +62,14 @@ def read_output(stdout: str, context: EventContext, *, reads_context: bool) -> R
         return reply
 
     if context.event is not Event.SESSION_START:
-        objection = _find_objection(stdout, context)
-        if objection is not None:
-            return objection
-    if stdout.startswith("{") and _REPLY_KEY.search(stdout):
+        protection = _find_protection(printed, context)
+        if protection is not None:
+            return protection
+    for block in printed.unparsed:
+        meant_as_reply = block.starts_line and block.keys & {"decision", SPECIFIC}
+        if meant_as_reply or block.keys & {"updatedInput", "updatedToolOutput"}:
+            raise BrokenReply(f"{one_line(block.text, 80)} is not one JSON object")
+    if stdout.startswith("{") and any(_REPLY_KEYS & each.value.keys() for each in printed.objects):
         raise BrokenReply(f"{one_line(stdout, 80)} is not one JSON object")
     if context.event in _STDOUT_IS_CONTEXT:
         return Reply(context=stdout)
@@ -66,23 +89,25 @@ def parse_object(text: str) -> JsonObject | None:
         return None
 
 
-def _find_objection(stdout: str, context: EventContext) -> Reply | None:
-    """Find a guard's "no" among other output. Claude Code would drop it, but it should survive."""
+def _find_protection(printed: Printed, context: EventContext) -> Reply | None:
+    """Find a "no" or a redaction among other output. Claude Code would drop it, but it should survive."""
+    found = None
     last_error = None
-    for brace in islice(_BRACE_AT_LINE_START.finditer(stdout), MAX_UNPARSED_LINES):
+    for each in printed.objects[-MAX_UNPARSED:]:
         try:
-            output, _ = json.JSONDecoder().raw_decode(stdout, brace.start())
-            reply = _read_reply(clean_json(output), context)
+            reply = _read_reply(each.value, context)
         except BrokenReply as error:
             last_error = error
             continue
-        except (ValueError, RecursionError):
-            continue
-        if reply.decision in _OBJECTIONS:
+        if reply.decision == "deny" or reply.halt:
             return reply
-    if last_error and context.event is Event.PRE_TOOL:
+        if reply.decision == "ask" or (reply.rewrite is not None and context.event is Event.POST_TOOL):
+            found = reply
+        elif reply.rewrite is not None:
+            last_error = BrokenReply('"updatedInput" counts only when the reply is all that is printed')
+    if found is None and last_error and context.event is Event.PRE_TOOL:
         raise last_error
-    return None
+    return found
 
 
 def _read_reply(output: JsonObject, context: EventContext) -> Reply:

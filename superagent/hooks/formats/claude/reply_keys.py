@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from superagent.core.text import JsonObject, one_line
 from superagent.hooks.formats.validation import nearest
+from superagent.hooks.verdict_forms import SPECIFIC
 
-SPECIFIC = "hookSpecificOutput"
 TEXT_KEYS = ("systemMessage", "additionalContext")  # No verdict is lost with these.
 
 _OUTER_KEYS = ("decision", "continue", SPECIFIC, "systemMessage")
