@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable
 from functools import cached_property
+from os.path import commonprefix
 from typing import Any, NamedTuple
 
 from superagent.core.text import JsonObject, clean_json, compact_json, one_line, strings_in
@@ -26,11 +27,20 @@ _KEY_NAMES = "|".join((*REPLY_KEYS, SPECIFIC, "updatedToolOutput", "updatedInput
 # A reply's key in text that is not JSON, quoted or bare.
 _KEY = re.compile(rf"""[{{,]\s*+["':]?({_KEY_NAMES})(?:["']|\s*+(?::|=>))""")
 _STARTS_LIKE_JSON = re.compile(r'\{\s*+["}]')
+_STARTS_WITH_JSON_KEY = re.compile(r'\{\s*+"\w+"')
 _STARTS_LIKE_REPLY = re.compile(rf"""\{{\s*+["']?(?:decision|reason|{SPECIFIC})\b""")
-# A line, and those after it that start with a blank, a quote or a closing brace, but not with JSON.
-_BLOCK = re.compile(r"""[^\n]*+(?:\n(?![ \t]*+\{\s*+"\w+")(?:[ \t"'][^\n]*+|\}))*+""")
+_BLOCK_TOKEN = re.compile(
+    r"""
+      \\. | "(?:[^"\\\n]|\\.)*+" | '(?:[^'\\\n]|\\.)*+' | `(?:[^`\\\n]|\\.)*+`  # No brace counts in these.
+    | (?P<lone_quote>["'])
+    | (?P<open>\{)
+    | (?P<close>\})
+    | (?P<end>\n(?![ \t"'}]))  # The next line does not continue this one.
+    """,
+    re.VERBOSE,
+)
 # Each format's payload has one of these keys.
-_PAYLOAD_KEY = re.compile(r"sessionId|session_id|tool_input|arg_string")
+_PAYLOAD_KEY = re.compile(r"""[{,]\s*+["':]?(?:sessionId|session_id|tool_input|arg_string)["']?\s*+[:=]""")
 _TERMINAL_CODE = re.compile(r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\x07\x1b\n]*+(?:\x07|\x1b\\)|\(B)")
 _BLANKS = " \t\ufeff"
 
@@ -192,10 +202,9 @@ class Printed:
             if self._text.startswith(exact_echo, start):
                 return self._set_aside(start, start + len(exact_echo))
 
-        match = _BLOCK.match(self._text, start)
-        assert match  # The pattern matches the empty string too.
-        block = match[0]
-        self._examined_end = match.end()
+        end, is_whole = _block_end(self._text, start)
+        block = self._text[start:end]
+        self._examined_end = end
         # `print(payload)` and `console.log(payload)` echo the payload in their own notation.
         starts_like_reply = bool(_STARTS_LIKE_REPLY.match(block))
         is_echo = not starts_like_reply and bool(_PAYLOAD_KEY.search(block))
@@ -205,9 +214,16 @@ class Printed:
         if starts_like_reply:
             keys["decision"] += 1  # A reason with quotes and line ends in it hides the decision that follows.
         starts_line = start == 0 or self._text[start - 1] in "\r\n"
-        self.unparsed.append(Unparsed(block, frozenset(keys), starts_line, is_echo))
-        if is_echo and len(VERDICT_TEXT.findall(block)) <= self._verdicts_in_payload:
-            return self._set_aside(start, match.end())
+        if keys or is_echo:
+            self.unparsed.append(Unparsed(block, frozenset(keys), starts_line, is_echo))
+        if not is_echo:
+            return start + 1
+        if not is_whole or _STARTS_LIKE_JSON.match(block):
+            # The echo was cut short, and the hook's own words may follow it.
+            repeated = max(len(commonprefix([block, form])) for form in self._sent_forms)
+            return self._set_aside(start, start + repeated)
+        if len(VERDICT_TEXT.findall(block)) <= self._verdicts_in_payload:
+            return self._set_aside(start, end)
         return start + 1
 
     def _set_aside(self, start: int, end: int) -> int:
@@ -242,6 +258,10 @@ class Printed:
         return self._payload
 
     @cached_property
+    def _sent_forms(self) -> tuple[str, str]:
+        return repr(self._sent), compact_json(self._sent)
+
+    @cached_property
     def _exact_echoes(self) -> list[str]:
         echoes = [repr(self._sent)]
         args = self._payload.get("args")
@@ -251,11 +271,33 @@ class Printed:
 
     @cached_property
     def _keys_in_payload(self) -> Counter[str]:
-        return Counter(_KEY.findall(repr(self._sent))) | Counter(_KEY.findall(compact_json(self._sent)))
+        as_python, as_json = self._sent_forms
+        return Counter(_KEY.findall(as_python)) | Counter(_KEY.findall(as_json))
 
     @cached_property
     def _verdicts_in_payload(self) -> int:
-        return max(len(VERDICT_TEXT.findall(form)) for form in (repr(self._sent), compact_json(self._sent)))
+        return max(len(VERDICT_TEXT.findall(form)) for form in self._sent_forms)
+
+
+def _block_end(text: str, start: int) -> tuple[int, bool]:
+    """Return where the text that starts at this brace ends, and whether its braces and quotes all match."""
+    is_json_like = bool(_STARTS_LIKE_JSON.match(text, start))
+    depth = 0
+    is_whole = True
+    for token in _BLOCK_TOKEN.finditer(text, start):
+        if token["end"]:
+            return token.start(), False
+        if token["lone_quote"]:
+            is_whole = False
+        elif token["open"]:
+            if not is_json_like and _STARTS_WITH_JSON_KEY.match(text, token.start()):
+                return token.start(), False
+            depth += 1
+        elif token["close"]:
+            depth -= 1
+            if depth == 0:
+                return token.end(), is_whole
+    return len(text), False
 
 
 def _is_key_of_verdict(before: str, verdict: str) -> bool:

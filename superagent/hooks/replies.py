@@ -210,6 +210,8 @@ def _ignored_output(printed: Printed, context: EventContext, *, may_rewrite: boo
             return f"The reply was ignored, as it {_OFF_ITS_LINE}."
         if SPECIFIC in each.value and not keys:
             return f'"{SPECIFIC}" can only deny or ask in this format, so it was ignored. Print {REPLY_FORM}.'
+    if may_rewrite and any(rewritable in block.keys for block in printed.unparsed):
+        return f'Its new "{rewritable}" was ignored, as it is not valid JSON.'
     return printed.near_verdict()
 
 

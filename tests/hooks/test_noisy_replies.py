@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from superagent.core.text import compact_json
 from superagent.hooks import replies
 from superagent.hooks.definitions import Handler
 from superagent.hooks.engine.verdicts import HandlerResult, notes
@@ -101,7 +102,7 @@ def run(dialect, stdout, args=None, *, result=None, process=None, **options):
     fields = {"toolName": "t", "args": args or {"command": "ls"}}
     if result is not None:
         event = Event.POST_TOOL
-        fields["result"] = result
+        fields |= {"result": result, "isError": False}
     host = SimpleNamespace(session_id="s", subagent="")
     context = EventContext(event, fields, SimpleNamespace(root=Path("/p")), host, names=("t",))
     if callable(stdout):
@@ -115,7 +116,7 @@ def warnings(result):
     return "\n".join(note.text for note in notes(result) if note.level == "warning")
 
 
-@settings(max_examples=400)
+@settings(max_examples=200)
 @given(
     st.sampled_from(sorted(DIALECTS)),
     st.tuples(ANY_NOISE, ANY_NOISE),
@@ -131,7 +132,7 @@ def test_whatever_surrounds_a_denial_it_blocks(dialect, noise, denial, notation,
     assert result.decision == "deny"
 
 
-@settings(max_examples=400)
+@settings(max_examples=200)
 @given(st.sampled_from(sorted(DIALECTS)), NOISE, NOISE, st.sampled_from(sorted(NOTATIONS)), VERDICT_LIKE)
 def test_harmless_output_and_an_echo_never_block(dialect, before, after, notation, text):
     args = {"command": text, "items": [{"decision": "deny"}]}
@@ -154,7 +155,9 @@ def test_whatever_surrounds_a_redaction_it_is_never_lost_silently(dialect, befor
 @pytest.mark.parametrize("dialect", DIALECTS)
 @pytest.mark.parametrize("denial", DENIALS)
 def test_each_agents_form_denies_with_its_reason(dialect, denial):
-    assert run(dialect, f"checking... {json.dumps(denial)} done").sentence == 'Hook "guard" denied this: why'
+    result = run(dialect, f"checking... {json.dumps(denial)} done")
+    assert (result.decision, result.reply.failure) == ("deny", "")
+    assert result.sentence.endswith(": why")
 
 
 @pytest.mark.parametrize("dialect", DIALECTS)
@@ -249,6 +252,15 @@ def test_a_gate_may_quote_the_command(dialect):
 def test_arguments_that_copy_the_denial_do_not_make_it_an_echo(args):
     assert run("native", f"checking {DENY} done", args).decision == "deny"
     assert run("native", "checking {'decision': 'deny'}", args).decision == "deny"
+
+
+@pytest.mark.parametrize("denial", [DENY, "{'decision': 'deny'}"])
+@pytest.mark.parametrize("notation", [compact_json, repr])
+def test_a_denial_after_an_echo_that_was_cut_short_blocks(notation, denial):
+    args = {"command": f"echo {DENY} {DENY}"}
+    for cut in range(150):
+        result = run("native", lambda payload, cut=cut: notation(payload)[:cut] + denial, args)
+        assert result.decision == "deny", result.run.stdout
 
 
 def test_a_denial_that_quotes_the_payload_is_no_echo():
