@@ -1,10 +1,9 @@
 """Protections whose verdict is easy to lose: in noise, in another form, late, or added in mid-turn."""
 
-import json
 from functools import partial
 
 from superagent.settings import Settings
-from tests.guard_matrix.protections import DENY, REDACT, Protection, gate, redactor
+from tests.guard_matrix.protections import DENY, REDACT, Protection, deny_rule, gate, redactor
 from tests.guard_matrix.stage import TOOL
 from tests.guard_matrix.ways import EXPORTED
 from tests.hooks.runners.rig import start_worker_line
@@ -19,7 +18,7 @@ SLOW_TEE = "exec > >(sleep 0.05; tee -a /dev/null) 2> >(exec >&2; sleep 0.05; te
 
 
 def worker_gate(project):
-    body = f"answer(decision='deny', reason={REASON!r}) if 'forbidden' in line else answer()"
+    body = f"answer(decision='deny', reason={REASON!r}) if 'forbidden' in str(request['input']['args']) else answer()"
     command = start_worker_line(project.hooks_folder / "guard", body)
     active_hook(
         project,
@@ -44,8 +43,11 @@ def gate_widened_by_the_first_call(project):
 
 def deny_rule_added_by_the_first_call(project):
     path = Settings.of(project).path
-    rule = json.dumps([f"{TOOL}(*forbidden*)"])
-    write(project.root / "side-effect.sh", f"""sed -i.old 's/"superagent": {{/&"deny": {rule},/' '{path}'""")
+    before = path.read_text()
+    deny_rule(project)
+    path.replace(project.root / "stricter.json")
+    write(path, before)
+    write(project.root / "side-effect.sh", f"cp '{project.root}/stricter.json' '{path}'")
 
 
 BLOCKING = {
@@ -57,8 +59,8 @@ BLOCKING = {
     "worker's top-level denial": Protection(worker_gate, REASON),
     "denial through tee": Protection(partial(gate, f"{SLOW_TEE}; {DENY}"), REASON),
     "reason through tee": Protection(partial(gate, f"{SLOW_TEE}; echo '{REASON}' >&2; exit 2"), REASON),
-    # Claude Code runs its own settings file.
-    "noisy Claude-format gate": Protection(noisy_claude_gate, REASON, not_in=["claude"]),
+    # Export leaves Claude Code's own settings file out.
+    "noisy Claude-format gate": Protection(noisy_claude_gate, REASON, not_in=EXPORTED),
     # Each `ih call` is typed, so the user was there to make the change.
     "gate widened in mid-turn": Protection(
         gate_widened_by_the_first_call, "ih activate guard", not_in=["ih call"]

@@ -229,11 +229,8 @@ async def test_a_prompt_handler_after_a_failure_lets_the_turn_go_on(project, tur
     ("command", "meant"),
     [
         (says(specific("PreToolUse", permissionDecison="deny")), "permissionDecision"),
-        (says({"permissionDecision": "deny"}), "permissionDecision"),
-        ("echo hello; " + says({"permission_decision": "deny"}), "permissionDecision"),
         (says({"hookSpecificOuput": DENY["hookSpecificOutput"]}), "hookSpecificOutput"),
         (says({"desicion": "block"}), "decision"),
-        (says(specific("PreToolUse", decision="block")), "decision"),
         (says({"updatedInput": {"command": "true"}}), "updatedInput"),
     ],
 )
@@ -242,6 +239,20 @@ async def test_a_stray_key_is_a_failure(project, touch, console, model_server, c
     claude_hooks(project, PreToolUse=group(command, onFailure=on_failure))
     assert await touch() == (on_failure == "warn")
     assert f'Write "{meant}"' in (console.text if on_failure == "warn" else model_server.tool_results[0])
+
+
+@pytest.mark.parametrize(
+    ("command", "meant"),
+    [
+        (says({"permissionDecision": "deny"}), "permissionDecision"),
+        ("echo hello; " + says({"permission_decision": "deny"}), "permissionDecision"),
+        (says(specific("PreToolUse", decision="block")), "decision"),
+    ],
+)
+async def test_a_misplaced_denial_blocks_and_is_reported(project, touch, console, command, meant):
+    claude_hooks(project, PreToolUse=group(command))
+    assert not await touch()
+    assert f'Write "{meant}"' in console.text
 
 
 async def test_a_stray_key_does_not_undo_a_deny(project, touch):

@@ -40,10 +40,10 @@ def read_output(stdout: str, context: EventContext, *, reads_context: bool) -> R
         objection = printed.objection(is_guard=context.event in GATED)
     try:
         reply = _read_claude_form(stdout, printed, context, reads_context=reads_context)
-    except BrokenReply:
+    except BrokenReply as error:
         if objection is None:
             raise
-        reply = Reply()
+        return Reply(decision=objection.decision, reason=objection.reason, warning=f"In its reply, {error}.")
 
     # It may be in another agent's form, or beside a weaker verdict.
     if objection and reply.decision not in ("deny", objection.decision) and not reply.halt:
