@@ -5,7 +5,6 @@ import re
 from collections import Counter
 from collections.abc import Callable
 from functools import cached_property
-from os.path import commonprefix
 from typing import Any, NamedTuple
 
 from superagent.core.text import JsonObject, clean_json, compact_json, one_line, strings_in
@@ -218,9 +217,10 @@ class Printed:
             self.unparsed.append(Unparsed(block, frozenset(keys), starts_line, is_echo))
         if not is_echo:
             return start + 1
-        if not is_whole or _STARTS_LIKE_JSON.match(block):
+        has_every_key = all(key in block for key in self._sent)
+        if not is_whole or not has_every_key or _STARTS_LIKE_JSON.match(block):
             # The echo was cut short, and the hook's own words may follow it.
-            repeated = max(len(commonprefix([block, form])) for form in self._sent_forms)
+            repeated = max(_shared_length(block, form) for form in self._sent_forms)
             return self._set_aside(start, start + repeated)
         if len(VERDICT_TEXT.findall(block)) <= self._verdicts_in_payload:
             return self._set_aside(start, end)
@@ -298,6 +298,14 @@ def _block_end(text: str, start: int) -> tuple[int, bool]:
             if depth == 0:
                 return token.end(), is_whole
     return len(text), False
+
+
+def _shared_length(first: str, second: str) -> int:
+    """Return the length of the start that two texts have in common."""
+    for index, (one, other) in enumerate(zip(first, second, strict=False)):
+        if one != other:
+            return index
+    return min(len(first), len(second))
 
 
 def _is_key_of_verdict(before: str, verdict: str) -> bool:

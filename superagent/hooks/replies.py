@@ -37,8 +37,8 @@ def request(handler: Handler, context: EventContext) -> Request:
 def reply(handler: Handler, context: EventContext, run: ProcessResult, *, undeclared: bool = False) -> Reply:
     """Read a handler's exit code and output. `undeclared` is for a format that cannot declare rewrites."""
     if run.failure:
-        failure = Reply(failure=f"it {run.failure}", reason=run.stderr.strip())
-        return denial_before_failure(handler, context, run) or failure
+        failed = Reply(failure=f"it {run.failure}", reason=run.stderr.strip())
+        return denial_before_failure(handler, context, run) or failed
     try:
         printed = read_reply(
             run.stdout, context, may_rewrite=handler.rewrites or undeclared, is_rewriter=handler.rewrites

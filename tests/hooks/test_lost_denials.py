@@ -45,6 +45,12 @@ async def test_a_late_denial_blocks(project, touch, name):
     assert (await touch()).text.endswith("why")
 
 
+async def test_a_quoted_verdict_does_not_end_the_wait(project, touch):
+    script = f"printf 'last time: '; {says({'decision': 'allow'})}; {LATE_STDOUT}; {DENY}"
+    active_hook(project, "guard", handler("pre_tool", ["bash", "-c", script]))
+    assert (await touch()).text.endswith("denied this: why")
+
+
 async def test_a_late_reason_on_stderr_is_kept(project, touch):
     active_hook(project, "guard", handler("pre_tool", ["bash", "-c", f"{LATE_STDERR}; echo why >&2; exit 2"]))
     assert (await touch()).text.endswith("denied this: why")

@@ -263,9 +263,17 @@ def test_a_denial_after_an_echo_that_was_cut_short_blocks(notation, denial):
         assert result.decision == "deny", result.run.stdout
 
 
-def test_a_denial_that_quotes_the_payload_is_no_echo():
-    args = {"a": DENY, "b": DENY}
-    assert run("native", "no {'decision': 'deny', 'reason': 'sessionId'}", args).decision == "deny"
+@pytest.mark.parametrize(
+    "denial",
+    [
+        lambda payload: {"decision": "deny"} | payload | {"args": "left out"},
+        lambda payload: {"sessionId": "s", "decision": "deny"},
+        lambda payload: payload | {"decision": "deny"},
+    ],
+)
+def test_a_denial_that_quotes_the_payload_is_no_echo(denial):
+    result = run("native", lambda payload: f"no {denial(payload)}", {"a": DENY, "b": DENY})
+    assert result.decision == "deny"
 
 
 @pytest.mark.parametrize(
