@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Callable
 
 from superagent.core.text import JsonObject, compact_json, one_line
 from superagent.hooks.definitions import Action, Handler, Program, Request
@@ -34,14 +35,28 @@ def request(handler: Handler, context: EventContext) -> Request:
     )
 
 
-def reply(handler: Handler, context: EventContext, run: ProcessResult, *, undeclared: bool = False) -> Reply:
-    """Read a handler's exit code and output. `undeclared` is for a format that cannot declare rewrites."""
+def reply(
+    handler: Handler,
+    context: EventContext,
+    run: ProcessResult,
+    *,
+    undeclared: bool = False,
+    sent: Callable[[], JsonObject] | None = None,
+) -> Reply:
+    """Read a handler's exit code and output.
+
+    `undeclared` is for a format that cannot declare rewrites, and `sent` for one with a payload of its own.
+    """
     if run.failure:
         failed = Reply(failure=f"it {run.failure}", reason=run.stderr.strip())
         return denial_before_failure(handler, context, run) or failed
     try:
         printed = read_reply(
-            run.stdout, context, may_rewrite=handler.rewrites or undeclared, is_rewriter=handler.rewrites
+            run.stdout,
+            context,
+            may_rewrite=handler.rewrites or undeclared,
+            is_rewriter=handler.rewrites,
+            sent=sent,
         )
     except BrokenReply as error:
         printed = Reply(failure="its reply is broken", failure_detail=str(error))
@@ -104,11 +119,18 @@ def missing_script(action: Action, run: ProcessResult) -> str:
     return ""
 
 
-def read_reply(stdout: str, context: EventContext, *, may_rewrite: bool, is_rewriter: bool = False) -> Reply:
+def read_reply(
+    stdout: str,
+    context: EventContext,
+    *,
+    may_rewrite: bool,
+    is_rewriter: bool = False,
+    sent: Callable[[], JsonObject] | None = None,
+) -> Reply:
     """Return the reply on stdout. No other output undoes a denial or a question. Raises BrokenReply."""
     if not stdout:
         return Reply()
-    printed = Printed(stdout, context.payload)
+    printed = Printed(stdout, context.payload, sent)
     objection = printed.objection(is_guard=context.event in GATED or is_rewriter)
     rewritable = REWRITABLE.get(context.event, "")
     try:

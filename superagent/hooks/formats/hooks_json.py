@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 
 from superagent.core.project import Project
-from superagent.core.text import join_lines
+from superagent.core.text import JsonObject, join_lines
 from superagent.documents import read_json_object
 from superagent.hooks import replies
 from superagent.hooks.definitions import DEFAULT_TIMEOUT, Format, Handler, Hook, Program, Request, Source
@@ -95,16 +95,11 @@ class HooksJsonDialect:
     """The native dialect with other payload keys, in which a failing exit code denies a tool call."""
 
     def request(self, handler: Handler, context: EventContext) -> Request:
-        # The tool keys are there on every event, as null where they do not apply.
-        payload = dict.fromkeys(_PAYLOAD_KEYS.values())
-        for key, value in context.payload.items():
-            payload[_PAYLOAD_KEYS.get(key, key)] = value
-        payload["event"] = event_name(context)
         may_redact = context.event is Event.POST_TOOL  # This format cannot declare it.
-        return replies.request(handler, context)._replace(input=payload, is_private=may_redact)
+        return replies.request(handler, context)._replace(input=_payload_of(context), is_private=may_redact)
 
     def reply(self, handler: Handler, context: EventContext, run: ProcessResult) -> Reply:
-        reply = replies.reply(handler, context, run, undeclared=True)
+        reply = replies.reply(handler, context, run, undeclared=True, sent=lambda: _payload_of(context))
         if run.exit_code and reply.reason in ("", run.stderr.strip()):
             reply = reply._replace(reason=join_lines(run.stdout.strip(), run.stderr.strip()))
 
@@ -118,6 +113,15 @@ class HooksJsonDialect:
         if reply.failure and _exit_code_denies(handler, run):
             return reply._replace(decision="deny", failure="", failure_detail="")
         return reply
+
+
+def _payload_of(context: EventContext) -> JsonObject:
+    # The tool keys are there on every event, as null where they do not apply.
+    payload: JsonObject = dict.fromkeys(_PAYLOAD_KEYS.values())
+    for key, value in context.payload.items():
+        payload[_PAYLOAD_KEYS.get(key, key)] = value
+    payload["event"] = event_name(context)
+    return payload
 
 
 def _exit_code_denies(handler: Handler, run: ProcessResult) -> bool:
