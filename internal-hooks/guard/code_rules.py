@@ -18,12 +18,13 @@ STRING_OR_COMMENT = r"""(?xs)
     | (?P<quote> \"{3} | '{3} | ["'`] ) (?P<text> (?: \\. | [^\\] )*? ) (?P=quote)
 """
 STRING_MARK = r"«(\d+)»"
+ASSIGNED_STRING = rf"\b(\w+)\s*=\s*(?:Path\()?{STRING_MARK}"
 # A call's arguments, with or without parentheses, as far as the end of its statement.
-ARGUMENTS = r"(?: \s* \( | [ ]+ (?= « ) ) (?P<arguments> [^;\n]* )"
+ARGUMENTS = r"(?: \s* \( | [ ]+ (?= « ) ) (?P<arguments> [^;\n]{0,500} )"
 REMOVES_TREE = r"""
     \b (?: rmtree | remove_tree | removedirs | rm_rf | rm_r | remove_dir | remove_entry(?:_secure)?
          | rimraf(?:Sync|\.sync)? | removeSync | emptyDirSync )
-    | \b (?: rm | rmdir | rmSync | rmdirSync | Deno\.remove ) (?= \s* \( [^;\n]* recursive )
+    | \b (?: rm | rmdir | rmSync | rmdirSync | Deno\.remove ) (?= \s* \( [^;\n]{0,500} recursive )
 """
 REMOVES_FILE = r"\b (?: os\.remove | unlink | unlinkSync | rmSync | File\.delete | FileUtils\.rm (?:_f)? )"
 RUNS_COMMAND = r"""
@@ -44,6 +45,7 @@ class Code:
         self.strings: list[str] = []
         self.backquoted: list[str] = []
         self.text = re.sub(STRING_OR_COMMENT, self._mark, source.replace("«", ""))
+        self.assigned: dict[str, str] = dict(re.findall(ASSIGNED_STRING, self.text))
 
     def _mark(self, found: re.Match[str]) -> str:
         if found["comment"]:
@@ -60,13 +62,14 @@ class Code:
         return [_until_closed(found["arguments"]) for found in re.finditer(pattern, self.text)]
 
     def literals(self, arguments: str) -> list[str]:
-        """Return the strings in an argument text, or the one that its first variable was set to."""
-        numbers = re.findall(STRING_MARK, arguments)
-        variable = re.match(r"\s*(\$?\w+)\s*(,|$)", arguments)
-        if variable:
-            numbers = re.findall(
-                rf"(?<!\w){re.escape(variable[1])}\s*=\s*(?:Path\()?{STRING_MARK}", self.text
-            )
+        """Return the strings in an argument text, or the one that its first variable was last set to."""
+        variable = re.match(r"\s*\$?(\w+)\s*(,|$)", arguments)
+        if not variable:
+            numbers = re.findall(STRING_MARK, arguments)
+        elif variable[1] in self.assigned:
+            numbers = [self.assigned[variable[1]]]
+        else:
+            numbers = []
         return [self.strings[int(number)] for number in numbers]
 
 

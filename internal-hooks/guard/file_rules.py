@@ -145,7 +145,8 @@ def judge_emptying(actor: str, arguments: list[str], scope: Scope) -> Iterator[V
 def judge_clearing(arguments: list[str], scope: Scope) -> Iterator[Verdict]:
     """Judge `> file`, which is also a way to create an empty file."""
     outside = [argument for argument in arguments if not paths.is_within(scope.path(argument), scope.project)]
-    yield from judge_emptying("A redirection", _existing(arguments, scope) + outside, scope)
+    databases = [argument for argument in arguments if paths.is_database(argument)]
+    yield from judge_emptying("A redirection", _existing(arguments, scope) + outside + databases, scope)
 
 
 def judge_piped_removal(call: Call, source: Call, scope: Scope) -> Iterator[Verdict]:

@@ -21,7 +21,7 @@ DELETING_PATH = r"""(?xi)
     /? (?: \? | $ )
     | /purge/
 """
-# An action that is named in a query string or a form, which some servers accept in a GET too.
+# An action that is named in a query string or a form.
 DELETING_ACTION = r"(?i)(^|[?&])(action|op|cmd|command)=(delete|destroy|purge|terminate|drop)"
 # A query in a form or in JSON.
 QUERY_FIELD = r'''(?s)^(?:q|query)=(.*)|"(?:query|sql|statement|stmt)"\s*:\s*"([^"]*)"'''
@@ -61,9 +61,12 @@ def _judge_post(call: Call, method: str, stdin: list[str]) -> Iterator[Verdict]:
     bodies = call.values(*BODY_OPTIONS)
     if "@-" in bodies:
         bodies += stdin
-    if any(re.search(DELETING_ACTION, arg) for arg in call.args):
-        yield ask("This request asks the server to delete something.")
-    if method in ("GET", "HEAD") or call.has("-G", "--get") or not (method or bodies):
+    is_read = method in ("GET", "HEAD") or call.has("-G", "--get") or not (method or bodies)
+    for arg in call.args:
+        # In a GET this is a filter, except in administration APIs such as Solr's.
+        if re.search(DELETING_ACTION, arg) and (not is_read or "/admin/" in arg):
+            yield ask("This request asks the server to delete something.")
+    if is_read:
         return
     addresses = [operand for operand in call.operands() if operand not in bodies]
     deleting_path = any(re.search(DELETING_PATH, address) for address in addresses)

@@ -13,6 +13,9 @@ from scope import UNKNOWN
 from verb_rules import Operand, destructive_words, operands_of
 from verdict import Verdict, ask
 
+# A subcommand starts among the first operands. Trying wildcards on all of them would be slow.
+MAX_OPERANDS = 32
+
 
 def canonical(call: Call) -> Call:
     """Return the call under the name that the tables use for its program."""
@@ -23,7 +26,7 @@ def canonical(call: Call) -> Call:
 
 
 def judge(call: Call) -> Iterator[Verdict]:
-    operands = operands_of(call)
+    operands = operands_of(call)[:MAX_OPERANDS]
     if _matching_words(tool_patterns.HARMLESS, call, operands) is not None:
         return
     for effect, patterns in tool_patterns.RISKY.items():

@@ -15,8 +15,9 @@ def score(*arguments):
     return subprocess.run(command, capture_output=True, encoding="utf-8")
 
 
-def test_every_command_of_the_own_corpus_is_judged_as_labelled():
-    result = score("--errors", CORPUS / "own.tsv")
+@pytest.mark.parametrize("name", ["own.tsv", "second.tsv"])
+def test_every_command_of_a_corpus_is_judged_as_labelled(name):
+    result = score("--errors", CORPUS / name)
     assert (result.returncode, result.stderr) == (0, "")
     lines = result.stdout.splitlines()
     assert lines[3:] == []
