@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from superagent.core.console import Note
 from superagent.core.errors import ConfigError
+from superagent.hooks.config.protecting import protect_secrets
 from superagent.hooks.flags import NO_FLAGS, HookFlags
 from superagent.hooks.hub import HookHub
 from superagent.hooks.loading.catalog import Catalog, HookFilter
@@ -82,6 +83,7 @@ class Runtime:
         A changed hook is accepted only when the user is present, and so could have made the change.
         """
         self.hooks.refresh(user_present=user_present)
+        protect_secrets(self.hooks)
         if self._approver:
             self.permissions.take_new_deny_rules()
             if self.moves is None:

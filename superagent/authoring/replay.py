@@ -22,9 +22,10 @@ from superagent.core.console import Note, Output, activity
 from superagent.core.environment import Environment
 from superagent.core.errors import SuperagentError
 from superagent.core.project import Project
+from superagent.core.secrets import MASK
 from superagent.core.text import compact_json
 from superagent.hooks.definitions import Handler, Hook
-from superagent.hooks.engine.journal import MASK, NOT_KEPT, mask
+from superagent.hooks.engine.journal import NOT_KEPT, mask
 from superagent.hooks.event_table import Event
 from superagent.hooks.hub import HookHub
 from superagent.hooks.programs import secrets_of

@@ -11,6 +11,7 @@ from superagent.core.host import Host, SystemOne
 from superagent.core.project import Project
 from superagent.core.text import JsonObject
 from superagent.documents import DocumentError
+from superagent.hooks.config.keys import NO_OWNER, Owner
 from superagent.hooks.event_table import GATED, Event
 from superagent.hooks.events import EventContext, Reply
 from superagent.hooks.scripts import Scripts
@@ -37,6 +38,7 @@ class Request(NamedTuple):
     is_private: bool = False  # Its input may hold what a redactor is to hide.
     on_stdout: LineListener | None = None
     on_stderr: LineListener | None = None
+    overrides: Mapping[str, str] = NO_VARIABLES  # A test's variables. They win over the hook's config.
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +54,7 @@ class Program:
     shell: str = "/bin/sh"
     scripts: tuple[Path, ...] = ()  # The code files that the command names.
     written: str = ""  # What the user wrote, where the command was made from that.
+    owner: Owner = NO_OWNER
 
     @property
     def line(self) -> str:
@@ -184,6 +187,7 @@ class Hook:
     configs: tuple[Path, ...] = ()  # The files that say what runs.
     code: tuple[Path, ...] = ()  # Code files beyond those that its programs name.
     watched: tuple[Path, ...] = ()  # More files and folders whose change means a reload.
+    owner: Owner = NO_OWNER  # Set by the formats that can declare config keys.
 
     @property
     def actions(self) -> list[Action]:

@@ -7,8 +7,10 @@ from pathlib import Path
 
 from superagent.core.errors import ConfigError
 from superagent.core.project import Project
+from superagent.core.secrets import MIN_SECRET_LENGTH, inherited_variables
 from superagent.core.text import compact_json
-from superagent.hooks.definitions import Action, Program, Request
+from superagent.hooks.config.values import own_variables
+from superagent.hooks.definitions import NO_VARIABLES, Action, Program, Request
 from superagent.hooks.node_scope import scope_variables
 from superagent.hooks.utf8 import as_utf8, with_utf8_locale
 from superagent.shell.parameters import append_parameters
@@ -18,7 +20,6 @@ from superagent.shell.words import plain_words
 DEPTH_VARIABLE = "SUPERAGENT_DEPTH"
 MAX_LEVELS = 2
 THIRD_LEVEL = "a third level is refused"
-MIN_SECRET_LENGTH = 4
 
 _KNOWN_INTERPRETER = re.compile(r"node|python[\d.]*")
 _NEVER_SECRET = {"HOME", "PATH", "PWD", "USER"}
@@ -76,15 +77,22 @@ def hook_variables(hook_folder: Path, project: Project) -> dict[str, str]:
 def environment(program: Program, request: Request, project: Project) -> dict[str, str]:
     """Return all the variables of the process that serves a request."""
     event = request.name if request.kind == "event" else ""
-    env = base_environment(program, request.host.session_id, project, event)
+    env = base_environment(program, request.host.session_id, project, event, request.overrides)
     for name, value in request.env.items():
         env[name] = as_utf8(value)
     return env
 
 
-def base_environment(program: Program, session_id: str, project: Project, event: str = "") -> dict[str, str]:
+def base_environment(
+    program: Program,
+    session_id: str,
+    project: Project,
+    event: str = "",
+    overrides: Mapping[str, str] = NO_VARIABLES,
+) -> dict[str, str]:
     """Return the variables that are known before a request comes."""
-    env = project.env.copy()
+    private = private_variables(program, project, overrides)  # This may withhold a variable, so it is first.
+    env = inherited_variables(project) | private
     env.update(hook_variables(program.hook_folder, project))
     env["SUPERAGENT_SESSION_ID"] = session_id
     env[DEPTH_VARIABLE] = str(_depth(project.env) + 1)
@@ -97,8 +105,14 @@ def base_environment(program: Program, session_id: str, project: Project, event:
     own = {}
     for name, value in program.env.items():
         own[name] = replace_variables(value, env.get, BRACED_REFERENCE)
-    env = with_utf8_locale(env) | own
+    env = with_utf8_locale(env) | own | private
     return env | scope_variables(program, env)
+
+
+def private_variables(program: Program, project: Project, overrides: Mapping[str, str]) -> dict[str, str]:
+    """Return the variables that only this program's hook gets: its data folder and its config."""
+    variables = own_variables(program.owner, project, overrides)
+    return {name: as_utf8(value) for name, value in variables.items()}
 
 
 def resolved_variables(env: Mapping[str, str], known: Mapping[str, str]) -> dict[str, str]:

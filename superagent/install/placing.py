@@ -5,12 +5,15 @@ import shutil
 from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 
+from superagent.authoring.configuring import complete_config
 from superagent.authoring.dependencies import install_dependencies
 from superagent.authoring.receipt import write_receipt
 from superagent.authoring.repository import HookFolder
 from superagent.authoring.switching import activate, warn_of_export_gaps
+from superagent.core.environment import Environment
 from superagent.core.errors import SuperagentError
 from superagent.core.project import Project, git_root
+from superagent.core.secrets import inherited_variables
 from superagent.hooks.hub import HookHub
 from superagent.hooks.loading.install_files import RECEIPT
 from superagent.hooks.loading.lock_file import LockEntry, change_lock, lock_path
@@ -48,13 +51,16 @@ async def place_hooks(
             if untrack:
                 _untrack(project, staged.name, change)
         for name in approved:
-            await install_dependencies(project.hooks_folder / name, project.env, hub.console)
+            await install_dependencies(
+                project.hooks_folder / name, Environment(inherited_variables(project)), hub.console
+            )
         if approved:
             change.remember_activation(hub, approved)
             activate(hub, approved)
             if after_activation:
                 after_activation(list(approved))
     warn_of_export_gaps(hub, approved)
+    await complete_config(hub, approved)
 
 
 def _replace(staged: StagedHook, target: HookFolder, change: Transaction) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 
 from superagent.core.console import Choice, Console, Note, Output
 from superagent.core.errors import SuperagentError
+from superagent.core.secrets import known_secrets
 from superagent.core.text import JsonObject, one_line
 from superagent.core.tool import Tool, ToolContext, ToolError
 from superagent.permissions.policy import PermissionDecision, Permissions
@@ -35,6 +36,9 @@ class Approver:
             detail = _describe_call(tool, args, context)
         except ToolError as error:
             return str(error)
+        detail = detail._replace(
+            text=known_secrets(context.project).mask(detail.text)
+        )  # A diff quotes the file.
         question = f"Allow {tool.name}?"
         if decision.firm:
             question = f"{decision.reason} {question}"

@@ -8,6 +8,7 @@ from typing import Literal
 
 from superagent.core.errors import ConfigError, did_you_mean
 from superagent.core.project import Project
+from superagent.core.secrets import store_path
 from superagent.core.text import JsonObject
 from superagent.core.tool import Access, Tool
 from superagent.permissions.command_patterns import missing_patterns
@@ -71,7 +72,10 @@ class Permissions:
         self._allow = [parse_rule(text) for text in allow] + read_rules(settings, project, "allow")
         self._deny = [parse_rule(text) for text in deny] + read_rules(settings, project, "deny")
         self._allow_for_conversation: list[Rule] = []
-        self._settings_file = fold_path(os.path.realpath(settings.path))  # It may hold API keys.
+        # These hold API keys, and the hooks' secrets.
+        self._key_files = [
+            fold_path(os.path.realpath(path)) for path in (settings.path, store_path(project.settings_folder))
+        ]
 
     @property
     def allow(self) -> tuple[Rule, ...]:
@@ -163,7 +167,7 @@ class Permissions:
     def _protected_place(self, tool: Tool, named: str, real: str) -> str:
         if tool.access is not Access.READ:
             return protected_place(named, self._project, self._protected())
-        if fold_path(real) == self._settings_file:  # The only file that is protected from reading.
+        if fold_path(real) in self._key_files:  # The only files that are protected from reading.
             return real
         return ""
 
@@ -193,7 +197,7 @@ class Permissions:
 
     def hides_file(self, path: Path) -> bool:
         """Return whether searches and diffs must leave this file's content out."""
-        if fold_path(str(path)) == self._settings_file:
+        if fold_path(str(path)) in self._key_files:
             return True
         for rule in self.deny:
             if rule.tool.lower() != "read_file":

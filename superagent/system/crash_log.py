@@ -7,6 +7,7 @@ from superagent import __version__
 from superagent.core.console import Console, Note
 from superagent.core.errors import explain
 from superagent.core.project import Project
+from superagent.core.secrets import known_secrets
 from superagent.system.storage import append_private
 
 DEBUG_VARIABLE = "SUPERAGENT_DEBUG"  # `--debug` sets it.
@@ -17,7 +18,7 @@ def report_crash(error: BaseException, project: Project, console: Console) -> No
     """Append the traceback to the crash log, and tell the user where it is."""
     import traceback
 
-    trace = "".join(traceback.format_exception(error))
+    trace = known_secrets(project).mask("".join(traceback.format_exception(error)))
     if project.env.get(DEBUG_VARIABLE):
         console.show(Note(trace.rstrip(), "error"))
 

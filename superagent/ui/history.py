@@ -8,6 +8,7 @@ from pathlib import Path
 
 from prompt_toolkit.history import History
 
+from superagent.core.secrets import without_config_value
 from superagent.system.storage import append_record
 
 VERSION = 1
@@ -34,7 +35,7 @@ class PromptHistory(History):
                         yield text
 
     def store_string(self, string: str) -> None:
-        if len(string) > MAX_ENTRY_CHARACTERS:
+        if len(string) > MAX_ENTRY_CHARACTERS or without_config_value(string) != string:
             return
         with suppress(OSError):
             append_record(self._path, {"version": VERSION, "text": string}, self._older, RECALLED_BYTES)

@@ -13,6 +13,7 @@ from typing import Any
 from superagent.core.console import Console, Note
 from superagent.core.errors import explain
 from superagent.core.project import Project
+from superagent.core.secrets import MASK, known_secrets
 from superagent.core.text import JsonObject, compact_json, count, cut_middle, map_strings
 from superagent.hooks.definitions import Action, Handler
 from superagent.hooks.events import EventContext
@@ -24,7 +25,6 @@ VERSION = 1
 MAX_FILE_BYTES = 8 * 2**20  # One older file is kept beside it.
 MAX_INPUT_CHARACTERS = 256_000
 MAX_OUTPUT_CHARACTERS = 16_000
-MASK = "***"
 NOT_KEPT = "[not kept: it may hold what a hook removes from results]"
 
 _KEYS_TO_MASK = frozenset({"stdout", "stderr", "input", "reason", "failure"})
@@ -39,6 +39,7 @@ class Journal:
         self.older_path = project.state_folder / "journal.1.jsonl"
         self._console = console
         self._env = project.env
+        self._config_secrets = known_secrets(project)
         self._warned = False
         self._secrets: set[str] = set()
 
@@ -62,6 +63,9 @@ class Journal:
             "input": given,
         }
         # Masking comes before cutting, which could leave half a secret.
+        if self._config_secrets:
+            for key in entry.keys() & _KEYS_TO_MASK:
+                entry[key] = self._config_secrets.mask_json(entry[key])
         secrets = self._secrets | secrets_of([action], self._env)
         if secrets:
             for key in entry.keys() & _KEYS_TO_MASK:

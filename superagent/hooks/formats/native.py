@@ -14,6 +14,8 @@ from superagent.core.text import split_names
 from superagent.documents import DocumentError, read_json_object
 from superagent.documents.schemas import repair_schema
 from superagent.hooks import replies
+from superagent.hooks.config.declaring import owner_of, read_config
+from superagent.hooks.config.keys import Owner
 from superagent.hooks.definitions import (
     DEFAULT_PRIORITY,
     DEFAULT_TIMEOUT,
@@ -76,6 +78,7 @@ MANIFEST_KEYS = (
     "hooks",
     "rules",
     "dev",
+    "config",
 )
 
 _PROGRAM_FOLDERS = (".venv/bin", "node_modules/.bin")
@@ -104,7 +107,8 @@ def load(source: Source, project: Project) -> Hook:
     manifest = Fields(read_json_object(path), path)
     manifest.warn_of_unknown(MANIFEST_KEYS)
     defaults = _RunSettings(env=_dependency_variables(source.path)).overridden_by(manifest)
-    hook = _ManifestReader(source, project, manifest, defaults).read_hook()
+    owner = owner_of(source, project, read_config(manifest))
+    hook = _ManifestReader(source, project, manifest, defaults, owner).read_hook()
     if any(isinstance(action, Program) and action.mode == "worker" for action in hook.actions):
         # A worker holds the modules that it imported, also those that git does not track.
         return replace(hook, watched=(*hook.watched, *code_files(source.path)))
@@ -169,6 +173,7 @@ class _ManifestReader:
     project: Project
     manifest: Fields
     defaults: _RunSettings
+    owner: Owner
     python_files: dict[Path, "HookFile"] = field(default_factory=dict)
     # For each program, the files that would run in place of the hook's own scripts if the project had them.
     rivals: dict[Program, list[Path]] = field(default_factory=dict)
@@ -203,6 +208,7 @@ class _ManifestReader:
             handlers=tuple(handlers),
             skills=skill_set.skills,
             dev=dev,
+            owner=self.owner,
             warnings=(*self.manifest.warnings, *skill_set.warnings),
             configs=(folder / MANIFEST,),
             code=(*self.python_files, *self._rival_scripts(handlers)),
@@ -340,6 +346,7 @@ class _ManifestReader:
             timeout=settings.timeout,
             mode=cast(RunMode, settings.mode) or None,
             scripts=find_scripts(command, cwd, variables, self.project.env),
+            owner=self.owner,
         )
         if settings.cwd == "project":
             return self._with_own_scripts(program, entry, variables)

@@ -1,11 +1,14 @@
 """Executes what a tool, command or handler names."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from superagent.core.errors import ConfigError
 from superagent.core.host import Host
 from superagent.core.project import Project
-from superagent.hooks.definitions import Action, Hook, Program, Request
+from superagent.core.secrets import known_secrets
+from superagent.hooks.config.keys import NO_OWNER
+from superagent.hooks.definitions import NO_VARIABLES, Action, Hook, Program, Request
+from superagent.hooks.runners.privacy import get_ready, masked_result, with_masked_listeners
 from superagent.hooks.runners.process import run_cold
 from superagent.hooks.runners.reaper import Reaper
 from superagent.hooks.runners.standby_pool import StandbyPool
@@ -18,11 +21,13 @@ MODE_VARIABLE = "SUPERAGENT_HOOK_MODE"
 class Runners:
     """Runs each action in a worker, a standby or a new process, and owns those that outlive a call."""
 
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: Project, overrides: Mapping[str, str] = NO_VARIABLES) -> None:
+        """`overrides` are variables that a test gives to every run."""
         mode = project.env.get(MODE_VARIABLE) or "standby"
         if mode not in ("standby", "process"):
             raise ConfigError(f'{MODE_VARIABLE} is "{mode}". Set it to "process" or "standby", or unset it.')
         self._project = project
+        self._overrides = overrides
         self._uses_standbys = mode == "standby"
         self._reaper = Reaper()
         self.pool = StandbyPool(project, self._reaper)
@@ -57,6 +62,20 @@ class Runners:
             await self._reaper.close()
 
     async def _run(self, action: Action, request: Request) -> ProcessResult:
+        if self._overrides:
+            request = request._replace(overrides=self._overrides)
+        owner = getattr(action, "owner", NO_OWNER)  # Only the actions that run a hook's own code have one.
+        if owner is not NO_OWNER:
+            problem = get_ready(owner, request, self._project)
+            if problem:
+                return ProcessResult(failure=problem)
+        secrets = known_secrets(self._project)
+        if not secrets:
+            return await self._run_in_its_mode(action, request)
+        result = await self._run_in_its_mode(action, with_masked_listeners(request, secrets))
+        return masked_result(result, secrets)
+
+    async def _run_in_its_mode(self, action: Action, request: Request) -> ProcessResult:
         if not isinstance(action, Program):
             return await action.run(request)
         if action.mode == "worker":

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from functools import partial
 from weakref import WeakKeyDictionary
 
+from superagent.core.errors import ConfigError
 from superagent.core.project import Project
 from superagent.hooks.definitions import Program, Request
 from superagent.hooks.programs import base_environment, direct_words, environment, stdin_of, words_of
@@ -134,7 +135,10 @@ class StandbyPool:
             return True
         if self._skip_until.get(program, 0) > time.monotonic():
             return False
-        env = base_environment(program, self._session_id, self._project)
+        try:
+            env = base_environment(program, self._session_id, self._project)
+        except ConfigError:  # The config store cannot be read, which the run itself reports.
+            return False
         if _launch_of(program, env) is None:
             self._skip_for_now(program)
             return False
@@ -149,7 +153,7 @@ class StandbyPool:
             program = self._queue.pop(0)
             try:
                 self._start(program)
-            except (OSError, ValueError):
+            except (OSError, ValueError, ConfigError):
                 self._skip_for_now(program)
 
     def _start(self, program: Program) -> None:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from superagent.core.project import Project
 from superagent.hooks.definitions import Hook, Program, Request
-from superagent.hooks.programs import base_environment
+from superagent.hooks.programs import base_environment, private_variables
 from superagent.hooks.runners.process import run_options, start_program
 from superagent.hooks.runners.reaper import Reaper
 from superagent.hooks.runners.worker import Worker
@@ -28,6 +28,7 @@ class WorkerSlot:
     """Holds the current worker for a command, and lets one call at a time use it."""
 
     worker: Worker | None = None
+    config: dict[str, str] = field(default_factory=dict)  # What its worker was started with.
     lock: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     async def close_when_idle(self) -> None:
@@ -60,6 +61,8 @@ class WorkerPool:
         slot = self._slots.get(program) or WorkerSlot()
         try:
             async with slot.lock:
+                if program.owner.keys:
+                    await self._close_if_outdated(slot, program, request)
                 if slot.worker is None or not slot.worker.is_usable():
                     try:
                         slot.worker = self._start(program, request)
@@ -74,8 +77,15 @@ class WorkerPool:
         workers = {slot.worker for slot in self._slots.values() if slot.worker}
         await asyncio.gather(*self._closing, *(worker.close() for worker in workers))
 
+    async def _close_if_outdated(self, slot: WorkerSlot, program: Program, request: Request) -> None:
+        """A process cannot be given new variables, so a changed config value needs a new worker."""
+        config = private_variables(program, self._project, request.overrides)
+        if slot.worker and config != slot.config:
+            await slot.worker.close()
+        slot.config = config
+
     def _start(self, program: Program, request: Request) -> Worker:
-        env = base_environment(program, request.host.session_id, self._project)
+        env = base_environment(program, request.host.session_id, self._project, overrides=request.overrides)
         child = start_program(program, env)
         self._reaper.adopt(child)
         return Worker(child)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from superagent.core.errors import explain
 from superagent.core.project import Project
+from superagent.hooks.config.keys import Owner
 from superagent.hooks.definitions import DEFAULT_TIMEOUT, Program
 from superagent.hooks.fields import Fields
 from superagent.hooks.formats.claude.dialect import VARIABLES
@@ -41,6 +42,7 @@ def read_program(entry: Fields, candidates: Sequence[Path], project: Project) ->
         env=VARIABLES,
         timeout=entry.seconds("timeout", DEFAULT_TIMEOUT),
         scripts=(script,),
+        owner=Owner(str(script)),  # Each of the file's entries is a hook of its own to its author.
     )
 
 

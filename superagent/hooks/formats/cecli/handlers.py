@@ -10,6 +10,7 @@ from superagent.core.host import SystemOne
 from superagent.core.project import Project
 from superagent.core.text import folded
 from superagent.documents import read_text
+from superagent.hooks.config.keys import Owner
 from superagent.hooks.definitions import (
     DEFAULT_PRIORITY,
     DEFAULT_TIMEOUT,
@@ -178,6 +179,7 @@ class EntryReader:
             shell=self.project.env.bash(),  # The `echo` of some other shells alters backslashes.
             scripts=find_scripts(written, root, hook_variables(root, self.project), self.project.env),
             written=written,
+            owner=Owner(self.hook_name),
         )
         return program, CommandDialect(used_placeholders)
 

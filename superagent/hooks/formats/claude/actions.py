@@ -7,6 +7,7 @@ from typing import NamedTuple
 from superagent.hooks.definitions import Action
 from superagent.hooks.fields import Fields
 from superagent.hooks.formats.claude.environment import ClaudeEnv
+from superagent.hooks.formats.claude.user_config import PLACEHOLDER, line_with_values
 from superagent.hooks.runners.http import HttpAction
 from superagent.hooks.runners.prompt import PromptAction
 
@@ -24,8 +25,12 @@ class HandlerType(NamedTuple):
 def _read_command(entry: Fields, claude_env: ClaudeEnv, timeout: float) -> Action:
     command = entry.text("command")
     words = (command, *entry.texts("args"))
-    if any("${user_config." in word for word in words):
-        raise entry.error("command", "Superagent has no ${user_config.…} values. Write the value itself.")
+    if any(PLACEHOLDER.search(word) for word in words):
+        if "args" not in entry:
+            advice = 'Read $CLAUDE_PLUGIN_OPTION_KEY, or give the words under "args".'
+            raise entry.error("command", f"a shell line cannot take ${{user_config.KEY}}. {advice}")
+        expanded = [claude_env.expand_paths(word) for word in words]
+        return claude_env.program(line_with_values(entry, expanded, claude_env.owner), timeout)
     if "args" in entry:
         # No shell runs these words, so nothing else would expand the paths.
         return claude_env.program(tuple(claude_env.expand_paths(word) for word in words), timeout)

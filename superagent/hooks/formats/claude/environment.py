@@ -8,6 +8,7 @@ from superagent.core.errors import ConfigError
 from superagent.core.frozen import frozen
 from superagent.core.project import Project
 from superagent.documents import read_json_object
+from superagent.hooks.config.keys import NO_OWNER, Owner
 from superagent.hooks.definitions import Program, Source
 from superagent.hooks.fields import Fields
 from superagent.hooks.formats.claude.dialect import VARIABLES
@@ -30,6 +31,7 @@ class ClaudeEnv:
     configs: tuple[Path, ...] = ()  # The settings files that set `env` or `disableAllHooks`.
     watched: tuple[Path, ...] = ()
     data_folder: Path | None = None
+    owner: Owner = NO_OWNER
 
     @property
     def literals(self) -> dict[str, str]:
@@ -52,6 +54,7 @@ class ClaudeEnv:
             # These commands are written for bash, so /bin/sh is no fallback.
             shell=self.project.env.which("bash") or "/bin/bash",
             scripts=find_scripts(command, self.project.root, self._paths(), self.project.env),
+            owner=self.owner,
         )
 
     def _paths(self) -> dict[str, str]:
@@ -102,4 +105,5 @@ def read_claude_env(source: Source, project: Project, plugin: str = "") -> Claud
         configs=tuple(configs),
         watched=(*files.values(), Settings.of(project).path),
         data_folder=data_folder,
+        owner=Owner(source.name),
     )

@@ -1,10 +1,12 @@
 """Reads a plugin's hooks, skills and commands."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 
 from superagent.core.project import Project
 from superagent.documents import read_json_object
+from superagent.hooks.config.declaring import owner_of, read_user_config
 from superagent.hooks.definitions import Hook, HookCommand, Source
 from superagent.hooks.fields import Fields
 from superagent.hooks.formats.claude.environment import read_claude_env
@@ -15,7 +17,7 @@ from superagent.hooks.formats.claude.settings_files import ignored_note
 from superagent.hooks.skills import read_skills
 
 _IGNORED_FILES = ("agents", ".mcp.json", ".lsp.json", "output-styles", "monitors", "bin")
-_IGNORED_KEYS = ("agents", "mcpServers", "lspServers", "outputStyles", "userConfig")
+_IGNORED_KEYS = ("agents", "mcpServers", "lspServers", "outputStyles")
 # A document with none of these keys is itself the table of events.
 _WRAPPER_KEYS = ("hooks", "modules", "description")
 
@@ -31,7 +33,9 @@ def read_plugin(source: Source, project: Project) -> Hook:
         manifest = Fields({}, manifest_path)
         configs = []
 
-    claude_env = read_claude_env(source, project, plugin_name)
+    # As in Claude Code, a missing value stops only the commands that name it.
+    owner = owner_of(source, project, read_user_config(manifest))._replace(runs_without_values=True)
+    claude_env = replace(read_claude_env(source, project, plugin_name), owner=owner)
     hook_files, documents = _hook_documents(manifest, folder)
     tables = [_event_table(document, strict=source.strict) for document in documents]
     handlers = read_handlers(tables, claude_env)
@@ -48,6 +52,7 @@ def read_plugin(source: Source, project: Project) -> Hook:
         warnings=tuple(dict.fromkeys((*manifest.warnings, *skill_set.warnings, *markdown.warnings))),
         configs=(*configs, *hook_files, *claude_env.configs),
         code=markdown.code,
+        owner=owner,
         watched=(
             manifest_path,
             folder / HOOKS_FILE,

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 from superagent.core.frozen import frozen
+from superagent.hooks.config.keys import Owner
 from superagent.hooks.definitions import DEFAULT_TIMEOUT, Program, Request
 from superagent.hooks.formats.claude.environment import ClaudeEnv
 from superagent.hooks.runners.process import run_cold
@@ -31,6 +32,10 @@ class Template:
     parts: tuple[str | Program, ...]
     body: str
     claude_env: ClaudeEnv
+
+    @property
+    def owner(self) -> Owner:
+        return self.claude_env.owner
 
     @property
     def programs(self) -> list[Program]:
