@@ -11,7 +11,7 @@ from typing import NamedTuple
 from peers.agents import Peer
 from peers.failure import PeerError
 
-from benchmark import large_tree, repl, starts, steps
+from benchmark import backtests, large_tree, repl, starts, steps
 from benchmark.lab import AGENTS, OURS, Lab, Trial
 
 
@@ -55,6 +55,9 @@ SCENARIOS = {
     "crowd": Scenario(partial(starts.crowded, 200), 8),
     "crowd-x10": Scenario(partial(starts.crowded, 2000), 2),
     "grep": Scenario(large_tree.grep),
+    "backtest-rules": Scenario(partial(backtests.with_rules, 10_000)),
+    "backtest-worker": Scenario(partial(backtests.with_worker, 10_000)),
+    "backtest-x10": Scenario(partial(backtests.with_rules, 100_000), 0),
     "long": Scenario(steps.long_conversation, 0),
     "memory": Scenario(steps.memory, 0),
     "jobs": Scenario(repl.jobs, 0),

@@ -1,8 +1,10 @@
 """Runs one input against one hook, active or not, with nothing shown or journalled."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+from contextlib import asynccontextmanager, contextmanager
 from dataclasses import replace
+from tempfile import TemporaryDirectory
 from typing import Any, Literal, NamedTuple, cast
 
 from superagent.authoring.diagnostics import has_crashed
@@ -12,17 +14,19 @@ from superagent.core.frozen import frozen
 from superagent.core.host import Host
 from superagent.core.text import JsonObject, join_lines
 from superagent.documents.schemas import argument_problem
-from superagent.hooks.definitions import Action, Handler, Hook, Request
+from superagent.hooks.config.values import DATA_VARIABLE
+from superagent.hooks.definitions import NO_VARIABLES, Action, Handler, Hook, Request
 from superagent.hooks.engine.engine import Engine
 from superagent.hooks.engine.journal import Journal, mask
 from superagent.hooks.engine.selection import Selector
 from superagent.hooks.engine.verdicts import HandlerResult
-from superagent.hooks.event_table import EVENTS, Event
+from superagent.hooks.event_table import EVENTS, REWRITABLE, Event
 from superagent.hooks.events import EventContext, Verdict
 from superagent.hooks.hub import HookHub
 from superagent.hooks.naming import api_name
 from superagent.hooks.programs import secrets_of
 from superagent.hooks.replies import missing_script
+from superagent.hooks.runners import Runners
 from superagent.hooks.runners.python import PythonClass
 from superagent.shell.words import split_words
 from superagent.system.processes import ProcessResult
@@ -48,6 +52,7 @@ class DryRunResult(NamedTuple):
     failure: str = ""  # Why it could not run.
     skipped: str = ""  # Why no handler was started.
     failed_by_exit_code: bool = False  # The failure is that a handler exited with a code that means one.
+    final: Any = None  # A tool event's arguments or result, after every rewrite.
 
 
 class EventRun(NamedTuple):
@@ -74,6 +79,17 @@ class DryRunSession:
     host: Host
     tools: Sequence[tuple[str, ...]]  # Each tool's name, followed by its aliases.
     commands: Sequence[tuple[str, ...]]  # Likewise.
+    runners: Runners
+
+    @asynccontextmanager
+    async def isolated(self, hook: Hook, variables: Mapping[str, str]) -> AsyncIterator["DryRunSession"]:
+        """Yield a session in which the hook gets these variables, and shares no worker with real runs."""
+        runners = Runners(self.hub.project, variables)
+        runners.follow([hook])
+        try:
+            yield replace(self, runners=runners)
+        finally:
+            await runners.close()
 
     def event_context(self, event: Event, given: JsonObject) -> EventContext:
         """Build an event from a test payload, with defaults for the fields that it leaves out."""
@@ -92,11 +108,26 @@ class DryRunSession:
         return (str(name),)
 
 
-async def dry_run(session: DryRunSession, hook: Hook, given: DryRunInput) -> DryRunResult:
-    """Run the input, and mask the hook's secrets in the result.
+@contextmanager
+def scratch_data_folder() -> Iterator[dict[str, str]]:
+    """Yield the variables that give a hook an empty data folder, which is deleted afterwards."""
+    with TemporaryDirectory(prefix="superagent-data-", ignore_cleanup_errors=True) as folder:
+        yield {DATA_VARIABLE: folder, "CLAUDE_PLUGIN_DATA": folder}
+
+
+async def dry_run(
+    session: DryRunSession, hook: Hook, given: DryRunInput, variables: Mapping[str, str] = NO_VARIABLES
+) -> DryRunResult:
+    """Run the input, and mask the hook's secrets in the result. It never gets the hook's real data folder.
 
     Raise SuperagentError if the hook offers nothing that takes this input.
     """
+    with scratch_data_folder() as data_variables:
+        async with session.isolated(hook, {**data_variables, **variables}) as isolated:
+            return await _run_input(isolated, hook, given)
+
+
+async def _run_input(session: DryRunSession, hook: Hook, given: DryRunInput) -> DryRunResult:
     if given.kind == "tool":
         result = await _run_tool(session, hook, given)
     elif given.kind == "command":
@@ -135,7 +166,7 @@ async def _run_command(session: DryRunSession, hook: Hook, given: DryRunInput) -
 
 
 async def _run_action(session: DryRunSession, action: Action, request: Request) -> DryRunResult:
-    run = await session.hub.runners.run(action, request)
+    run = await session.runners.run(action, request)
     failure = f"it {run.failure}" if run.failure else describe_crash(action, run)
     return DryRunResult(stdout=run.stdout, stderr=run.stderr, exit_code=run.exit_code, failure=failure)
 
@@ -187,7 +218,7 @@ async def run_event(
         context = replace(context, host=host)
 
     skips = _SkipRecorder(context.project, session.hub.console)
-    engine = _DryRunEngine(session.hub, skips)
+    engine = _DryRunEngine(session, skips)
     verdict = await engine.fire(Selector(group.handlers, skips), context)
     await engine.run_async_handlers()
     return EventRun(context, verdict, engine.results, skipped=list(dict.fromkeys(skips.reasons)))
@@ -195,9 +226,10 @@ async def run_event(
 
 async def _run_event(session: DryRunSession, hook: Hook, given: DryRunInput) -> DryRunResult:
     run = await run_event(session, hook, Event(given.name), given.input, given.subagent)
+    final = run.verdict.fields.get(REWRITABLE.get(run.context.event, ""))
     if not run.results:
-        return DryRunResult(skipped="; ".join(run.skipped))
-    return _combine(run.verdict, run.results)
+        return DryRunResult(skipped="; ".join(run.skipped), final=final)
+    return _combine(run.verdict, run.results)._replace(final=final)
 
 
 def _combine(verdict: Verdict, results: list[HandlerResult]) -> DryRunResult:
@@ -253,8 +285,8 @@ class _SkipRecorder(Journal):
 class _DryRunEngine(Engine):
     """Orders and merges as the real engine does, but keeps each result instead of journalling it."""
 
-    def __init__(self, hub: HookHub, journal: Journal) -> None:
-        super().__init__(hub.runners, journal, hub.console)
+    def __init__(self, session: DryRunSession, journal: Journal) -> None:
+        super().__init__(session.runners, journal, session.hub.console)
         self.results: list[HandlerResult] = []
         self._async_handlers: list[tuple[Handler, EventContext]] = []
 

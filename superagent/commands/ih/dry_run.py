@@ -7,4 +7,6 @@ from superagent.commands.command import CommandContext
 def dry_run_session(context: CommandContext) -> DryRunSession:
     tools = [(tool.name, *tool.aliases) for tool in context.pipeline.tools]
     commands = [command.names for command in context.commands]
-    return DryRunSession(hub=context.hooks, host=context.host, tools=tools, commands=commands)
+    return DryRunSession(
+        hub=context.hooks, host=context.host, tools=tools, commands=commands, runners=context.hooks.runners
+    )

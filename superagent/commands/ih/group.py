@@ -6,8 +6,10 @@ _COMMANDS_BY_MODULE = {
     "writing": ("init", "dev", "call"),
     "rules": ("rule",),
     "activating": ("active", "activate", "deactivate"),
+    "configuring": ("config",),
     "inspecting": ("list", "view"),
     "debugging": ("check", "test", "log", "replay"),
+    "backtesting": ("backtest",),
     "sharing": ("share", "sync", "add", "outdated", "update", "remove"),
     "exporting": ("export", "fire"),
 }

@@ -1,0 +1,1 @@
+"""Checks `ih backtest` against transcripts that the real agents write."""
