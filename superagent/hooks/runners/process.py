@@ -6,7 +6,6 @@ from contextlib import suppress
 from superagent.core.project import Project
 from superagent.hooks.definitions import Program, Request
 from superagent.hooks.event_table import Event
-from superagent.hooks.printed import holds_verdict
 from superagent.hooks.programs import direct_words, environment, shell_words, stdin_of, words_of
 from superagent.system.processes import (
     KEPT_BYTES,
@@ -38,8 +37,14 @@ def run_options(program: Program, request: Request) -> RunOptions:
         on_stdout=request.on_stdout,
         on_stderr=request.on_stderr,
         late_seconds=LATE_VERDICT_SECONDS if awaits_verdict(request) else LATE_OUTPUT_SECONDS,
-        is_complete=holds_verdict,
+        is_complete=_holds_verdict,
     )
+
+
+def _holds_verdict(stdout: str) -> bool:
+    from superagent.hooks.printed import holds_verdict
+
+    return holds_verdict(stdout)
 
 
 def start_program(program: Program, env: Mapping[str, str], words: Sequence[str] = ()) -> Child:

@@ -12,7 +12,6 @@ from typing import IO
 
 from superagent.core.text import JsonObject, compact_json, decode, join_lines, one_line
 from superagent.hooks.definitions import Request
-from superagent.hooks.verdict_forms import SPECIFIC, near_verdicts, objection_in
 from superagent.system.processes import (
     CHUNK_BYTES,
     INTERRUPTED,
@@ -232,6 +231,8 @@ class Worker:
 
 
 def _is_bare_verdict(message: JsonObject) -> bool:
+    from superagent.hooks.verdict_forms import SPECIFIC, objection_in
+
     return message.keys() <= {"decision", "reason", SPECIFIC} and objection_in(message) is not None
 
 
@@ -241,6 +242,10 @@ def _with_stray_verdicts(
     """Move a verdict that stands beside "stdout", or outside the response, to where replies are read."""
     verdicts = list(bare_verdicts)
     extra = {key: value for key, value in response.items() if key not in _RESPONSE_KEYS | _REQUEST_KEYS}
+    if not extra and not verdicts:
+        return response
+    from superagent.hooks.verdict_forms import SPECIFIC, near_verdicts, objection_in
+
     rewrites = isinstance(extra.get("args"), dict) or (request.is_private and "result" in extra)
     if rewrites or extra.keys() & {"decision", SPECIFIC} or objection_in(extra) or any(near_verdicts(extra)):
         verdicts.append(extra)
