@@ -18,6 +18,7 @@ from superagent.hooks.definitions import Skill
 from superagent.hooks.engine.selection import Selector
 from superagent.hooks.event_table import Event
 from superagent.hooks.events import EventContext, Verdict
+from superagent.hooks.turn_changes import TurnChanges
 from superagent.model.providers import NO_MODEL_ADVICE, ModelChoice
 from superagent.model.usage import BilledModel, Usage
 from superagent.runtime import Runtime
@@ -56,6 +57,7 @@ class BaseAgent(ABC):
         self.subagent = subagent
         self.pipeline = runtime.make_pipeline(self, selector)
         self.inbox = Inbox()
+        self._changes = TurnChanges(self.project)
         self.turn_start = len(conversation.messages)
         self.fixed_tokens = 0  # An estimate for the system prompt and the tools.
         self._role_prompt = role_prompt
@@ -122,8 +124,13 @@ class BaseAgent(ABC):
 
     async def fire(self, event: Event, fields: JsonObject, names: tuple[str, ...] = ()) -> Verdict:
         """Fire an event that is not about a tool. Its context waits for the next message to the model."""
+        if event is Event.STOP:
+            fields = fields | await self._changes.stop_fields(self.conversation.seen_files)
         context = EventContext(event=event, fields=fields, project=self.project, host=self, names=names)
-        return await self._fire(context)
+        verdict = await self._fire(context)
+        if event is Event.USER_PROMPT and verdict.decision != "deny":  # Every turn starts with one.
+            await self._changes.start(self.pipeline.selector or self.hooks.selector, self)
+        return verdict
 
     async def _fire(self, context: EventContext) -> Verdict:
         verdict = await self.hooks.fire(context, selector=self.pipeline.selector)

@@ -11,7 +11,8 @@ from superagent.core.project import Project
 from superagent.core.text import JsonObject, map_strings
 from superagent.documents import read_json_object
 from superagent.hooks.definitions import Hook
-from superagent.hooks.event_table import Event
+from superagent.hooks.derived_fields import CHANGED_FILES, FROM_ARGS
+from superagent.hooks.event_table import TOOL_EVENTS, Event
 from superagent.hooks.fields import NOTE_PREFIXES, Fields
 from superagent.hooks.formats.native import read_event
 from superagent.system.storage import check_version, write_json
@@ -96,8 +97,23 @@ def _read_payload(payload: Fields, event: Event) -> JsonObject:
     for key, value in payload.values.items():
         if key in defaults and type(value) is not type(defaults[key]):
             raise payload.wrong(key, _TYPE_NAMES[type(defaults[key])])
-    _refuse_unknown_keys(payload, (*defaults, *COMMON_FIELDS))
+    _refuse_unknown_keys(payload, (*defaults, *COMMON_FIELDS, *_check_derived_fields(payload, event)))
     return {key: value for key, value in payload.values.items() if key != "event"}
+
+
+def _check_derived_fields(payload: Fields, event: Event) -> tuple[str, ...]:
+    """Check the fields that the agent works out, and return those that this event's payload may have."""
+    if event is Event.STOP:
+        changed = payload.values.get(CHANGED_FILES)
+        if changed is not None and not isinstance(changed, list):
+            raise payload.wrong(CHANGED_FILES, "a list of paths, or null")
+        return (CHANGED_FILES,)
+    if event not in TOOL_EVENTS:
+        return ()
+    for key in FROM_ARGS:
+        if key in payload and "args" not in payload:
+            raise payload.error(key, 'it is worked out from "args". Give "toolName" and "args" instead.')
+    return FROM_ARGS
 
 
 def _read_expected(case: Fields) -> Expected:

@@ -10,7 +10,7 @@ from superagent.authoring.diagnostics import fix_for
 from superagent.authoring.dry_run import NO_DECISION, DryRunSession
 from superagent.authoring.listing import all_handlers
 from superagent.authoring.packages.declared import package_json_table
-from superagent.authoring.payloads import without_common_fields
+from superagent.authoring.payloads import without_common_fields, without_derived_fields
 from superagent.core.console import Note, Output, Progress, activity
 from superagent.core.errors import ConfigError, SuperagentError
 from superagent.core.project import Project
@@ -122,7 +122,9 @@ async def _run_script_and_event(
     is_a_handler = any(str(handler.action) == str(script) for handler in handlers)
     if not is_a_handler:
         context = session.event_context(event, without_common_fields(payload.value))
-        request = Request("event", event.value, context.payload | payload.value, session.host)
+        request = Request(
+            "event", event.value, context.payload | without_derived_fields(payload.value), session.host
+        )
         await _run_action(session, hook, script, request, payload, good_exit_codes=(0, DENY_EXIT_CODE))
     if handlers:
         await _run_event(session, hook, event, payload)

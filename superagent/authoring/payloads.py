@@ -1,6 +1,7 @@
 """The fields of the event payloads that hooks are tested with."""
 
 from superagent.core.text import JsonObject
+from superagent.hooks.derived_fields import FROM_ARGS
 from superagent.hooks.event_table import EVENTS, Event
 
 COMMON_FIELDS = ("event", "cwd", "sessionId")  # Every event's payload has these.
@@ -23,7 +24,12 @@ def complete_fields(event: Event, given: JsonObject) -> JsonObject:
     fields = default_fields(event)
     if EVENTS[event].subject == "command":
         fields |= _command_fields(given, defaults=fields)
-    return fields | given
+    return fields | without_derived_fields(given)
+
+
+def without_derived_fields(payload: JsonObject) -> JsonObject:
+    """Leave out what is worked out from `args`, as a payload that was copied from a real run has it."""
+    return {key: value for key, value in payload.items() if key not in FROM_ARGS}
 
 
 def _command_fields(given: JsonObject, defaults: JsonObject) -> JsonObject:

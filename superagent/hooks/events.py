@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple
 from superagent.core.host import Host
 from superagent.core.project import Project
 from superagent.core.text import JsonObject
+from superagent.hooks.derived_fields import derived_fields
 from superagent.hooks.event_table import Event
 
 MAX_STOP_RETRIES = 5  # By `stop` handlers, in one turn.
@@ -29,7 +30,12 @@ class EventContext:
 
     @cached_property
     def payload(self) -> JsonObject:
-        """The JSON object that a native handler reads."""
+        """The JSON object that a native handler reads. A rewrite makes a new context, and so a new one."""
+        return self.plain_payload | derived_fields(self.event, self.fields, self.project)
+
+    @property
+    def plain_payload(self) -> JsonObject:
+        """The payload without the fields that can be worked out from it."""
         common = {"event": self.event.value, "cwd": str(self.project.root), "sessionId": self.host.session_id}
         return common | self.fields
 

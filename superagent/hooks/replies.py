@@ -13,6 +13,7 @@ from superagent.hooks.verdict_forms import REPLY_FORM, SPECIFIC, misspelling_of
 from superagent.system.processes import ProcessResult
 
 DENY_EXIT_CODE = 2
+SENDS_NATIVE_PAYLOAD = True  # As a dialect, this module gives its handlers the derived fields.
 
 _OFF_ITS_LINE = "does not start its line. Print it on a line of its own"
 # How Python, dash and Perl begin when the script that they are to run is not there.

@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import pytest
 
@@ -29,7 +30,6 @@ async def verdict(ih, tool, **args):
 
 
 async def test_one_line_makes_an_active_hook_that_passes_check(ih, project):
-    git(project.root, "init", "-q")
     assert (await ih("rule deny 'echo(npm *)' --reason 'Use pnpm.'")).code == 0
     assert 'Hook "rules" denied this: Use pnpm.' in (await ih('call echo {"text": "npm i"}')).text
     assert (await ih('call echo {"text": "pnpm i"}')).code == 0
@@ -40,7 +40,8 @@ async def test_one_line_makes_an_active_hook_that_passes_check(ih, project):
     assert "internal-hooks/rules/hook.json" in git(project.root, "ls-files")
 
 
-async def test_outside_a_repository_it_passes_check_too(ih):
+async def test_outside_a_repository_it_passes_check_too(ih, project):
+    shutil.rmtree(project.root / ".git")
     await ih("rule ask bash --hook team")
     assert (await ih("check team")).code == 0
 

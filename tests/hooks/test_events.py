@@ -28,7 +28,7 @@ async def test_all_ten_events_carry_their_fields(project, start, console, model_
         {"command": "/td a  b", "name": "todos", "args": "a  b"},
         {"command": "/compact", "name": "compact", "args": ""},
     )
-    tool = {"toolName": "bash", "args": {"command": "printf hi"}}
+    tool = {"toolName": "bash", "args": {"command": "printf hi"}, "commands": [["printf", "hi"]]}
     assert [(each.pop("event"), each) for each in payloads] == [
         ("session_start", {"source": "startup"}),
         ("pre_command", typed),
@@ -37,7 +37,10 @@ async def test_all_ten_events_carry_their_fields(project, start, console, model_
         ("pre_tool", tool),
         ("notification", {"message": "A question waits: Allow bash?"}),
         ("post_tool", tool | {"result": "hi", "isError": False}),
-        ("stop", {"response": "Finished.", "stopHookActive": False}),
+        (
+            "stop",
+            {"response": "Finished.", "stopHookActive": False, "changedFiles": ["internal-hooks/spy/seen"]},
+        ),
         ("pre_command", compact),
         ("pre_compact", {"trigger": "manual"}),
         ("session_start", {"source": "compact"}),

@@ -1,6 +1,8 @@
 """Turns an agent's payload into our events, and their verdicts into one outcome."""
 
+import asyncio
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from superagent.core.console import Note
 from superagent.core.text import JsonObject, compact_json, join_paragraphs, one_line
@@ -13,10 +15,15 @@ from superagent.export.agents.adapter import (
 )
 from superagent.export.fire.stop_retries import StopRetryCounter
 from superagent.export.outside import ExternalHost
+from superagent.hooks.derived_fields import CHANGED_FILES
 from superagent.hooks.engine.verdicts import STOP_RETRIES_EXHAUSTED
 from superagent.hooks.event_table import EVENTS, TOOL_EVENTS, Event, EventField
 from superagent.hooks.events import MAX_STOP_RETRIES, Decision, EventContext, Verdict
 from superagent.hooks.hub import HookHub
+from superagent.hooks.turn_changes import wants_changed_files
+
+if TYPE_CHECKING:
+    from superagent.export.fire.turn_files import TurnFiles
 
 _STRONGEST_FIRST: tuple[Decision | None, ...] = ("deny", "ask", None, "allow")
 
@@ -108,7 +115,28 @@ class PayloadRunner:
         fields = {field.name: self._field_value(field) for field in EVENTS[self._event].fields}
         if fields.get("source") == "fork":
             fields["source"] = "resume"
-        outcome = self._merge([await self._fire(fields)])
+        turn_files = self._turn_files()
+        if turn_files and self._event is Event.STOP:
+            fields[CHANGED_FILES] = await asyncio.to_thread(turn_files.changed)
+        outcome = self._limit_stop_retries(self._merge([await self._fire(fields)]))
+        if turn_files and outcome.decision != "deny":
+            if self._event is Event.STOP:
+                turn_files.end()
+            else:
+                await asyncio.to_thread(turn_files.start)
+        return outcome
+
+    def _turn_files(self) -> "TurnFiles | None":
+        """Return the session's snapshot, if this event starts or ends a turn and a handler needs it."""
+        if self._event not in (Event.USER_PROMPT, Event.STOP) or self._host.subagent:
+            return None
+        if not wants_changed_files(self._selector, self._project, self._host):
+            return None
+        from superagent.export.fire.turn_files import TurnFiles
+
+        return TurnFiles(self._project, self._host.session_id)
+
+    def _limit_stop_retries(self, outcome: HookOutcome) -> HookOutcome:
         if self._event is Event.STOP and outcome.decision == "deny":
             retries = StopRetryCounter(self._project, self._payload).add(outcome.explanation)
             if retries > MAX_STOP_RETRIES:

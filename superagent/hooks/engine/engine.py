@@ -148,7 +148,7 @@ class Engine:
             "reason": result.reply.reason,
             "failure": result.reply.full_failure,
         }
-        self.journal.ran(about, handler.action, result.context.payload, result.run)
+        self.journal.ran(about, handler.action, result.context.plain_payload, result.run)
         for note in notes(result):
             self.console.show(note)
 

@@ -94,6 +94,8 @@ def _read_handler(entry: Fields, named: NamedEvent, number: int, project: Projec
 class HooksJsonDialect:
     """The native dialect with other payload keys, in which a failing exit code denies a tool call."""
 
+    SENDS_NATIVE_PAYLOAD = True
+
     def request(self, handler: Handler, context: EventContext) -> Request:
         may_redact = context.event is Event.POST_TOOL  # This format cannot declare it.
         return replies.request(handler, context)._replace(input=_payload_of(context), is_private=may_redact)
