@@ -30,13 +30,13 @@ open_slot() {
 }
 
 send_header() {
-    sa_mounts=other
+    umask
     if [ "/proc/${sa_name%-*}/ns/mnt" -ef /proc/self/ns/mnt ]; then
-        sa_mounts=same
+        # The host reads our variables in /proc, which saves starting a process.
+        printf '\0%s' "$0" "$PWD" "$$" "$#" "$@"
+    else
+        printf '\0%s' "$0" "$PWD" "" "$#" "$@" "" && /usr/bin/env -0
     fi
-    umask &&
-        printf '\0%s' "$0" "$PWD" "$sa_mounts" "$#" "$@" "" &&
-        /usr/bin/env -0
 }
 
 send_mark() {

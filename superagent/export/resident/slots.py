@@ -4,9 +4,9 @@ The host keeps a few slots ready. Each is a folder with two FIFOs, and serves on
 host's process id, a dash and random digits.
 
 1. The client creates `claim` in a slot, which only one client can do.
-2. It writes its header to `request`: its umask, its own path, its folder, whether it sees the host's mounts,
-   the number of words in its command, those words, and its variables. Each ends in a NUL.
-   Then it writes the mark, which is a NUL and the slot's name.
+2. It writes its header to `request`, with NULs between the fields: its umask, its own path, its folder, its
+   process id, the number of words in its command, and those words. Unless /proc shows that it has the host's
+   mounts, the process id is empty and its variables follow. Last comes the mark: a NUL and the slot's name.
 3. The host writes the line `accepted` to `reply`. Or it closes the slot, and the client runs cold.
 4. The client writes the payload, and the mark again.
 5. The host writes lines: `oTEXT` for stdout, `eTEXT` for stderr and last `xCODE`. Empty ones are keep-alives.
@@ -29,14 +29,16 @@ SPARE_SLOTS = 12
 SEND_SECONDS = 60  # For a client to send its header. The slot of one that died before that is then replaced.
 LONG_REPLY_BYTES = 1000
 _CHUNK_BYTES = 2**16
-_OWN_MOUNTS = "/proc/self/ns/mnt"
+_HAS_PROC = os.path.exists("/proc/self/ns/mnt")
+_CLIENTS_DESCRIPTOR = 8  # Where client.sh keeps `reply` open.
 
 
 class Slot:
     """One client's connection."""
 
     def __init__(self, parent: Path) -> None:
-        name = f"{os.getpid()}-{os.urandom(16).hex()}"
+        pid = os.getpid() if _HAS_PROC else 0
+        name = f"{pid}-{os.urandom(16).hex()}"
         self._folder = parent / name
         self._hidden_folder = parent / f".{name}"  # Clients see a slot only while both FIFOs are open.
         self._mark = f"\0{name}".encode()
@@ -59,6 +61,13 @@ class Slot:
         except FileNotFoundError:
             return not self._folder.exists()
         return time.time() - claimed > SEND_SECONDS
+
+    def is_used_by(self, pid: str) -> bool:
+        """Tell whether this is the client's process id, which it is not in another namespace."""
+        try:
+            return os.path.samestat(os.stat(f"/proc/{pid}/fd/{_CLIENTS_DESCRIPTOR}"), os.fstat(self._reply))
+        except OSError:
+            return False
 
     async def read_header(self) -> list[str]:
         # The client has opened its ends. With no reader of our own, a write fails once it is gone.
@@ -136,7 +145,6 @@ class SlotListener:
         self._is_open = True
         self._umask = os.umask(0)
         os.umask(self._umask)
-        self._has_mount_namespaces = os.path.exists(_OWN_MOUNTS)
         shutil.rmtree(self._folder, ignore_errors=True)
         self._folder.mkdir(mode=0o700, exist_ok=True)
         self._refill()
@@ -170,26 +178,30 @@ class SlotListener:
     async def _serve(self, slot: Slot) -> None:
         try:
             with suppress(OSError):  # The client is gone.
-                header = self._parse(await slot.read_header())
+                header = self._parse(slot, await slot.read_header())
                 if header:
                     await self._service.serve(header, slot)
         finally:
             slot.close()
             self._refill()
 
-    def _parse(self, fields: list[str]) -> Header | None:
+    def _parse(self, slot: Slot, fields: list[str]) -> Header | None:
         """Return None if hooks that the host starts would not run as the client's own children do."""
         try:
-            umask, client, cwd, mounts, count, *rest = fields
+            umask, client, cwd, pid, count, *rest = fields
             has_same_umask = int(umask, 8) == self._umask
             word_count = int(count)
         except ValueError:
             return None
-        is_in_container = self._has_mount_namespaces and mounts != "same"
-        if is_in_container or not has_same_umask:
+        if not has_same_umask:
             return None
+        variables = rest[word_count:]
+        if _HAS_PROC:
+            if not pid.isdecimal() or not slot.is_used_by(pid):  # It is in a container.
+                return None
+            variables = os.fsdecode(Path(f"/proc/{pid}/environ").read_bytes()).split("\0")
         env = {}
-        for variable in rest[word_count:]:
+        for variable in variables:
             name, equals, value = variable.partition("=")
             if equals:
                 env[name] = value

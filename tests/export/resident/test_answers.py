@@ -10,7 +10,7 @@ import pytest
 
 from superagent.export.entries import through_host
 from superagent.export.fire.limits import MAX_PAYLOAD_BYTES
-from superagent.export.resident import sessions
+from superagent.export.resident import sessions, slots
 from superagent.export.resident.plugins import plugin_client, plugin_settings
 from tests.export.resident.rig import call, children_of, context_of, from_host, is_alive, start_client
 from tests.support.files import wait_until, write
@@ -28,7 +28,9 @@ for line in sys.stdin:
 
 
 @pytest.fixture(autouse=True)
-async def host(project):
+async def host(project, request, monkeypatch):
+    if getattr(request, "param", "") == "without /proc":
+        monkeypatch.setattr(slots, "_HAS_PROC", False)
     async with host_in_this_process(project) as host:
         yield host
 
@@ -52,6 +54,7 @@ def worker_hook(project, word="first"):
     return active_hook(project, "worker", entry, files={"worker.py": WORKER % word})
 
 
+@pytest.mark.parametrize("host", ["as it is here", "without /proc"], indirect=True)
 async def test_a_hook_gets_the_clients_variables_exactly(project, host):
     script = "import json, os\nenv = {k: v for k, v in os.environ.items() if k != 'SUPERAGENT_HOST'}\n"
     script += "print(json.dumps({'context': json.dumps(env, sort_keys=True)}))"
@@ -66,12 +69,11 @@ async def test_a_hook_gets_the_clients_variables_exactly(project, host):
     assert (seen["ODD"], seen["EMPTY"], seen["slot"]) == (odd, "", "mine")
 
 
-@pytest.mark.parametrize("size", [10, 300_000])
-async def test_payloads_and_replies_of_any_size_arrive_whole(project, host, size):
+async def test_payloads_and_replies_that_no_pipe_holds_arrive_whole(project, host):
     script = "import json, sys\nprint(json.dumps({'args': {'command': json.load(sys.stdin)['args']['command'] + '!'}}))"
     entry = handler("pre_tool", "python3 echo.py", rewrites=True)
     active_hook(project, "echo", entry, files={"echo.py": script})
-    line = "\\n %s é\n." + "x" * size
+    line = "\\n %s é\n." + "x" * 300_000
 
     done = await both_ways(project, host, call(line))
 
