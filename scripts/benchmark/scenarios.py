@@ -11,7 +11,7 @@ from typing import NamedTuple
 from peers.agents import Peer
 from peers.failure import PeerError
 
-from benchmark import backtests, large_tree, repl, starts, steps
+from benchmark import backtests, exported, large_tree, repl, starts, steps
 from benchmark.lab import AGENTS, OURS, Lab, Trial
 
 
@@ -45,6 +45,8 @@ SCENARIOS = {
     "python": _gated("python"),
     "five-node": _gated(*["node"] * 5),
     "no-pause": _gated("node", pause=0),
+    "export-node": Scenario(partial(exported.gated, ["node"])),
+    "export-five-node": Scenario(partial(exported.gated, ["node"] * 5)),
     "launch": Scenario(starts.first_request, 4),
     "import-openai": Scenario(starts.import_openai, 4),
     "help": Scenario(partial(starts.local_command, ("/help",), "/ih"), 8),
@@ -60,6 +62,7 @@ SCENARIOS = {
     "backtest-x10": Scenario(partial(backtests.with_rules, 100_000), 0),
     "long": Scenario(steps.long_conversation, 0),
     "memory": Scenario(steps.memory, 0),
+    "host-memory": Scenario(exported.idle_memory, 0),
     "jobs": Scenario(repl.jobs, 0),
     "soak": Scenario(steps.soak, 0),
 }

@@ -20,12 +20,12 @@ SOAK_STEPS, SOAK_SAMPLE_EVERY = 10_000, 100
 Observer = Callable[[int, int, bytes], None]  # Gets the agent's pid, and a request's number and body.
 
 
-def _files(scratch: Scratch, count: int) -> list[Path]:
+def make_files(scratch: Scratch, count: int) -> list[Path]:
     paths = [scratch.project / f"f{number}.txt" for number in range(count)]
     return [write(path, f"{path.stem}-was-read\n") for path in paths]
 
 
-def _converse(
+def converse(
     lab: Lab,
     agent: Peer,
     scratch: Scratch,
@@ -55,11 +55,14 @@ def _converse(
 
 def gated(kinds: Sequence[str], pause: float, lab: Lab, agent: Peer) -> Trial:
     scratch = lab.scratch()
-    files, hooks = _files(scratch, lab.steps), [make_gate(scratch, kind, n) for n, kind in enumerate(kinds)]
+    files, hooks = (
+        make_files(scratch, lab.steps),
+        [make_gate(scratch, kind, n) for n, kind in enumerate(kinds)],
+    )
     gates = [Gate(hook.command, agent.read_matcher) for hook in hooks]
 
     def trial() -> Readings:
-        steps = _converse(lab, agent, scratch, files, gates, pause)
+        steps = converse(lab, agent, scratch, files, gates, pause)
         for hook in hooks:
             hook.expect(len(files))
         return {"ms": steps}
@@ -69,11 +72,11 @@ def gated(kinds: Sequence[str], pause: float, lab: Lab, agent: Peer) -> Trial:
 
 def worker(lab: Lab, agent: Peer) -> Trial:
     scratch = lab.scratch()
-    files, hook = _files(scratch, lab.steps), make_gate(scratch, "worker")
+    files, hook = make_files(scratch, lab.steps), make_gate(scratch, "worker")
     write_gate(scratch, "worker", Gate(hook.command, agent.read_matcher), mode="worker")
 
     def trial() -> Readings:
-        steps = _converse(lab, agent, scratch, files)
+        steps = converse(lab, agent, scratch, files)
         hook.expect(len(files))
         return {"ms": steps}
 
@@ -82,11 +85,11 @@ def worker(lab: Lab, agent: Peer) -> Trial:
 
 def misses(count: int, lab: Lab, agent: Peer) -> Trial:
     scratch = lab.scratch()
-    files, hook = _files(scratch, lab.steps), make_gate(scratch, "node")
+    files, hook = make_files(scratch, lab.steps), make_gate(scratch, "node")
     gates = [Gate(f"{hook.command} {number}", f"other_tool_{number}") for number in range(count)]
 
     def trial() -> Readings:
-        steps = _converse(lab, agent, scratch, files, gates)
+        steps = converse(lab, agent, scratch, files, gates)
         hook.expect(0)
         journal = next(scratch.home.rglob("journal.jsonl"), None)
         require(journal and f"other_tool_{count - 1}" in journal.read_text(), "The handlers were not judged.")
@@ -98,13 +101,13 @@ def misses(count: int, lab: Lab, agent: Peer) -> Trial:
 def rules(count: int, lab: Lab, agent: Peer) -> Trial:
     """Every rule is about the tool that is called, and names a path of its own."""
     scratch = lab.scratch()
-    files = _files(scratch, lab.steps)
+    files = make_files(scratch, lab.steps)
     shapes = ("private{}/**", "**/*.key{}", "config/secret{}.json", ".env{}")
     entries = [{"deny": f"read_file({shapes[n % len(shapes)].format(n)})"} for n in range(count)]
     write(scratch.project / "internal-hooks/rules/hook.json", {"rules": entries})
 
     def trial() -> Readings:
-        steps = _converse(lab, agent, scratch, files)
+        steps = converse(lab, agent, scratch, files)
         journal = next(scratch.home.rglob("journal.jsonl"), None)
         require(journal and "one of its rules" in journal.read_text(), "The rules were not judged.")
         return {"ms": steps}
@@ -114,11 +117,11 @@ def rules(count: int, lab: Lab, agent: Peer) -> Trial:
 
 def long_conversation(lab: Lab, agent: Peer) -> Trial:
     scratch = lab.scratch()
-    files = [Path(path.name) for path in _files(scratch, LONG_STEPS)]
+    files = [Path(path.name) for path in make_files(scratch, LONG_STEPS)]
 
     def trial() -> Readings:
         whole: list[bool] = []
-        steps = _converse(
+        steps = converse(
             lab,
             agent,
             scratch,
@@ -135,7 +138,7 @@ def long_conversation(lab: Lab, agent: Peer) -> Trial:
 def memory(lab: Lab, agent: Peer) -> Trial:
     """With five Node gates, while the model thinks. All of a peer's processes count."""
     scratch = lab.scratch()
-    files = _files(scratch, 3)
+    files = make_files(scratch, 3)
     hooks = [make_gate(scratch, "node", number) for number in range(5 if agent.read_matcher else 0)]
 
     def trial() -> Readings:
@@ -147,7 +150,7 @@ def memory(lab: Lab, agent: Peer) -> Trial:
                 seen.append(vitals.family(pid))
 
         gates = [Gate(hook.command, agent.read_matcher) for hook in hooks]
-        _converse(lab, agent, scratch, files, gates, observe=observe)
+        converse(lab, agent, scratch, files, gates, observe=observe)
         for hook in hooks:
             hook.expect(len(files))
         own, descendants, _ = seen[0]
@@ -161,7 +164,7 @@ def memory(lab: Lab, agent: Peer) -> Trial:
 def soak(lab: Lab, agent: Peer) -> Trial:
     """Every step passes a worker and a process. At each sample the model pauses, and a standby serves too."""
     scratch = lab.scratch()
-    files = _files(scratch, SOAK_STEPS)
+    files = make_files(scratch, SOAK_STEPS)
     hooks = {kind: make_gate(scratch, kind) for kind in ("worker", "sh", "python")}
     gates = {kind: Gate(hook.command, agent.read_matcher) for kind, hook in hooks.items()}
     write_gate(scratch, "worker", gates["worker"], mode="worker")
@@ -177,7 +180,7 @@ def soak(lab: Lab, agent: Peer) -> Trial:
                 family = vitals.family(pid)
                 samples.append((family.own_mb, vitals.open_files(pid), family.descendants))
 
-        _converse(lab, agent, scratch, files, pause=0, observe=observe)
+        converse(lab, agent, scratch, files, pause=0, observe=observe)
         for kind, hook in hooks.items():
             hook.expect(SOAK_STEPS // SOAK_SAMPLE_EVERY if kind == "python" else SOAK_STEPS)
         # The history fills and is summarised again and again, so compare the peaks of two stretches.

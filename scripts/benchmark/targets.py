@@ -52,6 +52,13 @@ def _share_of_best(name: str, title: str, share: float) -> Target:
     )
 
 
+def _share_of_direct(name: str, title: str, share: float) -> Target:
+    direct = Figure(name, agent="claude")
+    return Target(
+        name, title, Figure(name), f"{share:g} × direct", lambda ms: share * ms, [direct], ["claude"]
+    )
+
+
 def _above(name: str, title: str, ours: Figure, base: Figure, label: str, margin: float) -> Target:
     rule = f"{label} + {margin:g} {ours.reading}" if margin else label
     return Target(name, title, ours, rule, lambda value: value + margin, [base])
@@ -84,6 +91,10 @@ STEPS = [
     _above("worker", "One worker gate", Figure("worker"), Figure("no-hook"), "no hook", 1),
     _above("misses", "200 handlers that do not match", Figure("misses"), Figure("no-hook"), "no hook", 0.5),
     _above("rules", "100 rules", Figure("rules"), Figure("no-hook"), "no hook", 1),
+]
+EXPORTS = [
+    _share_of_direct("export-node", "One Node gate", 0.8),
+    _share_of_direct("export-five-node", "Five Node gates", 0.5),
 ]
 STARTS = [
     _local("help", "/help"),
@@ -137,6 +148,14 @@ ENDURANCE = [
         "as at 10,000",
         5,
     ),
+    Target(
+        "host-memory",
+        "Idle host, with five Node gates",
+        Figure("host-memory", "MB", "claude"),
+        "fixed",
+        lambda: 50,
+        beside=[Figure("host-memory", "children MB", "claude")],
+    ),
     Target("idle", "Idle REPL with 50 jobs, of a core", Figure("jobs", "%"), "fixed", lambda: 1),
     Target("due", "A due job starts, worst of 10", Figure("jobs"), "fixed", lambda: 1000),
     _flat("soak", "Memory", "MB", 2),
@@ -150,6 +169,7 @@ LARGE_TREE = [
 ]
 TABLES = {
     "One tool step": STEPS,
+    "One step in Claude Code, exported or direct": EXPORTS,
     "Start-up": STARTS,
     "Size and endurance": ENDURANCE,
     "100,000 files": LARGE_TREE,
