@@ -29,9 +29,9 @@ MAX_GROWTH_MB = 2
 MAX_MORE_FILES = 100  # Calls that are running at a sample hold some.
 PROGRAM = str(Path(sys.executable).with_name("superagent"))
 
-# Both hooks note each call. Their replies name the call, the project, and the client as its variables show it.
+# Both hooks note each call. Their replies name the call, the project, and the client from its variables.
 GATE = """\
-read -r payload
+read -r payload || exit 1 # The host was killed before it had sent the event.
 call=${payload#*'"command":"'}
 call=${call%%'"'*}
 echo "gate $call" >> "$SUPERAGENT_CWD/ran"
