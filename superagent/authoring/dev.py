@@ -185,7 +185,11 @@ def _dev_program(hook: Hook) -> Program | None:
 
     # Do what `npm run dev` would, without its start-up time, and with the settings of the hook's programs.
     programs = [action for action in (hook.dev, *hook.actions) if isinstance(action, Program)]
-    base = programs[0] if programs else Program(script, cwd=hook.folder, hook_folder=hook.folder, env={})
+    base = (
+        programs[0]
+        if programs
+        else Program(script, cwd=hook.folder, hook_folder=hook.folder, env={}, owner=hook.owner)
+    )
     inherited_path = base.env.get("PATH", "${PATH}")
     path = f"{hook.folder}/node_modules/.bin{os.pathsep}{inherited_path}"
     return replace(base, command=script, cwd=hook.folder, mode="process", env={**base.env, "PATH": path})

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from superagent.core.console import Note
+from superagent.core.secrets import known_secrets
 from superagent.core.text import JsonObject, compact_json, join_paragraphs, one_line
 from superagent.export.agents.adapter import (
     ExternalAgent,
@@ -100,7 +101,7 @@ class PayloadRunner:
 
     async def _run_post_tool(self, calls: list[NativeCall]) -> HookOutcome:
         original, is_error = self._agent.result(self._payload)
-        result = original
+        result = known_secrets(self._project).mask(original)
         verdicts = []
         for call in calls:
             verdict = await self._fire_tool_event(call, {"result": result, "isError": is_error})

@@ -8,6 +8,7 @@ from superagent.core.project import Project
 from superagent.core.text import JsonObject, join_lines
 from superagent.documents import read_json_object
 from superagent.hooks import replies
+from superagent.hooks.config.keys import Owner
 from superagent.hooks.definitions import DEFAULT_TIMEOUT, Format, Handler, Hook, Program, Request, Source
 from superagent.hooks.event_table import Event
 from superagent.hooks.events import EventContext, Reply
@@ -79,6 +80,7 @@ def _read_handler(entry: Fields, named: NamedEvent, number: int, project: Projec
         env={},
         timeout=entry.seconds("timeout", DEFAULT_TIMEOUT),
         scripts=find_scripts(line, project.root, hook_variables(project.root, project), project.env),
+        owner=Owner(NAME),
     )
     return Handler(
         hook=NAME,

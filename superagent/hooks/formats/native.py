@@ -318,6 +318,8 @@ class _ManifestReader:
         reader = EntryReader(self.source.name, self.project, self.python_files)
         timeout = self._run_settings(entry).timeout
         action = reader.read_python_class(entry, event, self.source.path, timeout)
+        if action is not None:
+            action = replace(action, owner=self.owner)
         return action, ClassDialect(internal=True)
 
     def _run_settings(self, entry: Fields) -> _RunSettings:

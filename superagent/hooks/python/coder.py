@@ -4,8 +4,10 @@ import asyncio
 from collections.abc import Coroutine
 from typing import Any, NamedTuple, TypeVar
 
+from superagent.core.environment import Environment
 from superagent.core.host import Host
 from superagent.core.project import Project
+from superagent.core.secrets import inherited_variables
 
 T = TypeVar("T")
 
@@ -28,10 +30,12 @@ class Io:
 
 
 class Coder:
-    def __init__(self, host: Host, project: Project, caller: str) -> None:
+    def __init__(self, host: Host, project: Project, caller: str, variables: dict[str, str]) -> None:
         self.host = host
         self.root = str(project.root)
-        self.env = project.env
+        self.env = Environment(
+            inherited_variables(project) | variables
+        )  # With the hook's config and data folder.
         self.caller = caller  # The handler, as hook:name.
         self.main_model = MainModel(host.model_name)
         self.io = Io()

@@ -5,6 +5,7 @@ import time
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 
+from superagent.core.secrets import Secrets
 from superagent.core.text import compact_json, decode
 from superagent.hooks.definitions import Request
 from superagent.shell.variables import replace_variables
@@ -20,6 +21,7 @@ class HttpAction:
     variables: Mapping[str, str]  # These win over `env`.
     timeout: float
     env: Mapping[str, str] = field(compare=False, repr=False)
+    secrets: Secrets = field(default_factory=Secrets, compare=False, repr=False)
 
     def __str__(self) -> str:
         if not self.allowed:
@@ -67,7 +69,7 @@ class HttpAction:
         return ProcessResult(0, text)
 
     def _variable_value(self, name: str) -> str:
-        if name not in self.allowed:
+        if name not in self.allowed or name in self.secrets.variables:
             return ""
         if name in self.variables:
             return self.variables[name]

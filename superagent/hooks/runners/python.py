@@ -14,7 +14,10 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, ParamSpec, TypeVar
 
 from superagent.core.project import Project
+from superagent.core.secrets import known_secrets
 from superagent.core.text import JsonObject, clean
+from superagent.hooks.config.keys import NO_OWNER, Owner
+from superagent.hooks.config.values import own_variables
 from superagent.hooks.definitions import Request
 from superagent.hooks.python.api import HookType
 from superagent.hooks.python.classes import HookFile, NoSuchHook
@@ -44,6 +47,7 @@ class PythonClass:
     caller: str
     project: Project
     timeout: float
+    owner: Owner = NO_OWNER
 
     def __str__(self) -> str:
         return f"{os.path.relpath(self.file.path, self.project.root)} {self.name}".rstrip()
@@ -54,7 +58,9 @@ class PythonClass:
         started = time.perf_counter()
         stdout = CapturedStream()
         stderr = CapturedStream()
-        coder = Coder(request.host, self.project, self.caller)
+        variables = own_variables(self.owner, self.project, request.overrides)
+        known_secrets(self.project).take_from_process()  # The class could read another hook's secret there.
+        coder = Coder(request.host, self.project, self.caller, variables)
 
         loop = asyncio.new_event_loop()
         loop.set_default_executor(_DaemonThreads())

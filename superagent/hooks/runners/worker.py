@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import IO
 
+from superagent.core.secrets import Secrets
 from superagent.core.text import JsonObject, compact_json, decode, join_lines, one_line
 from superagent.hooks.definitions import Request
 from superagent.system.processes import (
@@ -42,8 +43,9 @@ class _Call:
 class Worker:
     """Sends one request at a time to a process. Whatever goes wrong ends the process."""
 
-    def __init__(self, child: Child) -> None:
+    def __init__(self, child: Child, secrets: Secrets) -> None:
         self.child = child
+        self._secrets = secrets
         self._is_stopped = False
         self._knows_secrets = False  # It has seen an unredacted result, and may log that at any time.
         self._loop = asyncio.get_running_loop()
@@ -201,7 +203,8 @@ class Worker:
     def _quote(self, line: bytes) -> str:
         if self._knows_secrets:
             return ""
-        return f" ({one_line(decode(line))})"
+        # Masking comes before cutting, which could leave half a secret.
+        return f" ({one_line(self._secrets.mask(decode(line)))})"
 
     def _log(self, data: bytes) -> None:
         if self._knows_secrets:

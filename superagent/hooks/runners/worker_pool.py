@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from superagent.core.project import Project
+from superagent.core.secrets import known_secrets
 from superagent.hooks.definitions import Hook, Program, Request
 from superagent.hooks.programs import base_environment, private_variables
 from superagent.hooks.runners.process import run_options, start_program
@@ -88,7 +89,7 @@ class WorkerPool:
         env = base_environment(program, request.host.session_id, self._project, overrides=request.overrides)
         child = start_program(program, env)
         self._reaper.adopt(child)
-        return Worker(child)
+        return Worker(child, known_secrets(self._project))
 
     def _retire(self, slot: WorkerSlot) -> None:
         if slot.worker:

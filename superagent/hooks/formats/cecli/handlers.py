@@ -202,4 +202,12 @@ class EntryReader:
             if file not in self.python_files:
                 self.python_files[file] = HookFile(file)
         caller = f"{self.hook_name}:{name or self.hook_name}"
-        return PythonClass(self.python_files[path], name, hook_type(event), caller, self.project, timeout)
+        return PythonClass(
+            self.python_files[path],
+            name,
+            hook_type(event),
+            caller,
+            self.project,
+            timeout,
+            Owner(self.hook_name),
+        )

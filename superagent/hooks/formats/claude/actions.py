@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
+from superagent.core.secrets import known_secrets
 from superagent.hooks.definitions import Action
 from superagent.hooks.fields import Fields
 from superagent.hooks.formats.claude.environment import ClaudeEnv
@@ -45,7 +46,10 @@ def _read_http(entry: Fields, claude_env: ClaudeEnv, timeout: float) -> Action:
         raise entry.wrong("url", "an address that begins with http:// or https://")
     headers = entry.variables("headers")
     allowed = entry.texts("allowedEnvVars")
-    return HttpAction(url, headers, allowed, claude_env.variables, timeout, claude_env.project.env)
+    project = claude_env.project
+    return HttpAction(
+        url, headers, allowed, claude_env.variables, timeout, project.env, known_secrets(project)
+    )
 
 
 def _read_prompt(entry: Fields, claude_env: ClaudeEnv, timeout: float) -> Action:
