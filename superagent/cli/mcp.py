@@ -45,6 +45,7 @@ def mcp(options: Options, agent: str | None) -> None:
 def _open_runtime(options: Options, agent_name: str | None) -> Runtime:
     from superagent.authoring.switching import show_inactive_hooks
     from superagent.export.agents.registry import find_agent
+    from superagent.export.client_questions import ClientConsole
     from superagent.export.hook_filter import ExportFilter
     from superagent.hooks.flags import HookFlags
     from superagent.hooks.programs import refuse_deep_nesting
@@ -58,7 +59,7 @@ def _open_runtime(options: Options, agent_name: str | None) -> Runtime:
         hook_filter = ExportFilter(project, find_agent(agent_name).name)
     runtime = Runtime(
         project,
-        PlainConsole(ask=False),
+        ClientConsole(PlainConsole(ask=False)),
         hook_flags=HookFlags.of(options),
         permission_flags=PermissionFlags(options.permission_mode, allow=options.allow, deny=options.deny),
         hook_filter=hook_filter,

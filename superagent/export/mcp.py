@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
 from threading import Thread
 from typing import Any, TextIO
@@ -17,10 +18,15 @@ from superagent.core.errors import SuperagentError
 from superagent.core.text import clean_json
 from superagent.core.tool import Access, Tool
 from superagent.export.agents.adapter import SERVER
+from superagent.export.client_questions import AskingCall
 from superagent.export.outside import ExternalHost
 from superagent.pipeline import CallResult
 from superagent.runtime import Runtime
 from superagent.system.crash_log import report_crash
+
+_NO_FIELDS = {"type": "object", "properties": {}}  # The user only accepts or declines.
+_QUESTION_KEY = "approval"
+_MAX_WAITING = 100
 
 
 async def serve_tools(runtime: Runtime, requests: TextIO) -> None:
@@ -54,19 +60,80 @@ def make_server(runtime: Runtime) -> Server[Any]:
         tools = [_mcp_tool(tool) for tool in pipeline.tools if not runtime.permissions.hides(tool)]
         return types.ListToolsResult(tools=tools)
 
+    questions = _Questions()
+
     async def call_tool(
         context: ServerRequestContext[Any], params: types.CallToolRequestParams
-    ) -> types.CallToolResult:
+    ) -> types.CallToolResult | types.InputRequiredResult:
+        async def run() -> CallResult:
+            args = clean_json(params.arguments or {})
+            return await pipeline.call(params.name, args, str(context.request_id), quiet=True)
+
         try:
             refresh()
             runtime.hooks.require_loaded()
-            args = clean_json(params.arguments or {})
-            result = await pipeline.call(params.name, args, str(context.request_id), quiet=True)
+            result = await questions.run(context, params, run)
         except Exception as error:
             result = CallResult(_report_error(error, runtime), is_error=True)
-        return _mcp_result(result)
+        if isinstance(result, CallResult):
+            return _mcp_result(result)
+        return result
 
     return Server(SERVER, version=__version__, on_list_tools=list_tools, on_call_tool=call_tool)
+
+
+class _Questions:
+    """Has the client ask its user about a call, if it can. MCP calls that elicitation."""
+
+    def __init__(self) -> None:
+        self._waiting: dict[str, tuple[AskingCall, types.CallToolRequestParams]] = {}
+
+    async def run(
+        self,
+        context: ServerRequestContext[Any],
+        params: types.CallToolRequestParams,
+        work: Callable[[], Awaitable[CallResult]],
+    ) -> CallResult | types.InputRequiredResult:
+        if params.request_state:
+            return await self._resume(params)
+        capabilities = context.session.client_capabilities
+        if capabilities is None or capabilities.elicitation is None:
+            return await work()
+        call = AskingCall(work)
+        try:
+            question = await call.question()
+            if question is None:
+                return await call.result(approved=False)
+            if not context.session.can_send_request:
+                return self._suspend(call, params, question)
+            answer = await context.session.elicit_form(question, _NO_FIELDS, context.request_id)
+            return await call.result(approved=answer.action == "accept")
+        except BaseException:
+            call.cancel()
+            raise
+
+    def _suspend(
+        self, call: AskingCall, params: types.CallToolRequestParams, question: str
+    ) -> types.InputRequiredResult:
+        """Since 2026 a server cannot send a request. The client repeats its own, with the answer."""
+        if len(self._waiting) >= _MAX_WAITING:
+            oldest, _ = self._waiting.pop(next(iter(self._waiting)))
+            oldest.cancel()
+        state = os.urandom(16).hex()
+        self._waiting[state] = (call, params)
+        form = types.ElicitRequestFormParams(message=question, requested_schema=_NO_FIELDS)
+        request = types.ElicitRequest(params=form)
+        return types.InputRequiredResult(input_requests={_QUESTION_KEY: request}, request_state=state)
+
+    async def _resume(self, params: types.CallToolRequestParams) -> CallResult:
+        waiting = self._waiting.pop(params.request_state or "", None)
+        if waiting is None:
+            raise SuperagentError("The question about this call has expired. Make the call again.")
+        call, first = waiting
+        answer = (params.input_responses or {}).get(_QUESTION_KEY)
+        is_same_call = (params.name, params.arguments) == (first.name, first.arguments)
+        accepted = isinstance(answer, types.ElicitResult) and answer.action == "accept"
+        return await call.result(approved=is_same_call and accepted)
 
 
 def _report_error(error: Exception, runtime: Runtime) -> str:

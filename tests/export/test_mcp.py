@@ -20,9 +20,9 @@ TOOLS = [
 ]
 
 
-def connect(project, *words):
+def connect(project, *words, **options):
     args = ["--cwd", str(project.root), *words]
-    return mcp.Client(mcp.StdioServerParameters(command=PROGRAM, args=args, env=dict(os.environ)))
+    return mcp.Client(mcp.StdioServerParameters(command=PROGRAM, args=args, env=dict(os.environ)), **options)
 
 
 async def call(client, name, **args):
@@ -154,3 +154,24 @@ async def test_settings_that_break_while_it_runs_are_named_to_the_client(project
 
         with pytest.raises(mcp.MCPError, match="Did you mean permissionMode"):
             await client.list_tools()
+
+
+@pytest.mark.parametrize("mode", ["legacy", "auto"])
+async def test_a_client_that_can_ask_gets_the_question_about_a_confirm_tool(project, mode):
+    folder = active_hook(project, "tools", handler("pre_tool", "cat >> seen"), tools=TOOLS)
+    answers = ["decline", "accept"]
+    questions = []
+
+    async def ask(context, params):
+        questions.append(params.message)
+        return mcp.types.ElicitResult(action=answers.pop(0))
+
+    async with connect(project, "mcp", mode=mode, elicitation_callback=ask) as client:
+        assert "declined" in (await call(client, "risky"))[1]
+        assert not (folder / "ran").exists()
+        assert not (await call(client, "risky"))[0]
+        assert (folder / "ran").exists()
+        assert not (await call(client, "echo", word="no question"))[0]
+
+    assert ["Allow risky?" in question for question in questions] == [True, True]
+    assert len(recorded(folder / "seen")) == 3
