@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from superagent.core.console import Note
 from superagent.core.errors import SuperagentError
+from superagent.core.project import is_global_hook
 from superagent.hooks.hub import HookHub
 from superagent.system.storage import editing_state, read_state
 
@@ -15,7 +16,9 @@ def undecided_hooks(hub: HookHub) -> list[str]:
     """Return the inactive hooks that the user has neither switched off nor been asked about."""
     if hub.flags.no_hooks:
         return []
-    return [name for name in hub.sources if name not in hub.states and not hub.was_offered(name)]
+    # A global hook is the user's own, so no project asks about it.
+    inactive = [name for name in hub.sources if name not in hub.states and not is_global_hook(name)]
+    return [name for name in inactive if not hub.was_offered(name)]
 
 
 def announce_inactive_hooks(hub: HookHub) -> None:

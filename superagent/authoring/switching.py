@@ -6,10 +6,12 @@ from superagent.authoring.listing import HookStatus, describe_what_runs, list_ho
 from superagent.authoring.notices import announce_inactive_hooks, undecided_hooks
 from superagent.core.console import Choice, Note, Output, confirm
 from superagent.core.errors import ConfigError, SuperagentError
+from superagent.core.project import GLOBAL_PREFIX
 from superagent.core.text import one_line
 from superagent.export.outdated import export_gaps
 from superagent.hooks.definitions import Hook
 from superagent.hooks.hub import HookHub
+from superagent.hooks.loading.catalog import global_hook_name
 
 CONSENT = "A ticked hook runs its code as you, and that covers later changes to it."
 MAX_PURPOSE_CHARACTERS = 100
@@ -102,6 +104,9 @@ def deactivate(hub: HookHub, names: Collection[str], *, everywhere: bool = False
     """Deactivate these hooks, and return a summary."""
     full_names = []
     for name in names:
+        global_name = GLOBAL_PREFIX + global_hook_name(name, hub.project)
+        if global_name in hub.activated:
+            name = global_name
         if name not in hub.activated:  # An activated hook may be gone, and `find` would fail.
             name = hub.find(name).name
         full_names.append(name)

@@ -3,7 +3,7 @@
 import hashlib
 import os
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from superagent.core.environment import Environment
 from superagent.core.errors import ConfigError
 
 HOOKS_FOLDER = "internal-hooks"
+GLOBAL_PREFIX = "~/"
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,7 @@ class Project:
     start: Path  # Where the user started.
     settings_folder: Path
     env: Environment = field(compare=False, repr=False)
+    session_root: Path | None = None  # Where another agent's session began, if it has moved to this worktree.
 
     @cached_property
     def state_folder(self) -> Path:
@@ -31,6 +33,21 @@ class Project:
     def hooks_folder(self) -> Path:
         return self.root / HOOKS_FOLDER
 
+    @cached_property
+    def global_project(self) -> "Project":
+        """The settings folder as a project. Its hooks are the global ones, which others call `~/NAME`."""
+        return replace(self, root=self.settings_folder.resolve(), session_root=None)
+
+    @property
+    def is_global(self) -> bool:
+        return self.root == self.global_project.root
+
+    def full_name(self, hook: str) -> str:
+        """Return the name by which the user knows a hook of this project's folder."""
+        if self.is_global:
+            return GLOBAL_PREFIX + hook
+        return hook
+
     def resolve(self, path: str | Path) -> Path:
         """Return the real path that a user or a model means."""
         return Path(os.path.realpath(self.root / self.env.expanduser(path)))
@@ -40,11 +57,16 @@ class Project:
 
     def display(self, path: Path) -> str:
         """Return the path as the user should see it: from the project, from home, or whole."""
-        if path.is_relative_to(self.root):
+        if path.is_relative_to(self.root) and not self.is_global:
             return str(path.relative_to(self.root))
         if path.is_relative_to(self.env.home):
             return f"~/{path.relative_to(self.env.home)}"
         return str(path)
+
+
+def is_global_hook(name: str) -> bool:
+    """Tell a global hook's name from that of another tool's file in the home folder, which is hidden."""
+    return name.startswith(GLOBAL_PREFIX) and not name.startswith(f"{GLOBAL_PREFIX}.")
 
 
 def find_project(cwd: str | Path | None = None) -> Project:

@@ -34,12 +34,21 @@ TOOLS: Mapping[str, ToolSpec] = {
         agents={
             "claude": AgentTool(("Read",)),
             "gemini": AgentTool(("read_file",), {"offset": "start_line"}),
+            "copilot": AgentTool(("Read",), {"file_path": "path"}),
+            "opencode": AgentTool(("read",), {"file_path": "filePath"}),
+            "pi": AgentTool(("read",), {"file_path": "path"}),
         },
     ),
     "file_write": ToolSpec(
         Access.EDIT,
         path_argument="file_path",
-        agents={"claude": AgentTool(("Write",)), "gemini": AgentTool(("write_file",))},
+        agents={
+            "claude": AgentTool(("Write",)),
+            "gemini": AgentTool(("write_file",)),
+            "copilot": AgentTool(("Write",), {"file_path": "path", "content": "file_text"}),
+            "opencode": AgentTool(("write",), {"file_path": "filePath"}),
+            "pi": AgentTool(("write",), {"file_path": "path"}),
+        },
     ),
     "file_edit": ToolSpec(
         Access.EDIT,
@@ -47,18 +56,43 @@ TOOLS: Mapping[str, ToolSpec] = {
         agents={
             "claude": AgentTool(("Edit", "MultiEdit")),
             "gemini": AgentTool(("replace",), {"replace_all": "allow_multiple"}),
+            "copilot": AgentTool(
+                ("Edit",), {"file_path": "path", "old_string": "old_str", "new_string": "new_str"}
+            ),
+            "opencode": AgentTool(
+                ("edit",),
+                {
+                    "file_path": "filePath",
+                    "old_string": "oldString",
+                    "new_string": "newString",
+                    "replace_all": "replaceAll",
+                },
+            ),
+            "pi": AgentTool(
+                ("edit",), {"file_path": "path", "old_string": "oldText", "new_string": "newText"}
+            ),
         },
     ),
     "list_files": ToolSpec(
         Access.READ,
         path_argument="path",
-        agents={"claude": AgentTool(("LS",)), "gemini": AgentTool(("list_directory",), {"path": "dir_path"})},
+        agents={
+            "claude": AgentTool(("LS",)),
+            "gemini": AgentTool(("list_directory",), {"path": "dir_path"}),
+            "pi": AgentTool(("ls",)),
+        },
     ),
     "project_tree": ToolSpec(Access.READ, path_argument="path"),
     "glob": ToolSpec(
         Access.READ,
         path_argument="path",
-        agents={"claude": AgentTool(("Glob",)), "gemini": AgentTool(("glob",), {"path": "dir_path"})},
+        agents={
+            "claude": AgentTool(("Glob",)),
+            "gemini": AgentTool(("glob",), {"path": "dir_path"}),
+            "copilot": AgentTool(("Glob",), {"path": "paths"}),
+            "opencode": AgentTool(("glob",)),
+            "pi": AgentTool(("find",)),
+        },
     ),
     "grep": ToolSpec(
         Access.READ,
@@ -68,6 +102,9 @@ TOOLS: Mapping[str, ToolSpec] = {
             "gemini": AgentTool(
                 ("grep_search", "search_file_content"), {"path": "dir_path", "glob": "include_pattern"}
             ),
+            "copilot": AgentTool(("Grep",), {"path": "paths", "ignore_case": "-i"}),
+            "opencode": AgentTool(("grep",), {"glob": "include"}),
+            "pi": AgentTool(("grep",), {"ignore_case": "ignoreCase"}),
         },
     ),
     "bash": ToolSpec(
@@ -77,6 +114,9 @@ TOOLS: Mapping[str, ToolSpec] = {
             "claude": AgentTool(("Bash",)),
             "codex": AgentTool(("Bash",)),
             "gemini": AgentTool(("run_shell_command",)),
+            "copilot": AgentTool(("Bash",)),
+            "opencode": AgentTool(("bash",)),
+            "pi": AgentTool(("bash",)),
         },
     ),
     "git_status": ToolSpec(Access.READ),
@@ -88,7 +128,12 @@ TOOLS: Mapping[str, ToolSpec] = {
     "skill": ToolSpec(
         Access.READ,
         shows_line_count=True,
-        agents={"claude": AgentTool(("Skill",), {"name": "skill"}), "gemini": AgentTool(("activate_skill",))},
+        agents={
+            "claude": AgentTool(("Skill",), {"name": "skill"}),
+            "gemini": AgentTool(("activate_skill",)),
+            "copilot": AgentTool(("skill", "Skill"), {"name": "skill"}),
+            "opencode": AgentTool(("skill",)),
+        },
     ),
     # Delegating changes nothing by itself: each call that the sub-agent makes is checked like any other.
     "subagent": ToolSpec(
@@ -97,6 +142,8 @@ TOOLS: Mapping[str, ToolSpec] = {
         agents={
             "claude": AgentTool(("Agent", "Task"), {"name": "subagent_type"}),
             "gemini": AgentTool(("invoke_agent",), {"name": "agent_name"}),
+            "copilot": AgentTool(("Agent", "Task", "task"), {"name": "agent_type"}),
+            "opencode": AgentTool(("task",), {"name": "subagent_type"}),
         },
     ),
     "cron_create": ToolSpec(Access.WRITE, main_agent_only=True),

@@ -1,10 +1,11 @@
 """Makes a project's active hooks work inside other agents."""
 
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from superagent.core.errors import ConfigError, SuperagentError
+from superagent.core.project import Project
 from superagent.core.text import join_lines
 from superagent.export.agents.registry import AGENT_NAMES, find_agent, find_agents
 from superagent.export.record import (
@@ -32,6 +33,8 @@ def export_hooks(hub: HookHub, agents: Sequence[str], names: Sequence[str] | Non
     """Add these hooks to the agents' own. With no names, the agents run every active internal hook."""
     agent_names = [agent.name for agent in find_agents(agents)]
     hub.refresh()
+    if hub.project.is_global:
+        return _update(hub, lambda exports: {agent: _with_all_hooks(exports, agent) for agent in agent_names})
     added: set[str] = set()
     for name in names or ():
         added.update(_names_to_record(hub, name))
@@ -45,7 +48,7 @@ def export_hooks(hub: HookHub, agents: Sequence[str], names: Sequence[str] | Non
         changed = {}
         for agent in agent_names:
             if names is None:
-                changed[agent] = exports.get(agent, Export())._replace(only=None, without=())
+                changed[agent] = _with_all_hooks(exports, agent)
             else:
                 changed[agent] = _with_hooks(exports.get(agent, Export(only=())), added)
         return changed
@@ -64,6 +67,12 @@ def unexport_hooks(hub: HookHub, names: Sequence[str]) -> str:
         return changed
 
     exports = read_exports(hub.project)
+    if hub.project.is_global and exports:
+        # The entries serve every hook, so only the links to skills can change.
+        hub.refresh()
+        _update(hub, lambda exports: {agent: exports[agent] for agent in AGENT_NAMES if agent in exports})
+        return ""
+    _refuse_globally_exported(hub, names)
     if not exports:
         return ""
     required = required_names(hub.project).intersection(names)
@@ -81,6 +90,16 @@ def unexport_hooks(hub: HookHub, names: Sequence[str]) -> str:
     return f"Took {', '.join(short_names)} out of {', '.join(affected_agents)}.\n{report}"
 
 
+def _refuse_globally_exported(hub: HookHub, names: Sequence[str]) -> None:
+    agents = read_exports(hub.project.global_project)
+    for name in names:
+        if agents and is_internal(name) and name in hub.activated:
+            raise SuperagentError(
+                f"The global export gives {', '.join(agents)} every active hook. "
+                f"To take this one out: superagent ih deactivate {name}"
+            )
+
+
 def remove_exports(hub: HookHub, agents: Sequence[str]) -> str:
     """Take all of our entries out of these agents' files."""
     agent_names = [agent.name for agent in find_agents(agents)]
@@ -89,6 +108,10 @@ def remove_exports(hub: HookHub, agents: Sequence[str]) -> str:
         return {agent: exports.get(agent, Export())._replace(only=(), others=()) for agent in agent_names}
 
     return _update(hub, clear)
+
+
+def _with_all_hooks(exports: Exports, agent: str) -> Export:
+    return exports.get(agent, Export())._replace(only=None, without=())
 
 
 def _with_hooks(export: Export, names: set[str]) -> Export:
@@ -153,12 +176,14 @@ def _update(hub: HookHub, change: Callable[[Exports], Exports]) -> str:
     """Rewrite the agents' files and the record. `change` gets all exports, and returns those that change."""
     # Commands that merely might export are spared these imports.
     from superagent.export.changes import Content, applying
-    from superagent.export.plan import plan_export
+    from superagent.export.git_status import plan_exclusions
+    from superagent.export.plan import created_files, plan_export
     from superagent.export.report import describe
 
     project = hub.project
     with locked(record_path(project).with_suffix(".lock")):
-        exports = read_exports(project)
+        old_exports = read_exports(project)
+        exports = dict(old_exports)
         plans = []
         changes: dict[Path, Content] = {}
         for agent_name, export in change(exports).items():
@@ -166,10 +191,39 @@ def _update(hub: HookHub, change: Callable[[Exports], Exports]) -> str:
             plans.append(plan)
             exports[agent_name] = plan.export
             changes.update(plan.changes)
+        created: set[str] = set()
+        for agent_name in exports.keys() & set(AGENT_NAMES):
+            created |= created_files(project, find_agent(agent_name), exports[agent_name], changes)
+        exclusions = plan_exclusions(project, created)
+
         with ExitStack() as edits:
             # An agent's config may be one of our hooks too, and our own entries must not break its pin.
             for path in changes:
                 edits.enter_context(hub.accepting_edit(str(path)))
-            with applying(changes, project.root):
+            top = project.env.home if project.is_global else project.root
+            with _recorded_first(project, old_exports, exports), applying(exclusions | changes, top):
                 write_exports(project, exports)
     return describe(project, plans)
+
+
+@contextmanager
+def _recorded_first(project: Project, old: Exports, new: Exports) -> Iterator[None]:
+    """Record all that either state needs for its removal, so that a kill in the block can be undone."""
+    both = {}
+    for agent, export in new.items():
+        before = old.get(agent, Export())
+        both[agent] = export._replace(
+            events=before.events or export.events,
+            links=sorted({*before.links, *export.links}),
+            originals={**before.originals, **export.originals},
+        )
+    had_record = record_path(project).exists()
+    write_exports(project, both)
+    try:
+        yield
+    except BaseException:
+        if had_record:
+            write_exports(project, old)
+        else:
+            record_path(project).unlink()
+        raise

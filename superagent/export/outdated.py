@@ -4,10 +4,17 @@ import shlex
 from typing import NamedTuple
 
 from superagent.core.errors import ConfigError
-from superagent.core.project import Project
+from superagent.core.project import Project, is_global_hook
 from superagent.export.agents.adapter import ExternalAgent
 from superagent.export.agents.registry import AGENT_NAMES, find_agent
-from superagent.export.record import Export, exported_names, exported_parts, is_internal, read_exports
+from superagent.export.record import (
+    Export,
+    exported_names,
+    exported_parts,
+    exports_in_force,
+    is_internal,
+    read_exports,
+)
 from superagent.hooks.definitions import Hook
 from superagent.hooks.hub import HookHub
 
@@ -18,14 +25,19 @@ class Gap(NamedTuple):
     hook: str
     part: str  # The hook's name, or that of an entry in agents.yaml.
     agent: str
-    text: str
+    cause: str
+    command: str  # It brings the files up to date.
+
+    @property
+    def text(self) -> str:
+        return f"{self.cause} Run: {self.command}"
 
 
 def export_gaps(hub: HookHub) -> list[Gap]:
     """Return the gaps of all agents."""
     gaps = []
     try:
-        for name, export in read_exports(hub.project).items():
+        for name, export in exports_in_force(hub.project).items():
             if name in AGENT_NAMES:
                 gaps += agent_gaps(hub, find_agent(name), export)
     except ConfigError:  # Export itself reports a damaged record.
@@ -47,12 +59,12 @@ def agent_gaps(hub: HookHub, agent: ExternalAgent, export: Export, *, events_onl
             if not events_only:
                 missing += _missing_tools_and_skills(hub.project, agent, part)
             if missing:
-                command = _update_command(agent, export, name, part)
-                text = (
+                command = _update_command(hub.project, agent, export, name, part)
+                cause = (
                     f'Hook "{part.name}" {state} in {agent.title}, whose entries are missing or '
-                    f"out of date for {', '.join(missing)}. Run: {command}"
+                    f"out of date for {', '.join(missing)}."
                 )
-                gaps.append(Gap(hook=name, part=part.name, agent=agent.name, text=text))
+                gaps.append(Gap(hook=name, part=part.name, agent=agent.name, cause=cause, command=command))
     return gaps
 
 
@@ -71,15 +83,18 @@ def _missing_tools_and_skills(project: Project, agent: ExternalAgent, hook: Hook
     from superagent.export.configs.merging import has_our_server
     from superagent.export.skill_links import unlinked_skills
 
+    scopes = (project, project.global_project)
     missing = []
-    if hook.tools and not has_our_server(project.root / agent.servers_file):
+    if hook.tools and not any(has_our_server(scope, agent) for scope in scopes):
         missing.append("its tools")
-    if unlinked_skills(project, agent, hook):
+    if all(unlinked_skills(scope, agent, hook) for scope in scopes):
         missing.append("its skills")
     return missing
 
 
-def _update_command(agent: ExternalAgent, export: Export, name: str, part: Hook) -> str:
+def _update_command(project: Project, agent: ExternalAgent, export: Export, name: str, part: Hook) -> str:
+    if is_global_hook(project.full_name(name)) and agent.name in read_exports(project.global_project):
+        return f"superagent ih export --global --agents {agent.name}"
     if is_internal(name) and export.only is None and not export.without:
         return f"superagent ih export --agents {agent.name}"
     # `ih export` would widen a choice that was made by name.

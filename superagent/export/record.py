@@ -11,7 +11,7 @@ from types import MappingProxyType
 from typing import NamedTuple
 
 from superagent.core.errors import ConfigError
-from superagent.core.project import Project
+from superagent.core.project import Project, is_global_hook, main_checkout
 from superagent.core.text import JsonObject
 from superagent.documents import DocumentError
 from superagent.hooks.definitions import Handler, Hook
@@ -46,6 +46,8 @@ class Export(NamedTuple):
 
 def is_internal(name: str) -> bool:
     """Tell an internal hook's name from that of a file in another format."""
+    if is_global_hook(name):
+        return True
     return "/" not in name and name not in PORTABLE_FILES
 
 
@@ -71,6 +73,42 @@ def read_exports(project: Project) -> dict[str, Export]:
         return {agent: _read_export(stored) for agent, stored in state.get("agents", {}).items()}
     except (TypeError, KeyError, AttributeError):
         raise DocumentError(path, "it is damaged. Delete it, and export again.") from None
+
+
+def exports_in_force(project: Project) -> dict[str, Export]:
+    """Return what each agent runs here, by the project's export and the global one together."""
+    exports = read_exports(project)
+    for agent, global_export in read_exports(project.global_project).items():
+        export = exports.get(agent, Export())
+        events = dict(export.events)
+        for event, fails_closed in global_export.events.items():
+            events[event] = fails_closed or events.get(event, False)
+        exports[agent] = export._replace(only=None, without=(), events=events)
+    return exports
+
+
+def session_exports(project: Project) -> dict[str, Export]:
+    """Like `exports_in_force`, but a worktree also has the exports of the checkouts that lend it hooks."""
+    exports = exports_in_force(project)
+    for root in (main_checkout(project.root), project.session_root):
+        if root is None:
+            continue
+        for agent, lent in read_exports(replace(project, root=root)).items():
+            exports[agent] = _union(exports.get(agent, lent), lent)
+    return exports
+
+
+def _union(first: Export, second: Export) -> Export:
+    only = None
+    if first.only is not None and second.only is not None:
+        only = sorted({*first.only, *second.only})
+    left_out = {*first.without, *second.without}
+    return first._replace(
+        only=only,
+        without=[name for name in left_out if not first.includes(name) and not second.includes(name)],
+        others=sorted({*first.others, *second.others}),
+        events={**second.events, **first.events},
+    )
 
 
 def _read_export(stored: JsonObject) -> Export:

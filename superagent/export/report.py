@@ -1,16 +1,13 @@
 """Tells the user what an export did, and what it could not carry over."""
 
-import tomllib
 from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
 
-from superagent.core.errors import SuperagentError
-from superagent.core.project import Project
-from superagent.documents import read_json_object, read_text
-from superagent.export.agents.adapter import SERVER, OffSwitch
+from superagent.core.project import Project, git_root
+from superagent.export.agents.adapter import SERVER
 from superagent.export.plan import Plan
+from superagent.export.record import read_exports
 from superagent.export.skill_links import can_link
 
 
@@ -18,42 +15,73 @@ def describe(project: Project, plans: Sequence[Plan]) -> str:
     """Return the report on plans that have been carried out."""
     lines = []
     for plan in plans:
-        lines.append(_heading(plan))
+        lines.append(_heading(project, plan))
         details = _details(project, plan) + _changes_outside(project, plan)
         lines += [f"  {detail}" for detail in details]
-    if any(plan.hooks and plan.changes for plan in plans):
-        lines.append("These files now hold this machine's paths, so do not commit the entries.")
+    exported = [plan.agent.name for plan in plans if plan.export.events and plan.changes]
+    if exported:
+        lines += _worktree_advice(project, exported)
+        lines.append("To see whether the guards are in force: superagent doctor")
     return "\n".join(lines)
 
 
-def _heading(plan: Plan) -> str:
-    if not plan.hooks:
-        return f"{plan.agent.title} runs no exported hook."
-    heading = f"{plan.agent.title} runs {', '.join(hook.name for hook in plan.hooks)}."
+def _worktree_advice(project: Project, agent_names: list[str]) -> list[str]:
+    covered = read_exports(project.global_project)
+    names = [name for name in agent_names if name not in covered]
+    if not names or git_root(project.root) is None:
+        return []
+    return [
+        "A session that starts in another worktree may not find these entries.",
+        f"To guard every worktree: superagent ih export --global --agents {','.join(names)}",
+    ]
+
+
+def _heading(project: Project, plan: Plan) -> str:
+    title = plan.agent.title
+    if not plan.export.events:
+        if project.is_global:
+            return f"{title} has no global export."
+        if plan.agent.name in read_exports(project.global_project):
+            return f"{title} has no entries in this project. The global export still applies."
+        return f"{title} runs no exported hook."
+    heading = f"{title} runs {', '.join(hook.name for hook in plan.hooks)}."
+    if project.is_global:
+        heading = f"{title} runs the active hooks of every project."
     if not plan.changes:
         heading += " Its files are up to date."
     return heading
 
 
 def _details(project: Project, plan: Plan) -> list[str]:
-    if not plan.hooks:
+    if not plan.export.events:
         return [f"taken out of {project.display(path)}" for path in plan.changes]
     agent = plan.agent
     lines = []
-    switched_off_in = _where_switched_off(project, agent.off_switch)
-    if switched_off_in:
-        lines.append(f"But {agent.off_switch.key} in {switched_off_in} switches all hooks off. Remove it.")
-    if not plan.changes:
-        return lines
-    lines += _contents(plan)
-    if any(hook.tools for hook in plan.hooks) and not find_spec("mcp"):
-        lines.append("The tools need the mcp extra. Reinstall: uv tool install '.[mcp]'")
-    lines += agent.export_notes(project, plan.hooks, plan.export.events)
-    lines += agent.next_step.splitlines()
+    if plan.changes:
+        lines += _contents(project, plan)
+        lines += _notes_on_files(project, plan)
+        if any(hook.tools for hook in plan.hooks) and not find_spec("mcp"):
+            lines.append("The tools need the mcp extra. Reinstall: uv tool install '.[mcp]'")
+        lines += agent.export_notes(project, plan.hooks, plan.export.events)
+        next_step = agent.global_next_step if project.is_global else agent.next_step
+        lines += next_step.splitlines()
+    for obstacle in agent.switches(project):
+        lines.append(f"But {obstacle.cause} {obstacle.fix}")
     return lines
 
 
-def _contents(plan: Plan) -> list[str]:
+def _notes_on_files(project: Project, plan: Plan) -> list[str]:
+    lines = []
+    for name in plan.tracked:
+        shown = project.display(project.root / name)
+        lines.append(f"Git tracks {shown}, so its entries name no path and need `superagent` on PATH.")
+    if not project.is_global and git_root(project.root):
+        for name in plan.export.originals.keys() - set(plan.tracked):
+            lines.append(f"Your {name} now holds this machine's paths, so do not commit it.")
+    return lines
+
+
+def _contents(project: Project, plan: Plan) -> list[str]:
     """List what went into which file, and what was left out."""
     agent = plan.agent
     handled_events: set[str] = set()
@@ -71,16 +99,23 @@ def _contents(plan: Plan) -> list[str]:
             else:
                 hidden_skills.append(f"skill {skill.name}")
     unsupported_events = sorted(handled_events.difference(plan.export.events))
+    hooks_file, servers_file, skills_folder = [
+        project.display(project.root / Path(name)) for name in agent.places(project)
+    ]
+    if project.is_global and find_spec("mcp"):
+        tools = ["those of the project that the agent is in"]
     sections = {
-        f"events in {agent.hooks_file}": sorted(plan.export.events),
-        f'tools in {agent.servers_file}, as MCP server "{SERVER}"': tools,
-        f"skills in {agent.skills_folder}": linked_skills,
+        f"events in {hooks_file}": sorted(plan.export.events),
+        f'tools in {servers_file}, as MCP server "{SERVER}"': tools,
+        f"skills in {skills_folder}": linked_skills,
         "left out": unsupported_events + commands + hidden_skills,
     }
     return [f"{label}: {', '.join(items)}" for label, items in sections.items() if items]
 
 
 def _changes_outside(project: Project, plan: Plan) -> list[str]:
+    if project.is_global:
+        return []
     places = []
     for path, content in plan.changes.items():
         # A config is written through its link. Making or removing a link changes the folder that holds it.
@@ -91,23 +126,3 @@ def _changes_outside(project: Project, plan: Plan) -> list[str]:
         f"{project.display(place)} leads outside the project, so {project.resolve(place)} changed."
         for place in places
     ]
-
-
-def _where_switched_off(project: Project, switch: OffSwitch) -> str | None:
-    """Return the file that switches the agent's hooks off. The first file with the setting decides."""
-    for name in switch.files:
-        try:
-            value = _read_setting(project.root / project.env.expanduser(name), switch.key)
-        except (SuperagentError, OSError, ValueError, LookupError, TypeError):
-            continue
-        if value is switch.value:
-            return name
-        return None
-    return None
-
-
-def _read_setting(path: Path, dotted_key: str) -> Any:
-    value: Any = tomllib.loads(read_text(path)) if path.suffix == ".toml" else read_json_object(path)
-    for key in dotted_key.split("."):
-        value = value[key]
-    return value

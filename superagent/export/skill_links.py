@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from superagent.core.errors import SuperagentError
-from superagent.core.project import Project
+from superagent.core.project import GLOBAL_PREFIX, Project
 from superagent.export.agents.adapter import ExternalAgent
 from superagent.export.changes import Content
 from superagent.hooks.definitions import Hook, Skill
@@ -20,7 +20,7 @@ def unlinked_skills(project: Project, agent: ExternalAgent, hook: Hook) -> list[
     """Return the hook's skills that should have a link, but have none."""
     unlinked = []
     for skill in hook.skills:
-        targets = [os.path.realpath(project.root / name) for name in _link_names(agent, hook, skill)]
+        targets = [os.path.realpath(project.root / name) for name in _link_names(project, agent, hook, skill)]
         if can_link(agent, skill) and os.path.realpath(skill.path.parent) not in targets:
             unlinked.append(skill)
     return unlinked
@@ -49,20 +49,21 @@ def plan_links(
 
 
 def _link_targets(project: Project, agent: ExternalAgent, hooks: Sequence[Hook]) -> dict[str, Path]:
-    folder = os.path.realpath(project.root / agent.skills_folder)
+    folder = os.path.realpath(project.root / agent.places(project).skills_folder)
     targets: dict[str, Path] = {}
     for hook in hooks:
         for skill in hook.skills:
             if not can_link(agent, skill):
                 continue
-            name, longer_name = _link_names(agent, hook, skill)
+            name, longer_name = _link_names(project, agent, hook, skill)
             if name in targets:
                 name = longer_name
             targets[name] = Path(os.path.relpath(skill.path.parent, folder))
     return targets
 
 
-def _link_names(agent: ExternalAgent, hook: Hook, skill: Skill) -> tuple[str, str]:
+def _link_names(project: Project, agent: ExternalAgent, hook: Hook, skill: Skill) -> tuple[str, str]:
     """Return the link's usual path, and the one that it gets when another hook's skill has that."""
+    folder = agent.places(project).skills_folder
     name = skill.path.parent.name
-    return f"{agent.skills_folder}/{name}", f"{agent.skills_folder}/{hook.name}-{name}"
+    return f"{folder}/{name}", f"{folder}/{hook.name.removeprefix(GLOBAL_PREFIX)}-{name}"

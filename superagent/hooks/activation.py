@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from superagent.core.project import GLOBAL_PREFIX, is_global_hook
 from superagent.core.text import JsonObject
 from superagent.settings import Settings
 
@@ -32,6 +33,11 @@ def global_names(settings: Settings) -> list[str]:
     table = _table(settings, settings.read())
     # A project's own files never count here, or any clone could run code by taking the name.
     return [name for name in _names(settings, table, EVERY_PROJECT) if is_home_file(name)]
+
+
+def global_hook_names(settings: Settings) -> list[str]:
+    """Return the active global hooks, by the names of their folders."""
+    return [name.removeprefix(GLOBAL_PREFIX) for name in global_names(settings) if is_global_hook(name)]
 
 
 def change(

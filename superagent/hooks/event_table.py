@@ -44,7 +44,14 @@ EVENTS: Mapping[Event, EventSpec] = {
         subject="tool",
         can_block=True,
         rewritable="args",
-        agents={"claude": ("PreToolUse",), "codex": ("PreToolUse",), "gemini": ("BeforeTool",)},
+        agents={
+            "claude": ("PreToolUse",),
+            "codex": ("PreToolUse",),
+            "gemini": ("BeforeTool",),
+            "copilot": ("PreToolUse",),
+            "opencode": ("tool.execute.before",),
+            "pi": ("tool_call",),
+        },
     ),
     Event.POST_TOOL: EventSpec(
         (*_TOOL_FIELDS, EventField("result", ""), EventField("isError", False)),
@@ -54,6 +61,9 @@ EVENTS: Mapping[Event, EventSpec] = {
             "claude": ("PostToolUse", "PostToolUseFailure"),
             "codex": ("PostToolUse",),
             "gemini": ("AfterTool",),
+            "copilot": ("PostToolUse", "PostToolUseFailure"),
+            "opencode": ("tool.execute.after",),
+            "pi": ("tool_result",),
         },
     ),
     Event.PRE_COMMAND: EventSpec(_COMMAND_FIELDS, subject="command", can_block=True),
@@ -61,7 +71,14 @@ EVENTS: Mapping[Event, EventSpec] = {
     Event.USER_PROMPT: EventSpec(
         (EventField("prompt", "", ("prompt",)), EventField("source", "user")),
         can_block=True,
-        agents={"claude": ("UserPromptSubmit",), "codex": ("UserPromptSubmit",), "gemini": ("BeforeAgent",)},
+        agents={
+            "claude": ("UserPromptSubmit",),
+            "codex": ("UserPromptSubmit",),
+            "gemini": ("BeforeAgent",),
+            "copilot": ("UserPromptSubmit",),
+            "opencode": ("chat.message",),
+            "pi": ("input",),
+        },
     ),
     Event.STOP: EventSpec(
         (
@@ -72,23 +89,50 @@ EVENTS: Mapping[Event, EventSpec] = {
             "claude": ("Stop", "SubagentStop"),
             "codex": ("Stop", "SubagentStop"),
             "gemini": ("AfterAgent",),
+            "copilot": ("Stop",),
+            "opencode": ("session.idle",),
+            "pi": ("agent_before_settle",),
         },
     ),
     Event.SESSION_START: EventSpec(
         (EventField("source", "startup", ("source",)),),
-        agents={"claude": ("SessionStart",), "codex": ("SessionStart",), "gemini": ("SessionStart",)},
+        agents={
+            "claude": ("SessionStart",),
+            "codex": ("SessionStart",),
+            "gemini": ("SessionStart",),
+            "copilot": ("SessionStart",),
+            "opencode": ("session.created",),
+            "pi": ("session_start",),
+        },
     ),
     Event.SESSION_END: EventSpec(
         (EventField("reason", "exit", ("reason",)),),
-        agents={"claude": ("SessionEnd",), "codex": ("SessionEnd",), "gemini": ("SessionEnd",)},
+        agents={
+            "claude": ("SessionEnd",),
+            "codex": ("SessionEnd",),
+            "gemini": ("SessionEnd",),
+            "copilot": ("SessionEnd",),
+            "pi": ("session_shutdown",),
+        },
     ),
     Event.PRE_COMPACT: EventSpec(
         (EventField("trigger", "auto", ("trigger",), test_default="manual"),),
-        agents={"claude": ("PreCompact",), "codex": ("PreCompact",), "gemini": ("PreCompress",)},
+        agents={
+            "claude": ("PreCompact",),
+            "codex": ("PreCompact",),
+            "gemini": ("PreCompress",),
+            "copilot": ("PreCompact",),
+            "opencode": ("experimental.session.compacting",),
+            "pi": ("session_before_compact",),
+        },
     ),
     Event.NOTIFICATION: EventSpec(
         (EventField("message", "", ("message",)),),
-        agents={"claude": ("Notification",), "gemini": ("Notification",)},
+        agents={
+            "claude": ("Notification",),
+            "gemini": ("Notification",),
+            "copilot": ("Notification",),
+        },
     ),
 }
 

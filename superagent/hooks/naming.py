@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from superagent.core.project import is_global_hook
 from superagent.hooks.definitions import AgentDefinition, Hook, HookCommand, HookTool, Skill
 
 MAX_TOOL_NAME = 64
@@ -68,7 +69,8 @@ def name_offers(hooks: Iterable[Hook], reserved: ReservedNames) -> Offers:
     commands = _Namespace("/", offers.collisions, reserved.commands)
     skills = _Namespace("skill ", offers.collisions)
     agents = _Namespace("sub-agent ", offers.collisions)
-    for hook in hooks:
+    # The sort is stable. Global hooks ask first, so that no project takes their names.
+    for hook in sorted(hooks, key=lambda hook: not is_global_hook(hook.name)):
         for tool in hook.tools:
             offers.tools.append(_name_tool(tools, hook, tool))
         for command in hook.commands:

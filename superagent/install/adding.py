@@ -38,8 +38,10 @@ async def add_hooks(
     """Install hooks and return their names. Without approval, they stay inactive and are not exported."""
     project = hub.project
     origin = parse_origin(source, project)
+    agent_names: tuple[str, ...] = ()
     if agents:
-        find_agents(agents)  # This raises for a mistyped agent before anything is fetched.
+        # This raises for a mistyped agent before anything is fetched.
+        agent_names = tuple(sorted(agent.name for agent in find_agents(agents)))
     export_summaries: list[str] = []
 
     def export(activated: list[str]) -> None:
@@ -55,7 +57,9 @@ async def add_hooks(
 
         hooks = []
         for name, path in paths.items():
-            entry = LockEntry(source=origin.public, ref=origin.ref, path=path, required=required)
+            entry = LockEntry(
+                source=origin.public, ref=origin.ref, path=path, required=required, agents=agent_names
+            )
             if rename is None:
                 name = locked_name(project, origin.public, path) or name
             staged = await stage_for_adding(hub, stage, name, origin, entry)
@@ -141,11 +145,16 @@ def _require_inactive(hub: HookHub, names: Collection[str]) -> None:
 
 
 def _summary(project: Project, names: list[str], *, active: bool) -> str:
+    full_names = [project.full_name(name) for name in names]
     if not active:
+        sync = "superagent ih sync --global" if project.is_global else "superagent ih sync"
         return (
-            f"Installed {', '.join(names)}, inactive. Read it with `superagent ih view {names[0]}`.\n"
-            "Then `superagent ih sync` installs its dependencies and activates it (in a script, add --yes)."
+            f"Installed {', '.join(full_names)}, inactive. "
+            f"Read it with `superagent ih view {full_names[0]}`.\n"
+            f"Then `{sync}` installs its dependencies and activates it (in a script, add --yes)."
         )
+    if project.is_global:
+        return f"Installed {', '.join(full_names)}, active in every project."
     summary = f"Installed and activated {', '.join(names)}."
     if git_root(project.root):
         summary += (

@@ -48,8 +48,8 @@ async def stage_for_adding(
         raise _exists_already(name)
     if is_free:
         return await stage.prepare(name, fetched, entry)
-    if locked and locked.required:
-        entry = entry._replace(required=True)
+    if locked:
+        entry = entry.with_choices_of(locked)
     return await _stage_for_adoption(stage, folder, origin, entry)
 
 
@@ -62,8 +62,8 @@ def _is_same_hook(project: Project, locked: LockEntry, entry: LockEntry) -> bool
 async def _stage_again(
     hub: HookHub, stage: Stage, name: str, fetched: Fetched, entry: LockEntry, locked: LockEntry
 ) -> StagedHook | None:
-    """A locked hook keeps its version. Adding it again can only activate it, or make it required."""
-    wanted = locked._replace(required=locked.required or entry.required)
+    """A locked hook keeps its version. Adding it again can only activate it, require it or add agents."""
+    wanted = locked.with_choices_of(entry)
     staged = await stage.prepare(name, fetched, wanted)
     if entry.ref and entry.ref != locked.ref:
         advice = f" To follow {entry.ref}, run: superagent ih update {name} --ref {entry.ref}"
@@ -75,7 +75,7 @@ async def _stage_again(
         return staged._replace(adopts=True)
     else:
         advice = ""
-    if wanted != locked:
+    if wanted.required != locked.required:
         advice += f"\nTo make it required, run: superagent ih share {name} --required"
     hub.console.show(Note(f"{name} was added already.{advice}"))
     return None

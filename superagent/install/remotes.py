@@ -78,7 +78,7 @@ async def _published_at(stage: Stage, folder: HookFolder, remote: str, old: Lock
     if not commit:
         raise not_pushed
 
-    entry = LockEntry(source=origin.public, commit=commit, required=old.required)
+    entry = LockEntry(source=origin.public, commit=commit).with_choices_of(old)
     if old.source and is_same_source(old.source, origin.source, project):
         entry = entry._replace(source=old.source, ref=old.ref)
     warnings = []

@@ -43,7 +43,7 @@ async def remove_hook(hub: HookHub, name: str, *, force: bool) -> str:
             deactivate(hub, [name])
         export_summary = unexport_hooks(hub, [name])
 
-    summary = f"Removed {name}."
+    summary = f"Removed {project.full_name(name)}."
     if is_link:
         summary = f"Removed the link {name}, and left its files."
     elif entry and entry.in_project:

@@ -29,7 +29,7 @@ async def share_hook(hub: HookHub, name: str, *, required: bool, in_project: boo
 
     with staging(project, hub.console) as stage:
         if in_project:
-            entry = LockEntry(required=old.required)
+            entry = LockEntry().with_choices_of(old)
         else:
             entry = await _choose_entry(hub, stage, hook.name, old)
         if entry.in_project:
@@ -102,7 +102,7 @@ async def _choose_entry(hub: HookHub, stage: Stage, name: str, old: LockEntry) -
 
     # `ih add` gives no remote to a hook from a collection, a plain folder or the bundled ones.
     if old.in_project or not folder.has_own_repository():
-        return LockEntry(required=old.required)
+        return LockEntry().with_choices_of(old)
     if not is_installed_as(folder, old):
         raise SuperagentError(
             f'Hook "{name}" differs from the locked version of {old.source}, and has no remote to push to. '

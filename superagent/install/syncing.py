@@ -11,6 +11,7 @@ from superagent.core.text import count, join_lines
 from superagent.hooks.gitlinks import gitlink_problem, stray_gitlinks
 from superagent.hooks.hub import HookHub
 from superagent.hooks.loading.lock_file import LockEntry, lock_path, read_lock
+from superagent.install.locked_agents import export_locked_hooks
 from superagent.install.origins import Origin
 from superagent.install.placing import place_hooks
 from superagent.install.replacing import preview_change, require_approval, require_replaceable
@@ -26,7 +27,7 @@ async def sync_hooks(hub: HookHub, *, yes: bool) -> str:
     summaries = []
     if outdated:
         await _sync_locked(hub, outdated, pending, yes=yes)
-        summaries.append(f"Installed and activated {', '.join(outdated)}.")
+        summaries.append(f"Installed and activated {', '.join(map(hub.project.full_name, outdated))}.")
     elif pending:
         preview = "\n\n".join(install.describe() for install in pending)
         await require_approval(hub, "Install the dependencies?", preview, yes=yes)
@@ -34,6 +35,11 @@ async def sync_hooks(hub: HookHub, *, yes: bool) -> str:
         await install_pending(hub, pending)
         names = ", ".join(install.hook.name for install in pending)
         summaries.append(f"Installed the dependencies of {names}.")
+
+    try:
+        summaries += export_locked_hooks(hub, entries)
+    except SuperagentError as error:
+        problems.append(str(error))
 
     problems += _empty_gitlink_problems(hub)
     if problems:

@@ -108,7 +108,7 @@ async def test_nothing_is_written_through_a_link_that_a_clone_brought(project, i
 
 
 async def test_a_newer_lock_is_never_overwritten_and_stops_a_run(project, ih, start, entry):
-    before = (path := lock(project, {}, version=3)).read_text()
+    before = (path := lock(project, {}, version=4)).read_text()
     assert "Upgrade Superagent" in (await ih("add ../sentry --yes")).text and path.read_text() == before
     with pytest.raises(ConfigError, match="which hooks this project requires"):
         await start()

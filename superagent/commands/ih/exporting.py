@@ -6,6 +6,7 @@ import click
 
 from superagent.commands.command import CommandContext, Result
 from superagent.commands.ih.parsing import action
+from superagent.commands.ih.scope import global_option, scoped_hub
 from superagent.core.console import Output
 from superagent.core.errors import ConfigError
 from superagent.export.agents.registry import list_agent_names
@@ -20,14 +21,16 @@ class FireCall(NamedTuple):
 @click.command()
 @click.option("--agents", metavar="A,B", multiple=True, required=True, help=f"Of {list_agent_names('and')}.")
 @click.option("--remove", is_flag=True, help="Take the exported entries out again.")
+@global_option
 @action
-async def export(context: CommandContext, agents: tuple[str, ...], remove: bool) -> Result:
+async def export(context: CommandContext, agents: tuple[str, ...], remove: bool, is_global: bool) -> Result:
     """Make the active internal hooks work inside other agents."""
     from superagent.export.exporting import export_hooks, remove_exports
 
-    if remove:
-        return Output(remove_exports(context.hooks, agents))
-    return Output(export_hooks(context.hooks, agents))
+    async with scoped_hub(context, is_global=is_global) as hub:
+        if remove:
+            return Output(remove_exports(hub, agents))
+        return Output(export_hooks(hub, agents))
 
 
 @click.command()

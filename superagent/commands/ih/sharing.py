@@ -4,6 +4,7 @@ import click
 
 from superagent.commands.command import CommandContext, Result
 from superagent.commands.ih.parsing import action
+from superagent.commands.ih.scope import global_option, scoped_hub, split_scope
 from superagent.core.console import Note, Output
 from superagent.core.errors import ConfigError
 from superagent.core.text import split_names
@@ -17,6 +18,9 @@ from superagent.install.updating import show_outdated, update_all_hooks, update_
 _yes_option = click.option("--yes", "-y", is_flag=True, help="Agree without being asked.")
 _required_option = click.option(
     "--required", is_flag=True, help="Nobody works in this project while it is inactive."
+)
+_global_hooks_option = click.option(
+    "--global", "is_global", is_flag=True, help="Work on the global hooks, not on this project's."
 )
 
 
@@ -34,6 +38,12 @@ async def share(context: CommandContext, hook: str, required: bool, in_project: 
 
     A hook with a git remote is locked to its pushed commit. Any other becomes plain files of the project.
     """
+    name, is_global = split_scope(context, hook)
+    if is_global:
+        folder = context.project.display(context.project.global_project.hooks_folder / name)
+        raise ConfigError(
+            f"~/{name} belongs to no project. To give this project a copy: superagent ih add {folder}"
+        )
     return Output(await share_hook(context.hooks, hook, required=required, in_project=in_project))
 
 
@@ -44,6 +54,7 @@ async def share(context: CommandContext, hook: str, required: bool, in_project: 
 @_required_option
 @click.option("--agents", metavar="A,B", default="", help=f"Export it to {list_agent_names('or')} too.")
 @_yes_option
+@global_option
 @action
 async def add(
     context: CommandContext,
@@ -53,34 +64,38 @@ async def add(
     required: bool,
     agents: str,
     yes: bool,
+    is_global: bool,
 ) -> Result:
     """Install hooks from a repository, a folder or the bundled ones.
 
     SOURCE is gh:owner/repo, a git URL, a folder or builtin:NAME. @REF picks a branch, tag or commit.
     """
-    hub = context.hooks
-    installed = await add_hooks(
-        hub,
-        source,
-        _unique_names(names),
-        yes=yes,
-        rename=rename,
-        required=required,
-        agents=_unique_names(agents),
-    )
+    if required and is_global:
+        raise ConfigError("Only a project can require a hook. Leave out --required or --global.")
+    async with scoped_hub(context, is_global=is_global) as hub:
+        installed = await add_hooks(
+            hub,
+            source,
+            _unique_names(names),
+            yes=yes,
+            rename=rename,
+            required=required,
+            agents=_unique_names(agents),
+        )
     all_active = all(name in hub.active for name in installed)
     if agents and not all_active:
-        context.console.show(
-            Note(f"Once it is active, run: superagent ih export --agents {agents}", "warning")
-        )
+        flags = f"--global --agents {agents}" if is_global else f"--agents {agents}"
+        context.console.show(Note(f"Once it is active, run: superagent ih export {flags}", "warning"))
     return None
 
 
 @click.command()
+@_global_hooks_option
 @action
-async def outdated(context: CommandContext) -> Result:
+async def outdated(context: CommandContext, is_global: bool) -> Result:
     """List the hooks whose source has a newer version."""
-    await show_outdated(context.hooks)
+    async with scoped_hub(context, is_global=is_global) as hub:
+        await show_outdated(hub)
     return None
 
 
@@ -89,19 +104,23 @@ async def outdated(context: CommandContext) -> Result:
 @click.option("--all", "every", is_flag=True, help="Every hook that has a source.")
 @click.option("--ref", metavar="REF", help="Follow this branch, tag or commit from now on.")
 @_yes_option
+@_global_hooks_option
 @action
 async def update(
-    context: CommandContext, hook: str | None, every: bool, ref: str | None, yes: bool
+    context: CommandContext, hook: str | None, every: bool, ref: str | None, yes: bool, is_global: bool
 ) -> Result:
     """Show what changed at a hook's source, and take it."""
     if every:
         if hook is not None or ref is not None:
             raise ConfigError("--all takes no NAME and no --ref. Leave them out, or leave out --all.")
-        await update_all_hooks(context.hooks, yes=yes)
+        async with scoped_hub(context, is_global=is_global) as hub:
+            await update_all_hooks(hub, yes=yes)
         return None
     if hook is None:
         raise ConfigError("Name the hook to update, or pass --all.")
-    return Output(await update_hook(context.hooks, hook, ref, yes=yes))
+    name, has_global_name = split_scope(context, hook)
+    async with scoped_hub(context, is_global=is_global or has_global_name) as hub:
+        return Output(await update_hook(hub, name, ref, yes=yes))
 
 
 @click.command()
@@ -110,12 +129,16 @@ async def update(
 @action
 async def remove(context: CommandContext, hook: str, force: bool) -> Result:
     """Delete a hook, with its lock entry and its activation."""
-    return Output(await remove_hook(context.hooks, hook, force=force))
+    name, is_global = split_scope(context, hook)
+    async with scoped_hub(context, is_global=is_global) as hub:
+        return Output(await remove_hook(hub, name, force=force))
 
 
 @click.command()
 @_yes_option
+@_global_hooks_option
 @action
-async def sync(context: CommandContext, yes: bool) -> Result:
-    """Install and activate exactly what hooks.lock names."""
-    return Output(await sync_hooks(context.hooks, yes=yes))
+async def sync(context: CommandContext, yes: bool, is_global: bool) -> Result:
+    """Install and activate exactly what hooks.lock names, and export it to the agents that it names."""
+    async with scoped_hub(context, is_global=is_global) as hub:
+        return Output(await sync_hooks(hub, yes=yes))

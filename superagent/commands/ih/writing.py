@@ -12,6 +12,7 @@ from superagent.authoring.watching import watch_dev
 from superagent.commands.command import CommandContext, Result
 from superagent.commands.ih.dry_run import dry_run_session
 from superagent.commands.ih.parsing import action
+from superagent.commands.ih.scope import global_option, scoped_hub
 from superagent.core.console import Output
 from superagent.core.errors import SuperagentError
 from superagent.core.project import git_root
@@ -26,6 +27,7 @@ from superagent.documents import as_object, parse_json
 @click.option("--no-git", is_flag=True, help="Make no repository for it.")
 @click.option("--worker", is_flag=True, help="One process that stays alive answers every call.")
 @click.option("--yes", "-y", is_flag=True, help="Install the packages that it needs without being asked.")
+@global_option
 @action
 async def init(
     context: CommandContext,
@@ -35,18 +37,22 @@ async def init(
     no_git: bool,
     worker: bool,
     yes: bool,
+    is_global: bool,
 ) -> Result:
     """Make a hook from a template, and activate it."""
     template = Template(lang or default_language(context.project.env), kind, worker)
-    is_active = await init_hook(context.hooks, name, template, git=not no_git, yes=yes)
+    async with scoped_hub(context, is_global=is_global) as hub:
+        is_active = await init_hook(hub, name, template, git=not no_git, yes=yes)
+    full_name = hub.project.full_name(name)
+    state = "It is active in every project." if is_global else "It is active."
     program = "" if context.in_repl else "superagent "
     ih = "/ih" if context.in_repl else "superagent ih"
     lines = []
     if is_active and kind:
-        lines.append(f"It is active. Try `{ih} dev {name}`.")
+        lines.append(f"{state} Try `{ih} dev {full_name}`.")
     elif is_active:
-        lines.append(f"It is active. Try `{program}/{name}` or `{ih} dev {name}`.")
-    if git_root(context.project.root):
+        lines.append(f"{state} Try `{program}/{name}` or `{ih} dev {full_name}`.")
+    if git_root(context.project.root) and not is_global:
         lines.append(f"Before you commit it for your team, run `{ih} share {name}`.")
     return Output("\n".join(lines)) if lines else None
 

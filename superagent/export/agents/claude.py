@@ -1,6 +1,7 @@
 """Claude Code: its config files, entries, payloads and replies."""
 
 import json
+import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -8,9 +9,18 @@ from pathlib import Path
 from typing import Any
 
 from superagent.core.environment import Environment
-from superagent.core.project import Project
+from superagent.core.project import Project, main_checkout
 from superagent.core.text import JsonObject, as_text, join_lines, join_paragraphs
-from superagent.export.agents.adapter import ExternalAgent, HookOutcome, NativeCall, OffSwitch
+from superagent.export.agents.adapter import (
+    ExternalAgent,
+    HookOutcome,
+    NativeCall,
+    Obstacle,
+    Places,
+    switched_off,
+    switched_off_by_variable,
+)
+from superagent.export.agents.agent_settings import exported_entries, read_setting
 from superagent.export.agents.claude_protocol import (
     context_output,
     halt_output,
@@ -21,6 +31,10 @@ from superagent.hooks.definitions import Hook
 from superagent.hooks.event_table import GATED, Event, agent_events
 from superagent.hooks.formats.claude.tool_names import claude_input, native_args, native_name
 
+MANAGED_SETTINGS = "/etc/claude-code/managed-settings.json"
+if sys.platform == "darwin":
+    MANAGED_SETTINGS = "/Library/Application Support/ClaudeCode/managed-settings.json"
+_SKILL_COMMAND = "PreSkillShellCommand"  # A !`command` line of a skill, which is no tool call.
 _OTHER_SHELL_TOOLS = ("Monitor", "PowerShell")
 _SHAPE_KEYS = ("type", "mode", "status")  # Their values say what kind of response it is.
 
@@ -28,14 +42,12 @@ _SHAPE_KEYS = ("type", "mode", "status")  # Their values say what kind of respon
 class ClaudeCode(ExternalAgent):
     name = "claude"
     title = "Claude Code"
-    hooks_file = ".claude/settings.local.json"
-    servers_file = ".mcp.json"
-    skills_folder = ".claude/skills"
-    off_switch = OffSwitch(
-        files=(".claude/settings.local.json", ".claude/settings.json", "~/.claude/settings.json"),
-        key="disableAllHooks",
-        value=True,
-    )
+    project_places = Places(".claude/settings.local.json", ".mcp.json", ".claude/skills")
+    user_places = Places("settings.json", ".claude.json", "skills")
+    config_folder = "~/.claude"
+    config_variable = "CLAUDE_CONFIG_DIR"
+    session_folder_variable = "CLAUDE_PROJECT_DIR"
+    global_next_step = "Restart Claude Code."
     next_step = "Restart Claude Code."
     hides_user_only_skills = True
     can_ask = True
@@ -43,7 +55,36 @@ class ClaudeCode(ExternalAgent):
     @cached_property
     def events(self) -> Mapping[str, Event]:
         # Entries are written in this order: the events that Codex shares come first.
-        return agent_events("codex") | agent_events(self.name)
+        return agent_events("codex") | agent_events(self.name) | {_SKILL_COMMAND: Event.PRE_TOOL}
+
+    def places(self, project: Project) -> Places:
+        places = super().places(project)
+        if project.is_global and not project.env.get(self.config_variable):
+            return places._replace(servers_file=str(project.env.home / ".claude.json"))
+        return places
+
+    def switches(self, project: Project) -> list[Obstacle]:
+        managed = Path(MANAGED_SETTINGS)
+        shared = project.root / ".claude/settings.json"
+        files = [managed, self.hooks_path(project), shared, self.hooks_path(project.global_project)]
+        obstacles = switched_off(project, files, "disableAllHooks", True)
+        if read_setting(managed, "allowManagedHooksOnly") is True:
+            cause = f"allowManagedHooksOnly in {managed} switches your own hooks off."
+            obstacles.append(Obstacle(cause, "Ask your administrator to put the entries in that file."))
+        return obstacles + switched_off_by_variable(project, "CLAUDE_CODE_SIMPLE")
+
+    def project_files_read(self, project: Project) -> list[Path]:
+        """In a worktree it reads the main checkout's file too."""
+        roots = (project.root, main_checkout(project.root))
+        return [root / self.project_places.hooks_file for root in roots if root]
+
+    def obstacles(self, project: Project, hooks_path: Path) -> list[Obstacle]:
+        if any(exported_entries(hooks_path, _SKILL_COMMAND)):
+            return []
+        cause = (
+            f"{project.display(hooks_path)} has no entry for a skill's shell lines, so no guard sees them."
+        )
+        return [Obstacle(cause, f"Run: {self.export_command(project, hooks_path)}")]
 
     def hook_group(self, entry: JsonObject, event: Event, *, fails_closed: bool) -> JsonObject:
         if fails_closed and event in GATED:
@@ -75,6 +116,9 @@ class ClaudeCode(ExternalAgent):
         name = native_name(tool_name)
         if tool_name in _OTHER_SHELL_TOOLS and "command" in tool_input:
             name = "bash"
+
+        if payload["hook_event_name"] == _SKILL_COMMAND:
+            return [NativeCall(name, native_args(name, tool_input))]
 
         def restore(args: JsonObject) -> JsonObject:
             return claude_input(name, args, Path(payload["cwd"]), env=env)

@@ -6,6 +6,7 @@ Codex ignores a whole reply that has one part which it does not support.
 import os
 import re
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 from superagent.core.environment import Environment
 from superagent.core.project import Project, main_checkout
@@ -16,7 +17,9 @@ from superagent.export.agents.adapter import (
     ExternalAgent,
     HookOutcome,
     NativeCall,
-    OffSwitch,
+    Obstacle,
+    Places,
+    switched_off,
     with_absolute_paths,
 )
 from superagent.export.agents.claude_protocol import (
@@ -26,6 +29,7 @@ from superagent.export.agents.claude_protocol import (
     specific_output,
 )
 from superagent.export.agents.codex_patches import patch_calls
+from superagent.export.agents.codex_trust import trusts_gate_entry, trusts_project
 from superagent.hooks.definitions import Hook
 from superagent.hooks.event_table import Event
 from superagent.hooks.programs import DEPTH_VARIABLE, inherited_names
@@ -39,14 +43,42 @@ _PATCH_FAILED = re.compile(r"Exit code: (?!0)")
 class Codex(ExternalAgent):
     name = "codex"
     title = "Codex"
-    hooks_file = ".codex/hooks.json"
-    servers_file = ".codex/config.toml"
-    skills_folder = ".codex/skills"
-    off_switch = OffSwitch(
-        files=(".codex/config.toml", "~/.codex/config.toml"), key="features.hooks", value=False
-    )
+    project_places = Places(".codex/hooks.json", ".codex/config.toml", ".codex/skills")
+    user_places = Places("hooks.json", "config.toml", "skills")
+    config_folder = "~/.codex"
+    config_variable = "CODEX_HOME"
+    global_next_step = "Restart Codex, and trust the entries (/hooks). Until then it skips them."
     next_step = "Restart Codex, and trust this folder and the entries (/hooks).\nUntil then it skips them."
     can_ask = False  # It lets the call through on a hook's question.
+
+    def project_files_read(self, project: Project) -> list[Path]:
+        main = main_checkout(project.root)
+        if main is None:
+            return [self.hooks_path(project)]
+        # A worktree gets the main checkout's hooks, but only if it has the folder itself.
+        if not self.hooks_path(project).parent.is_dir():
+            return []
+        return [main / self.project_places.hooks_file]
+
+    def switches(self, project: Project) -> list[Obstacle]:
+        files = [project.root / self.project_places.servers_file, self._user_config(project)]
+        return switched_off(project, files, "features.hooks", False)
+
+    def obstacles(self, project: Project, hooks_path: Path) -> list[Obstacle]:
+        config = self._user_config(project)
+        is_users_own = hooks_path == self.hooks_path(project.global_project)
+        if not is_users_own and not trusts_project(config, project):
+            cause = "It skips this project's entries, as you have not trusted the folder."
+            return [Obstacle(cause, "Start codex here, and trust the folder and the entries (/hooks).")]
+        if not trusts_gate_entry(config, hooks_path):
+            cause = (
+                f"It skips the entries in {project.display(hooks_path)}: they are not trusted, or disabled."
+            )
+            return [Obstacle(cause, "Start codex, type /hooks, and trust them.")]
+        return []
+
+    def _user_config(self, project: Project) -> Path:
+        return self.user_folder(project.env) / self.user_places.servers_file
 
     def server_settings(self, hooks: Sequence[Hook]) -> JsonObject:
         # Codex has a short time limit, and passes on only the variables that are named.

@@ -16,6 +16,9 @@ AGENT_NAMES = (
     "claude",
     "codex",
     "gemini",
+    "copilot",
+    "opencode",
+    "pi",
 )
 
 

@@ -33,6 +33,7 @@ class DeferredHandlers:
             "version": JOB_VERSION,
             "root": str(project.root),
             "start": str(project.start),
+            "session_root": str(project.session_root or ""),
             "settings_folder": str(project.settings_folder),
             "env": project.env.copy(),
             "agent": self._agent_name,

@@ -36,6 +36,8 @@ def main() -> None:
         settings_folder=Path(job["settings_folder"]),
         env=Environment(job["env"]),
     )
+    if job.get("session_root"):
+        project = replace(project, session_root=Path(job["session_root"]))
     try:
         asyncio.run(_run_job(project, job))
     except SuperagentError as error:  # The next `ih fire` meets the same problem, and tells the user.

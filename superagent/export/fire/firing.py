@@ -15,6 +15,8 @@ from superagent.export.fire.payload_runner import PayloadRunner
 from superagent.export.fire.stop_retries import StopRetryCounter
 from superagent.export.hook_filter import ExportFilter
 from superagent.export.outdated import agent_gaps
+from superagent.export.probe import PROBE_TOOL, probe_answer
+from superagent.export.routing import find_route, sender
 from superagent.hooks.engine.verdicts import WITHHELD
 from superagent.hooks.event_table import GATED, TOOL_EVENTS, Event
 from superagent.hooks.flags import NO_FLAGS, HookFlags
@@ -51,11 +53,14 @@ class Firing:
         flags: HookFlags = NO_FLAGS,
         residence: Residence | None = None,
     ) -> None:
+        """`project` and `agent` are those of the entry. The payload may lead to others."""
+        self._event, payload = _read_payload(agent, data, project)
+        self._agent = sender(agent, payload)
+        self._payload = self._agent.normalize(payload)
+        project, self._turn = find_route(project, agent, self._agent, self._payload)
         self._project = project
-        self._agent = agent
-        self._event, self._payload = _read_payload(agent, data, project)
         self._console = NoteCollector()
-        self._filter = ExportFilter(project, agent.name)
+        self._filter = ExportFilter(project, self._agent.name, fallback=agent.name)
         self._residence = residence
         runners = None
         if residence:
@@ -67,11 +72,9 @@ class Firing:
         """Run the hooks, and return the agent's reply. Raises ConfigError if a gate could not answer."""
         try:
             async with asyncio.timeout(seconds):
-                if self._should_ignore():
+                if self._should_ignore() or not self._turn.take():
                     return {}
-                self._load_hooks()
-                runner = PayloadRunner(self._runtime.hooks, self._agent, self._event, self._payload)
-                outcome = await runner.run()
+                outcome = await self._run()
         except NeedsOwnProcess:
             raise
         except TimeoutError:
@@ -80,6 +83,8 @@ class Firing:
             outcome = self._fail(str(error))
         except Exception as error:  # A payload of an unforeseen shape must close the gate too.
             outcome = self._fail(self._report_crash(error))
+        finally:
+            self._turn.renew()
         reply = self._agent.reply(self._payload, self._deny_unaskable_question(outcome))
         return self._with_notes(reply)
 
@@ -89,6 +94,16 @@ class Firing:
 
     async def close(self) -> None:
         await self._runtime.close()
+
+    async def _run(self) -> HookOutcome:
+        hub = self._runtime.hooks
+        if self._event is Event.PRE_TOOL and self._payload["tool_name"] == PROBE_TOOL:
+            hub.defer_accepting_changes()  # It only looks, as `ih list` does.
+            hub.refresh()
+            hub.require_loaded()
+            return HookOutcome(self._event, decision="deny", reason=probe_answer(hub.active.values()))
+        self._load_hooks()
+        return await PayloadRunner(hub, self._agent, self._event, self._payload).run()
 
     def _should_ignore(self) -> bool:
         if self._event is Event.USER_PROMPT and self._agent.resubmits_stop_reason:
@@ -128,7 +143,9 @@ class Firing:
 
     def _fail(self, problem: str) -> HookOutcome:
         if self._event in GATED:
-            raise ConfigError(problem)
+            if self._agent.blocks_by_exit_code:
+                raise ConfigError(problem)
+            return HookOutcome(self._event, decision="deny", reason=problem)
         self._console.show(Note(problem, "error"))
         may_have_redactor = self._filter.export.events.get(Event.POST_TOOL, True)
         if self._event is Event.POST_TOOL and may_have_redactor:

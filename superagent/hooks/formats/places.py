@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from superagent.core.errors import ConfigError
-from superagent.core.project import Project
+from superagent.core.project import GLOBAL_PREFIX, Project
 from superagent.documents import read_text
 from superagent.hooks import activation
+from superagent.hooks.skills import subfolders
 from superagent.settings import Settings
 
 
@@ -25,6 +26,15 @@ def home_and_project(project: Project, relative: str) -> Iterator[tuple[str, Pat
     in_project = project.root / relative
     if os.path.lexists(in_project) and not is_home_project(project):
         yield relative, in_project
+
+
+def hook_folders(project: Project) -> Iterator[tuple[str, Path]]:
+    """Yield the name and path of each folder that may be a hook: the project's, then the global ones."""
+    for folder in subfolders(project.hooks_folder):
+        yield folder.name, folder
+    if not project.is_global:
+        for folder in subfolders(project.global_project.hooks_folder):
+            yield GLOBAL_PREFIX + folder.name, folder
 
 
 def may_mention(path: Path, pattern: str) -> bool:

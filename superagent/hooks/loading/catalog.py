@@ -2,10 +2,11 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import replace
+from pathlib import Path
 from typing import Protocol
 
 from superagent.core.errors import ConfigError, SuperagentError, did_you_mean
-from superagent.core.project import Project, main_checkout
+from superagent.core.project import GLOBAL_PREFIX, Project, is_global_hook, main_checkout
 from superagent.hooks import activation
 from superagent.hooks.definitions import Handler, Hook, Source
 from superagent.hooks.flags import NO_FLAGS, HookFlags
@@ -36,11 +37,19 @@ class Catalog:
         settings: Settings,
         flags: HookFlags = NO_FLAGS,
         hook_filter: HookFilter | None = None,
+        *,
+        borrows: bool = False,
     ) -> None:
+        """A worktree that `borrows` runs another checkout's copy of a hook that it lacks.
+
+        With a filter it always does: another agent makes and enters worktrees without asking us.
+        """
         self.project = project
         self.flags = flags
         self.sources: dict[str, Source] = {}
         self.stored: set[str] = set()  # The names that the settings file activates here.
+        self.lenders: dict[str, Project] = {}  # For each borrowed hook, the checkout that has it.
+        self._borrows = borrows or hook_filter is not None
         self._settings = settings
         self._filter = hook_filter
         self._flag_sources = flag_sources(flags.hooks, project)
@@ -60,12 +69,42 @@ class Catalog:
                 )
         self.sources = dict(sorted(sources.items()))
 
-        names = self._own_names()
-        if names is None:
-            names = self._inherited_names()
-        self.stored = {*names, *activation.global_names(self._settings)}
+        if self.project.is_global:
+            self.stored = set(activation.global_hook_names(self._settings))
+        else:
+            names = self._own_names()
+            if names is None:
+                names = self._inherited_names()
+            self.stored = {*names, *activation.global_names(self._settings)}
+        if self._borrows:
+            self._borrow()
         if self._filter:
             self._filter.reload()
+
+    def _borrow(self) -> None:
+        self.lenders = {}
+        if self.project.session_root:
+            # No move to another worktree ends a hook that the session began with.
+            self._borrow_from(self.project.session_root, even_if_present=True)
+        main_root = main_checkout(self.project.root)
+        if main_root and main_root != self.project.session_root:
+            self._borrow_from(main_root, even_if_present=self._own_names() is None)
+
+    def _borrow_from(self, root: Path, *, even_if_present: bool) -> None:
+        project = replace(self.project, root=root, start=root, session_root=None)
+        lender = Catalog(project, self._settings, self.flags._replace(activate=(), hooks=None), borrows=True)
+        lender.rescan()
+        for name in sorted(lender.stored):
+            if activation.is_home_file(name) or name in self._drifted:
+                continue
+            if name in self.sources and (name in self.stored or not even_if_present):
+                continue
+            self.stored.add(name)
+            self.lenders[name] = lender.lenders.get(name, project)
+            if name in lender.sources:
+                self.sources[name] = lender.sources[name]
+            else:
+                self.sources.pop(name, None)  # It is gone there, and this copy was never accepted.
 
     def active_names(self) -> set[str]:
         if self.flags.no_hooks:
@@ -102,9 +141,16 @@ class Catalog:
         if name in self.sources:
             return self.sources[name]
         path = self.project.start / name
-        for source in self.sources.values():
-            if source.path == path:
-                return source
+        global_name = global_hook_name(name, self.project)
+        places = [path]
+        if global_name:
+            places.append(self.project.global_project.hooks_folder / global_name)
+        for place in places:
+            for source in self.sources.values():
+                if source.path == place:
+                    return source
+        if global_name:
+            name = GLOBAL_PREFIX + global_name
         advice = did_you_mean(name, self.sources) or " `superagent ih list` shows those that it has."
         raise SuperagentError(f'{self.project.root} has no hook "{name}".{advice}')
 
@@ -117,16 +163,22 @@ class Catalog:
         self, add: Collection[str] = (), remove: Collection[str] = (), *, everywhere: bool = False
     ) -> None:
         """Change the settings file's active hooks. A removed name leaves the global list too."""
-        if everywhere:
+        if self.project.is_global:
+            activation.change(self._settings, root=None, add=_as_global(add), remove=_as_global(remove))
+        elif everywhere:
             _refuse_project_hooks(add)
             activation.change(self._settings, root=None, add=add, remove=remove)
             if remove:
                 self._change_project_list(add=(), remove=remove)
         else:
             global_names = set(activation.global_names(self._settings))
-            if global_names.intersection(remove):
-                activation.change(self._settings, root=None, remove=remove)
-            self._change_project_list(add=add, remove=remove)
+            global_hooks = [name for name in add if is_global_hook(name)]
+            if global_hooks or global_names.intersection(remove):
+                activation.change(self._settings, root=None, add=global_hooks, remove=remove)
+            if not all(is_global_hook(name) for name in (*add, *remove)):
+                self._change_project_list(
+                    add=[name for name in add if name not in global_hooks], remove=remove
+                )
         self._activated_by_flag -= set(remove)
         self.rescan()
 
@@ -189,6 +241,18 @@ class Catalog:
         except ConfigError:
             return False
         return False
+
+
+def global_hook_name(given: str, project: Project) -> str:
+    """Return NAME for `~/NAME`, also after a shell has expanded the `~`. Otherwise return ""."""
+    path = Path(project.env.expanduser(given))
+    if path.parent != project.env.home or not is_global_hook(GLOBAL_PREFIX + path.name):
+        return ""
+    return path.name
+
+
+def _as_global(names: Collection[str]) -> list[str]:
+    return [GLOBAL_PREFIX + name for name in names]
 
 
 def _refuse_project_hooks(names: Collection[str]) -> None:

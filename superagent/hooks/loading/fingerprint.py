@@ -5,9 +5,10 @@ import json
 import os
 import time
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
-from superagent.core.project import Project
+from superagent.core.project import Project, main_checkout
 from superagent.hooks.definitions import Hook
 from superagent.hooks.loading.tracked_files import TrackedFiles
 from superagent.hooks.scripts import code_files
@@ -19,6 +20,7 @@ class Fingerprint:
     """A hook's files at one moment."""
 
     hashes: dict[str, str]  # By path from the project, so that two checkouts compare.
+    paths: dict[str, str]  # Where each of those files is.
     stamps: dict[str, Stamp]  # Of those files, and of git's index.
     taken_ns: int
     failure: str = ""  # Why git could not list the hook's files. Its code files then stand in for those.
@@ -40,7 +42,7 @@ class Fingerprint:
 
 class FingerprintReader:
     def __init__(self, project: Project) -> None:
-        self._root = project.root
+        self._project = project
         self._prefix = f"{project.root}/"
         self._tracked_files = TrackedFiles(project)
 
@@ -60,7 +62,9 @@ class FingerprintReader:
                 paths += [str(path) for path in code_files(hook.folder)]
         # The stamps come first, so that a write during the hashing shows as a touch.
         stamps |= {path: stamp(path) for path in paths}
-        return Fingerprint(self._hashes(paths), stamps, taken_ns, failure)
+        named_paths = self._by_name(hook, paths)
+        hashes = {name: _hash(path) for name, path in named_paths.items()}
+        return Fingerprint(hashes, named_paths, stamps, taken_ns, failure)
 
     def has_digest(self, hook: Hook, digest: str) -> bool:
         """Whether a stored digest is that of the hook's files, whichever release stored it."""
@@ -75,21 +79,36 @@ class FingerprintReader:
             tracked = self._tracked_files.under(hook.folder)
             if tracked and not tracked.was_cached_empty:
                 paths += [f"{hook.folder}/{name}" for name in tracked.names]
-        return _digest(self._hashes(paths))
+        return _digest({path.removeprefix(self._prefix): _hash(path) for path in set(paths)})
 
     def changes(self, old: Fingerprint, new: Fingerprint) -> set[Path]:
         """Return the files that changed. One that git only began or ceased to track is no change."""
-        names = old.hashes.keys() | new.hashes.keys()
-        return {self._root / name for name in names if self._has_changed(name, old, new)}
+        paths = old.paths | new.paths
+        return {Path(path) for name, path in paths.items() if self._has_changed(name, path, old, new)}
 
     def save_cache(self) -> None:
         self._tracked_files.save_cache()
 
-    def _hashes(self, paths: list[str]) -> dict[str, str]:
-        return {path.removeprefix(self._prefix): _hash(path) for path in set(paths)}
+    def _by_name(self, hook: Hook, paths: list[str]) -> dict[str, str]:
+        """Give each file the name that it has in the project which the hook belongs to."""
+        global_project = self._project.global_project
+        if hook.folder and hook.folder.parent == global_project.hooks_folder:
+            # One record serves every project, so no project's files can be part of it.
+            own_paths = [path for path in paths if path.startswith(f"{hook.folder}/")]
+            return {path.removeprefix(f"{global_project.root}/"): path for path in own_paths}
+        prefixes = [self._prefix]
+        for prefix in self._lender_prefixes:
+            if hook.configs and str(hook.configs[0]).startswith(prefix):
+                prefixes.append(prefix)
+        prefixes.sort(key=len, reverse=True)  # One checkout may be inside another.
+        return {_without_prefix(path, prefixes): path for path in paths}
 
-    def _has_changed(self, name: str, old: Fingerprint, new: Fingerprint) -> bool:
-        path = os.path.join(self._prefix, name)
+    @cached_property
+    def _lender_prefixes(self) -> list[str]:
+        roots = (self._project.session_root, main_checkout(self._project.root))
+        return [f"{root}/" for root in roots if root]
+
+    def _has_changed(self, name: str, path: str, old: Fingerprint, new: Fingerprint) -> bool:
         if name in old.hashes:
             new_hash = new.hashes.get(name) or _hash(path)
             return new_hash != old.hashes[name]
@@ -98,6 +117,13 @@ class FingerprintReader:
             return False
         changed_ns = file_stamp[1]
         return changed_ns >= old.taken_ns
+
+
+def _without_prefix(path: str, prefixes: list[str]) -> str:
+    for prefix in prefixes:
+        if path.startswith(prefix):
+            return path.removeprefix(prefix)
+    return path
 
 
 def _digest(hashes: dict[str, str]) -> str:

@@ -69,6 +69,7 @@ class Loader:
     def refresh(self, user: User) -> None:
         """Bring every active hook up to date with the disk and the settings."""
         self.catalog.rescan()
+        self.trust.lenders = self.catalog.lenders
         self.trust.reread()
         names = self.catalog.active_names()
         if user is User.AWAY:

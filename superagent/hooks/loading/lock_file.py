@@ -17,7 +17,7 @@ from superagent.hooks.loading.install_files import RECEIPT, receipt_heading, und
 from superagent.system.storage import Stamp, read_state, stamp, write_json
 
 NAME = "hooks.lock"
-VERSION = 2  # Version 2 adds the entry with no source.
+VERSION = 3  # Version 2 adds the entry with no source, and version 3 an entry's `agents`.
 
 
 class _Syntax(NamedTuple):
@@ -46,6 +46,7 @@ class LockEntry(NamedTuple):
     digest: str = ""  # Of its files, where the source is no repository.
     path: str = ""  # Of the hook inside the source.
     required: bool = False
+    agents: tuple[str, ...] = ()  # `ih sync` exports the hook to those of them that are installed.
 
     @property
     def in_project(self) -> bool:
@@ -55,6 +56,11 @@ class LockEntry(NamedTuple):
     @property
     def version(self) -> str:
         return self.commit or self.digest
+
+    def with_choices_of(self, other: "LockEntry") -> "LockEntry":
+        """Return this entry, with the other's `required` and `agents` added."""
+        agents = tuple(sorted({*self.agents, *other.agents}))
+        return self._replace(required=self.required or other.required, agents=agents)
 
 
 def is_valid(key: str, value: str) -> bool:
@@ -90,14 +96,15 @@ def _read_entry(hooks: Fields, name: str, version: int) -> LockEntry:
     entry = hooks.child(name)
     _refuse_unknown_keys(entry, LockEntry._fields)
     texts = {key: entry.text(key, "") for key in _SYNTAX}
+    agents = tuple(entry.texts("agents"))
     if version >= 2 and not any(texts.values()):
-        return LockEntry(required=entry.flag("required"))
+        return LockEntry(required=entry.flag("required"), agents=agents)
     for key, value in texts.items():
         if not is_valid(key, value):
             raise entry.wrong(key, _SYNTAX[key].description)
     if not texts["commit"] and not texts["digest"]:
         raise entry.wrong("commit", _SYNTAX["commit"].description)
-    return LockEntry(**texts, required=entry.flag("required"))
+    return LockEntry(**texts, required=entry.flag("required"), agents=agents)
 
 
 def change_lock(project: Project, changes: Mapping[str, LockEntry | None]) -> None:
@@ -120,6 +127,8 @@ def change_lock(project: Project, changes: Mapping[str, LockEntry | None]) -> No
 
 def _oldest_version_for(entries: Mapping[str, LockEntry]) -> int:
     """Teammates with an older release can read the file for as long as no entry needs more."""
+    if any(entry.agents for entry in entries.values()):
+        return 3
     if any(entry.in_project for entry in entries.values()):
         return 2
     return 1

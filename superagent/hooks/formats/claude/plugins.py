@@ -14,7 +14,7 @@ from superagent.hooks.fields import Fields
 from superagent.hooks.formats.claude.plugin_layout import HOOKS_FILE, INSTALLED, MANIFEST
 from superagent.hooks.formats.claude.settings_files import HOME_FILE, settings_files
 from superagent.hooks.formats.native import MANIFEST as NATIVE_MANIFEST
-from superagent.hooks.skills import subfolders
+from superagent.hooks.formats.places import hook_folders
 from superagent.system.storage import check_version
 
 NAME = "claude plugin"
@@ -31,9 +31,9 @@ def is_plugin(folder: Path) -> bool:
 
 
 def discover(project: Project) -> Iterator[Source]:
-    for folder in subfolders(project.hooks_folder):
+    for name, folder in hook_folders(project):
         if is_plugin(folder):
-            yield Source(folder.name, folder, _THIS_FORMAT)
+            yield Source(name, folder, _THIS_FORMAT)
     list_path = Path(project.env.expanduser(INSTALLED)) / "installed_plugins.json"
     if not os.path.lexists(list_path):
         return
