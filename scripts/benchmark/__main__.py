@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 
 import click
 from peers.agents import PEERS, Peer
-from peers.failure import PeerError
+from peers.failure import OldNodeError, PeerError
 from peers.install import FOLDER_VARIABLE, install, peers_folder, version
 from peers.isolation import isolate
 
@@ -50,10 +50,16 @@ def main(rows: tuple[str, ...], rounds: int, steps: int, folder: Path, svg: Path
         raise click.UsageError(f"Install {' and '.join(missing)} first.")
     figures = {figure for target in targets for figure in target.figures}
     peers = [peer for peer in PEERS.values() if any(figure.agent == peer.name for figure in figures)]
-    try:
-        programs = {OURS.name: PROGRAM} | {peer.name: install(peer, folder) for peer in peers}
-    except PeerError as error:
-        raise click.UsageError(str(error)) from None
+    programs = {OURS.name: PROGRAM}
+    for peer in peers:
+        try:
+            programs[peer.name] = install(peer, folder)
+        except OldNodeError as error:
+            print(f"{error} It is left out of this run.\n")
+        except PeerError as error:
+            raise click.UsageError(str(error)) from None
+    peers = [peer for peer in peers if peer.name in programs]
+    figures = {figure for figure in figures if figure.agent in programs}
     print(_conditions(peers, folder, isolated=isolate()), end="\n\n", flush=True)
     with TemporaryDirectory(prefix="bench-", ignore_cleanup_errors=True) as scratch:
         results = measure(Lab(Path(scratch), programs, steps), figures, rounds)

@@ -10,10 +10,10 @@ from peers.failure import PeerError
 from peers.install import FOLDER_VARIABLE, install, peers_folder, version
 from peers.isolation import isolate
 
-from check_agents.checks import run_checks
+from check_agents.checks import PARTS
 from check_agents.stage import Stage
 
-AGENTS = ("claude", "codex", "gemini")
+AGENTS = ("claude", "codex", "gemini", "copilot", "opencode", "pi")
 
 
 def main() -> int:
@@ -23,18 +23,31 @@ def main() -> int:
         epilog=f"The agents are installed in {peers_folder()}; {FOLDER_VARIABLE} names another folder.",
     )
     parser.add_argument("--agent", action="append", choices=AGENTS, help="only this one (repeatable)")
-    peers = [PEERS[name] for name in parser.parse_args().agent or AGENTS]
+    parser.add_argument("--part", action="append", choices=PARTS, help="only these checks (repeatable)")
+    arguments = parser.parse_args()
+    peers = [PEERS[name] for name in arguments.agent or AGENTS]
     programs = [install(peer, peers_folder()) for peer in peers]
     if not isolate():
         print("This system has no network namespace for the agents, so they can reach the network.")
     failed = 0
-    with tempfile.TemporaryDirectory(prefix="check-agents-") as folder:
-        for peer, program in zip(peers, programs, strict=True):
-            print(f"{peer.title} {version(peer, peers_folder())}", flush=True)
-            for claim, holds in run_checks(Stage(peer, program, Path(folder))):
-                print(f"  {'ok  ' if holds else 'FAIL'} {claim}", flush=True)
-                failed += not holds
+    for peer, program in zip(peers, programs, strict=True):
+        print(f"{peer.title} {version(peer, peers_folder())}", flush=True)
+        with tempfile.TemporaryDirectory(prefix="check-agents-", ignore_cleanup_errors=True) as folder:
+            for part in arguments.part or PARTS:
+                failed += _run_part(Stage(peer, program, Path(folder), part), part)
     return 1 if failed else 0
+
+
+def _run_part(stage: Stage, part: str) -> int:
+    """Print each check, and return how many failed."""
+    failed = 0
+    try:
+        for claim, holds in PARTS[part](stage):
+            print(f"  {'ok  ' if holds else 'FAIL'} {part}: {claim}", flush=True)
+            failed += not holds
+    finally:
+        stage.close()
+    return failed
 
 
 if __name__ == "__main__":

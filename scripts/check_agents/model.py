@@ -7,7 +7,7 @@ from peers.wire import Answer, Call, Encoder, Json
 
 
 class Model(ScriptedModel):
-    """A call named `NAMESPACE.TOOL` goes to a tool in a namespace, and `apply_patch` takes free text."""
+    """A call named `NAMESPACE.TOOL` goes to a tool in a namespace, and some tools take free text."""
 
     def answer(self, encode: Encoder, body: bytes) -> str:
         def encode_more(answer: Answer, number: int, tokens: int) -> str:
@@ -24,7 +24,7 @@ def _adjusted(line: str, call: Call) -> str:
     item: Json = event["item"]
     if "." in call.name:
         item["namespace"], item["name"] = call.name.split(".")
-    elif call.name == "apply_patch":
+    elif call.name in ("apply_patch", "exec"):
         item |= {"type": "custom_tool_call", "input": call.args["input"]}
         del item["arguments"]
     return f"data: {json.dumps(event)}"

@@ -36,6 +36,8 @@ class Peer:
     read: Callable[[Path], Call]
     shell: Callable[[str], Call]
     read_matcher: str = ""  # What a gate on `read` matches. Empty where the agent runs no command as a hook.
+    version: str = "latest"
+    node: tuple[int, int] = (20, 0)  # The oldest Node.js that it runs on.
 
 
 def _hook_table(event: str, gates: Sequence[Gate]) -> Json:
@@ -106,6 +108,39 @@ def _pi(program: Path, scratch: Scratch, task: Task) -> Launch:
     )
 
 
+def _copilot(program: Path, scratch: Scratch, task: Task) -> Launch:
+    return Launch(
+        [str(program), "--no-auto-update", *task.flags, "-p", task.prompt],
+        {
+            "COPILOT_OFFLINE": "true",
+            "COPILOT_PROVIDER_BASE_URL": f"{task.url}/v1",
+            "COPILOT_PROVIDER_API_KEY": DUMMY_KEY,
+            "COPILOT_MODEL": "scripted",
+        },
+    )
+
+
+def _opencode(program: Path, scratch: Scratch, task: Task) -> Launch:
+    provider = {
+        "npm": "@ai-sdk/openai-compatible",
+        "options": {"baseURL": f"{task.url}/v1", "apiKey": DUMMY_KEY},
+        "models": {"scripted": {}},
+    }
+    settings: Json = {
+        "provider": {"local": provider},
+        "model": "local/scripted",
+        "enabled_providers": ["local"],
+    }
+    settings["permission"] = {"external_directory": "allow"}  # A question would end the run.
+    quiet = ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD", "SHARE")
+    return Launch(
+        [str(program), "run", *task.flags, task.prompt],
+        # It installs packages for plugins as it starts. Offline, that fails at once.
+        {"OPENCODE_CONFIG_CONTENT": json.dumps(settings), "npm_config_offline": "true"}
+        | {f"OPENCODE_DISABLE_{name}": "1" for name in quiet},
+    )
+
+
 CLAUDE = Peer(
     "claude",
     "Claude Code",
@@ -136,9 +171,29 @@ CODEX: Peer = Peer(
 PI = Peer(
     "pi",
     "pi",
-    "@mariozechner/pi-coding-agent",
+    "@earendil-works/pi-coding-agent",
     _pi,
     read=lambda path: Call("read", {"path": str(path)}),
     shell=lambda line: Call("bash", {"command": line}),
+    version="1.10.0",
+    node=(22, 19),
 )
-PEERS = {peer.name: peer for peer in (CLAUDE, GEMINI, CODEX, PI)}
+COPILOT = Peer(
+    "copilot",
+    "Copilot CLI",
+    "@github/copilot",
+    _copilot,
+    read=lambda path: Call("view", {"path": str(path)}),
+    shell=lambda line: Call("bash", {"command": line, "description": "Run it."}),
+    version="1.0.102",
+)
+OPENCODE = Peer(
+    "opencode",
+    "opencode",
+    "opencode-ai",
+    _opencode,
+    read=lambda path: Call("read", {"filePath": str(path)}),
+    shell=lambda line: Call("bash", {"command": line, "description": "Run it."}),
+    version="1.19.5",
+)
+PEERS = {peer.name: peer for peer in (CLAUDE, GEMINI, CODEX, PI, COPILOT, OPENCODE)}

@@ -3,3 +3,7 @@
 
 class PeerError(Exception):
     pass
+
+
+class OldNodeError(PeerError):
+    """One peer cannot run here. The others still can."""

@@ -43,7 +43,7 @@ def insist(payload: Json) -> Json:
 if __name__ == "__main__":
     given = json.load(sys.stdin)
     with open("inputs.jsonl", "a") as log:
-        print(json.dumps(given), file=log)
+        print(json.dumps(given | {"root": os.environ["SUPERAGENT_CWD"]}), file=log)
     roles = {"gate": gate, "redact": redact, "advise": advise, "insist": insist}
     if sys.argv[1] == "shout":
         print(given["word"].upper() + os.environ["ENDING"])
