@@ -66,7 +66,7 @@ def _start(context: CommandContext, scheduler: Scheduler, task: str, seconds: in
         )
     now = scheduler.clock.now()
     loop = Loop(id=new_id(), task=task, created=now, due=now, cadence=cadence)
-    confirmation = scheduler.add_loop(loop)
+    confirmation = scheduler.add_loop(loop, typed=bool(task))
     context.conversation.save()
     details.append("It runs now, and ends after 7 days. Esc stops it.")
     actions = _ACTIONS_THAT_ASK.get(context.mode)

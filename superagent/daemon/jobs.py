@@ -14,6 +14,7 @@ from superagent.system.crash_log import report_crash
 
 async def serve_jobs(app: App, scheduler: Scheduler) -> NoReturn:
     """Run each job as it comes due, until cancelled."""
+    scheduler.unattended = True
     _report_unapproved(scheduler)
     jobs = count(len(scheduler.upcoming()), "job")
     app.console.show(Note(f"cron: serving {jobs} in {app.project.root}"))
@@ -30,13 +31,14 @@ async def serve_jobs(app: App, scheduler: Scheduler) -> NoReturn:
 
 
 async def serve_due_jobs(app: App, scheduler: Scheduler) -> bool:
-    """Run each job that is due now, once. Return True if none failed."""
+    """Run each job that is due now, once. Return True if all could start, and none failed."""
+    scheduler.unattended = True
     _report_unapproved(scheduler)
     dues = [due for due in scheduler.upcoming() if due.time <= scheduler.clock.now()]
-    if not dues:
+    if not dues and not scheduler.storage_failed:
         app.console.show(Note("cron: no job is due."))
     succeeded = [await _run_job(app, due) for due in dues]
-    return all(succeeded)
+    return all(succeeded) and not scheduler.storage_failed
 
 
 async def use_empty_conversation(app: App) -> None:

@@ -23,6 +23,7 @@ from superagent.core.errors import ConfigError, SuperagentError
 from superagent.core.text import cut_middle, one_line
 from superagent.daemon.jobs import use_empty_conversation
 from superagent.daemon.scheduled import crashed, dispatch_run, ending_of
+from superagent.daemon.temporal_cron import calendars
 from superagent.schedule.clock import SystemClock
 from superagent.schedule.cron_file import Job
 from superagent.schedule.job_state import KEPT_ANSWER_CHARACTERS
@@ -170,7 +171,7 @@ def _spec(timing: Timing, env: Environment) -> client.ScheduleSpec:
             return client.ScheduleSpec(intervals=[client.ScheduleIntervalSpec(every, offset)], start_at=start)
         case Cron():
             zone = timing.zone or _local_zone_name(env)
-            return client.ScheduleSpec(cron_expressions=[timing.fields], time_zone_name=zone)
+            return client.ScheduleSpec(calendars=calendars(timing), time_zone_name=zone)
         case At(moment):
             # One action at the first second from then on, so that a moment which just passed is not lost.
             every_second = client.ScheduleIntervalSpec(timedelta(seconds=1))

@@ -17,6 +17,7 @@ from superagent.schedule.record_file import RecordFile
 from superagent.schedule.run_log import RunLog
 from superagent.schedule.runs import Due, Ending, Run, ScheduleEntry
 from superagent.schedule.timing import At
+from superagent.schedule.unseen_runs import UnseenRuns
 from superagent.system.storage import make_private_folder
 
 if TYPE_CHECKING:
@@ -30,6 +31,7 @@ class Jobs:
         self._locks_folder = folder / "running"
         self._clock = clock
         self._log = log
+        self.unseen = UnseenRuns(folder)
         # A run holds its job's lock, which the system frees when the process dies.
         self._locks: dict[str, BaseFileLock] = {}
         self._upcoming: list[Due] = []
@@ -175,6 +177,8 @@ class Jobs:
             ending = Ending("interrupted", "Its process ended before the run did.")
             self._log.append(due, state.last_run, ending)
             self._record_ending(states, job_id, ending)
+        with suppress(SuperagentError):  # It is in the log, and a damaged reminder must not hold up the jobs.
+            self.unseen.add(due, ending)
 
     def close(self) -> None:
         for job_id in list(self._locks):

@@ -48,7 +48,7 @@ def log_table(runs: Sequence[LoggedRun]) -> Table | Output:
 
 def _log_row(run: LoggedRun) -> tuple[str, ...]:
     task = run.title
-    if run.text and run.outcome != "done":
+    if run.text:
         task += f" → {one_line(run.text)}"
     return iso(run.started), run.id, run.outcome, str(run.tokens), run.conversation or "-", task
 

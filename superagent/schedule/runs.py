@@ -34,6 +34,7 @@ class Run:
     condition: str = ""
     is_reminder: bool = False
     is_last: bool = False  # The loop has expired.
+    just_typed: bool = False  # The first run of a loop whose task the user has just typed.
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 
@@ -41,6 +42,8 @@ class Scheduler:
         """`refusal` says why a task may not be scheduled, and returns "" if it may."""
         self.clock = clock
         self.console = console
+        self.unattended = False  # Nobody watches its runs, so the next REPL reports them.
+        self.storage_failed = False  # Schedules could not be read, or a run not be claimed or logged.
         self._project = project
         self._refusal = refusal
         self._folder = project.state_folder / "schedules"
@@ -56,6 +59,7 @@ class Scheduler:
         self._attached_at = self.clock.now()
         self._loops_file = self._folder / "loops" / f"{conversation_id}.json"
         self._loops: Loops | None = None
+        self._typed_loops: set[str] = set()  # Those that have not run yet.
 
     def close(self) -> None:
         if self._jobs:
@@ -107,11 +111,13 @@ class Scheduler:
             summary += f" · first run {format_local_time(due.time, self.clock.now())}"
         return f"Cron job created: {summary} → {one_line(job.task)}"
 
-    def add_loop(self, loop: Loop) -> str:
-        """Store the loop, and return the confirmation to show."""
+    def add_loop(self, loop: Loop, *, typed: bool = False) -> str:
+        """Store the loop, and return the confirmation to show. `typed` says that the user wrote its task."""
         if loop.task:
             self.check(loop.task)
         replaced = self.loops.add(loop)
+        if typed:
+            self._typed_loops.add(loop.id)
         heading = "Reminder set" if loop.is_reminder else "Loop started"
         summary = f"{loop.id} · {loop.schedule}"
         if loop.due > loop.created:
@@ -177,23 +183,42 @@ class Scheduler:
         """Take a due run for this process. Return None if it cannot start."""
         try:
             if due.kind == "loop":
-                return self.loops.claim(due.id)
+                return self._claim_loop(due.id)
             return self.jobs.claim(due.id, self._conversation)
         except SuperagentError as error:
+            self.storage_failed = True
             self._retry_at[due.id] = self.clock.now() + RETRY_SECONDS
             self.console.show(Note(f"cron: {due.title} did not start. {error}", "error"))
             return None
+
+    def _claim_loop(self, loop_id: str) -> Run | None:
+        run = self.loops.claim(loop_id)
+        if run and loop_id in self._typed_loops:
+            self._typed_loops.remove(loop_id)
+            return replace(run, just_typed=True)
+        return run
 
     def finish(self, run: Run, ending: Ending) -> str:
         """Log the run, and return a warning for the user, or "" if there is none."""
         try:
             if run.due.kind == "job":
-                return self.jobs.finish(run, ending)
+                return self._finish_job(run, ending)
             warning = self.loops.finish(run, ending)
             self.log.append(run.due, run.started, ending)
         except SuperagentError as error:
+            self.storage_failed = True
             return str(error)
         return warning
+
+    def _finish_job(self, run: Run, ending: Ending) -> str:
+        warning = self.jobs.finish(run, ending)
+        if self.unattended:
+            self.jobs.unseen.add(run.due, ending)
+        return warning
+
+    def take_unseen_runs(self) -> list[Note]:
+        """Return a report of the runs that nobody has seen yet."""
+        return self._call_and_report(self.jobs.unseen.take_report)
 
     def status(self) -> str:
         """Describe the next run for the status line."""
@@ -207,15 +232,21 @@ class Scheduler:
         return f"next {format_local_time(due.time, self.clock.now())} {one_line(due.title, 24)}"
 
     def banner(self) -> str:
-        """Say how many jobs and loops are waiting, for the start of a conversation."""
-        kinds = [due.kind for due in self.upcoming()]
-        if not kinds:
+        """Say how many jobs and loops wait, and until when, for the start of a conversation."""
+        dues = self.upcoming()
+        if not dues:
             return ""
+        kinds = [due.kind for due in dues]
         parts = []
         if "job" in kinds:
-            parts.append(f"{count(kinds.count('job'), 'scheduled job')} due to run")
+            parts.append(count(kinds.count("job"), "scheduled job"))
         if "loop" in kinds:
             parts.append(f"{count(kinds.count('loop'), 'loop')} resumed")
+        now = self.clock.now()
+        if dues[0].time <= now:
+            parts.append("due now")
+        else:
+            parts.append(f"next run {format_local_time(dues[0].time, now)}")
         parts.append("/loop list")
         return " · ".join(parts)
 
@@ -248,6 +279,7 @@ class Scheduler:
         try:
             result = function()
         except SuperagentError as error:
+            self.storage_failed = True
             if self._reported_errors.get(function) != str(error):
                 self._reported_errors[function] = str(error)
                 self.console.show(Note(f"cron: {error}", "error"))

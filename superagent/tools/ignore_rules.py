@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 from superagent.core.environment import Environment
+from superagent.core.frozen import frozen
 from superagent.core.project import Project, git_folder, git_root, main_checkout
 from superagent.documents import DocumentError, read_text
 
@@ -15,7 +15,7 @@ _MAX_WILDCARDS = 5
 _SPECIAL_CHARACTERS = frozenset("*?[]\\ ")
 
 
-@dataclass(frozen=True)
+@frozen
 class _Rule:
     """One line of an ignore file."""
 

@@ -4,10 +4,11 @@ import os
 import threading
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from typing import NamedTuple
 
+from superagent.core.frozen import frozen
 from superagent.core.project import Project
 from superagent.tools import ignore_rules
 from superagent.tools.ignore_rules import IgnoreRules, rules_above
@@ -16,7 +17,7 @@ MAX_FOLDER_DEPTH = 100
 _MAX_WILDCARDS = ignore_rules._MAX_WILDCARDS  # docs/limits.md lists it under this name.
 
 
-@dataclass(frozen=True)
+@frozen
 class Deadline:
     """Ends work in a thread when its time is up or its turn is interrupted."""
 

@@ -22,7 +22,7 @@ def banner(project: Project, *, editing: bool) -> Iterator[Notice]:
 
 
 def recap(context: CommandContext) -> Iterator[Notice]:
-    """Show the last exchange, and the schedules that will run."""
+    """Show the last exchange, the schedules that will run, and what they did meanwhile."""
     messages = context.conversation.messages
     prompt = _last_prompt(messages)
     if prompt:
@@ -35,6 +35,7 @@ def recap(context: CommandContext) -> Iterator[Notice]:
         schedules = context.scheduler.banner()
         if schedules:
             yield Note(schedules)
+        yield from context.scheduler.take_unseen_runs()
 
 
 def farewell(context: CommandContext) -> Iterator[Notice]:

@@ -63,7 +63,7 @@ class InputPrompt:
         )
         # The keyboard's `on_escape` is set later, so it is looked up at each press.
         keys = prompt_keys(
-            self._buffer, on_escape=lambda: console.keyboard.on_escape(), on_interrupt=self.clear
+            self._buffer, on_escape=lambda: console.keyboard.on_escape(), on_interrupt=self._on_ctrl_c
         )
         self._application: Application[str | None] = Application(
             layout=self._layout(),
@@ -99,6 +99,10 @@ class InputPrompt:
         self._buffer.reset()
         self._exit_hint = was_empty
         self._application.invalidate()
+
+    def _on_ctrl_c(self) -> None:
+        self._console.keyboard.on_escape()  # This stops the loops.
+        self.clear()
 
     def _on_edit(self, buffer: Buffer) -> None:
         self._exit_hint = False

@@ -89,9 +89,8 @@ def _handling_ctrl_c(turns: Turns, when_idle: Callable[[], None]) -> Iterator[No
     main_task = asyncio.current_task()
 
     def interrupt_turn() -> None:
-        if turns.running:
-            turns.interrupt()
-        else:
+        turns.interrupt()
+        if not turns.running:
             when_idle()
 
     def cancel_main_task() -> None:

@@ -66,7 +66,7 @@ def test_interrupting_an_iteration_stops_the_loop_and_keeps_jobs(project, model_
     job_id = add(project, "/help", "--every", "1h")
     model_server.script(stall("Looking"))
     with Terminal(project, *model_server.flags) as terminal:
-        terminal.expect("1 scheduled job due to run")
+        terminal.expect("1 scheduled job · ")
         terminal.enter("/loop watch the build")
         terminal.wait_until(model_server.stalled.is_set)
         terminal.press(key)

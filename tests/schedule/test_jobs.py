@@ -156,7 +156,7 @@ def test_a_project_has_at_most_fifty_jobs(scheduler):
         add_job(scheduler, "check --every 1m")
     with pytest.raises(ConfigError, match="at most 50 jobs"):
         add_job(scheduler, "check --every 1m")
-    assert scheduler.banner().startswith("50 scheduled jobs due to run")
+    assert scheduler.banner().startswith("50 scheduled jobs · next run ")
 
 
 def test_a_refused_task_makes_no_job(scheduler, cron_json):
