@@ -112,13 +112,11 @@ class App:
     def _conversation(self) -> Conversation:
         if not self.config.resume_latest:
             return self._open(self.config.resume)
-        stored = list_conversations(self.project)
+        stored = list_conversations(self.project, limit=1)
         if not stored:
             raise ConfigError(
                 f"{self.project.root} has no conversation to continue. Start one without --continue."
             )
-        # A daemon's runs would nearly always be the latest, so they come last.
-        stored.sort(key=lambda summary: summary.unattended)
         return self._open(stored[0].id)
 
     def _open(self, conversation_id: str | None) -> Conversation:

@@ -47,6 +47,7 @@ class Input:
     source: Source = "user"
     note: str = ""  # More for the model, outside the delimiters of a scheduled prompt.
     give_up: Callable[[], Awaitable[None]] | None = None  # When it ends, a waiting question is denied.
+    just_typed: bool = False  # A schedule sends it, but the user wrote it a moment ago.
     loop_id: str = ""  # The loop whose run this is.
 
     @property
@@ -264,7 +265,7 @@ async def _run_prompt(session: Session, prompt: str, entered: Input) -> Outcome:
 
 def _message_for_model(prompt: str, entered: Input, mode: Mode) -> str:
     parts = [prompt]
-    if not entered.user_present:
+    if not entered.user_present and not entered.just_typed:
         parts = [SCHEDULED, fence("scheduled-task", prompt)]
     parts.append(entered.note)
     if mode == Mode.PLAN:

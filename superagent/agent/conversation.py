@@ -1,7 +1,7 @@
 """A conversation's messages and token use, stored as they come."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
 from itertools import islice
@@ -20,6 +20,7 @@ BYTES_PER_TOKEN = 4
 IMAGE_TOKENS = 1_600  # Providers scale a large image down to about this.
 MAX_SEEN_FILES = 2_000
 TITLE_SEARCH_LINES = 10
+RUNS_FOLDER = "runs"  # A daemon's conversations are many, so they are kept apart from the user's.
 INTERRUPTED = "The call was interrupted before its result was stored. It may or may not have taken effect."
 
 
@@ -46,6 +47,7 @@ class Conversation:
         self.seen_files: dict[str, str] = {}  # A digest of each, as it was last read or written.
         self.unattended = False
         self._next_answer_is_counted = False  # Its usage came first, so it adds nothing to the estimate.
+        self._is_resumed_run = False  # A daemon's run that the user has opened, and not yet added to.
         self._transcript = Transcript(path)
 
     @classmethod
@@ -71,6 +73,13 @@ class Conversation:
     def stored(self) -> bool:
         return self._transcript.exists
 
+    def mark_unattended(self) -> None:
+        """Make this a daemon's run. Call it before anything is stored."""
+        if not self.unattended and not self.stored:
+            self.path = self.path.parent / RUNS_FOLDER / self.path.name
+            self._transcript.path = self.path
+        self.unattended = True
+
     def save(self) -> None:
         """Make sure that the conversation has a file, even with no message in it."""
         self._transcript.write(b"")
@@ -79,6 +88,8 @@ class Conversation:
         records: list[JsonObject] = []
         if self.unattended and not self.messages:
             records.append({"unattended": True})
+        if self._is_resumed_run and message.role == "user":
+            records.append({"resumed": True})  # `superagent prune` then keeps it.
         if message.role != "tool":
             # A full disk can end a turn between a call and its result.
             records += self._results_for_open_calls(INTERRUPTED)
@@ -137,6 +148,10 @@ class Conversation:
                 self._apply_message(value, tokens)
             case {"history": list(values)}:
                 self._apply_history(values, tokens)
+            case {"unattended": True}:
+                self._is_resumed_run = not self.unattended
+            case {"resumed": True}:
+                self._is_resumed_run = False
             case {"file": [str(path), str(digest)]}:
                 self._remember_file(path, digest)
             case {"usage": [int(input_tokens), int(output_tokens)]}:
@@ -220,20 +235,45 @@ def open_call_ids(messages: Sequence[Message]) -> list[str]:
     return []
 
 
-def list_conversations(project: Project) -> list[ConversationSummary]:
-    """List the project's stored conversations, newest first."""
-    summaries = []
-    for path in _folder(project).glob("*.jsonl"):
-        with suppress(OSError), path.open("rb") as file:
-            status = os.fstat(file.fileno())
-            if not status.st_size:
-                continue  # A full disk leaves an empty file, which `--continue` must not take for the latest.
-            title, unattended = _read_title(islice(file, TITLE_SEARCH_LINES), path)
-            updated = datetime.fromtimestamp(status.st_mtime).astimezone()
-            summaries.append(
-                ConversationSummary(id=path.stem, updated=updated, title=title, unattended=unattended)
-            )
-    return sorted(summaries, key=lambda summary: summary.updated, reverse=True)
+def conversation_files(project: Project) -> Iterator[Path]:
+    yield from _folder(project).glob("*.jsonl")
+    yield from _folder(project).glob(f"{RUNS_FOLDER}/*.jsonl")
+
+
+def list_conversations(project: Project, limit: int | None = None) -> list[ConversationSummary]:
+    """List the project's conversations, newest first, but a daemon's runs after all others."""
+    return list(islice(_own_conversations_then_runs(project), limit))
+
+
+def _own_conversations_then_runs(project: Project) -> Iterator[ConversationSummary]:
+    earlier_runs = []  # The first release stored them among the others.
+    for summary in _newest_first(_folder(project)):
+        if summary.unattended:
+            earlier_runs.append(summary)
+        else:
+            yield summary
+    yield from _newest_first(_folder(project) / RUNS_FOLDER)
+    yield from earlier_runs
+
+
+def _newest_first(folder: Path) -> Iterator[ConversationSummary]:
+    """A file is opened only when its summary is asked for."""
+    files = []
+    with suppress(OSError), os.scandir(folder) as entries:
+        for entry in entries:
+            with suppress(OSError):
+                # A full disk leaves an empty file, which `--continue` must not take for the latest.
+                if entry.name.endswith(".jsonl") and entry.stat().st_size:
+                    files.append((entry.stat().st_mtime, entry.name))
+    for modified, name in sorted(files, reverse=True):
+        path = folder / name
+        try:
+            with path.open("rb") as file:
+                title, unattended = _read_title(islice(file, TITLE_SEARCH_LINES), path)
+        except OSError:
+            continue
+        updated = datetime.fromtimestamp(modified).astimezone()
+        yield ConversationSummary(id=path.stem, updated=updated, title=title, unattended=unattended)
 
 
 def _read_title(lines: Iterable[bytes], path: Path) -> tuple[str, bool]:
@@ -258,9 +298,15 @@ def _folder(project: Project) -> Path:
 
 def _find(project: Project, prefix: str) -> Path:
     """Find a conversation in this project, or else in any other."""
-    found = _with_prefix(_folder(project).glob("*.jsonl"), prefix)
+    if prefix.isalnum():  # A whole id needs no look at the other files.
+        for folder in (_folder(project), _folder(project) / RUNS_FOLDER):
+            if os.path.isfile(folder / f"{prefix}.jsonl"):
+                return folder / f"{prefix}.jsonl"
+    found = _with_prefix(conversation_files(project), prefix)
     if not found:
-        found = _with_prefix(project.state_folder.parent.glob("*/conversations/*.jsonl"), prefix)
+        projects = project.state_folder.parent
+        found = _with_prefix(projects.glob("*/conversations/*.jsonl"), prefix)
+        found += _with_prefix(projects.glob(f"*/conversations/{RUNS_FOLDER}/*.jsonl"), prefix)
     if not prefix or not found:
         raise ConfigError(f'There is no conversation "{one_line(prefix)}". /resume lists those begun here.')
     if len(found) > 1:

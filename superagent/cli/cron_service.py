@@ -31,6 +31,11 @@ def service_file(options: Options, run_options: dict[str, Any], *, is_launchd: b
         *_as_flags(run_options),
     ]
     service = Service(project, argv)
+    if service.secret_variables:
+        how = "`launchctl setenv`" if is_launchd else "an EnvironmentFile= that only you can read"
+        names = " and ".join(service.secret_variables)
+        advice = f"The service file leaves out {names}, because of the login in it. Set it with {how}."
+        PlainConsole().show(Note(advice, "warning"))
     if is_launchd:
         return launchd_plist(service)
     return systemd_unit(service)

@@ -3,6 +3,7 @@
 import re
 import sys
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 import click
@@ -19,6 +20,7 @@ SUBCOMMANDS = {
     "ih": "superagent.commands.ih.group",
     "hooks": "superagent.cli.hooks",
     "cron": "superagent.cli.cron",
+    "prune": "superagent.cli.prune",
     "mcp": "superagent.cli.mcp",
     "host": "superagent.cli.host",
     "completion": "superagent.cli.completion",
@@ -32,6 +34,8 @@ def _is_subcommand(words: list[str]) -> bool:
         # `superagent host the site` was a prompt before this subcommand came, and it stays one.
         plain_words = [word for word in words[1:] if word not in ("-h", "--help")]
         return plain_words in ([], ["status"], ["stop"])
+    if words[0] == "prune":  # Likewise `superagent prune dead code`. Its only word is an option's value.
+        return all(word.startswith("-") or before == "--older-than" for before, word in pairwise(words))
     return words[0] in SUBCOMMANDS
 
 

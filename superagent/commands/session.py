@@ -62,9 +62,8 @@ async def _clear(context: CommandContext, text: str) -> Result:
 
 
 def _other_conversations(context: CommandContext) -> list[Choice]:
-    others = [
-        stored for stored in list_conversations(context.project) if stored.id != context.conversation.id
-    ]
+    latest = list_conversations(context.project, limit=MAX_LISTED_CONVERSATIONS + 1)
+    others = [stored for stored in latest if stored.id != context.conversation.id]
     choices = []
     for stored in others[:MAX_LISTED_CONVERSATIONS]:
         detail = f"{stored.updated:%b %d %H:%M}  {stored.title}"

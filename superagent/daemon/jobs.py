@@ -45,7 +45,7 @@ async def use_empty_conversation(app: App) -> None:
     """Start a new conversation, unless the last run never reached the model and left this one empty."""
     if app.agent.conversation.stored:
         await app.new_conversation()
-    app.agent.conversation.unattended = True
+    app.agent.conversation.mark_unattended()
 
 
 async def _run_job(app: App, due: Due) -> bool:

@@ -86,7 +86,9 @@ async def dispatch_run(app: App, run: Run, clock: Clock) -> Outcome:
     loop_id = ""
     if run.due.kind == "loop":
         loop_id = run.due.id
-    return await app.dispatch(Input(task, source="schedule", note=note, give_up=give_up, loop_id=loop_id))
+    return await app.dispatch(
+        Input(task, source="schedule", note=note, give_up=give_up, just_typed=run.just_typed, loop_id=loop_id)
+    )
 
 
 def ending_of(app: App, outcome: Outcome) -> Ending:

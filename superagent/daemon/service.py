@@ -10,7 +10,16 @@ from superagent.model.providers import CUSTOM, ModelChoice
 
 RESTART_SECONDS = 30
 # Never a key. The service finds that in the settings file.
-_CARRIED_OVER = ("PATH", "TZ")
+_PROXIES = ("http_proxy", "https_proxy", "all_proxy", "no_proxy")
+_CERTIFICATES = (
+    "SSL_CERT_FILE",
+    "SSL_CERT_DIR",
+    "REQUESTS_CA_BUNDLE",
+    "CURL_CA_BUNDLE",
+    "GIT_SSL_CAINFO",
+    "NODE_EXTRA_CA_CERTS",
+)
+_CARRIED_OVER = ("PATH", "TZ", *_PROXIES, *map(str.upper, _PROXIES), *_CERTIFICATES)
 
 
 @dataclass(frozen=True)
@@ -25,8 +34,18 @@ class Service:
     @property
     def environment(self) -> Mapping[str, str]:
         env = self.project.env
-        carried = {name: env[name] for name in _CARRIED_OVER if env.get(name)}
+        carried = {}
+        for name in _CARRIED_OVER:
+            # An empty proxy variable in lower case switches off the one in upper case.
+            is_set = bool(env.get(name)) or (name in _PROXIES and name in env)
+            if is_set and name not in self.secret_variables:
+                carried[name] = env[name]
         return carried | {"SUPERAGENT_HOME": str(self.project.settings_folder)}
+
+    @property
+    def secret_variables(self) -> list[str]:
+        """The proxy variables that hold a login, which the file must not."""
+        return [name for name, value in self.project.env.items() if name.lower() in _PROXIES and "@" in value]
 
 
 def model_flags(model: ModelChoice) -> list[str]:
@@ -53,8 +72,9 @@ def systemd_unit(service: Service) -> str:
     command = " ".join(_quoted(word).replace("$", "$$") for word in service.argv)
     variables = ["Environment=" + _quoted(f"{name}={value}") for name, value in service.environment.items()]
     lines = [
-        f"# Save as ~/.config/systemd/user/{service.name}.service, then run:",
+        f"# Save as ~/.config/systemd/user/{service.name}.service (mkdir -p that folder), then run:",
         f"#   systemctl --user enable --now {service.name}",
+        "#   loginctl enable-linger    # Or it stops when you log out.",
         "[Unit]",
         f"Description=Superagent jobs for {service.project.state_folder.name}",
         "",

@@ -44,7 +44,8 @@ class UnseenRuns:
         if not self._file.read():
             return []
         with self._file.editing() as records:
-            jobs = sorted(reversed(records.values()), key=lambda job: not job.problems)
+            latest_first = list(records.values())[::-1]
+            jobs = sorted(latest_first, key=lambda job: not job.problems)
             records.clear()
         if not jobs:  # Another REPL has just taken them.
             return []
