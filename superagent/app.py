@@ -267,6 +267,7 @@ class App:
             scheduler=self.scheduler,
             commands=self.commands,
             conversation=self.agent.conversation,
+            checkpoints=self.agent.checkpoints,
             model=self.agent.choice,
             context_window=self.agent.context_window,
             client=self.agent.model,

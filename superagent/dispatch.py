@@ -249,7 +249,10 @@ async def _run_prompt(session: Session, prompt: str, entered: Input) -> Outcome:
     if not agent.choice and can_ask:
         agent.choice = await set_up_model(agent.console, context.settings)
     try:
-        status, text = await run_turn(agent, _message_for_model(prompt, entered, context.mode), entered.text)
+        async with agent.checkpoints.turn(agent.session_id, entered.text):
+            status, text = await run_turn(
+                agent, _message_for_model(prompt, entered, context.mode), entered.text
+            )
     finally:
         # What changed during the turn must not pass as the user's own edit at the next typed input.
         with suppress(ConfigError):

@@ -1,7 +1,7 @@
 """One tool call. `authorize` validates it and consults rules, gates and the user; `execute` runs it."""
 
 from collections.abc import Iterable
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractAsyncContextManager, AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
@@ -44,6 +44,23 @@ class AuthorizedCall:
     gates: Verdict
 
 
+class CallWatcher:
+    """Is told where each call stands. Checkpoints use it, and this one does nothing."""
+
+    def model_is_thinking(self) -> None:
+        """A request is going out, so no call is running."""
+
+    async def before_gates(self, tool: Tool) -> None:
+        """The call's first handler is about to run."""
+
+    def asking(self) -> AbstractAsyncContextManager[None]:
+        """The user is asked inside this."""
+        return nullcontext()
+
+    async def before_run(self, tool: Tool, args: JsonObject) -> None:
+        """The call is approved, and its tool is about to run."""
+
+
 class Pipeline:
     """The tools of one agent, and the path that each of its calls takes."""
 
@@ -53,6 +70,7 @@ class Pipeline:
         self.permissions = approver.permissions
         self.selector = selector  # A sub-agent's own handlers.
         self.tools: list[Tool] = []
+        self.watcher = CallWatcher()
         self._hooks = hooks
         self._approver = approver
         self._host = host
@@ -104,6 +122,7 @@ class Pipeline:
             hint = did_you_mean(name, (known.name for known in self.tools))
             gates = Verdict({"args": args}, "deny", f'There is no tool "{name}".{hint}')
         else:
+            await self.watcher.before_gates(tool)
             gates = await self._run_gates(tool, args, call_id, problem)
         args = gates.fields["args"]
         if not quiet:
@@ -119,13 +138,15 @@ class Pipeline:
         context = self._tool_context(tool, args, call_id, by_model=by_model)
         question = _question_for(permission, gates)
         if question:
-            refusal = await self._approver.approve_call(tool, args, context, question)
+            async with self.watcher.asking():
+                refusal = await self._approver.approve_call(tool, args, context, question)
             if refusal:
                 return CallResult(refusal, is_error=True, context=gates.context)
         return AuthorizedCall(tool, args, context, gates)
 
     async def execute(self, call: AuthorizedCall) -> CallResult:
         """Run the tool and its `post_tool` handlers. It asks nothing, so calls may run concurrently."""
+        await self.watcher.before_run(call.tool, call.args)
         result = await self._run_tool(call)
         text = cut_middle(clean(result.text), MAX_OBSERVED_CHARACTERS)
         fields = {"args": call.args, "result": text, "isError": result.is_error}
@@ -192,6 +213,9 @@ class Pipeline:
             return nullcontext()
         return self._hooks.accepting_edit(args[tool.path_argument])
 
+    def _has_read_rules(self) -> bool:
+        return any(rule.tool.lower() == "read_file" for rule in self.permissions.deny)
+
     def _tool_context(self, tool: Tool, args: JsonObject, call_id: str, *, by_model: bool) -> ToolContext:
         return ToolContext(
             project=self._hooks.project,
@@ -199,6 +223,7 @@ class Pipeline:
             call_id=call_id,
             on_progress=lambda line: self._console.show(Progress(line)),
             is_hidden=self.permissions.hides_file,
+            has_read_rules=self._has_read_rules,
             by_model=by_model,
             around_edit=partial(self._accepting_hook_edits, tool, args),
         )

@@ -1,6 +1,7 @@
 """The main agent: the one that the user talks to."""
 
 from superagent.agent.base import BaseAgent
+from superagent.agent.checkpoints.recorder import Recorder
 from superagent.agent.conversation import Conversation
 from superagent.agent.inbox import Inbox
 from superagent.agent.system_prompt import ROLE
@@ -16,6 +17,8 @@ class Agent(BaseAgent):
     ) -> None:
         super().__init__(runtime, conversation, choice, max_steps, role_prompt=ROLE)
         runtime.approver.notify = self.notify_question
+        self.checkpoints = Recorder(runtime)
+        self.pipeline.watcher = self.checkpoints
 
     def use_conversation(self, conversation: Conversation) -> None:
         """Close the current conversation, forget what belonged to it, and go on with this one."""
@@ -39,6 +42,10 @@ class Agent(BaseAgent):
             details={"kind": "question"},
         )
         await self._fire(context)
+
+    async def close(self) -> None:
+        await self.checkpoints.close()
+        await super().close()
 
     async def run_subagent(self, name: str, prompt: str, caller: str = "") -> str:
         # A local command starts without the model's modules.

@@ -25,6 +25,7 @@ class SubAgent(BaseAgent):
             subagent=definition.name,
             selector=parent.hooks.subagent_selector(definition.handlers, caller),
         )
+        self.pipeline.watcher = parent.pipeline.watcher
         self.pipeline.offer(_allowed_tools(parent, definition))
         self.spending = parent.spending
         self._parent = parent

@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 from superagent.agent.base import BaseAgent
 from superagent.agent.compaction import is_near_limit
+from superagent.agent.conversation import Conversation
 from superagent.agent.spending import CostLimitReached
 from superagent.core.console import Note
 from superagent.core.message_codec import ERROR_PREFIX
@@ -37,6 +38,13 @@ async def run_turn(agent: BaseAgent, prompt: str, title: str = "", images: Seque
     return await _Turn(agent).run(prompt, title or prompt, images)
 
 
+def close_unanswered_prompt(conversation: Conversation) -> None:
+    """Joined to the next prompt, a request that the user took back would be carried out after all."""
+    messages = conversation.messages
+    if messages and messages[-1].role == "user" and not messages[-1].needs_no_answer:
+        conversation.append(text_message("assistant", DROPPED))
+
+
 class _Turn:
     def __init__(self, agent: BaseAgent) -> None:
         self._agent = agent
@@ -51,7 +59,7 @@ class _Turn:
     async def run(self, prompt: str, title: str, images: Sequence[Image]) -> TurnEnd:
         agent = self._agent
         agent.update_fixed_tokens(self._system, self._tools)
-        self._close_unanswered_prompt()
+        close_unanswered_prompt(self._conversation)
         agent.turn_start = len(agent.messages)
         self._add_user_message(prompt, title, images)
 
@@ -122,8 +130,13 @@ class _Turn:
             self._tools,
             quiet=bool(agent.subagent),
             cache_key=self._conversation.id,
-            on_send=lambda: agent.hooks.prepare(agent, agent.pipeline.selector),
+            on_send=self._use_the_wait,
         )
+
+    def _use_the_wait(self) -> None:
+        agent = self._agent
+        agent.hooks.prepare(agent, agent.pipeline.selector)
+        agent.pipeline.watcher.model_is_thinking()
 
     async def _compact(self) -> None:
         await self._agent.compact("auto")
@@ -161,12 +174,6 @@ class _Turn:
         self._agent.console.show(Note(verdict.reason))
         self._add_user_message(verdict.reason)
         return False
-
-    def _close_unanswered_prompt(self) -> None:
-        """Joined to the next prompt, a request that the user took back would be carried out after all."""
-        messages = self._conversation.messages
-        if messages and messages[-1].role == "user" and not messages[-1].needs_no_answer:
-            self._conversation.append(text_message("assistant", DROPPED))
 
     def _add_user_message(self, text: str, title: str = "", images: Sequence[Image] = ()) -> None:
         self._agent.inbox.deliver(self._conversation)

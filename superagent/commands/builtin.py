@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from superagent.commands import session
+from superagent.commands import session, undo
 from superagent.commands.command import Command, CommandContext, Prompt, Result
 from superagent.commands.handlers import HOOKS
 from superagent.commands.ih import IH
@@ -36,7 +36,7 @@ HELP = Command("help", "List the commands.", _help, schedulable=True, unblockabl
 
 def builtin_commands(*, schedules: bool) -> list[Command]:
     """Return the built-in commands, in the order that /help lists them."""
-    commands = [HELP, *session.COMMANDS, SKILLS, SKILL, HOOKS, IH]
+    commands = [HELP, *session.COMMANDS, *undo.COMMANDS, SKILLS, SKILL, HOOKS, IH]
     if schedules:
         commands.append(LOOP)
     commands.append(session.EXIT)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 from superagent.core.console import Choice, Console, Output, Table
 
 if TYPE_CHECKING:
+    from superagent.agent.checkpoints.recorder import Recorder
     from superagent.agent.conversation import Conversation
     from superagent.agent.spending import Spending
     from superagent.core.host import Host
@@ -37,6 +38,7 @@ class CommandContext:
     scheduler: Scheduler | None  # None when schedules are switched off.
     commands: Sequence[Command]
     conversation: Conversation
+    checkpoints: Recorder
     model: ModelChoice | None
     context_window: int  # The model's, as far as it is known by now.
     client: Callable[[], Model]  # Raises when there is no model.

@@ -49,6 +49,7 @@ class ToolContext:
     by_model: bool = False  # A model makes the call, not a user or another program.
     # An edit makes its change inside this, once it has waited for the file's lock.
     around_edit: Callable[[], AbstractContextManager[None]] = nullcontext
+    has_read_rules: Callable[[], bool] = lambda: False  # Whether a deny rule feeds `is_hidden`.
 
 
 @dataclass(frozen=True)

@@ -69,6 +69,9 @@ class Search:
             notes.append("[Any file that git ignores was left out. Name it in `path` to search it.]")
         if self.binary_files:
             notes.append(f"[Binary files were left out: {self._examples(self.binary_files)}.]")
+        # It names no file, since that would tell which of them hold a match.
+        if self.reads_content and self.context.has_read_rules():
+            notes.append("[Any file that the permission rules keep from being read was left out.]")
         return notes
 
     def _examples(self, paths: list[str]) -> str:
