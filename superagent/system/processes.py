@@ -14,6 +14,7 @@ from typing import IO
 
 from superagent.core.errors import explain
 from superagent.core.text import decode
+from superagent.system.watchdog import ending_with_host
 
 KEPT_BYTES = 2**20
 RUNAWAY_BYTES = 256 * 2**20
@@ -162,7 +163,8 @@ class Child:
         self.feed(stdin, then_close=True)
         timer = self._loop.call_later(options.timeout, self._stop, f"timed out after {options.timeout:g} s")
         try:
-            await asyncio.shield(self.exited)
+            with ending_with_host(self.process.pid):
+                await asyncio.shield(self.exited)
             for pipe in pipes:
                 self._drain(pipe)
             timer.cancel()
