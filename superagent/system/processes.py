@@ -154,6 +154,10 @@ class Child:
 
     async def communicate(self, stdin: bytes, options: RunOptions) -> ProcessResult:
         """Send its input, and collect its output until it exits."""
+        with ending_with_host(self.process.pid):
+            return await self._communicate(stdin, options)
+
+    async def _communicate(self, stdin: bytes, options: RunOptions) -> ProcessResult:
         started = time.perf_counter()
         stdout = Capture(options.on_stdout)
         stderr = Capture(options.on_stderr)
@@ -163,8 +167,7 @@ class Child:
         self.feed(stdin, then_close=True)
         timer = self._loop.call_later(options.timeout, self._stop, f"timed out after {options.timeout:g} s")
         try:
-            with ending_with_host(self.process.pid):
-                await asyncio.shield(self.exited)
+            await asyncio.shield(self.exited)
             for pipe in pipes:
                 self._drain(pipe)
             timer.cancel()

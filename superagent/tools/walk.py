@@ -10,11 +10,9 @@ from typing import NamedTuple
 
 from superagent.core.frozen import frozen
 from superagent.core.project import Project
-from superagent.tools import ignore_rules
 from superagent.tools.ignore_rules import IgnoreRules, rules_above
 
 MAX_FOLDER_DEPTH = 100
-_MAX_WILDCARDS = ignore_rules._MAX_WILDCARDS  # docs/limits.md lists it under this name.
 
 
 @frozen

@@ -30,7 +30,11 @@ def pid_in(path):
 
 @pytest.mark.parametrize("stuck_in", ["hook", "shell"])
 def test_what_a_killed_daemon_waits_for_ends_with_it(project, model_server, stuck_in):
-    hang = "timeout 100 sh -c 'echo $$ > \"$0\"; exec sleep 100' " + f"{project.root}/stuck; true"
+    # Its input ends only once it is watched.
+    hang = (
+        "cat >/dev/null; timeout 100 sh -c 'echo $$ > \"$0\"; exec sleep 100' "
+        + f"{project.root}/stuck; true"
+    )
     leave = f"sleep 100 >/dev/null 2>&1 & echo $! > {project.root}/left"
     handlers = [{"event": "user_prompt", "command": leave}]
     if stuck_in == "hook":
