@@ -7,12 +7,12 @@ import time
 from collections.abc import Sequence
 from itertools import pairwise
 
-from peers.agents import Peer, Task
-from peers.scratch import Scratch, make_scratch, write
+from peers.agents import DUMMY_KEY, Peer, Task
+from peers.scratch import Launch, Running, Scratch, make_scratch, write
 from peers.server import ScriptedModel
-from peers.wire import Call
+from peers.wire import Answer, Call
 
-from benchmark.lab import Lab, Readings, Trial, require, succeeded
+from benchmark.lab import PROGRAM, Lab, Readings, Trial, model_flags, require, succeeded
 
 PACKAGES, FOLDERS, FILES = 200, 20, 25
 REPEATS = 5
@@ -74,5 +74,33 @@ def grep(lab: Lab, agent: Peer) -> Trial:
         runs = [_timed(scratch, "rg", "--line-number", PATTERN) for _ in range(REPEATS)]
         require(all(output.count(b"\n") == PACKAGES for _, output in runs), "ripgrep missed a match.")
         return {"ms": steps, "ripgrep ms": [milliseconds for milliseconds, _ in runs]}
+
+    return trial
+
+
+def checkpoint(lab: Lab, agent: Peer) -> Trial:
+    """Each turn writes one file. Its step is timed whole: the checkpoint, the write and the next request."""
+    scratch = _repository(lab)
+    turns = REPEATS + 1
+    answers: list[Answer] = []
+    for number in range(turns):
+        answers += [
+            Call("file_write", {"file_path": f"packages/p{number}/new.py", "content": "new"}),
+            "Done.",
+        ]
+
+    def trial() -> Readings:
+        with ScriptedModel(answers) as model:
+            argv = [str(PROGRAM), *model_flags(model.url), "--permission-mode", "acceptEdits"]
+            lines = "Write it.\n" * turns + "/undo\n" * turns
+            run = succeeded(
+                Running(Launch(argv, {"OPENAI_API_KEY": DUMMY_KEY}), scratch, lines, limit=600).wait()
+            )
+        require(run.output.count("  removed ") == turns, f"Not every turn was undone:\n{run.output[-1500:]}")
+        steps = [(after.asked - before.answered) * 1000 for before, after in pairwise(model.exchanges)]
+        _timed(scratch, "git", "status", "--short")  # The first one may have its index to refresh.
+        runs = [_timed(scratch, "git", "status", "--short") for _ in range(REPEATS)]
+        require(not any(output for _, output in runs), "The undo left a change behind.")
+        return {"ms": steps[2::2], "git status ms": [milliseconds for milliseconds, _ in runs]}
 
     return trial

@@ -57,6 +57,7 @@ SCENARIOS = {
     "crowd": Scenario(partial(starts.crowded, 200), 8),
     "crowd-x10": Scenario(partial(starts.crowded, 2000), 2),
     "grep": Scenario(large_tree.grep),
+    "checkpoint": Scenario(large_tree.checkpoint),
     "backtest-rules": Scenario(partial(backtests.with_rules, 10_000)),
     "backtest-worker": Scenario(partial(backtests.with_worker, 10_000)),
     "backtest-x10": Scenario(partial(backtests.with_rules, 100_000), 0),

@@ -164,6 +164,14 @@ ENDURANCE = [
 ]
 LARGE_TREE = [
     Target(
+        "checkpoint",
+        "A checkpoint after the first",
+        Figure("checkpoint"),
+        "3 × git status",
+        lambda ms: 3 * ms,
+        [Figure("checkpoint", "git status ms")],
+    ),
+    Target(
         "grep", "grep", Figure("grep"), "1.5 × ripgrep", lambda ms: 1.5 * ms, [Figure("grep", "ripgrep ms")]
     ),
 ]

@@ -80,6 +80,8 @@ async def test_a_scheduled_prompt_is_marked_untrusted(start, model_server):
     app = await start()
     await enter(app, "/loop 5m check the deploy")
     await fire(app)
+    assert last_prompt(model_server) == "check the deploy"  # The user has just typed it.
+    await fire(app, after=600)
     assert re.search("untrusted.*check the deploy", last_prompt(model_server), re.DOTALL)
 
 
