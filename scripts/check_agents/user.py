@@ -16,7 +16,7 @@ PERMISSIVE_FLAGS = {
         *("--config", "sandbox_workspace_write.exclude_slash_tmp=true"),  # Else it makes /tmp/.git.
         *("--model", "gpt-5.5"),  # It offers apply_patch only to a model that it knows.
     ],
-    "copilot": ["--allow-all-tools"],
+    "copilot": ["--allow-all-tools", "--allow-all-paths"],
     "opencode": [],
     "pi": [],
 }

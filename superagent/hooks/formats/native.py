@@ -34,12 +34,13 @@ from superagent.hooks.definitions import (
 from superagent.hooks.event_table import REWRITABLE, TOOL_EVENTS, Event
 from superagent.hooks.fields import Fields
 from superagent.hooks.formats.claude.tool_names import native_name
+from superagent.hooks.formats.places import hook_folders
 from superagent.hooks.gitlinks import gitlink_problem, stray_gitlinks
 from superagent.hooks.matching import read_matches
-from superagent.hooks.own_scripts import point_at_hook_folder, scripts_in_hook_folder
+from superagent.hooks.own_scripts import point_at_hook_folder, point_outside_project, scripts_in_hook_folder
 from superagent.hooks.programs import hook_variables, resolved_variables
 from superagent.hooks.scripts import code_files, find_scripts
-from superagent.hooks.skills import link_problem, read_skills, subfolders
+from superagent.hooks.skills import link_problem, read_skills
 from superagent.hooks.utf8 import as_utf8
 from superagent.system.git import GitError
 
@@ -96,9 +97,9 @@ _EVENT_SPELLINGS = {event.replace("_", ""): event for event in Event} | _EVENT_A
 
 
 def discover(project: Project) -> Iterator[Source]:
-    for folder in subfolders(project.hooks_folder):
+    for name, folder in hook_folders(project):
         if HOOK_NAME.fullmatch(folder.name) or (folder / MANIFEST).exists():
-            yield Source(folder.name, folder, _THIS_FORMAT)
+            yield Source(name, folder, _THIS_FORMAT)
 
 
 def load(source: Source, project: Project) -> Hook:
@@ -117,7 +118,7 @@ def load(source: Source, project: Project) -> Hook:
 
 def _check_folder(source: Source, project: Project) -> None:
     folder = source.path
-    if not HOOK_NAME.fullmatch(source.name):
+    if not HOOK_NAME.fullmatch(folder.name):
         raise DocumentError(folder, "a hook's name has only letters, digits, - and _. Rename the folder.")
     if os.path.lexists(folder / MANIFEST):
         return
@@ -335,8 +336,9 @@ class _ManifestReader:
         settings = self._run_settings(entry)
         line = command if isinstance(command, str) else " ".join(command)
         # A command that spells the hook's path from the project's root only works from there.
-        if settings.cwd == "project" or f"{HOOKS_FOLDER}/{self.source.name}/" in line:
+        if settings.cwd == "project" or f"{HOOKS_FOLDER}/{folder.name}/" in line:
             cwd = self.project.root
+            command = self._with_real_folder(command)
         else:
             cwd = folder
         variables = resolved_variables(settings.env, hook_variables(folder, self.project))
@@ -354,26 +356,35 @@ class _ManifestReader:
             return self._with_own_scripts(program, entry, variables)
         return program
 
+    def _with_real_folder(self, command: str | tuple[str, ...]) -> str | tuple[str, ...]:
+        if self.source.path.parent == self.project.hooks_folder:
+            return command
+        return point_outside_project(command, self.source.path)
+
     def _with_own_scripts(self, program: Program, entry: Fields, variables: dict[str, str]) -> Program:
         """Take the scripts that the project does not have from the hook's folder."""
         root = self.project.root
         folder = self.source.path
         command = program.command
         rivals = []
+        # No project can replace a global hook's script.
+        is_global = folder.parent == self.project.global_project.hooks_folder
         for name in scripts_in_hook_folder(program.scripts, root, folder):
-            pointed = point_at_hook_folder(command, name, self.source.name)
+            pointed = point_at_hook_folder(command, name, folder.name)
             if pointed == command:
                 continue  # The command says which one it means, as with $SUPERAGENT_CWD.
-            if os.path.lexists(root / name):
+            if os.path.lexists(root / name) and not is_global:
                 entry.warn("command", _BOTH_HAVE_SCRIPT.format(name=name))
             else:
                 command = pointed
                 rivals.append(root / name)
         if not rivals:
             return program
+        command = self._with_real_folder(command)
         scripts = find_scripts(command, root, variables, self.project.env)
         program = replace(program, command=command, scripts=scripts, written=program.line)
-        self.rivals[program] = rivals
+        if not is_global:
+            self.rivals[program] = rivals
         return program
 
 
