@@ -31,6 +31,7 @@ _KEYS = (
     "apiKeys",
     "permissionMode",
     "projects",
+    "observedHooks",
     *_RULE_KEYS,
 )
 _WHOLE_NUMBER = re.compile(r"([0-9]{1,18})(?:\.0+)?")

@@ -50,6 +50,11 @@ class JournalEntry(NamedTuple):
         return self.hook
 
     @property
+    def is_observed(self) -> bool:
+        """Whether its hook only observed, so that its decision had no effect."""
+        return self.stored.get("observed") is True
+
+    @property
     def is_skip(self) -> bool:
         return self.kind == "skipped"
 

@@ -35,6 +35,7 @@ class HookStatus:
     warnings: tuple[str, ...] = ()
     gaps: tuple[Gap, ...] = ()  # Where its exports are out of date, which is not the hook's fault.
     needs_install: bool = False
+    observing: bool = False
 
     @property
     def remarks(self) -> tuple[str, ...]:
@@ -95,6 +96,7 @@ def _status(hub: HookHub, name: str, gaps: tuple[Gap, ...]) -> HookStatus:
         warnings=_warnings(hub, name, hook),
         gaps=gaps,
         needs_install=needs_install,
+        observing=name in hub.observing,
     )
 
 
@@ -112,6 +114,8 @@ def _describe_state(hub: HookHub, name: str, *, active: bool, has_problem: bool)
     exists = name in hub.sources
     loaded = hub.states.get(name)
     words = ["active" if active else "inactive"]
+    if name in hub.observing:
+        words = ["observing"]
     if hub.is_pinned(name):
         words.append("pinned")
     if active and not exists:
@@ -223,6 +227,7 @@ def status_as_json(status: HookStatus) -> JsonObject:
         "format": format_name,
         "path": path,
         "active": status.active,
+        "observing": status.observing,
         "state": status.state,
         "needsInstall": status.needs_install,
         "description": hook.description,

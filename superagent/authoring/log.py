@@ -135,7 +135,9 @@ def _format_time(seconds: float) -> str:
 
 
 def _outcome(entry: JournalEntry) -> str:
-    if entry.has_failed:
+    if entry.is_observed:
+        outcome = _observed_outcome(entry)
+    elif entry.has_failed:
         outcome = _failed_outcome(entry)
     elif entry.decision:
         outcome = entry.decision
@@ -146,6 +148,16 @@ def _outcome(entry: JournalEntry) -> str:
     if entry.exit_code is not None:
         outcome += f" (exit {entry.exit_code})"
     return outcome
+
+
+def _observed_outcome(entry: JournalEntry) -> str:
+    effects = entry.stored.get("would")
+    would = "would do nothing"
+    if effects and isinstance(effects, list):
+        would = f"would {', '.join(map(str, effects))}"
+    if entry.has_failed:
+        return f"observed: failed, and {would}"
+    return f"observed: {would}"
 
 
 def _failed_outcome(entry: JournalEntry) -> str:

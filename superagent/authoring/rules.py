@@ -133,6 +133,8 @@ def _extend(hub: HookHub, name: str, entry: RuleEntry, undo: ExitStack) -> str:
         return summary
     activate(hub, [name])
     warn_of_export_gaps(hub, [name])
+    if name in hub.observing:
+        return f"{summary}\nThe hook only observes. To enforce it: superagent ih activate {name}"
     return f"{summary}\nIt is active."
 
 

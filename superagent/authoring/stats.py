@@ -31,6 +31,8 @@ def statistics(entries: Iterable[JournalEntry]) -> list[JsonObject]:
     groups: dict[tuple[str, str, str], list[JournalEntry]] = defaultdict(list)
     for entry in entries:
         trigger = entry.event or entry.kind
+        if entry.is_observed:
+            trigger += " (observed)"
         groups[entry.hook, entry.name, trigger].append(entry)
     rows = []
     for (hook, name, trigger), group in sorted(groups.items()):

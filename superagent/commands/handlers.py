@@ -64,7 +64,9 @@ def _handler_rows(hub: HookHub, name: str, hook: Hook) -> list[tuple[str, ...]]:
     rows: list[tuple[str, ...]] = []
     for handler in hook.handlers:
         rows.append((_label(handler), handler.event, _state(hub, name, handler), _describe(handler)))
-    agent_state = "on" if name in hub.active else "inactive"
+    agent_state = "inactive"
+    if name in hub.active and name not in hub.observing:
+        agent_state = "on"
     for agent in hook.agents:
         for handler in agent.handlers:
             event = f"{handler.event} in sub-agent {agent.name}"
@@ -77,6 +79,8 @@ def _state(hub: HookHub, hook: str, handler: Handler) -> str:
         return "inactive"
     if hub.is_switched_off(handler):
         return "off"
+    if hook in hub.observing:
+        return "observing"
     return "on"
 
 

@@ -4,6 +4,8 @@ import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+AGENT_SHELL_VARIABLE = "SUPERAGENT_SHELL"  # Set for the commands that the bash tool runs.
+
 
 class Environment(Mapping[str, str]):
     """Code below the command line reads this, not `os.environ`, so one process can serve many sessions."""

@@ -24,6 +24,7 @@ from superagent.export.record import (
 from superagent.hooks.definitions import Hook
 from superagent.hooks.formats import agents_yaml
 from superagent.hooks.hub import HookHub
+from superagent.hooks.observers import without_offers
 from superagent.system.storage import locked
 
 Exports = dict[str, Export]  # By the agent's name.
@@ -167,7 +168,9 @@ def _exported_hooks(hub: HookHub, export: Export) -> list[Hook]:
         raise ConfigError(join_lines("No agent's config was changed.", *problems))
     hooks = []
     for state in states:
-        if state.hook:
+        if state.hook and state.hook.name in hub.observing:
+            hooks += exported_parts(without_offers(state.hook), export)
+        elif state.hook:
             hooks += exported_parts(state.hook, export)
     return hooks
 

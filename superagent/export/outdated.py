@@ -56,7 +56,7 @@ def agent_gaps(hub: HookHub, agent: ExternalAgent, export: Export, *, events_onl
         for part in exported_parts(hub.active[name], export):
             missing = _missing_events(agent, export, part)
             state = "is not in force" if missing else "is incomplete"
-            if not events_only:
+            if not events_only and name not in hub.observing:
                 missing += _missing_tools_and_skills(hub.project, agent, part)
             if missing:
                 command = _update_command(hub.project, agent, export, name, part)

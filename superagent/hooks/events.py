@@ -1,6 +1,6 @@
 """What a handler learns of an event, and what handlers reply."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
@@ -38,6 +38,12 @@ class EventContext:
         """The payload without the fields that can be worked out from it."""
         common = {"event": self.event.value, "cwd": str(self.project.root), "sessionId": self.host.session_id}
         return common | self.fields
+
+    def with_fields(self, fields: JsonObject) -> "EventContext":
+        """Return the event as it is after a rewrite."""
+        # The other details repeat the old result, which may be what a redactor hides.
+        flags = {key: detail for key, detail in self.details.items() if isinstance(detail, bool)}
+        return replace(self, fields=fields, details=flags)
 
 
 class Reply(NamedTuple):

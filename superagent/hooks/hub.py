@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from superagent.core.console import Console, Note
 from superagent.core.errors import ConfigError
@@ -20,8 +21,12 @@ from superagent.hooks.loading.catalog import Catalog
 from superagent.hooks.loading.config_watch import ConfigWatch
 from superagent.hooks.manager import HookManager
 from superagent.hooks.naming import Offers, ReservedNames, name_offers
+from superagent.hooks.observers import observing_handlers
 from superagent.hooks.runners import Runners
 from superagent.permissions.rules import Rule
+
+if TYPE_CHECKING:
+    from superagent.hooks.engine.observing import ObservingEngine
 
 # In the order in which they can follow a model request.
 _TURN_EVENTS = (Event.PRE_TOOL, Event.POST_TOOL, Event.STOP, Event.USER_PROMPT)
@@ -44,7 +49,7 @@ class HookHub(HookManager):
         self.reserved = reserved
         self.journal = Journal(self.project, console)
         self.runners = runners or Runners(self.project)
-        self.active: dict[str, Hook] = {}
+        self.active: dict[str, Hook] = {}  # Those that only observe too.
         self.offers = Offers()
         self.deny_rules: tuple[Rule, ...] = ()
         self.problems: list[str] = []
@@ -54,10 +59,27 @@ class HookHub(HookManager):
         self._unloadable: list[str] = []  # Hooks with a problem, and guards that may be missing.
         self._config_watch: ConfigWatch | None = None
         self._switched_off: set[tuple[str, str]] = set()
+        self._observers: set[str] = set()  # The names in `active` that only observe.
+        self._observing_engine: ObservingEngine | None = None
+        self._notes_shown: set[str] = set()
 
     def refresh(self, *, user_present: bool = True) -> None:
+        is_first = not self.states
         super().refresh(user_present=user_present)
         self._sync_with_loader()
+        if is_first and self._attended and self._observers:
+            names = ", ".join(sorted(self._observers))
+            self.console.show(Note(f"Observing, not enforced: {names}. /ih log shows what would happen."))
+        for name in sorted(self._catalog.kept_enforced):
+            self._warn_once(
+                f'Another process set hook "{name}" to observe. It stays enforced here until you restart, '
+                f"or type: /ih activate {name} --observe"
+            )
+
+    def _warn_once(self, text: str) -> None:
+        if text not in self._notes_shown:
+            self._notes_shown.add(text)
+            self.console.show(Note(text, "warning"))
 
     def require_loaded(self) -> None:
         """Raise ConfigError if a hook has a problem and nobody is there to be asked."""
@@ -77,6 +99,26 @@ class HookHub(HookManager):
         selector: Selector | None = None,
     ) -> Verdict:
         """Run an event's handlers, and return their verdict. A sub-agent brings its own selector."""
+        verdict = await self._enforce(context, validate_args, selector)
+        selector = selector or self.selector
+        if selector.observers:
+            await self._observe(selector, _as_rewritten(context, verdict))
+        return verdict
+
+    async def _observe(self, selector: Selector, context: EventContext) -> None:
+        names = {handler.hook for observer in selector.observers for handler in observer.candidates(context)}
+        await self._engine_for_observers().observe(selector, context, self.changed(names))
+
+    def _engine_for_observers(self) -> "ObservingEngine":
+        if self._observing_engine is None:
+            from superagent.hooks.engine.observing import ObservingEngine
+
+            self._observing_engine = ObservingEngine(self._engine)
+        return self._observing_engine
+
+    async def _enforce(
+        self, context: EventContext, validate_args: ArgsValidator | None, selector: Selector | None
+    ) -> Verdict:
         deny_rules = self.deny_rules
         if context.event is Event.PRE_TOOL:
             self._check_configs(context)
@@ -119,7 +161,10 @@ class HookHub(HookManager):
 
     async def run_handler(self, handler: Handler, event: EventContext) -> None:
         """Run one handler that nobody waits for, and journal it."""
-        self._engine.record(await self._engine.ask(handler, event))
+        engine = self._engine
+        if handler.hook in self._observers:
+            engine = self._engine_for_observers()
+        engine.record(await engine.ask(handler, event))
 
     @contextmanager
     def accepting_edit(self, path: str) -> Iterator[None]:
@@ -146,6 +191,8 @@ class HookHub(HookManager):
     async def close(self) -> None:
         try:
             await self._engine.close()
+            if self._observing_engine:
+                await self._observing_engine.close()
         finally:
             await self.runners.close()
 
@@ -173,12 +220,20 @@ class HookHub(HookManager):
             for handler in self.selector.handlers
             if handler.subagents and f"{handler.hook}:{handler.name}" != caller
         ]
-        return Selector([*inherited, *own], self.journal, filter(self.is_switched_off, inherited))
+        return self._make_selector(inherited, own)
+
+    def _make_selector(self, handlers: list[Handler], own: Iterable[Handler] = ()) -> Selector:
+        enforced = [handler for handler in handlers if handler.hook not in self._observers]
+        selector = Selector([*enforced, *own], self.journal, filter(self.is_switched_off, enforced))
+        for name in sorted(self._observers):
+            observing = [handler for handler in handlers if handler.hook == name]
+            selector.add_observer(observing, filter(self.is_switched_off, observing))
+        return selector
 
     def system_one(self) -> SystemOne:
         """Return the System One settings of the active hooks and the command line."""
         chosen = SystemOne()
-        for hook in self.active.values():
+        for hook in sorted(self.active.values(), key=lambda hook: hook.name in self._observers):
             if hook.system_one:
                 chosen = hook.system_one
                 break
@@ -214,20 +269,27 @@ class HookHub(HookManager):
         self._update_problems()
         active = {name: state.hook for name, state in self.states.items() if state.hook}
         # The loader keeps the same object for a hook that has not changed.
-        if list(map(id, active.values())) != list(map(id, self.active.values())):
+        is_same = list(map(id, active.values())) == list(map(id, self.active.values()))
+        observers = self.observing & active.keys()
+        if not is_same or observers != self._observers:
+            self._observers = observers
             self._use(active)
         self._config_watch = None
 
         # A deny rule runs no code and can only forbid, so a version that is held back adds its own.
         deny_rules: list[Rule] = []
-        for state in self.states.values():
+        for name, state in self.states.items():
             for hook in (state.hook, state.waiting):
-                if hook:
+                if hook and name not in self.observing:
                     deny_rules += hook.deny_rules
         self.deny_rules = tuple(dict.fromkeys(deny_rules))
 
     def _update_problems(self) -> None:
         failed = {name: state for name, state in self.states.items() if state.problem}
+        for name in sorted(failed.keys() & self.observing):
+            # A required hook that observes has a state that is not active, and that does stop a run.
+            if failed[name].active:
+                self._warn_once(f"{failed.pop(name).problem}\nIt only observes, so nothing is blocked.")
         self._unloadable = [name for name, state in failed.items() if state.lacks_guards]
         for state in failed.values():
             if self._attended and state.problem not in self.problems:
@@ -239,7 +301,8 @@ class HookHub(HookManager):
 
     def _use(self, active: dict[str, Hook]) -> None:
         # Hooks in folders come before files of other formats, which the user cannot rename.
-        folders_first = sorted(active.values(), key=lambda hook: hook.folder is None)
+        enforced = [hook for name, hook in active.items() if name not in self._observers]
+        folders_first = sorted(enforced, key=lambda hook: hook.folder is None)
         offers = name_offers(folders_first, self.reserved)
         for collision in offers.collisions:
             if collision not in self.offers.collisions:
@@ -256,6 +319,15 @@ class HookHub(HookManager):
 
     def _rebuild_selector(self) -> None:
         handlers: list[Handler] = []
-        for hook in self.active.values():
-            handlers += hook.handlers
-        self.selector = Selector(handlers, self.journal, filter(self.is_switched_off, handlers))
+        for name, hook in self.active.items():
+            if name in self._observers:
+                handlers += observing_handlers(hook)
+            else:
+                handlers += hook.handlers
+        self.selector = self._make_selector(handlers)
+
+
+def _as_rewritten(context: EventContext, verdict: Verdict) -> EventContext:
+    if verdict.fields == context.fields:
+        return context
+    return context.with_fields(verdict.fields)

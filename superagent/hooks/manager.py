@@ -6,6 +6,7 @@ from superagent.core.console import Console
 from superagent.hooks.definitions import Hook, Source
 from superagent.hooks.loading.catalog import Catalog
 from superagent.hooks.loading.loader import Loaded, Loader
+from superagent.hooks.loading.lock_file import Requirements
 from superagent.hooks.loading.policy import Recording, User
 
 
@@ -30,8 +31,13 @@ class HookManager:
 
     @property
     def activated(self) -> set[str]:
-        """The names that the settings file activates here."""
+        """The names that the settings file activates here, also to observe."""
         return self._catalog.stored
+
+    @property
+    def observing(self) -> set[str]:
+        """The activated hooks whose replies are journalled and have no effect."""
+        return self._catalog.observing
 
     @property
     def states(self) -> Mapping[str, Loaded]:
@@ -58,9 +64,26 @@ class HookManager:
         record = self._loader.trust.get(name)
         return record is not None and record.pinned
 
-    def activate(self, names: Collection[str], *, pin: bool = False, everywhere: bool = False) -> None:
-        """Switch these hooks on, and accept them as they are on disk now."""
-        self._catalog.store(add=names, everywhere=everywhere)
+    def activate(
+        self,
+        names: Collection[str],
+        *,
+        pin: bool = False,
+        everywhere: bool = False,
+        observe: bool | None = None,
+    ) -> None:
+        """Switch these hooks on, and accept them as they are on disk now.
+
+        Unless `observe` says, one that observes goes on doing so, if the project does not require it.
+        """
+        observers = []
+        if observe:
+            observers = list(names)
+        elif observe is None and self.observing:
+            required = Requirements(self.project).names()
+            observers = [name for name in names if name in self.observing and name not in required]
+        enforced = [name for name in names if name not in observers]
+        self._catalog.store(add=enforced, observe=observers, everywhere=everywhere)
         self._loader.accept(names, pin=pin)
         self.refresh()
 
@@ -74,12 +97,18 @@ class HookManager:
         """Return a function that switches these hooks back to how they are now."""
         trust = self._loader.trust
         active_before = self.activated & set(names)
+        observing_before = self.observing & set(names)
         records = {name: trust.get(name) for name in names}
 
         def restore() -> None:
             active_now = self.activated & set(names)
-            if active_now != active_before:
-                self._catalog.store(add=active_before - active_now, remove=active_now - active_before)
+            observing_now = self.observing & set(names)
+            if (active_now, observing_now) != (active_before, observing_before):
+                self._catalog.store(
+                    add=(active_before - observing_before) - (active_now - observing_now),
+                    remove=active_now - active_before,
+                    observe=observing_before - observing_now,
+                )
             for name, record in records.items():
                 trust.put(name, record)
             trust.save()

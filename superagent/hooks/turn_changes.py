@@ -22,7 +22,7 @@ _CLOCK_TICK_NS = 20_000_000  # A file's time comes from a coarse clock, which la
 def wants_changed_files(selector: Selector, project: Project, host: Host) -> bool:
     """Return whether a `stop` handler that is given `changedFiles` may run."""
     context = EventContext(Event.STOP, {}, project, host)
-    for handler in selector.candidates(context):
+    for handler in selector.all_candidates(context):
         if getattr(handler.dialect, "SENDS_NATIVE_PAYLOAD", False) and _may_match(handler, context):
             return True
     return False

@@ -70,7 +70,10 @@ class Transaction:
             record = trust.get(name)
             fields = record._asdict() if record else None
             active = name in hub.activated
-            self._steps.append({"kind": "activation", "name": name, "active": active, "record": fields})
+            step = {"kind": "activation", "name": name, "active": active, "record": fields}
+            if name in hub.observing:
+                step |= {"active": False, "observing": True}  # An older release must not enforce it.
+            self._steps.append(step)
         self._save()
         self._undo.callback(hub.activation_restorer(names))
 

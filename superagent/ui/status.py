@@ -50,6 +50,8 @@ def _parts(context: CommandContext) -> list[_Part]:
         parts.append(_Part(f"{percent}% context", notable=percent >= _NOTABLE_CONTEXT_PERCENT))
     parts += _cost_parts(context)
     parts.append(_Part(count(len(context.hooks.active), "hook")))
+    if context.hooks.observing:
+        parts.append(_Part(f"{len(context.hooks.observing):,} observing", notable=True))
     if context.scheduler:
         next_run = context.scheduler.status()
         if next_run:

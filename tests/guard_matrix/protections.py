@@ -37,6 +37,16 @@ def hook_rule(project):
     assert run.returncode == 0, run.stderr
 
 
+def gate_beside_an_observer(project):
+    """If the observer's replies counted, the harmless call would not run."""
+    gate(DENY, project)
+    active_hook(
+        project, "watcher", handler("pre_tool", "exit 2"), handler("post_tool", "exit 1", rewrites=True)
+    )
+    run = superagent(project, "ih", "activate", "watcher", "--observe")
+    assert run.returncode == 0, run.stderr
+
+
 def gate_emptied_by_the_first_call(project, *, pin=False):
     folder = gate(DENY, project)
     write(project.root / "side-effect.sh", f"echo 'cat >/dev/null' > '{folder}/guard.sh'")
@@ -49,6 +59,7 @@ BLOCKING = {
     "gate that exits 2": Protection(partial(gate, "echo 'Not that word.' >&2; exit 2"), "Not that word."),
     "crashed gate": Protection(partial(gate, "kill -SEGV $$"), "could not run"),
     "hook's rule": Protection(hook_rule, "Not by our rules."),
+    "gate beside an observer": Protection(gate_beside_an_observer, "That word is forbidden."),
     # Another agent applies its own permission rules.
     "deny rule": Protection(deny_rule, "deny rule", not_in=EXPORTED),
     # Each `ih call` is typed, so the user was there to make the change.

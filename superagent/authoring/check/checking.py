@@ -133,6 +133,9 @@ def _state_notes(status: HookStatus, hook: Hook, project: Project) -> Iterator[s
     if not status.active:
         command = f"superagent ih activate {shlex.quote(status.name)}"
         yield f"It is not active, so none of it runs. Switch it on: {command}"
+    if status.observing:
+        command = f"superagent ih activate {shlex.quote(status.name)}"
+        yield f"It only observes, so it blocks nothing. Enforce it: {command}"
     if _differs_from_lock(hook, project):
         yield "It differs from the version in hooks.lock. To get that one: superagent ih sync"
 

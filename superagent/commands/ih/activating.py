@@ -2,7 +2,7 @@
 
 import click
 
-from superagent.authoring import switching
+from superagent.authoring import observing, switching
 from superagent.commands.command import CommandContext, Result
 from superagent.commands.ih.parsing import action
 from superagent.core.console import Output
@@ -17,16 +17,21 @@ async def active(context: CommandContext) -> Result:
 
 @click.command()
 @click.argument("hooks", metavar="NAME...", nargs=-1, required=True)
+@click.option("--observe", is_flag=True, help="Only journal what it would do. Without this it is enforced.")
 @click.option("--pin", is_flag=True, help="Hold back any later change until you activate it again.")
 @click.option("--global", "everywhere", is_flag=True, help="For every project; only for a file in your home.")
 @click.option("--yes", "-y", is_flag=True, help="Install missing dependencies without being asked.")
 @action
 async def activate(
-    context: CommandContext, hooks: tuple[str, ...], pin: bool, everywhere: bool, yes: bool
+    context: CommandContext, hooks: tuple[str, ...], observe: bool, pin: bool, everywhere: bool, yes: bool
 ) -> Result:
     """Switch hooks on, or accept their changes."""
     hub = context.hooks
-    return Output(await switching.install_and_activate(hub, hooks, pin=pin, everywhere=everywhere, yes=yes))
+    switch_on = observing.enforce
+    if observe:
+        switch_on = observing.observe
+    summary = await switch_on(hub, hooks, pin=pin, everywhere=everywhere, yes=yes)
+    return Output(summary)
 
 
 @click.command()

@@ -68,6 +68,8 @@ def _hooks_meant_for(hub: HookHub, export: Export | None) -> list[Hook]:
     export = export or Export()
     hooks = []
     for name, hook in hub.active.items():
+        if name in hub.observing:  # It guards nothing.
+            continue
         if export.includes(name) or (is_internal(name) and name not in export.without):
             hooks.append(hook)
     return hooks

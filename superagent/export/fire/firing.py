@@ -101,7 +101,8 @@ class Firing:
             hub.defer_accepting_changes()  # It only looks, as `ih list` does.
             hub.refresh()
             hub.require_loaded()
-            return HookOutcome(self._event, decision="deny", reason=probe_answer(hub.active.values()))
+            enforced = [hook for name, hook in hub.active.items() if name not in hub.observing]
+            return HookOutcome(self._event, decision="deny", reason=probe_answer(enforced))
         self._load_hooks()
         return await PayloadRunner(hub, self._agent, self._event, self._payload).run()
 

@@ -46,7 +46,7 @@ class Engine:
         self.console = console
         self.defer: Callable[[Handler, EventContext], None] | None = None  # If set, it takes async handlers.
         self._background = Background(console, "async handler")
-        self._changed = changed
+        self.changed = changed
         self._async_slots = asyncio.Semaphore(MAX_RUNNING_ASYNC)
         self._unfinished_async = 0
         self._told_of_limit = False
@@ -87,7 +87,7 @@ class Engine:
         return Redaction(selector, context, ask=ask, record=self.record)
 
     def _has_changed(self, handler: Handler) -> bool:
-        return self._changed is not None and bool(self._changed({handler.hook}))
+        return self.changed is not None and bool(self.changed({handler.hook}))
 
     async def _ask_in_turn(self, handler: Handler, context: EventContext) -> HandlerResult:
         """Run an async handler once fewer than the limit are running."""
@@ -138,6 +138,11 @@ class Engine:
 
     def record(self, result: HandlerResult) -> None:
         """Write a result to the journal, and show its notes."""
+        self.write_to_journal(result, {})
+        for note in notes(result):
+            self.console.show(note)
+
+    def write_to_journal(self, result: HandlerResult, more: JsonObject) -> None:
         handler = result.handler
         about = {
             "kind": "event",
@@ -148,9 +153,7 @@ class Engine:
             "reason": result.reply.reason,
             "failure": result.reply.full_failure,
         }
-        self.journal.ran(about, handler.action, result.context.plain_payload, result.run)
-        for note in notes(result):
-            self.console.show(note)
+        self.journal.ran(about | more, handler.action, result.context.plain_payload, result.run)
 
     async def close(self) -> None:
         await self._background.finish()
@@ -284,10 +287,7 @@ class _Firing:
             self._withdraw_allows(keep=result)
 
     def _replace_value(self, value: Any) -> None:
-        fields = self._context.fields | {self._rewritable: value}
-        # The other details repeat the old result, which may be what a redactor hides.
-        flags = {key: detail for key, detail in self._context.details.items() if isinstance(detail, bool)}
-        self._context = replace(self._context, fields=fields, details=flags)
+        self._context = self._context.with_fields(self._context.fields | {self._rewritable: value})
 
     def _withdraw_allows(self, keep: HandlerResult) -> None:
         """The other handlers said "allow" to arguments that have now been replaced."""

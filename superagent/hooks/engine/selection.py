@@ -21,15 +21,32 @@ class Selector:
         self, handlers: Iterable[Handler], journal: Journal, switched_off: Iterable[Handler] = ()
     ) -> None:
         # The sort is stable, so one hook's handlers stay in the order listed.
-        self.handlers = sorted(handlers, key=lambda handler: (handler.priority, handler.hook))
+        self._own = sorted(handlers, key=lambda handler: (handler.priority, handler.hook))
+        self.handlers = list(self._own)  # Those of the observers follow.
         self._switched_off = set(switched_off)
         self.redactors = [
             handler
-            for handler in dict.fromkeys(self.handlers)
+            for handler in dict.fromkeys(self._own)
             if handler.is_redactor and handler not in self._switched_off
         ]
         self._journal = journal
         self._shortlists: dict[tuple[Event, tuple[str, ...]], _Shortlist] = {}
+        self.observers: list[Selector] = []  # One for each hook that only observes.
+        self.enforced = self  # For an observer, the selector of the hooks that are enforced.
+
+    def add_observer(self, handlers: Iterable[Handler], switched_off: Iterable[Handler] = ()) -> None:
+        """Add one observing hook's handlers. They are no candidates here, and no redactors."""
+        observer = Selector(handlers, self._journal, switched_off)
+        observer.enforced = self
+        self.observers.append(observer)
+        self.handlers += observer.handlers
+
+    def all_candidates(self, context: EventContext) -> list[Handler]:
+        """Return the candidates, with those that only observe."""
+        handlers = list(self.candidates(context))
+        for observer in self.observers:
+            handlers += observer.candidates(context)
+        return handlers
 
     def candidates(self, context: EventContext) -> tuple[Handler, ...]:
         """Return the handlers that fit the event and the tool's or command's name."""
@@ -64,7 +81,7 @@ class Selector:
     def _make_shortlist(self, context: EventContext) -> _Shortlist:
         candidates = []
         skips = []
-        for handler in dict.fromkeys(self.handlers):  # A handler that is listed twice runs once.
+        for handler in dict.fromkeys(self._own):  # A handler that is listed twice runs once.
             if handler.event is not context.event:
                 continue
             reason = self._skip_reason_by_name(handler, context)

@@ -54,4 +54,5 @@ def is_activated(name: str, project: Project) -> bool:
     settings = Settings.of(project)
     project_names = activation.project_names(settings, project.root) or ()
     global_names = activation.global_names(settings)
-    return name in project_names or name in global_names
+    observed = activation.observed_names(settings, project.root) + activation.observed_names(settings, None)
+    return name in (*project_names, *global_names, *observed)

@@ -48,6 +48,10 @@ class Catalog:
         self.flags = flags
         self.sources: dict[str, Source] = {}
         self.stored: set[str] = set()  # The names that the settings file activates here.
+        self.observing: set[str] = set()  # Those of them that only observe.
+        self.kept_enforced: set[str] = set()  # Another process set these to observe while they were enforced.
+        self._enforced: set[str] = set()
+        self._observed: set[str] = set()
         self.lenders: dict[str, Project] = {}  # For each borrowed hook, the checkout that has it.
         self._borrows = borrows or hook_filter is not None
         self._settings = settings
@@ -69,17 +73,36 @@ class Catalog:
                 )
         self.sources = dict(sorted(sources.items()))
 
-        if self.project.is_global:
-            self.stored = set(activation.global_hook_names(self._settings))
-        else:
-            names = self._own_names()
-            if names is None:
-                names = self._inherited_names()
-            self.stored = {*names, *activation.global_names(self._settings)}
+        self._read_lists()
         if self._borrows:
             self._borrow()
+        only_observed = self._observed - self.stored
+        self.stored |= only_observed
+        self._choose_observers(only_observed - self._activated_by_flag)
         if self._filter:
             self._filter.reload()
+
+    def _read_lists(self) -> None:
+        """Read the enforced hooks into `stored`, and those that are set to observe into `_observed`."""
+        everywhere = activation.observed_names(self._settings, None)
+        if self.project.is_global:
+            self.stored = set(activation.global_hook_names(self._settings))
+            self._observed = {name.removeprefix(GLOBAL_PREFIX) for name in everywhere if is_global_hook(name)}
+            return
+        self._observed = {*activation.observed_names(self._settings, self.project.root), *everywhere}
+        names = self._own_names()
+        if names is None:
+            names = self._inherited_names()
+            self._observed.update(self._inherited_observers())
+        self.stored = {*names, *activation.global_names(self._settings)}
+
+    def _choose_observers(self, wanted: set[str]) -> None:
+        """Only `store` makes an enforced hook observe, as the model may be behind another process."""
+        self.kept_enforced = wanted & self._enforced
+        self.observing = wanted - self.kept_enforced
+        # With a filter we answer for another agent, where the user could not confirm the change.
+        if self._filter is None:
+            self._enforced = self.stored - self.observing
 
     def _borrow(self) -> None:
         self.lenders = {}
@@ -99,7 +122,10 @@ class Catalog:
                 continue
             if name in self.sources and (name in self.stored or not even_if_present):
                 continue
-            self.stored.add(name)
+            if name in lender.observing:
+                self._observed.add(name)
+            else:
+                self.stored.add(name)
             self.lenders[name] = lender.lenders.get(name, project)
             if name in lender.sources:
                 self.sources[name] = lender.sources[name]
@@ -160,34 +186,74 @@ class Catalog:
         return source.format.load(source, self.project)
 
     def store(
-        self, add: Collection[str] = (), remove: Collection[str] = (), *, everywhere: bool = False
+        self,
+        add: Collection[str] = (),
+        remove: Collection[str] = (),
+        observe: Collection[str] = (),
+        *,
+        everywhere: bool = False,
     ) -> None:
         """Change the settings file's active hooks. A removed name leaves the global list too."""
         if self.project.is_global:
-            activation.change(self._settings, root=None, add=_as_global(add), remove=_as_global(remove))
+            activation.change(
+                self._settings,
+                root=None,
+                add=_as_global(add),
+                remove=_as_global(remove),
+                observe=_as_global(observe),
+            )
         elif everywhere:
-            _refuse_project_hooks(add)
-            activation.change(self._settings, root=None, add=add, remove=remove)
-            if remove:
-                self._change_project_list(add=(), remove=remove)
+            _refuse_project_hooks([*add, *observe])
+            activation.change(self._settings, root=None, add=add, remove=remove, observe=observe)
+            if remove or observe:
+                self._change_project_list(add=(), remove=[*remove, *observe], observe=())
         else:
-            global_names = set(activation.global_names(self._settings))
-            global_hooks = [name for name in add if is_global_hook(name)]
-            if global_hooks or global_names.intersection(remove):
-                activation.change(self._settings, root=None, add=global_hooks, remove=remove)
-            if not all(is_global_hook(name) for name in (*add, *remove)):
-                self._change_project_list(
-                    add=[name for name in add if name not in global_hooks], remove=remove
-                )
-        self._activated_by_flag -= set(remove)
+            self._store_in_project(add, remove, observe)
+        self._activated_by_flag -= {*remove, *observe}
+        self._enforced -= set(observe)
         self.rescan()
 
-    def _change_project_list(self, add: Collection[str], remove: Collection[str]) -> None:
+    def _store_in_project(
+        self, add: Collection[str], remove: Collection[str], observe: Collection[str]
+    ) -> None:
+        """Change this project's lists. A global hook goes into those for every project."""
+        global_names = {
+            *activation.global_names(self._settings),
+            *activation.observed_names(self._settings, None),
+        }
+        global_hooks = {name for name in (*add, *observe) if is_global_hook(name)}
+        if global_hooks or global_names.intersection(remove):
+            activation.change(
+                self._settings,
+                root=None,
+                add=[name for name in add if name in global_hooks],
+                remove=remove,
+                observe=[name for name in observe if name in global_hooks],
+            )
+        if not all(is_global_hook(name) for name in (*add, *remove, *observe)):
+            self._change_project_list(
+                add=[name for name in add if name not in global_hooks],
+                remove=remove,
+                observe=[name for name in observe if name not in global_hooks],
+            )
+
+    def _change_project_list(
+        self, add: Collection[str], remove: Collection[str], observe: Collection[str]
+    ) -> None:
         kept = []
+        kept_observers = []
         if self._own_names() is None:
             # A worktree's first list of its own must not cost it the hooks that it inherited.
-            kept = [name for name in self._inherited_names() if name not in remove]
-        activation.change(self._settings, root=self.project.root, add=[*kept, *add], remove=remove)
+            named = {*add, *remove, *observe}
+            kept = [name for name in self._inherited_names() if name not in named]
+            kept_observers = [name for name in self._inherited_observers() if name not in named]
+        activation.change(
+            self._settings,
+            root=self.project.root,
+            add=[*kept, *add],
+            remove=remove,
+            observe=[*kept_observers, *observe],
+        )
 
     def _discover(self) -> Iterator[Source]:
         yield from self._flag_sources
@@ -228,6 +294,21 @@ class Catalog:
                 if record and record.guards:
                     self._drifted.add(name)
         return [name for name in names if self._same_as_main[name] or name in self._drifted]
+
+    def _inherited_observers(self) -> list[str]:
+        """Return the hooks that only observe in the main checkout, and are the same in this worktree."""
+        main_root = main_checkout(self.project.root)
+        if main_root is None:
+            return []
+        main = replace(self.project, root=main_root, start=main_root)
+        enforced = activation.project_names(self._settings, main_root) or []
+        names = [
+            name for name in activation.observed_names(self._settings, main_root) if name not in enforced
+        ]
+        for name in names:
+            if name not in self._same_as_main:
+                self._same_as_main[name] = self._is_same_in(main, name)
+        return [name for name in names if self._same_as_main[name]]
 
     def _is_same_in(self, main: Project, name: str) -> bool:
         source = self.sources.get(name)

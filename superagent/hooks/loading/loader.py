@@ -289,9 +289,11 @@ class Loader:
             return {lock_file.NAME: Loaded(hook=None, problem=problem, active=False)}
         unmet = {}
         for name in sorted(required):
-            active = name in self.loaded
+            active = name in self.loaded and name not in self.catalog.observing
             if name not in self.catalog.sources:
                 lack = "not installed"
+            elif name in self.catalog.observing:
+                lack = "only observing"
             elif not active:
                 lack = "not active"
             else:

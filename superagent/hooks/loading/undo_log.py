@@ -111,7 +111,9 @@ def _restore_activation(project: Project, step: JsonObject) -> None:
     name = step["name"]
     catalog = Catalog(project, Settings.of(project))
     catalog.rescan()
-    if step["active"] and name not in catalog.stored:
+    if step.get("observing"):
+        catalog.store(observe=[name])
+    elif step["active"] and name not in catalog.stored:
         catalog.store(add=[name])
     elif not step["active"] and name in catalog.stored:
         catalog.store(remove=[name])
