@@ -49,6 +49,14 @@ is_accepted() {
     read -r sa_line <&8 && [ "$sa_line" = accepted ]
 }
 
+# Succeeds if there may be a reply. The host stops reading a payload that is too large, and says so.
+send_payload() {
+    if command -p cat >&9 && send_mark >&9; then
+        return 0
+    fi
+    ! echo >&9
+}
+
 # `read` takes one byte at a time, which is too slow for a long reply. The dot shows that it is whole.
 print_long_reply() {
     sa_line=$(command -p cat <&8)
@@ -71,7 +79,7 @@ if ! is_accepted "$@" 2>/dev/null; then
     exec "$@" 8<&- 9>&-
 fi
 
-if command -p cat >&9 && send_mark >&9; then
+if send_payload 2>/dev/null; then
     while IFS= read -r sa_line <&8; do
         case $sa_line in
         o*) printf '%s\n' "${sa_line#o}" ;;

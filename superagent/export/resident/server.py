@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -44,6 +45,7 @@ class ResidentHost:
         self.requests = 0
         self._running = 0
         self._code_stamps = _code_stamps()
+        self._module_stamps: dict[str, Stamp] = {}
         self._sessions = SessionTable()
         self._tasks: set[asyncio.Task[None]] = set()
         self._stopping = asyncio.Event()
@@ -132,11 +134,20 @@ class ResidentHost:
             return
         asyncio.get_running_loop().call_later(TICK_SECONDS, self._tick)
         is_idle = not self._running and time.monotonic() - self._last_used > self._idle_seconds
-        if is_idle or not self._has_lock_file():
+        if is_idle or not self._has_lock_file() or self._has_outdated_module():
             self._stop()
             return
         self._slots.replace_abandoned()
         self._sessions.close_unused()
+
+    def _has_outdated_module(self) -> bool:
+        """In an editable installation, a `git pull` changes single files and maybe not the version."""
+        for name, module in sys.modules.copy().items():
+            if name.startswith("superagent.") and module.__file__:
+                current = stamp(module.__file__)
+                if self._module_stamps.setdefault(name, current) != current:
+                    return True
+        return False
 
     def _has_lock_file(self) -> bool:
         """Once the folder has been deleted, no client can find this host."""

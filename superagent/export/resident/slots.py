@@ -106,11 +106,9 @@ class Slot:
         shutil.rmtree(self._hidden_folder, ignore_errors=True)
 
     async def _read_to_mark(self) -> bytes:
-        """What is over the payload's limit is read too, since the client listens only after it has sent."""
+        """Stop early once there is more than a payload may hold."""
         data = bytearray()
-        kept_bytes = MAX_PAYLOAD_BYTES + 1
-        while not data.endswith(self._mark):
-            del data[kept_bytes : -len(self._mark)]
+        while not data.endswith(self._mark) and len(data) <= MAX_PAYLOAD_BYTES + len(self._mark):
             try:
                 data += os.read(self._request, _CHUNK_BYTES)
             except BlockingIOError:

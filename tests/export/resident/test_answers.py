@@ -91,6 +91,15 @@ async def test_a_bad_payload_gets_the_same_error(project, host, payload, said):
     assert said in done.stderr
 
 
+async def test_an_endless_payload_is_refused(project):
+    line = ["sh", "-c", 'yes | "$@"', "sh", *through_host(cold_command(project, program="false"))]
+
+    done = await asyncio.to_thread(subprocess.run, line, capture_output=True, text=True, timeout=60)
+
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "over the limit of 32 MiB" in done.stderr
+
+
 async def test_a_broken_hook_gets_the_same_error_without_control_codes(project, host):
     folder = active_hook(project, "guard", handler("pre_tool", "true"))
     assert await ask(project) == {}

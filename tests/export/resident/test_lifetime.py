@@ -148,3 +148,6 @@ def test_a_host_of_another_version_is_replaced(project, tmp_path):
     wait_until(lambda: not is_alive(old_pid))
     write(copy / "__init__.py", '__version__ = "100.0"\n')  # An upgrade in place.
     assert version_after_a_call() == "100.0"
+    with (copy / "export/fire/firing.py").open("a") as module:  # As in an editable installation.
+        module.write("\n")
+    wait_until(lambda: not is_locked(project.settings_folder))
