@@ -28,7 +28,7 @@ from superagent.hooks.runners.python import PythonClass
 from superagent.system.crash_log import report_crash
 
 # The agent runs its tool and sends its next request first, since starting interpreters would slow that.
-STANDBY_DELAY_SECONDS = 0.02
+STANDBY_DELAY_SECONDS = 0.05
 
 _TURN_EVENTS = (Event.PRE_TOOL, Event.POST_TOOL, Event.STOP, Event.USER_PROMPT)
 
