@@ -160,7 +160,8 @@ EXPORTED = {
     "codex": partial(exported, "codex", ".codex/hooks.json", "PreToolUse", "PostToolUse"),
     "gemini": partial(exported, "gemini", ".gemini/settings.json", "BeforeTool", "AfterTool"),
 }
-EXPORTED |= {f"{name} through the host": partial(way, host="on") for name, way in EXPORTED.items()}
+# The host treats all agents alike, and tests/export/fire sends each one's payloads through it.
+EXPORTED["claude through the host"] = partial(EXPORTED["claude"], host="on")
 WAYS = {
     "repl": repl,
     "one-shot": one_shot,

@@ -23,6 +23,7 @@ from superagent.core.console import Note, Output
 from superagent.core.errors import ConfigError, SuperagentError
 from superagent.core.project import HOOKS_FOLDER, Project
 from superagent.core.text import JsonObject, clean_json
+from superagent.export.stale_entries import stale_entry_problems
 from superagent.hooks.definitions import Hook
 from superagent.hooks.hub import HookHub
 from superagent.install.staging import find_hooks
@@ -47,6 +48,8 @@ async def check(context: CommandContext, hook: str | None, in_json: bool) -> Res
             raise SuperagentError(f"{hub.project.root} has no hooks. {advice}")
         known = _known_names(context, [*statuses, *selected])
         async for report in checking.check_hooks(dry_run_session(context), selected, known):
+            if report.hook in hub.activated:
+                report.problems.extend(stale_entry_problems(hub.project, report.hook))
             reports.append(report)
             if not in_json:
                 context.console.show(Output(report.as_text()))
