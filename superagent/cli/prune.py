@@ -7,8 +7,7 @@ import click
 
 from superagent.agent.pruning import OldRun, find_old_runs, remove_runs
 from superagent.cli.options import Options
-from superagent.cli.running import run_async
-from superagent.core.console import Output, confirm
+from superagent.core.console import Output
 from superagent.core.errors import ConfigError
 from superagent.core.text import count
 from superagent.schedule.timing import format_duration, parse_interval
@@ -32,7 +31,7 @@ def prune(options: Options, age: str, yes: bool) -> None:
     subject = f"{_describe(runs)} older than {format_duration(seconds)}"
     if not yes and not console.interactive:
         raise ConfigError(f"Nobody can be asked here. To remove {subject}, add --yes.")
-    if yes or run_async(confirm(console, f"Remove {subject}?")):
+    if yes or click.confirm(f"Remove {subject}?", err=True):
         console.show(Output(f"Removed {_describe(remove_runs(runs))}."))
     else:
         console.show(Output("Nothing was removed."))

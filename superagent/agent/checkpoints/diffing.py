@@ -42,7 +42,10 @@ def _diff(change: Change, store: Store) -> str:
     after = decode_file(store.content(change.after)).text
     if "\0" in before or "\0" in after:
         return ""
-    return unified_diff(change.path, before, after).rstrip("\n")
+    diff = unified_diff(change.path, before, after).rstrip("\n")
+    if change.after == ABSENT:
+        return diff.replace(f"\n+++ b/{change.path}\n", "\n+++ /dev/null\n", 1)
+    return diff
 
 
 def _summary(change: Change) -> str:
