@@ -16,7 +16,7 @@ async def test_an_unknown_command_suggests_the_nearest_and_a_path_is_a_prompt(st
     assert (await enter(app, "/etc/hosts is wrong")).text == "Done."
 
 
-async def test_local_commands_need_no_model_and_make_no_conversation(project, start):
+async def test_local_commands_need_no_model_and_make_no_conversation(project, start, no_model):
     app = await start()
     lines = (await enter(app, "/context")).text.splitlines()
     assert lines[:4] == [f"cwd: {project.root}", "session: (none)", "permission: default", "model: (none)"]

@@ -23,7 +23,7 @@ class Trial:
         return self.counted in re.findall(r"\d+", self.answer)
 
 
-def run_trial(program: str, base_url: str, scratch: Path, prompt: str) -> Trial:
+def run_trial(program: str, base_url: str, api: str, scratch: Path, prompt: str) -> Trial:
     project, home = scratch / "project", scratch / "home"
     hook = Path(__file__).with_name("word-count")
     shutil.copytree(hook, project / "internal-hooks" / hook.name, dirs_exist_ok=True)
@@ -31,7 +31,8 @@ def run_trial(program: str, base_url: str, scratch: Path, prompt: str) -> Trial:
     proof.unlink(missing_ok=True)
     home.mkdir(exist_ok=True)
     command = [program, "--cwd", str(project), "--activate", "word-count", "--max-steps", "3"]
-    command += ["--base-url", base_url, "--model", "smollm2", "--output-format", "stream-json", "-p", prompt]
+    command += ["--base-url", base_url, "--api", api, "--model", "smollm2"]
+    command += ["--output-format", "stream-json", "-p", prompt]
     try:
         run = subprocess.run(
             command,

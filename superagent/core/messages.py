@@ -1,20 +1,21 @@
 """The messages of a conversation, in a form that belongs to no provider's API."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Literal
 
+from superagent.core.frozen import frozen
 from superagent.core.text import JsonObject
 
 Role = Literal["system", "user", "assistant", "tool"]
 
 
-@dataclass(frozen=True)
+@frozen
 class Text:
     text: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Image:
     """A picture in a user's message or a tool's result. `core/images.py` makes one from bytes or a file."""
 
@@ -22,7 +23,7 @@ class Image:
     data: str = field(repr=False)  # Base64.
 
 
-@dataclass(frozen=True)
+@frozen
 class ToolCall:
     """A call that the model made, as the history keeps it."""
 
@@ -32,14 +33,14 @@ class ToolCall:
     provider_fields: JsonObject = field(default_factory=dict)  # As in `ProviderData`.
 
 
-@dataclass(frozen=True)
+@frozen
 class ProviderData:
     """Fields that only a protocol understands, such as signed reasoning. See `Message.origin`."""
 
     fields: JsonObject
 
 
-@dataclass(frozen=True)
+@frozen
 class NativeOutput:
     """A response's items as its protocol wrote them, reasoning included. See `Message.origin`."""
 
@@ -49,7 +50,7 @@ class NativeOutput:
     prefix: str = ""  # A digest of the request, where the items are valid only after the same content.
 
 
-@dataclass(frozen=True)
+@frozen
 class RawContent:
     """An item of a content list that a Python hook gave to `HookHelpers.call`. It is sent as it is."""
 
@@ -59,7 +60,7 @@ class RawContent:
 Part = Text | Image | ToolCall | ProviderData | NativeOutput | RawContent
 
 
-@dataclass(frozen=True)
+@frozen
 class Message:
     role: Role
     parts: tuple[Part, ...] = ()

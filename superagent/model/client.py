@@ -3,12 +3,13 @@
 import asyncio
 import random
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from superagent.core.console import AnswerEnded, AnswerText, Console, Note, ReasoningText, activity
 from superagent.core.environment import Environment
+from superagent.core.frozen import frozen
 from superagent.core.messages import Message
 from superagent.core.text import JsonObject
 from superagent.model.endpoints import is_valid_header
@@ -35,7 +36,7 @@ if TYPE_CHECKING:
     from superagent.model.transport import Transport
 
 
-@dataclass(frozen=True)
+@frozen
 class RetryPolicy:
     attempts: int = 6
     first_wait: float = 1.0

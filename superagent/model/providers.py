@@ -1,10 +1,11 @@
 """The known providers, and which model, address and key a run uses."""
 
 import re
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Literal, NamedTuple
 
 from superagent.core.errors import ConfigError, did_you_mean
+from superagent.core.frozen import frozen
 from superagent.model.usage import BilledModel
 from superagent.settings import SECTION, Settings
 
@@ -52,7 +53,7 @@ NO_MODEL_ADVICE = (
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class ModelChoice:
     provider: str
     name: str

@@ -4,8 +4,9 @@ import json
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 
+from superagent.core.frozen import frozen
 from superagent.core.messages import Message, ToolCall
 from superagent.core.text import JsonObject, clean, clean_json, compact_json, one_line
 from superagent.documents import MAX_DEPTH, is_too_deep
@@ -15,7 +16,7 @@ CUT_OFF = "The arguments were cut off at the output limit, so the call was not r
 _TOO_DEEP = f"The arguments nest over {MAX_DEPTH} levels deep, so the call was not run. Flatten them."
 
 
-@dataclass(frozen=True)
+@frozen
 class RequestedCall:
     """A call that the model wants made, with its name as given and its arguments parsed."""
 
@@ -29,7 +30,7 @@ class RequestedCall:
         return ToolCall(self.id, sendable_name(self.name), compact_json(self.args), provider_fields)
 
 
-@dataclass(frozen=True)
+@frozen
 class ModelResponse:
     message: Message  # For the history.
     calls: tuple[RequestedCall, ...] = ()

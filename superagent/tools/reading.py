@@ -6,7 +6,6 @@ import os
 from itertools import islice
 
 from superagent.core.errors import did_you_mean
-from superagent.core.images import image_from_file
 from superagent.core.text import JsonObject, count
 from superagent.core.tool import MAX_RESULT_CHARACTERS, ToolContext, ToolError, ToolResult, object_schema
 from superagent.core.tool_table import builtin_tool
@@ -21,6 +20,8 @@ _FOOTER_CHARACTERS = 200
 
 
 async def _read_file(args: JsonObject, context: ToolContext) -> ToolResult:
+    from superagent.core.images import image_from_file
+
     name = args["file_path"]
     path = real_path(context.project, name)
     is_file = os.path.isfile(path)

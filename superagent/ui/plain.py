@@ -24,7 +24,6 @@ from superagent.core.console import (
 )
 from superagent.core.text import JsonObject, clean_json
 from superagent.ui.layout import table_lines
-from superagent.ui.reasoning import ReasoningLines
 from superagent.ui.sanitize import strip_controls
 from superagent.ui.shown_progress import ShownProgress
 from superagent.ui.stream import Stream, is_dumb_terminal, is_terminal
@@ -33,6 +32,7 @@ from superagent.ui.wording import NOTE_TINTS, call_arguments, output_text, singl
 if TYPE_CHECKING:
     from superagent.ui.line_questions import LineQuestions
     from superagent.ui.questions import Questions
+    from superagent.ui.reasoning import ReasoningLines
 
 RESULT_VERSION = 1
 
@@ -58,7 +58,6 @@ class PlainConsole:
         self._interactive = ask and is_terminal(sys.stdin) and self._err.is_terminal
         self._pieces: list[str] = []
         self._narration = ""  # An answer that has ended. It was the final one unless more follows.
-        self._reasoning = ReasoningLines(self._err)
         self._outputs: list[str] = []
         self._shown = ShownProgress()
 
@@ -133,6 +132,12 @@ class PlainConsole:
             self._out.print(self._out.safe(answer))
         else:
             self._narration = answer
+
+    @cached_property
+    def _reasoning(self) -> ReasoningLines:
+        from superagent.ui.reasoning import ReasoningLines
+
+        return ReasoningLines(self._err)
 
     def _print_reasoning(self, lines: list[str]) -> None:
         if lines:

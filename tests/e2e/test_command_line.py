@@ -53,7 +53,7 @@ def test_json_output_and_continuing(project, model_server):
         (["/ih nonsense"], 2, "No such command"),
     ],
 )
-def test_an_expected_failure_is_brief_and_has_its_code(project, words, code, cause):
+def test_an_expected_failure_is_brief_and_has_its_code(project, no_model, words, code, cause):
     run = superagent(project, *words)
     assert (run.returncode, run.stdout) == (code, "")
     assert cause in run.stderr and len(run.stderr.splitlines()) <= 2

@@ -46,7 +46,7 @@ def lingering(terminal, project):
     return int(terminal.wait_until(lambda: pid.exists() and pid.read_text()))
 
 
-def test_it_starts_with_no_model_and_ctrl_d_restores_the_terminal(project):
+def test_it_starts_with_no_model_and_ctrl_d_restores_the_terminal(project, no_model):
     with Terminal(project) as terminal:
         terminal.expect("no model · default mode · 0 hooks")
         terminal.enter("/plan")

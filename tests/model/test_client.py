@@ -326,8 +326,8 @@ async def test_a_key_with_a_stray_character_is_refused(make_model):
 
 async def test_a_missing_key_is_an_error_before_anything_is_sent(project, console, monkeypatch):
     monkeypatch.delattr("superagent.model.transport.Transport")
-    model = Model(choose_model(Settings.of(project), "anthropic"), console, project.env)
-    with pytest.raises(ModelError, match="ANTHROPIC_API_KEY"):
+    model = Model(choose_model(Settings.of(project), "gemini"), console, project.env)
+    with pytest.raises(ModelError, match="GEMINI_API_KEY"):
         await model.complete(HELLO, [])
 
 

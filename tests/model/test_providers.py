@@ -12,6 +12,9 @@ ADDRESS = {provider.name: provider.url for provider in PROVIDERS}
 
 @pytest.fixture
 def given(home, monkeypatch):
+    for name in ("OPENAI_BASE_URL", "ANTHROPIC_BASE_URL", "OLLAMA_HOST"):  # Choosing sends nothing.
+        monkeypatch.delenv(name)
+
     def arrange(**values):
         for name in filter(str.isupper, list(values)):
             monkeypatch.setenv(name, values.pop(name))

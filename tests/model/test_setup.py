@@ -7,7 +7,7 @@ from tests.support.model_server import error
 
 
 @pytest.fixture
-def settings(project):
+def settings(no_model, project):
     return Settings.of(project)
 
 

@@ -13,6 +13,7 @@ from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -33,6 +34,7 @@ from tests.support.model_rules import (
 class Stream:
     events: tuple
     ending: str = "done"
+    status: int = 200
 
 
 @dataclass(frozen=True)
@@ -178,7 +180,7 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         self.server.paths.append(self.path)
-        api = PATHS.get(self.path.partition("?")[0])
+        api = PATHS.get(urlsplit(self.path).path)  # As a proxy, it gets the whole URL.
         length = int(self.headers["Content-Length"])
         data = self.rfile.read(length)
         if len(data) < length:
@@ -198,7 +200,7 @@ class Handler(BaseHTTPRequestHandler):
         self.wfile.write(reply.body)
 
     def send_stream(self, reply, api):
-        self.send_response(200)
+        self.send_response(reply.status)
         self.send_header("Content-Type", "text/event-stream")
         self.send_header("Transfer-Encoding", "chunked")
         self.end_headers()
