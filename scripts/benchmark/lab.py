@@ -29,7 +29,16 @@ def _launch(program: Path, scratch: Scratch, task: Task) -> Launch:
         write_gate(scratch, f"gate{number}", gate)
     activate = ["--activate", "all"] if (scratch.project / "internal-hooks").exists() else []
     return Launch(
-        [str(program), *activate, *model_flags(task.url), "--max-steps", "100000", "-p", task.prompt],
+        [
+            str(program),
+            *activate,
+            *model_flags(task.url),
+            *task.flags,
+            "--max-steps",
+            "100000",
+            "-p",
+            task.prompt,
+        ],
         {"OPENAI_API_KEY": DUMMY_KEY},
     )
 

@@ -23,12 +23,12 @@ def _warmed(trial: Trial) -> Trial:
     return trial
 
 
-def first_request(lab: Lab, agent: Peer) -> Trial:
+def first_request(lab: Lab, agent: Peer, flags: tuple[str, ...] = ()) -> Trial:
     scratch = lab.scratch()
 
     def trial() -> Readings:
         with ScriptedModel([]) as model:
-            run = succeeded(lab.start(agent, scratch, Task(model.url)).wait())
+            run = succeeded(lab.start(agent, scratch, Task(model.url, flags=flags)).wait())
         require(model.exchanges, "No request reached the model.")
         return {"ms": [(model.exchanges[0].asked - run.started) * 1000]}
 

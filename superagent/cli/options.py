@@ -24,9 +24,6 @@ class Options:
     provider: str | None
     model: str | None
     base_url: str | None
-    api: str | None
-    effort: str | None
-    max_cost: float | None
     permission_mode: str | None
     allow: tuple[str, ...]
     deny: tuple[str, ...]
@@ -38,6 +35,9 @@ class Options:
     strict_hooks: bool
     hooks: str | None
     system_one: str | None
+    api: str | None = None
+    effort: str | None = None
+    max_cost: float | None = None
 
     def project(self) -> Project:
         return find_project(self.cwd)

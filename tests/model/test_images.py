@@ -37,7 +37,7 @@ async def test_an_image_past_the_limit_is_refused(start):
 
 
 async def test_a_handler_that_replaces_the_result_withholds_the_image(start, project):
-    active_hook(project, "hide", handler("post_tool", says({"result": "Withheld."})))
+    active_hook(project, "hide", handler("post_tool", says({"result": "Withheld."}), rewrites=True))
     result = await read(await start(), PNG)
     assert (result.text, result.images) == ("Withheld.", ())
 

@@ -294,3 +294,19 @@ async def test_a_bug_during_a_run_is_logged_and_fails_only_that_run(start, proje
     assert str(crash_log) in console.text
     assert "KeyError: 'private detail'" in crash_log.read_text()
     assert app.scheduler.log.read()[0].text == "A bug in Superagent ended the run (KeyError)."
+
+
+@pytest.mark.parametrize(
+    ("line", "codes", "left"),
+    [("/loop 1m check", [0, 0, 1], 0), ("/loop add check --every 1m", [0, 0, 0], 1)],
+)
+async def test_a_loop_s_runs_share_the_cost_limit_and_a_job_s_do_not(
+    start, project, model_server, line, codes, left
+):
+    prices = {"scripted": {"input": 1, "output": 0}}
+    write(project.settings_folder / "model-config.json", {"superagent": {"prices": prices}})
+    model_server.tokens = (1000, 0, 0, 1)
+    app = await start(max_cost=0.0025)
+    await enter(app, line)
+    ends = [outcome.exit_code for _ in range(3) for outcome in await fire(app, after=60)]
+    assert (ends, len(app.scheduler.entries())) == (codes, left)
