@@ -48,6 +48,8 @@ SCENARIOS = {
     "export-node": Scenario(partial(exported.gated, ["node"])),
     "export-five-node": Scenario(partial(exported.gated, ["node"] * 5)),
     "launch": Scenario(starts.first_request, 4),
+    "launch-responses": Scenario(partial(starts.first_request, flags=("--api", "responses")), 4),
+    "launch-messages": Scenario(partial(starts.first_request, flags=("--api", "messages")), 4),
     "import-openai": Scenario(starts.import_openai, 4),
     "help": Scenario(partial(starts.local_command, ("/help",), "/ih"), 8),
     "list": Scenario(partial(starts.local_command, ("ih", "list"), "sentry"), 8),

@@ -117,6 +117,22 @@ STARTS = [
         [Figure("import-openai")],
         ALL_PEERS,
     ),
+    Target(
+        "launch-responses",
+        "The same over Responses",
+        Figure("launch-responses"),
+        "import openai + 15%",
+        lambda ms: 1.15 * ms,
+        [Figure("import-openai")],
+    ),
+    Target(
+        "launch-messages",
+        "The same over Messages",
+        Figure("launch-messages"),
+        "1.6 × Claude Code's launch",
+        lambda ms: 1.6 * ms,
+        [CLAUDE_LAUNCH],
+    ),
     _above("crowd", "/help with 200 hooks, 1,000 skills", Figure("crowd"), Figure("empty"), "none", 100),
     Target(
         "crowd-x10",

@@ -41,7 +41,9 @@ _SECONDS_IN = {"ms": 0.001, "milli": 0.001, "s": 1, "m": 60, "h": 3600}
 _BAD_KEY = re.compile(r"(valid|incorrect) api[ _-]key|api[ _-]key (is )?(not valid|invalid)", re.IGNORECASE)
 # A server may send these with status 200 or 500, though no retry can help.
 _PERMANENT = re.compile(
-    r"invalid_request|invalid_prompt|_policy|--jinja|template|image input is not supported", re.IGNORECASE
+    r"invalid_request|invalid_prompt|bio_policy|policy_violation"
+    r"|--jinja|template|image input is not supported",
+    re.IGNORECASE,
 )
 _HTML_TAG = re.compile(r"<[^<>]*>")
 

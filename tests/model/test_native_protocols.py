@@ -273,3 +273,10 @@ async def test_claude_through_openrouter_gets_cache_markers(connect, model_serve
     other = connect(**vars(replace(model.choice, name="openai/gpt-x")))
     await step(other, START)
     assert marked(model_server.requests[-1]) == []
+
+
+async def test_the_user_hears_when_thinking_cannot_be_switched_off(connect, model_server, console):
+    model_server.script(error(400, '"thinking.type.disabled" is not supported for this model.'))
+    await connect("messages", effort="none").complete(START, TOOLS)
+    assert [body.get("thinking") for body in model_server.requests] == [{"type": "disabled"}, None]
+    assert "refused the effort none" in console.text

@@ -108,7 +108,7 @@ async def test_a_loop_says_when_the_mode_will_ask(start, mode, warns):
         ({}, "/loop 32d check", "at most 31 days"),
     ],
 )
-async def test_a_refused_loop_makes_no_task(start, flags, line, reason):
+async def test_a_refused_loop_makes_no_task(no_model, start, flags, line, reason):
     app = await start(**flags)
     outcome = await enter(app, line)
     assert (outcome.status, reason in outcome.text) == ("failed", True)
@@ -308,5 +308,5 @@ async def test_a_loop_s_runs_share_the_cost_limit_and_a_job_s_do_not(
     model_server.tokens = (1000, 0, 0, 1)
     app = await start(max_cost=0.0025)
     await enter(app, line)
-    ends = [outcome.exit_code for _ in range(3) for outcome in await fire(app, after=60)]
+    ends = [outcome.exit_code for _ in range(3) for outcome in await fire(app, after=120)]
     assert (ends, len(app.scheduler.entries())) == (codes, left)

@@ -35,7 +35,12 @@ MIN_OUTPUT_TOKENS = 4_096
 
 _OUTPUT_LIMIT = re.compile(r"max_tokens: \d+ > (\d{1,9})")
 _BAD_THINKING_BLOCK = re.compile(r"signature|thinking`? block", re.IGNORECASE)
-_OPTION_PATTERNS = {"effort": r"effort|output_config", "thinking": r"thinking|adaptive"}
+_THINKING_OFF = "the effort none"
+_OPTION_PATTERNS = {
+    _THINKING_OFF: r"thinking",
+    "effort": r"effort|output_config",
+    "thinking": r"thinking|adaptive",
+}
 
 
 class AnthropicMessages:
@@ -59,6 +64,8 @@ class AnthropicMessages:
         options = self._options.accepted(self._wanted_options(request))
         if "effort" in options:
             options["output_config"] = {"effort": options.pop("effort")}
+        if _THINKING_OFF in options:
+            options["thinking"] = options.pop(_THINKING_OFF)
         options["max_tokens"] = self._max_tokens(request)
         return self._encoder.encode(request.messages, request.tools, options)
 
@@ -115,7 +122,7 @@ class AnthropicMessages:
         if effort == "minimal":
             effort = "low"
         if effort == "none":
-            return wanted | {"thinking": {"type": "disabled"}}
+            return wanted | {_THINKING_OFF: {"type": "disabled"}}
         if effort:
             wanted["effort"] = effort
         # Thinking would use up a small output limit, and it does not go with a temperature.
