@@ -12,7 +12,6 @@ from contextlib import ExitStack, suppress
 from typing import NamedTuple
 
 from superagent.core.environment import Environment
-from superagent.tools.ignore_rules import name_ending
 from superagent.tools.walk import Deadline, Folder
 
 # Batches grow, so that a search with many matches ends early, and a long one starts few processes.
@@ -44,13 +43,17 @@ _UNUSUAL_BYTES = (
     r"(?-u:(^|[\x00-\x7F]|[\xC2-\xDF].|[\xE0-\xEF]..|[\xF0-\xF4]...)[\x80-\xBF])",
 )
 
+_ANY_NON_ASCII = r"(?-u:[\x80-\xFF][\x30-\xFF]{0,3})"  # One character, in whichever encoding.
+_EXTENSION = re.compile(r"\.([^./]*)/")
+
 _PUNCTUATION = r"[ !-/:-@\[-`{-~]"
 # The syntax that means the same to both engines.
 _TOKEN = re.compile(
     rf"""
       (?P<boundary> \\[bB] )
     | (?P<end> \$ )
-    | (?P<any> [.^] | \\[wWsSdD] )
+    | (?P<start> \^ )
+    | (?P<class> \. | \\[wWsSdD] )
     | (?P<set> \[ \^? (?: (?! && | -- | ~~ ) (?: [^\[\]\\] | \\[wWsSdDt\[\]\\.^$*+?(){{}}|-] ) )+ \] )
     | (?P<structure> \| | \) | \( (?! [?*] ) | \(\?: | \A\(\?i\) | \\t )
     | (?P<repeat> (?: [*+?] | \{{ [0-9]+ (?: ,[0-9]* )? \}} ) \?? (?! [*+?{{] ) )
@@ -70,35 +73,43 @@ class Files(NamedTuple):
 
 def ripgrep_patterns(pattern: str) -> list[str]:
     """Return patterns that find every file in which ours matches a line, or none if we cannot be sure."""
-    pieces = []
-    is_plain_ascii = pattern.isascii()
+    tokens = []
     position = 0
     while position < len(pattern):
         token = _TOKEN.match(pattern, position)
         if not token:
             return []
+        tokens.append(token)
         position = token.end()
-        kind = token.lastgroup or ""
-        if kind in ("end", "any", "set"):
-            is_plain_ascii = False
-        if kind == "end":
-            pieces.append(r"(?:\r?$)")
-        elif kind in ("escaped", "literal"):
-            pieces.append(f"\\x{{{ord(token[kind]):X}}}")
-        elif kind == "boundary":
-            pieces.append("(?:)")  # It would keep ripgrep from its fast engine.
+    has_anchor = any(token.lastgroup in ("start", "end") for token in tokens)
+    if has_anchor or not pattern.isascii():
+        return ["".join(map(_translate, tokens)), _NUL, *_UNUSUAL_BYTES]
+
+    # This is quicker: ASCII is the same in the other encodings, so only the classes have to allow for them.
+    pieces = []
+    for token in tokens:
+        if token.lastgroup in ("class", "set"):
+            pieces.append(f"(?:{token[0]}|{_ANY_NON_ASCII})")
         else:
-            pieces.append(token[0])
-    patterns = ["(?:" + "".join(pieces) + ")", _NUL]
-    if not is_plain_ascii:
-        patterns += _UNUSUAL_BYTES
-    return patterns
+            pieces.append(_translate(token))
+    return ["".join(pieces), _NUL]
+
+
+def _translate(token: re.Match[str]) -> str:
+    kind = token.lastgroup
+    if kind == "end":
+        return r"(?:\r?$)"
+    if kind in ("escaped", "literal"):
+        return f"\\x{{{ord(token[0][-1]):X}}}"
+    if kind == "boundary":
+        return "(?:)"  # It would keep ripgrep from its fast engine.
+    return token[0]
 
 
 class Ripgrep:
     def __init__(self, program: str, patterns: list[str], env: Environment, *, ignore_case: bool) -> None:
         self._env = env
-        self._command = [program, *_FLAGS, *(f"--regexp={pattern}" for pattern in patterns)]
+        self._command = [program, *_FLAGS, *(f"--regexp=(?:{pattern})" for pattern in patterns)]
         if ignore_case:
             self._command.append("--ignore-case")
 
@@ -171,9 +182,8 @@ def _paths_for(group: Files) -> list[str]:
 def _seems_to_hold_ignored_files(folder: Folder) -> bool:
     if not folder.rules.rules:
         return False
-    return folder.ignores(folder.files[0]) or not folder.rules.endings.isdisjoint(
-        map(name_ending, folder.files)
-    )
+    extensions = _EXTENSION.findall("/".join(folder.files) + "/")
+    return not folder.rules.endings.isdisjoint(extensions) or folder.ignores(folder.files[0])
 
 
 def _narrowed(batch: list[Files], process: subprocess.Popen[bytes] | None, deadline: Deadline) -> list[Files]:

@@ -124,17 +124,15 @@ class Tree:
         if relative.count("/") >= MAX_FOLDER_DEPTH:
             self.unopened.append(path)
             return Folder(path, relative, rules, [], [])
-        files = []
-        others = []
         try:
-            with os.scandir(path) as entries:
-                for entry in entries:
-                    if entry.is_file(follow_symlinks=False):
-                        files.append(entry.name)
-                    else:
-                        others.append(entry)
+            entries = list(os.scandir(path))
+            files = [entry.name for entry in entries if entry.is_file(follow_symlinks=False)]
         except OSError:
+            entries, files = [], []
             self.unopened.append(path)
+        others = []
+        if len(files) < len(entries):
+            others = [entry for entry in entries if not entry.is_file(follow_symlinks=False)]
         names = files + [entry.name for entry in others]
         if ".gitignore" in names or ".git" in names:
             rules = rules.inside(Path(path), self._project.env)

@@ -57,7 +57,9 @@ def files_read(monkeypatch):
 
 
 @needs_ripgrep
-@pytest.mark.parametrize("pattern", ["needle", r"\bne+d[a-z]{1,2}$", r"(?i)NEEDLE|a\/b\.c{}", "^né|dle"])
+@pytest.mark.parametrize(
+    "pattern", ["needle", r"ne\w+le", r"\bne+d[a-z]{1,2}$", r"(?i)NEEDLE|a\/b\.c{}", "^né|dle"]
+)
 async def test_ripgrep_spares_us_the_files_that_do_not_match(project, grep_with, files_read, pattern):
     write(project.root / "src/hit", "needle\r\n")
     write(project.root / "src/miss", "hay, é and 干草\r\nmore\r\n")
