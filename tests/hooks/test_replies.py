@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from superagent.hooks.event_table import Event
 from superagent.hooks.events import Reply
+from superagent.hooks.native_output import read_reply
 from superagent.hooks.printed import REPLY_KEYS, BrokenReply
-from superagent.hooks.replies import read_reply
 
 TEXT = st.text(st.characters(codec="utf-8", exclude_characters="\0"), max_size=12)
 KEYS = st.sampled_from(REPLY_KEYS) | TEXT
