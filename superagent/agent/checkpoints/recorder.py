@@ -37,6 +37,7 @@ class Recorder(CallWatcher):
         self._has_begun = False
         self._beginning = asyncio.Lock()
         self._is_prepared = False
+        self._preparing: asyncio.Future[None] | None = None
         self._timer: asyncio.TimerHandle | None = None
         self._warned: set[str] = set()
 
@@ -60,7 +61,10 @@ class Recorder(CallWatcher):
             self._timer = asyncio.get_running_loop().call_later(PREPARE_AFTER_SECONDS, self._prepare)
 
     async def before_gates(self, tool: Tool) -> None:
-        if tool.access is Access.READ or self._turn is None or self._runtime.permissions.mode == Mode.PLAN:
+        if tool.access is Access.READ:
+            self._pause_preparing()
+            return
+        if self._turn is None or self._runtime.permissions.mode == Mode.PLAN:
             return
         conversation, title = self._turn
         async with self._beginning:
@@ -145,7 +149,17 @@ class Recorder(CallWatcher):
 
     def _prepare(self) -> None:
         self._is_prepared = True
-        self._submit(lambda history: history.prepare())
+        self._preparing = self._submit(lambda history: history.prepare())
+
+    def _pause_preparing(self) -> None:
+        """Leave the machine to a tool. The copying goes on from there when the model thinks again."""
+        if self._has_begun:
+            return
+        self._stop_timer()
+        if self._preparing and not self._preparing.done():
+            self._cancel_scan()
+            self._is_prepared = False
+        self._preparing = None
 
     def _beat(self) -> None:
         self._stop_timer()
