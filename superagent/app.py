@@ -165,6 +165,7 @@ class App:
             for move in self.runtime.moves or ():
                 await self._offer_to_carry_over(move)
         self.hooks.require_loaded()
+        await self._complete_config_for_this_run()
         self._warn_of_hooks_above()
         if not self.config.activate and await offer_new_hooks(self.hooks):
             self.refresh()
@@ -174,6 +175,14 @@ class App:
         self._started = True
         resumed = self.config.resume or self.config.resume_latest
         await self.agent.fire(Event.SESSION_START, {"source": "resume" if resumed else "startup"})
+
+    async def _complete_config_for_this_run(self) -> None:
+        """`--activate` is an activation too, so it asks for what is missing."""
+        hooks = [hook for name, hook in self.hooks.active.items() if name not in self.hooks.activated]
+        if any(hook.owner.keys for hook in hooks):
+            from superagent.authoring.configuring import ask_for_missing
+
+            await ask_for_missing(self.hooks, [hook for hook in hooks if not hook.owner.runs_without_values])
 
     async def _offer_to_carry_over(self, move: Move) -> None:
         # Activation never comes first, so that a stray Enter lets no code run.

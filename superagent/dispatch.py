@@ -23,6 +23,7 @@ from superagent.commands.command import (
 from superagent.commands.registry import Invocation, command_word, find_command, schedule_refusal
 from superagent.core.console import Note, Output, Table
 from superagent.core.errors import ConfigError, SuperagentError, explain
+from superagent.core.secrets import Secrets, known_secrets, without_config_value
 from superagent.core.text import JsonObject, clean, fence, join_paragraphs
 from superagent.hooks.event_table import Event
 from superagent.hooks.events import Verdict
@@ -149,7 +150,7 @@ async def _run_command(session: Session, invocation: Invocation, entered: Input)
     agent = session.agent
     context = session.command_context()
     command = invocation.command
-    fields = {"command": entered.text.strip(), "name": command.name, "args": invocation.text}
+    fields = _command_fields(invocation, entered.text, known_secrets(agent.project))
     names = _names_to_match(invocation)
 
     async def fire(event: Event) -> None:
@@ -175,6 +176,19 @@ async def _run_command(session: Session, invocation: Invocation, entered: Input)
     if isinstance(result, Prompt):
         return await _run_prompt(session, result.text, entered)
     return outcome
+
+
+def _command_fields(invocation: Invocation, line: str, secrets: Secrets) -> JsonObject:
+    """Return what handlers are told of a command, without any hook's secret."""
+    safe_line = without_config_value(line)
+    args = invocation.text
+    if safe_line != line:
+        args = safe_line.split(maxsplit=1)[1]
+    return {
+        "command": secrets.mask(safe_line.strip()),
+        "name": invocation.command.name,
+        "args": secrets.mask(args),
+    }
 
 
 def _names_to_match(invocation: Invocation) -> tuple[str, ...]:
@@ -242,6 +256,8 @@ async def _run_prompt(session: Session, prompt: str, entered: Input) -> Outcome:
 
     agent = session.agent
     context = session.command_context()
+    prompt = known_secrets(agent.project).mask(prompt)
+    entered = replace(entered, text=known_secrets(agent.project).mask(entered.text))
     verdict = await agent.fire(Event.USER_PROMPT, {"prompt": prompt, "source": entered.source})
     await _pass_gates(agent, verdict, prompt)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import AbstractAsyncContextManager, AbstractContextManager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ from superagent.core.console import Progress, ToolFinished, ToolStarted, activit
 from superagent.core.errors import SuperagentError, did_you_mean, explain
 from superagent.core.host import Host
 from superagent.core.messages import Image
+from superagent.core.secrets import known_secrets
 from superagent.core.text import JsonObject, clean, cut_middle, join_paragraphs
 from superagent.core.tool import MAX_RESULT_CHARACTERS, Access, Tool, ToolContext, ToolError, ToolResult
 from superagent.documents.schemas import argument_problem
@@ -147,7 +148,7 @@ class Pipeline:
     async def execute(self, call: AuthorizedCall) -> CallResult:
         """Run the tool and its `post_tool` handlers. It asks nothing, so calls may run concurrently."""
         await self.watcher.before_run(call.tool, call.args)
-        result = await self._run_tool(call)
+        result = self._without_secrets(await self._run_tool(call))
         text = cut_middle(clean(result.text), MAX_OBSERVED_CHARACTERS)
         fields = {"args": call.args, "result": text, "isError": result.is_error}
         event = self._event(Event.POST_TOOL, call.tool, call.context.call_id, fields, result.details)
@@ -206,6 +207,18 @@ class Pipeline:
         except Exception as error:  # The conversation must go on, whatever a tool does.
             report_crash(error, self._hooks.project, self._console)
             return ToolResult(f"{name} failed: {type(error).__name__}: {error}", is_error=True)
+
+    def _without_secrets(self, result: ToolResult) -> ToolResult:
+        """Any tool can come across a hook's secret, such as in a file."""
+        secrets = known_secrets(self._hooks.project)
+        if not secrets:
+            return result
+        return replace(
+            result,
+            text=secrets.mask(result.text),
+            diff=secrets.mask(result.diff),
+            details=secrets.mask_json(result.details),
+        )
 
     def _accepting_hook_edits(self, tool: Tool, args: JsonObject) -> AbstractContextManager[None]:
         """Outside bypass mode, an edit to a hook's files gets this far only with the user's approval."""

@@ -1,6 +1,7 @@
-"""A hook's test cases: one JSON file each, with an input and what to expect."""
+"""A hook's test cases: JSON files of one case or a list of them, each with an input and what to expect."""
 
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,11 +10,11 @@ from superagent.authoring.payloads import COMMON_FIELDS, default_fields
 from superagent.core.errors import did_you_mean
 from superagent.core.project import Project
 from superagent.core.text import JsonObject, map_strings
-from superagent.documents import read_json_object
-from superagent.hooks.definitions import Hook
+from superagent.documents import DocumentError, read_json
+from superagent.hooks.definitions import NO_VARIABLES, Hook
 from superagent.hooks.derived_fields import CHANGED_FILES, FROM_ARGS
-from superagent.hooks.event_table import TOOL_EVENTS, Event
-from superagent.hooks.fields import NOTE_PREFIXES, Fields
+from superagent.hooks.event_table import REWRITABLE, TOOL_EVENTS, Event
+from superagent.hooks.fields import MAX_ENTRIES, NOTE_PREFIXES, Fields
 from superagent.hooks.formats.native import read_event
 from superagent.system.storage import check_version, write_json
 
@@ -21,8 +22,8 @@ VERSION = 1
 PROJECT_MARK = "{{project}}"  # Stands for the project's folder, so that a case holds in any checkout.
 
 _INPUT_KINDS = ("tool", "command", "event")
-_KEYS = ("version", "description", *_INPUT_KINDS, "args", "payload", "subagent", "expect")
-_EXPECT_KEYS = ("decision", "reason", "output", "exit")
+_KEYS = ("version", "description", *_INPUT_KINDS, "args", "payload", "subagent", "env", "expect")
+_EXPECT_KEYS = ("decision", "reason", "output", "exit", "args", "result")
 _TYPE_NAMES = {str: "a string", dict: "an object", bool: "true or false"}
 
 
@@ -31,12 +32,15 @@ class Expected(NamedTuple):
     reason: tuple[str, ...] = ()  # Texts that the reason must contain.
     output: tuple[str, ...] = ()  # Texts that stdout or stderr must contain.
     exit_code: int | None = None
+    args: JsonObject | None = None  # The arguments after every rewrite.
+    result: str | None = None  # The result after every rewrite, or all that a tool or command prints.
 
 
 class Case(NamedTuple):
     description: str
     given: DryRunInput
     expected: Expected
+    env: Mapping[str, str] = NO_VARIABLES
 
 
 def cases_folder(hook: Hook, project: Project) -> Path:
@@ -57,14 +61,33 @@ def case_files(hook: Hook, project: Project) -> list[Path]:
     return sorted(path for path in paths if not path.name.startswith("."))
 
 
-def read_case(path: Path, project: Project) -> Case:
-    document = read_json_object(path)
-    check_version(document, VERSION, path)
-    document = map_strings(document, lambda text: text.replace(PROJECT_MARK, str(project.root)))
-    case = Fields(document, path)
+def read_cases(path: Path, project: Project) -> dict[str, Case]:
+    """Return a file's cases by name. Those of a list are named as the file, with `#1`, `#2` and so on."""
+    document = map_strings(read_json(path), lambda text: text.replace(PROJECT_MARK, str(project.root)))
+    if isinstance(document, dict):
+        return {path.stem: _read_case(Fields(document, path))}
+    if not isinstance(document, list) or not document:
+        raise DocumentError(path, "it holds no case. Write one as an object, or a list of them.")
+    if len(document) > MAX_ENTRIES:
+        raise DocumentError(path, f"over the limit of {MAX_ENTRIES:,} cases. Split the file.")
+    cases = {}
+    for index, entry in enumerate(document):
+        fields = Fields(entry, path, place=(index,))
+        if not isinstance(entry, dict):
+            raise fields.error("", "it is not a case. Write it as an object.")
+        cases[f"{path.stem}#{index + 1}"] = _read_case(fields)
+    return cases
+
+
+def _read_case(case: Fields) -> Case:
+    check_version(case.values, VERSION, case.source)
     _refuse_unknown_keys(case, _KEYS)
+    given = _read_input(case)
     return Case(
-        description=case.text("description", ""), given=_read_input(case), expected=_read_expected(case)
+        description=case.text("description", ""),
+        given=given,
+        expected=_read_expected(case, given),
+        env=case.variables("env"),
     )
 
 
@@ -116,7 +139,7 @@ def _check_derived_fields(payload: Fields, event: Event) -> tuple[str, ...]:
     return FROM_ARGS
 
 
-def _read_expected(case: Fields) -> Expected:
+def _read_expected(case: Fields, given: DryRunInput) -> Expected:
     expect = case.child("expect")
     _refuse_unknown_keys(expect, _EXPECT_KEYS)
     expected = Expected(
@@ -126,6 +149,17 @@ def _read_expected(case: Fields) -> Expected:
     )
     if "exit" in expect:
         expected = expected._replace(exit_code=int(expect.number("exit", 0)))
+    rewritable = "result"
+    if given.kind == "event":
+        rewritable = REWRITABLE.get(Event(given.name), "")
+    if "args" in expect:
+        if rewritable != "args":
+            raise expect.error("args", "it goes only with the event pre_tool. Remove it.")
+        expected = expected._replace(args=expect.child("args").values)
+    if "result" in expect:
+        if rewritable != "result":
+            raise expect.error("result", "it goes only with a tool, a command or post_tool. Remove it.")
+        expected = expected._replace(result=expect.text("result", ""))
     if expected == Expected():
         raise case.error("expect", f"nothing is expected. Add one of {', '.join(_EXPECT_KEYS)}.")
     return expected

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
+from superagent.authoring.configuring import ask_for_missing
 from superagent.authoring.listing import HookStatus, describe_what_runs, list_hooks_with_status, locked_hooks
 from superagent.authoring.notices import announce_inactive_hooks, undecided_hooks
 from superagent.core.console import Choice, Note, Output, confirm
@@ -43,6 +44,7 @@ async def install_and_activate(
 ) -> str:
     """Offer to install what these hooks lack, and then activate them. A failed install activates none."""
     hooks = _load_for_activation(hub, names, everywhere=everywhere)
+    await ask_for_missing(hub, hooks)
     if yes or hub.console.interactive:
         await offer_install(hub, hooks, yes=yes)
     return activate(hub, names, pin=pin, everywhere=everywhere)

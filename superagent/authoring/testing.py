@@ -6,13 +6,19 @@ from pathlib import Path
 from typing import NamedTuple
 
 from superagent.authoring.case_typos import TypoFinder
-from superagent.authoring.cases import Case, case_files, cases_folder, read_case
+from superagent.authoring.cases import Case, case_files, cases_folder, read_cases
 from superagent.authoring.diagnostics import could_not_run
-from superagent.authoring.dry_run import NO_DECISION, DryRunResult, DryRunSession, dry_run
+from superagent.authoring.dry_run import (
+    NO_DECISION,
+    DryRunResult,
+    DryRunSession,
+    dry_run,
+    scratch_data_folder,
+)
 from superagent.core.console import Note, activity
 from superagent.core.errors import SuperagentError
 from superagent.core.project import Project
-from superagent.core.text import JsonObject, count, cut_middle, join_lines, one_line
+from superagent.core.text import JsonObject, compact_json, count, cut_middle, join_lines, one_line
 from superagent.hooks.definitions import Hook
 from superagent.hooks.hub import HookHub
 
@@ -59,9 +65,8 @@ async def run_cases(
         if not paths:
             without_cases.append(hook.name)
         for path in paths:
-            with activity(hub.console, f"test {hook.name}/{path.stem}"):
-                result = await _run_case(session, hook, path, typos)
-            yield result
+            async for result in _run_file(session, hook, path, typos):
+                yield result
     if without_cases:
         hub.console.show(Note(f"No cases: {', '.join(without_cases)}.", "warning"))
 
@@ -81,13 +86,31 @@ def summarize(results: Sequence[CaseResult], hooks: Sequence[Hook], project: Pro
     return f"{count(len(results), 'case')} passed."
 
 
-async def _run_case(session: DryRunSession, hook: Hook, path: Path, typos: TypoFinder) -> CaseResult:
+async def _run_file(
+    session: DryRunSession, hook: Hook, path: Path, typos: TypoFinder
+) -> AsyncIterator[CaseResult]:
+    """Run a file's cases in order. They share a data folder, so that a list can test a hook's state."""
+    try:
+        cases = read_cases(path, session.hub.project)
+    except SuperagentError as error:
+        yield CaseResult(hook.name, path.stem, passed=False, message=str(error))
+        return
+    with scratch_data_folder() as data_variables:
+        for name, case in cases.items():
+            with_data = case._replace(env={**data_variables, **case.env})
+            with activity(session.hub.console, f"test {hook.name}/{name}"):
+                result = await _run_case(session, hook, name, with_data, typos)
+            yield result
+
+
+async def _run_case(
+    session: DryRunSession, hook: Hook, name: str, case: Case, typos: TypoFinder
+) -> CaseResult:
     started = time.monotonic()
     try:
-        case = read_case(path, session.hub.project)
-        result = await dry_run(session, hook, case.given)
+        result = await dry_run(session, hook, case.given, case.env)
     except SuperagentError as error:
-        return CaseResult(hook.name, path.stem, passed=False, message=str(error))
+        return CaseResult(hook.name, name, passed=False, message=str(error))
 
     differences = list(_differences(case, result))
     if differences or _shows_no_reaction(case, result):
@@ -97,7 +120,7 @@ async def _run_case(session: DryRunSession, hook: Hook, path: Path, typos: TypoF
         message = join_lines(*differences, *_output_of(result))
     return CaseResult(
         hook=hook.name,
-        case=path.stem,
+        case=name,
         passed=not differences,
         message=message,
         description=case.description,
@@ -134,6 +157,19 @@ def _differences(case: Case, result: DryRunResult) -> Iterator[str]:
     for text in expected.output:
         if text not in result.stdout and text not in result.stderr:
             yield f'Expected "{text}" in the output.'
+
+    if expected.args is not None and expected.args != result.final:
+        yield f"Expected the args {_quoted(expected.args)}, got {_quoted(result.final)}."
+    if expected.result is not None:
+        final = result.final
+        if case.given.kind != "event":
+            final = result.stdout.removesuffix("\n")  # As the model gets it.
+        if expected.result != final:
+            yield f"Expected the result {_quoted(expected.result)}, got {_quoted(final)}."
+
+
+def _quoted(value: object) -> str:
+    return cut_middle(compact_json(value), MAX_SHOWN_CHARACTERS)
 
 
 def _output_of(result: DryRunResult) -> Iterator[str]:

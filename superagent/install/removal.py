@@ -6,6 +6,7 @@ from superagent.authoring.repository import HookFolder
 from superagent.authoring.switching import deactivate
 from superagent.core.errors import SuperagentError
 from superagent.export.exporting import unexport_hooks
+from superagent.hooks.config.store import forget_values
 from superagent.hooks.hub import HookHub
 from superagent.hooks.loading.lock_file import read_lock
 from superagent.install.placing import update_lock
@@ -42,6 +43,7 @@ async def remove_hook(hub: HookHub, name: str, *, force: bool) -> str:
             change.remember_activation(hub, [name])
             deactivate(hub, [name])
         export_summary = unexport_hooks(hub, [name])
+    forget_values(project, name)
 
     summary = f"Removed {project.full_name(name)}."
     if is_link:

@@ -1,6 +1,7 @@
 """The bash tool."""
 
 from superagent.core.environment import AGENT_SHELL_VARIABLE
+from superagent.core.secrets import inherited_variables
 from superagent.core.text import JsonObject, join_lines
 from superagent.core.tool import ToolContext, ToolError, ToolResult, object_schema
 from superagent.core.tool_table import builtin_tool
@@ -18,7 +19,7 @@ async def _bash(args: JsonObject, context: ToolContext) -> ToolResult:
         raise ToolError("The command is empty. Give a shell line to run.")
     command = [context.project.env.bash(), "-c", "--", args["command"]]
     timeout = min(args.get("timeout") or DEFAULT_SECONDS, MAX_SECONDS)
-    env = context.project.env.copy() | _UNATTENDED | {AGENT_SHELL_VARIABLE: "1"}
+    env = inherited_variables(context.project) | _UNATTENDED | {AGENT_SHELL_VARIABLE: "1"}
     result = await run_process(command, context.project.root, RunOptions(timeout), env=env)
 
     text = join_lines(result.stdout.rstrip("\n"), result.stderr.rstrip("\n"))

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from superagent.authoring.cases import read_case
+from superagent.authoring.cases import read_cases
 from superagent.documents import read_json
 from superagent.hooks import activation
 from superagent.hooks.loading.catalog import Catalog
@@ -99,7 +99,7 @@ FORMATS = {
             "payload": {"toolName": "bash", "args": {"command": "ls"}},
             "expect": {"decision": "deny", "exit": 2},
         },
-        lambda project, path: (read_case(path, project), []),
+        lambda project, path: (read_cases(path, project), []),
         "expect",
     ),
     "settings": Format(

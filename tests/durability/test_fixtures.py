@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from superagent.agent.conversation import Conversation
-from superagent.authoring.cases import read_case
+from superagent.authoring.cases import read_cases
 from superagent.authoring.journal_entries import read_entries
 from superagent.core.errors import ConfigError
 from superagent.core.message_codec import message_from_json, message_to_json
@@ -128,7 +128,7 @@ def test_what_is_kept_about_hooks(project, places):
 
 
 def test_a_test_case(project, places):
-    case = read_case(places["case.json"], project)
+    [case] = read_cases(places["case.json"], project).values()
     assert case.given == ("event", "pre_tool", {"toolName": "echo", "args": {"text": "forbidden"}}, "")
     assert case.expected == ("deny", ("That word is forbidden.",), (), None)
 
@@ -151,7 +151,7 @@ def test_the_count_of_sends_back(project, places):
 
 
 USES = {
-    "case.json": lambda project, _: read_case(project.hooks_folder / "sentry/tests/case.json", project),
+    "case.json": lambda project, _: read_cases(project.hooks_folder / "sentry/tests/case.json", project),
     "conversation.jsonl": lambda project, _: Conversation.open(project, CONVERSATION),
     "cron.json": lambda _, scheduler: scheduler.add_job(Job("new", "task", Every(60))),
     "exports.json": lambda project, _: read_exports(project),

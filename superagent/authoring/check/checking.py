@@ -5,7 +5,7 @@ import shlex
 from collections.abc import AsyncIterator, Iterator, Sequence
 from typing import NamedTuple
 
-from superagent.authoring.cases import case_files, read_case
+from superagent.authoring.cases import case_files, read_cases
 from superagent.authoring.check.classes import class_faults
 from superagent.authoring.check.code import check_script, class_file_problems
 from superagent.authoring.check.findings import Findings
@@ -33,6 +33,7 @@ from superagent.core.project import Project
 from superagent.core.text import JsonObject, count
 from superagent.documents import read_json
 from superagent.documents.schemas import schema_problem
+from superagent.hooks.config.values import DATA_VARIABLE
 from superagent.hooks.definitions import Hook, Program
 from superagent.hooks.gitlinks import gitlink_problem, stray_gitlinks
 from superagent.hooks.hub import HookHub
@@ -235,14 +236,15 @@ async def _check_programs(hook: Hook, project: Project, findings: Findings, *, a
 def _unset_variables(program: Program, project: Project) -> Iterator[str]:
     for key, value in program.env.items():
         for name in _VARIABLE_REFERENCE.findall(value):
-            if name not in project.env:
+            is_own = name == DATA_VARIABLE or any(name == own.variable for own in program.owner.keys)
+            if name not in project.env and not is_own:
                 yield f"{key} refers to ${{{name}}}, which is not set. Export it before you start Superagent."
 
 
 def _check_files(hook: Hook, project: Project, findings: Findings) -> None:
     for path in case_files(hook, project):
         with findings.catching_config_errors():
-            read_case(path, project)
+            read_cases(path, project)
     if not hook.folder:
         return
     findings.problems += missing_toolchains(hook.folder, project.env)
