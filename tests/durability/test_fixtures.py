@@ -130,7 +130,7 @@ def test_what_is_kept_about_hooks(project, places):
 def test_a_test_case(project, places):
     [case] = read_cases(places["case.json"], project).values()
     assert case.given == ("event", "pre_tool", {"toolName": "echo", "args": {"text": "forbidden"}}, "")
-    assert case.expected == ("deny", ("That word is forbidden.",), (), None)
+    assert case.expected == ("deny", ("That word is forbidden.",), (), None, None, None)
 
 
 def test_memory_and_history(project, places):

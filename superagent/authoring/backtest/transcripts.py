@@ -155,7 +155,7 @@ def translate(agent: ExternalAgent, payload: JsonObject, checkouts: Checkouts) -
     env = checkouts.project.env
     root = checkouts.root_of(payload["cwd"])
     calls = []
-    for call in agent.calls(payload, env):
+    for call in agent.calls(payload | {"hook_event_name": agent.gate_event}, env):
         absolute = with_absolute_paths(call, payload["cwd"], env)
         calls.append(checkouts.moved_here(absolute, root))
     return calls
