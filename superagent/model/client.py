@@ -22,7 +22,7 @@ from superagent.model.failures import (
     key_advice,
 )
 from superagent.model.protocols.base import Listener
-from superagent.model.protocols.table import PROTOCOLS
+from superagent.model.protocols.table import make_protocol
 from superagent.model.providers import ModelChoice, missing_key_variable
 from superagent.model.refused_images import RefusedImages
 from superagent.model.request import ModelRequest, ToolDefinition
@@ -73,7 +73,7 @@ class Model:
         self._env = env
         self._retry_policy = retry_policy or RetryPolicy()
         self._on_usage = on_usage
-        self._protocol = PROTOCOLS[choice.api](choice)
+        self._protocol = make_protocol(choice)
         self._transport: Transport | None = None
         self._window_finder = WindowFinder(choice, console, self._get_json)
         self._refused_images = RefusedImages()

@@ -60,7 +60,7 @@ class ModelChoice:
     base_url: str
     api_key: str = field(default="", repr=False)
     context_window: int = CUSTOM.context_window
-    api: str = "chat"  # A key of `protocols.table.PROTOCOLS`.
+    api: str = "chat"  # One of `APIS`.
     window_source: Literal["setting", "preset", "guess"] = "preset"  # See `windows.py`.
     effort: str = ""  # Empty leaves it to the model.
     headers: tuple[tuple[str, str], ...] = field(default=(), repr=False)

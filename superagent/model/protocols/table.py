@@ -1,15 +1,18 @@
-"""The protocols, by the name that `ModelChoice.api` holds."""
+"""The protocols, by the name that `ModelChoice.api` holds. A run imports only the one that it uses."""
 
-from collections.abc import Callable
-
-from superagent.model.protocols.anthropic import AnthropicMessages
 from superagent.model.protocols.base import ModelProtocol
-from superagent.model.protocols.chat import ChatCompletions
-from superagent.model.protocols.responses import Responses
 from superagent.model.providers import ModelChoice
 
-PROTOCOLS: dict[str, Callable[[ModelChoice], ModelProtocol]] = {
-    "chat": ChatCompletions,
-    "responses": Responses,
-    "messages": AnthropicMessages,
-}
+
+def make_protocol(choice: ModelChoice) -> ModelProtocol:
+    if choice.api == "messages":
+        from superagent.model.protocols.anthropic import AnthropicMessages
+
+        return AnthropicMessages(choice)
+    if choice.api == "responses":
+        from superagent.model.protocols.responses import Responses
+
+        return Responses(choice)
+    from superagent.model.protocols.chat import ChatCompletions
+
+    return ChatCompletions(choice)
