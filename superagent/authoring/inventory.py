@@ -8,7 +8,7 @@ from superagent.authoring.listing import HookStatus, describe_offers, event_name
 from superagent.core.project import Project
 from superagent.documents import read_yaml
 from superagent.export.outdated import Gap
-from superagent.export.record import Export, exported_names, read_exports, yaml_entry
+from superagent.export.record import Export, exported_names, exports_in_force, yaml_entry
 from superagent.hooks import activation
 from superagent.hooks.definitions import Handler, Program
 from superagent.hooks.formats import agents_yaml
@@ -28,7 +28,7 @@ class InventoryItem(NamedTuple):
 
 def inventory(hub: HookHub) -> list[InventoryItem]:
     """List the hooks. Each entry of agents.yaml is an item, since its user thinks of it as a hook."""
-    all_exports = read_exports(hub.project)
+    all_exports = exports_in_force(hub.project)
     names_by_agent = {agent: exported_names(hub, export) for agent, export in all_exports.items()}
     items: list[InventoryItem] = []
     for status in list_hooks_with_status(hub):

@@ -23,6 +23,7 @@ SUBCOMMANDS = {
     "prune": "superagent.cli.prune",
     "mcp": "superagent.cli.mcp",
     "host": "superagent.cli.host",
+    "doctor": "superagent.cli.doctor",
     "completion": "superagent.cli.completion",
 }
 
@@ -36,6 +37,8 @@ def _is_subcommand(words: list[str]) -> bool:
         return plain_words in ([], ["status"], ["stop"])
     if words[0] == "prune":  # Likewise `superagent prune dead code`. Its only word is an option's value.
         return all(word.startswith("-") or before == "--older-than" for before, word in pairwise(words))
+    if words[0] == "doctor":
+        return all(word.startswith("-") for word in words[1:])
     return words[0] in SUBCOMMANDS
 
 
