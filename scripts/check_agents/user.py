@@ -14,6 +14,7 @@ PERMISSIVE_FLAGS = {
     "codex": [
         *("--sandbox", "workspace-write"),
         *("--config", "sandbox_workspace_write.exclude_slash_tmp=true"),  # Else it makes /tmp/.git.
+        *("--config", "mcp_optional_startup_grace_ms=30000"),  # The scripted model is quicker than a start.
         *("--model", "gpt-5.5"),  # It offers apply_patch only to a model that it knows.
     ],
     "copilot": ["--allow-all-tools", "--allow-all-paths"],
