@@ -39,5 +39,5 @@ def test_the_readme_lists_every_page():
     "provider", [each for each in PROVIDERS if each.key_variable], ids=lambda each: each.name
 )
 def test_the_table_of_providers_is_true(provider):
-    row = f"| `{provider.name}` | `{provider.key_variable}` | `{provider.model}` |"
-    assert row in (REPOSITORY / "docs/settings.md").read_text()
+    row = f"| `{provider.name}` | `{provider.key_variable}` | `{provider.model}` | `{provider.api}` | {provider.context_window:,} |"
+    assert row in (REPOSITORY / "docs/models.md").read_text()

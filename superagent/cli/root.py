@@ -27,6 +27,8 @@ SUBCOMMANDS = {
     "completion": "superagent.cli.completion",
 }
 
+# These came after the first release. They are ours only in front of a slash command, which may have them too.
+_LATER_FLAGS = ("api", "effort", "max_cost")
 _NEEDS_NO_QUOTES = re.compile(r"""[^\s'"\\]+""")
 
 
@@ -53,6 +55,8 @@ class _Root(LazyGroup):
         ctx.allow_interspersed_args = True
         if words[0].startswith("/"):
             ctx.ignore_unknown_options = True
+            given = [name for name, value in leading_flags.items() if isinstance(value, str)]
+            ctx.meta["left_to_command"] = [name for name in _LATER_FLAGS if name not in given]
             if leading_flags.get("debug") is True:
                 enable_debug()
                 leading_args = args[: -len(words)]
@@ -63,7 +67,8 @@ class _Root(LazyGroup):
         params = super().get_params(ctx)
         if ctx.ignore_unknown_options:
             # A hook's slash command may have had a `--debug` before we did, so there it stays the command's.
-            return [param for param in params if param.name != "debug"]
+            left_to_command = ("debug", *ctx.meta["left_to_command"])
+            return [param for param in params if param.name not in left_to_command]
         return params
 
 

@@ -176,14 +176,15 @@ async def test_effort_lasts_through_a_change_of_model_until_it_is_reset(start, m
     assert "Did you mean high" in (await enter(app, "/effort hihg")).text
 
 
-def test_a_hook_keeps_its_effort_command(project):
+def test_a_hook_keeps_its_effort_command_and_its_own_flags(project):
     write_hook(
         project,
         "plan-it",
         {"slash_commands": [{"name": "effort", "description": "Estimate.", "command": "echo"}]},
     )
     switch_on(project, "plan-it")
-    assert "small" in superagent(project, "/effort", "small").stdout
+    assert "--api v2" in superagent(project, "/effort", "--api", "v2").stdout
+    assert "api: messages" in superagent(project, "--api", "messages", "/model").stdout
 
 
 @pytest.mark.parametrize("provider", ["openai", "anthropic", "ollama"])
