@@ -2,10 +2,10 @@
 
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 from superagent.authoring.packages.glance import may_have_packages
 from superagent.core.errors import ConfigError
+from superagent.core.frozen import frozen
 from superagent.core.project import Project, git_root
 from superagent.core.text import JsonObject, count, one_line
 from superagent.export.outdated import Gap, export_gaps
@@ -24,7 +24,7 @@ _REQUIRED_DOCS = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class HookStatus:
     name: str
     state: str

@@ -3,18 +3,19 @@
 import hashlib
 import os
 import re
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cached_property
 from pathlib import Path
 
 from superagent.core.environment import Environment
 from superagent.core.errors import ConfigError
+from superagent.core.frozen import frozen
 
 HOOKS_FOLDER = "internal-hooks"
 GLOBAL_PREFIX = "~/"
 
 
-@dataclass(frozen=True)
+@frozen
 class Project:
     root: Path  # A real path.
     start: Path  # Where the user started.

@@ -2,9 +2,9 @@
 
 import plistlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 from superagent.core.errors import ConfigError
+from superagent.core.frozen import frozen
 from superagent.core.project import Project
 from superagent.model.providers import CUSTOM, ModelChoice
 
@@ -22,7 +22,7 @@ _CERTIFICATES = (
 _CARRIED_OVER = ("PATH", "TZ", *_PROXIES, *map(str.upper, _PROXIES), *_CERTIFICATES)
 
 
-@dataclass(frozen=True)
+@frozen
 class Service:
     project: Project
     argv: Sequence[str]

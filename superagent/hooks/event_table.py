@@ -1,9 +1,11 @@
 """The one table of events: their fields and traits, and what other agents call them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import StrEnum
 from typing import Literal, NamedTuple
+
+from superagent.core.frozen import frozen
 
 
 class Event(StrEnum):
@@ -26,7 +28,7 @@ class EventField(NamedTuple):
     test_default: object = None  # For a test payload, where that differs from `default`.
 
 
-@dataclass(frozen=True)
+@frozen
 class EventSpec:
     fields: tuple[EventField, ...]
     subject: Literal["tool", "command", ""] = ""  # What it is about, where that has a name.

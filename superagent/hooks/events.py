@@ -1,9 +1,10 @@
 """What a handler learns of an event, and what handlers reply."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
+from superagent.core.frozen import frozen
 from superagent.core.host import Host
 from superagent.core.project import Project
 from superagent.core.text import JsonObject
@@ -15,7 +16,7 @@ MAX_STOP_RETRIES = 5  # By `stop` handlers, in one turn.
 Decision = Literal["deny", "ask", "allow"]
 
 
-@dataclass(frozen=True)
+@frozen
 class EventContext:
     """One event as it happens, with what its handlers may need to know."""
 

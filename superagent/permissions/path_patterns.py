@@ -8,11 +8,11 @@ import os
 import re
 import unicodedata
 from collections.abc import Iterable
-from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from superagent.core.frozen import frozen
 from superagent.core.project import Project
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ _PLAIN_TEXT = re.compile(r"\w[\w.-]*")
 _HAS_NO_PLAIN_READING = re.compile(r"\A~[^/]|[\\\[]|\.\.")
 
 
-@dataclass(frozen=True)
+@frozen
 class _Pattern:
     base: str  # The leading folders or file that have no wildcard.
     rest: str

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Protocol
 
 from superagent.core.errors import ConfigError
+from superagent.core.frozen import frozen
 from superagent.core.project import Project
 from superagent.core.text import JsonObject, one_line, strings_in
 from superagent.core.tool import Access
@@ -33,7 +33,7 @@ class RuleTool(Protocol):
     def shell_argument(self) -> str: ...
 
 
-@dataclass(frozen=True)
+@frozen
 class Rule:
     tool: str
     pattern: str = ""  # Empty in a bare rule, which applies to every call.

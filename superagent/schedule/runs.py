@@ -1,10 +1,10 @@
 """What loops and jobs have in common: ids, due times, claimed runs and their endings."""
 
 import os
-from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from superagent.core.errors import ConfigError
+from superagent.core.frozen import frozen
 
 LIMIT = 50  # For each conversation, and for each project.
 MAX_TASK_CHARACTERS = 25_000
@@ -22,7 +22,7 @@ class Due(NamedTuple):
     title: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Run:
     """A run that this process has claimed, so that no other process starts it."""
 
@@ -37,7 +37,7 @@ class Run:
     just_typed: bool = False  # The first run of a loop whose task the user has just typed.
 
 
-@dataclass(frozen=True)
+@frozen
 class Ending:
     """How a run ended."""
 
@@ -48,7 +48,7 @@ class Ending:
     failed: bool = False  # A run whose outcome is "needs approval" may also have failed.
 
 
-@dataclass(frozen=True)
+@frozen
 class ScheduleEntry:
     """A row of the list of schedules."""
 

@@ -4,11 +4,12 @@ import os
 import re
 import sys
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, cast, get_args
 
 from superagent.core.errors import ConfigError, did_you_mean
+from superagent.core.frozen import frozen
 from superagent.core.project import HOOKS_FOLDER, Project
 from superagent.core.text import split_names
 from superagent.documents import DocumentError, read_json_object
@@ -168,7 +169,7 @@ class _RunSettings(NamedTuple):
         )
 
 
-@dataclass(frozen=True)
+@frozen
 class _ManifestReader:
     source: Source
     project: Project

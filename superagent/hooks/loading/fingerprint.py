@@ -4,10 +4,10 @@ import hashlib
 import json
 import os
 import time
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from superagent.core.frozen import frozen
 from superagent.core.project import Project, main_checkout
 from superagent.hooks.definitions import Hook
 from superagent.hooks.loading.tracked_files import TrackedFiles
@@ -15,7 +15,7 @@ from superagent.hooks.scripts import code_files
 from superagent.system.storage import Stamp, stamp
 
 
-@dataclass(frozen=True)
+@frozen
 class Fingerprint:
     """A hook's files at one moment."""
 

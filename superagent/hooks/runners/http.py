@@ -3,8 +3,9 @@
 import asyncio
 import time
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
+from superagent.core.frozen import frozen
 from superagent.core.secrets import Secrets
 from superagent.core.text import compact_json, decode
 from superagent.hooks.definitions import Request
@@ -13,7 +14,7 @@ from superagent.system.http import make_client
 from superagent.system.processes import KEPT_BYTES, ProcessResult
 
 
-@dataclass(frozen=True)
+@frozen
 class HttpAction:
     url: str
     headers: Mapping[str, str]

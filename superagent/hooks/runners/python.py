@@ -10,9 +10,9 @@ import traceback
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any, NamedTuple, ParamSpec, TypeVar
 
+from superagent.core.frozen import frozen
 from superagent.core.project import Project
 from superagent.core.secrets import known_secrets
 from superagent.core.text import JsonObject, clean
@@ -37,7 +37,7 @@ class _Outcome(NamedTuple):
     failure: str = ""  # Why there is no exit code.
 
 
-@dataclass(frozen=True)
+@frozen
 class PythonClass:
     """The action that calls `execute` on a class in a hook's Python file."""
 

@@ -6,10 +6,10 @@ import os
 import re
 import time
 from contextlib import suppress
-from dataclasses import dataclass
 from itertools import islice
 from typing import IO
 
+from superagent.core.frozen import frozen
 from superagent.core.secrets import Secrets
 from superagent.core.text import JsonObject, compact_json, decode, join_lines, one_line
 from superagent.hooks.definitions import Request
@@ -32,7 +32,7 @@ _REQUEST_KEYS = frozenset(("kind", "name", "input"))
 _MAX_BRACES_TRIED = 20
 
 
-@dataclass(frozen=True)
+@frozen
 class _Call:
     id: str
     outcome: asyncio.Future[JsonObject | str]  # The response, or why there is none.

@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 
+from superagent.core.frozen import frozen
 from superagent.core.text import as_text, join_lines, one_line
 from superagent.hooks import replies
 from superagent.hooks.definitions import Handler, Request
@@ -20,7 +21,7 @@ from superagent.system.storage import make_private_folder
 VARIABLES = {"CLAUDE_PROJECT_DIR": "${SUPERAGENT_CWD}", "CLAUDE_CODE_SESSION_ID": "${SUPERAGENT_SESSION_ID}"}
 
 
-@dataclass(frozen=True)
+@frozen
 class ClaudeDialect:
     """The dialect of `command` and `http` handlers."""
 
@@ -69,7 +70,7 @@ class ClaudeDialect:
         return _with_claude_effect(reply._replace(reason=reply.reason or stderr), handler)
 
 
-@dataclass(frozen=True)
+@frozen
 class JudgeDialect(ClaudeDialect):
     """The dialect of a `prompt` handler, whose model answers `{"ok": …, "reason": …}`."""
 
