@@ -29,6 +29,7 @@ from superagent.hooks.programs import refuse_deep_nesting
 from superagent.model.providers import choose_model
 from superagent.runtime import PermissionFlags, Runtime
 from superagent.schedule.scheduler import Scheduler, schedules_disabled
+from superagent.tools.background import BackgroundCommands
 from superagent.tools.builtin import builtin_tools
 from superagent.tools.cron import cron_tools
 from superagent.tools.skill import skill_tool
@@ -71,7 +72,8 @@ class App:
         if not schedules_disabled(self.project.env):
             self.scheduler = Scheduler(self.project, console, self._schedule_refusal)
         self._builtin_commands = builtin_commands(schedules=self.scheduler is not None)
-        self._builtin_tools = builtin_tools()
+        self.background = BackgroundCommands()
+        self._builtin_tools = builtin_tools(self.background)
         self.commands = self._builtin_commands
 
         self.runtime = Runtime(
@@ -207,7 +209,7 @@ class App:
         self.refresh()
 
     def _warn_of_rules_for_unknown_tools(self) -> None:
-        known = [*self.hooks.reserved.tools, *(tool.name for tool in self._offered_tools)]
+        known = [*self.hooks.reserved.tools, *(tool.name for tool in self.agent.pipeline.tools)]
         for warning in self.runtime.permissions.unknown_tools(known):
             self.console.show(Note(warning, "warning"))
 
@@ -219,8 +221,9 @@ class App:
 
     async def close(self, reason: str = "exit") -> None:
         try:
+            await self.background.close()
             if self._started:
-                if reason == "exit" and self.config.in_repl:
+                if self.background.has_run or (reason == "exit" and self.config.in_repl):
                     with suppress(ConfigError):  # Leaving is typed too, so the user's last edit is accepted.
                         self.refresh()
                 await self.agent.fire(Event.SESSION_END, {"reason": reason})
@@ -237,7 +240,8 @@ class App:
 
     def refresh(self, *, user_present: bool = True) -> None:
         """Read the hooks again, and offer what they now hold. No hook's code runs."""
-        self.runtime.refresh(user_present=user_present)
+        # While a background command runs, a change to a hook need not be the user's.
+        self.runtime.refresh(user_present=user_present and not self.background.has_run)
         offers = self.hooks.offers
         if offers is not self._offers:
             self._offers = offers
@@ -248,8 +252,10 @@ class App:
             self._offered_tools = list(self.runtime.hook_tools())
             if offers.agents:
                 self._offered_tools.append(subagent_tool(offers.agents.values()))
+        hook_tool_names = {tool.name for tool in offers.tools}
+        own_tools = [tool for tool in self._builtin_tools if tool.name not in hook_tool_names]
         self.agent.pipeline.offer(
-            [*self._builtin_tools, skill_tool(offers.skills), *self._cron_tools(), *self._offered_tools]
+            [*own_tools, skill_tool(offers.skills), *self._cron_tools(), *self._offered_tools]
         )
 
     def _cron_tools(self) -> list[Tool]:

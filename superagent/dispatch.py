@@ -21,13 +21,14 @@ from superagent.commands.command import (
     SwitchConversation,
 )
 from superagent.commands.registry import Invocation, command_word, find_command, schedule_refusal
-from superagent.core.console import Note, Output, Table
+from superagent.core.console import Note, Output, Table, confirm
 from superagent.core.errors import ConfigError, SuperagentError, explain
 from superagent.core.secrets import Secrets, known_secrets, without_config_value
 from superagent.core.text import JsonObject, clean, fence, join_paragraphs
 from superagent.hooks.event_table import Event
 from superagent.hooks.events import Verdict
 from superagent.permissions.modes import Mode
+from superagent.tools.background import BackgroundCommands
 
 if TYPE_CHECKING:
     from superagent.agent.turn import Status
@@ -72,6 +73,7 @@ class Session(Protocol):
     """What dispatch needs of the session above it."""
 
     agent: Agent
+    background: BackgroundCommands
 
     def command_context(self) -> CommandContext: ...
 
@@ -133,6 +135,9 @@ async def _route(session: Session, entered: Input) -> Outcome:
 
 async def _refresh_hooks(session: Session, entered: Input) -> None:
     """Raises for a broken hook, unless the input is one of the commands that can fix it."""
+    if entered.user_present and session.background.has_run:
+        with suppress(ConfigError):  # The refresh below reports it.
+            await _ask_about_changed_hooks(session)
     if entered.user_present and session.is_unblockable(entered.text):
         try:
             session.refresh()
@@ -144,6 +149,20 @@ async def _refresh_hooks(session: Session, entered: Input) -> None:
     hooks.require_loaded()
     if entered.user_present and session.command_context().in_repl and await offer_new_hooks(hooks):
         session.refresh()
+
+
+async def _ask_about_changed_hooks(session: Session) -> None:
+    """Typing accepts a change to a hook only when nothing but the user can have made it."""
+    hooks = session.agent.hooks
+    held_before = {name for name, state in hooks.states.items() if state.held}
+    session.refresh(user_present=False)
+    session.background.note_input()
+    for name, state in list(hooks.states.items()):
+        if not state.held or name in held_before or hooks.is_pinned(name):
+            continue
+        question = f'Hook "{name}" changed while a background command was running. Accept the change?'
+        if await confirm(session.agent.console, question):
+            hooks.accept_changes([name])
 
 
 async def _run_command(session: Session, invocation: Invocation, entered: Input) -> Outcome:

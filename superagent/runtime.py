@@ -127,6 +127,7 @@ class Runtime:
     def _make_approver(self, flags: PermissionFlags) -> Approver:
         from superagent.permissions.approval import Approver
         from superagent.permissions.policy import Permissions
+        from superagent.tools.long_output import output_folder
 
         permissions = Permissions(
             self.project,
@@ -136,7 +137,7 @@ class Runtime:
             deny=flags.deny,
             protected=self.hooks.protected_paths,
             extra_deny=lambda: self.hooks.deny_rules,
-            readable=self.hooks.skill_folders,
+            readable=lambda: [*self.hooks.skill_folders(), output_folder(self.project)],
             warn=self._warn,
         )
         return Approver(permissions, self.console)

@@ -72,4 +72,7 @@ def _allowed_tools(parent: BaseAgent, definition: AgentDefinition) -> list[Tool]
     for name in set(definition.tools) - tools.keys():
         warning = f'Sub-agent "{definition.name}" cannot have a tool "{name}".{did_you_mean(name, tools)}'
         parent.console.show(Note(warning, "warning"))
-    return [tool for name, tool in tools.items() if name in definition.tools]
+    allowed = set(definition.tools)
+    if "bash" in allowed:  # It can start a background command, so it must be able to read and end one.
+        allowed |= {name for name in ("bash_output", "bash_stop") if name in tools and not tools[name].hook}
+    return [tool for name, tool in tools.items() if name in allowed]

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from superagent.agent.base import BaseAgent
+from superagent.agent.calls import CallRunner
 from superagent.agent.compaction import is_near_limit
 from superagent.agent.conversation import Conversation
 from superagent.agent.spending import CostLimitReached
@@ -147,19 +148,15 @@ class _Turn:
     async def _run_calls(self, calls: Sequence[RequestedCall]) -> str:
         """Run the calls, and return why a hook ended the turn, if one did. Every call gets a result."""
         try:
-            # TODO: run a response's read-only calls side by side.
-            for call in calls:
-                result = await self._agent.pipeline.call(
-                    call.name, call.args, call.id, problem=call.problem, by_model=True
-                )
-                self._add_result(call, result)
-                if result.halt and result.is_error:
-                    return result.text
-                if result.halt:
-                    return "A hook ended the turn."
+            runner = CallRunner(self._agent.pipeline, self._agent.console, self._add_result)
+            halting = await runner.run(calls)
         finally:
             self._conversation.answer_open_calls(CALL_INTERRUPTED)
-        return ""
+        if halting is None:
+            return ""
+        if halting.is_error:
+            return halting.text
+        return "A hook ended the turn."
 
     async def _may_stop(self, answer: str) -> bool:
         """Ask the `stop` handlers. If they send the model back, their reason becomes the next prompt."""

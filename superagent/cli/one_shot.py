@@ -20,8 +20,10 @@ async def run_input(make_config: Callable[[], Config], text: str, output_format:
     """Run one prompt or slash command. The config is made here, so that its errors come out as JSON too."""
     console = PlainConsole(output_format)
     app = None
+    denials: list[JsonObject] = []
     try:
         app = App(make_config(), console)
+        app.runtime.approver.on_denial = denials.append
         if app.agent.choice and not command_word(text):
             preload(app.agent.choice.api)
         outcome = await _dispatch(app, text)
@@ -30,10 +32,10 @@ async def run_input(make_config: Callable[[], Config], text: str, output_format:
         outcome = Outcome("failed", error.exit_code, str(error))
     except asyncio.CancelledError:
         interrupted = Outcome("failed", INTERRUPTED, "Interrupted.")
-        result = _result_json(interrupted, app) | _cost_json(app, output_format)
+        result = _result_json(interrupted, app, denials) | _cost_json(app, output_format)
         console.finish(result | {"status": "interrupted"})
         raise
-    console.finish(_result_json(outcome, app) | _cost_json(app, output_format))
+    console.finish(_result_json(outcome, app, denials) | _cost_json(app, output_format))
     return outcome.exit_code
 
 
@@ -48,7 +50,7 @@ async def _dispatch(app: App, text: str) -> Outcome:
         return await app.dispatch(Input(text))
 
 
-def _result_json(outcome: Outcome, app: App | None) -> JsonObject:
+def _result_json(outcome: Outcome, app: App | None, denials: list[JsonObject]) -> JsonObject:
     session_id = None
     if app and app.agent.conversation.stored:
         session_id = app.agent.session_id
@@ -59,6 +61,7 @@ def _result_json(outcome: Outcome, app: App | None) -> JsonObject:
         "from_model": outcome.from_model,
         "session_id": session_id,
         "tokens": outcome.tokens,
+        "denials": denials,
     }
     if outcome.status == "done":
         result["result"] = outcome.text

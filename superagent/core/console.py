@@ -30,7 +30,13 @@ class Table(NamedTuple):
 
 
 class Progress(NamedTuple):
-    """One line of a running process's stderr."""
+    """One line of a running shell command's output, or of a hook's stderr."""
+
+    text: str
+
+
+class OpenLine(NamedTuple):
+    """The line that a shell command is still writing, such as a progress bar. The next one replaces it."""
 
     text: str
 
@@ -77,6 +83,7 @@ Notice = (
     | Output
     | Table
     | Progress
+    | OpenLine
     | Activity
     | AnswerText
     | ReasoningText

@@ -5,7 +5,9 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from pathlib import Path
+from typing import NamedTuple
 
+from superagent.core.console import Notice
 from superagent.core.errors import SuperagentError
 from superagent.core.host import Host
 from superagent.core.messages import Image
@@ -26,6 +28,13 @@ class ToolError(SuperagentError):
     """Becomes an error result that the model can recover from."""
 
 
+class ReportedCall(NamedTuple):
+    """The call that `post_tool` handlers are told of, so that those written for it see the result."""
+
+    name: str
+    args: JsonObject
+
+
 @dataclass(frozen=True)
 class ToolResult:
     text: str
@@ -35,6 +44,8 @@ class ToolResult:
     # and created for an edit.
     details: JsonObject = field(default_factory=dict)
     images: tuple[Image, ...] = ()  # For the model only. Hooks and the user get the text.
+    is_shell_output: bool = False  # What is too long for the model is saved to a file.
+    reported_as: ReportedCall | None = None
 
 
 @dataclass(frozen=True)
@@ -50,6 +61,10 @@ class ToolContext:
     # An edit makes its change inside this, once it has waited for the file's lock.
     around_edit: Callable[[], AbstractContextManager[None]] = nullcontext
     has_read_rules: Callable[[], bool] = lambda: False  # Whether a deny rule feeds `is_hidden`.
+    # Whether a handler may yet hide a part of this call's shell output, so that none may be shown raw.
+    is_redacted: Callable[[], bool] = lambda: False
+    show_output: Callable[[Notice], None] | None = None  # Shows shell output as it comes, if anyone looks.
+    on_interrupt: Callable[[ToolResult], None] = lambda result: None  # Takes the output so far.
 
 
 @dataclass(frozen=True)
@@ -65,6 +80,8 @@ class Tool:
     preview: Callable[[JsonObject, ToolContext], str] | None = None
     # Why this call needs the user's approval whatever a hook allows; empty when it does not.
     confirm: Callable[[JsonObject], str] | None = None
+    # Whether this call may change something although the access is READ. Such a call runs alone.
+    has_effects: Callable[[JsonObject], bool] = lambda args: False
     aliases: tuple[str, ...] = ()
     argument_aliases: Mapping[str, str] = field(default_factory=dict)
     hook: str = ""  # The hook that offers it.

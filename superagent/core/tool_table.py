@@ -22,6 +22,8 @@ class ToolSpec:
     shell_argument: str = ""
     aliases: tuple[str, ...] = ()
     main_agent_only: bool = False
+    yields_to_hooks: bool = False  # It came after the first release, so a hook's tool may have its name.
+    has_effects: bool = False  # Though it needs no approval, it must not run beside other calls.
     shows_line_count: bool = False  # The screen shows how long the result is, not its text.
     agents: Mapping[str, AgentTool] = field(default_factory=dict)
 
@@ -119,6 +121,8 @@ TOOLS: Mapping[str, ToolSpec] = {
             "pi": AgentTool(("bash",)),
         },
     ),
+    "bash_output": ToolSpec(Access.READ, yields_to_hooks=True),
+    "bash_stop": ToolSpec(Access.READ, yields_to_hooks=True, has_effects=True),
     "git_status": ToolSpec(Access.READ),
     "git_diff": ToolSpec(Access.READ, path_argument="path"),
     "memory_write": ToolSpec(Access.WRITE),
@@ -138,6 +142,7 @@ TOOLS: Mapping[str, ToolSpec] = {
     # Delegating changes nothing by itself: each call that the sub-agent makes is checked like any other.
     "subagent": ToolSpec(
         Access.READ,
+        has_effects=True,
         main_agent_only=True,
         agents={
             "claude": AgentTool(("Agent", "Task"), {"name": "subagent_type"}),
@@ -157,7 +162,8 @@ def reserved_tool_names() -> list[str]:
     """A built-in tool keeps its name even while it is not offered."""
     names = []
     for name, spec in TOOLS.items():
-        names += [name, *spec.aliases]
+        if not spec.yields_to_hooks:
+            names += [name, *spec.aliases]
     return names
 
 
@@ -190,6 +196,7 @@ def builtin_tool(
         access=spec.access,
         path_argument=spec.path_argument,
         shell_argument=spec.shell_argument,
+        has_effects=lambda args: spec.has_effects,
         preview=preview,
         confirm=confirm,
         aliases=spec.aliases,

@@ -141,7 +141,7 @@ class HookHub(HookManager):
     def _check_configs(self, context: EventContext) -> None:
         """Hold back a hook whose guards changed, even if none of its old handlers matches this call."""
         spec = TOOLS.get(context.fields.get("toolName", ""))
-        read_only = spec is not None and spec.access is Access.READ
+        read_only = spec is not None and spec.access is Access.READ and not spec.yields_to_hooks
         touched = self._configs().touched_hooks(read_only=read_only)
         if touched and self._loader.verify_guards(touched):
             self._sync_with_loader()

@@ -87,6 +87,11 @@ class HookManager:
         self._loader.accept(names, pin=pin)
         self.refresh()
 
+    def accept_changes(self, names: Collection[str]) -> None:
+        """Accept these active hooks as they are on disk now, and no other."""
+        self._loader.accept(names)
+        self.refresh(user_present=False)
+
     def deactivate(self, names: Collection[str], *, everywhere: bool = False) -> None:
         """Switch these hooks off, and forget what was accepted of them."""
         self._catalog.store(remove=names, everywhere=everywhere)

@@ -9,6 +9,7 @@ import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
 
+from superagent.permissions.command_offers import is_bare_interpreter, routine_prefix
 from superagent.shell.parse import (
     LEADING_KEYWORDS,
     ShellLine,
@@ -24,14 +25,6 @@ BLANKS = " \t\n"
 _WILDCARD = re.compile(r"(?<!\\)\*")
 _CONTROL_WORDS = LEADING_KEYWORDS | {"for", "case", "select", "function", "[["}
 _GIT_OPTIONS_WITH_VALUE = {"-C", "-c", "--git-dir", "--work-tree", "--namespace"}
-
-# Only these are offered with a wildcard. Any other command is offered exactly as it stands.
-_ROUTINE_COMMAND = re.compile(
-    r"(?:ls|pwd|wc|which|pytest|mypy|ruff|tsc|eslint"
-    r"|git (?:status|diff|log|show|blame|add|commit)"
-    r"|(?:npm|pnpm|yarn) run \w[\w:-]*"
-    r"|(?:npm|pnpm|yarn|cargo|go) (?:test|build|check|lint|vet|clippy|fmt))(?= |\Z)"
-)
 
 
 def matches(pattern: str, text: str) -> bool:
@@ -64,6 +57,10 @@ def _matches_whole(pattern: str, text: str) -> bool:
 def _literals(pattern: str) -> tuple[str, ...]:
     """Return the texts before, between and after the wildcards."""
     return tuple(piece.replace("\\*", "*") for piece in _WILDCARD.split(pattern))
+
+
+def has_wildcard(pattern: str) -> bool:
+    return len(_literals(pattern)) > 1
 
 
 def exact_pattern(text: str) -> str:
@@ -136,10 +133,21 @@ def missing_patterns(patterns: Sequence[str], line: str) -> list[str]:
         return [whole_line]
     if not _can_be_judged_in_parts(parsed):
         return [whole_line]
-    missing = [
-        _pattern_to_offer(command) for command in parsed.commands if not _is_allowed(command, patterns)
-    ]
-    return list(dict.fromkeys(missing))
+    missing = [command for command in parsed.commands if not _is_allowed(command, patterns)]
+    if any(is_bare_interpreter(command) for command in missing):
+        return [whole_line]
+    return list(dict.fromkeys(_pattern_to_offer(command) for command in missing))
+
+
+def runs_any_code(pattern: str) -> bool:
+    """Return whether the pattern names only an interpreter or a shell, which no question offers to allow."""
+    try:
+        parsed = simple_commands(pattern)
+    except TooDeeplyNested:
+        return False
+    if len(parsed.commands) != 1 or parsed.commands[0].input:
+        return False
+    return is_bare_interpreter(parsed.commands[0])
 
 
 def _can_be_judged_in_parts(parsed: ShellLine) -> bool:
@@ -161,7 +169,7 @@ def _is_allowed(command: SimpleCommand, patterns: Sequence[str]) -> bool:
 
 
 def _pattern_to_offer(command: SimpleCommand) -> str:
-    routine = _ROUTINE_COMMAND.match(command.text)
-    if routine and not command.redirections:
-        return f"{routine[0]} *"
+    prefix = routine_prefix(command)
+    if prefix:
+        return f"{prefix} *"
     return exact_pattern(command.text)

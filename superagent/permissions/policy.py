@@ -11,7 +11,7 @@ from superagent.core.project import Project
 from superagent.core.secrets import store_path
 from superagent.core.text import JsonObject
 from superagent.core.tool import Access, Tool
-from superagent.permissions.command_patterns import missing_patterns
+from superagent.permissions.command_patterns import missing_patterns, runs_any_code
 from superagent.permissions.mistakes import misplaced_rules, rule_mistake
 from superagent.permissions.modes import Mode
 from superagent.permissions.path_patterns import (
@@ -103,7 +103,9 @@ class Permissions:
                 warnings.append(f"The deny rule {rule} {mistake}")
         return warnings
 
-    def judge(self, tool: Tool, args: JsonObject) -> PermissionDecision:
+    def judge(
+        self, tool: Tool, args: JsonObject, hooks_guard_reads: Callable[[], bool] = lambda: False
+    ) -> PermissionDecision:
         """Decide about a call. The first step below that applies gives the decision."""
         if stamp(self._settings.path) != self._settings_stamp:
             try:
@@ -114,7 +116,11 @@ class Permissions:
             if rule.touches(tool, args, self._project):
                 return PermissionDecision("deny", f"The deny rule {rule} forbids this call.", firm=True)
         if self.mode == Mode.PLAN and tool.access is not Access.READ:
+            if self.is_reading_line(tool, args, hooks_guard_reads):
+                return _ALLOWED
             reason = f"Plan mode allows only read-only tools, and {tool.name} is not one."
+            if tool.shell_argument:
+                reason = "Plan mode allows only read-only tools, and commands known to only read the project."
             return PermissionDecision("deny", reason)
         if self.mode == Mode.BYPASS:
             return _ALLOWED
@@ -129,12 +135,22 @@ class Permissions:
         if not warning and not self._mode_asks_about(tool):
             return _ALLOWED
         missing = self._missing_patterns(tool, args, patterns)
-        if not missing:
+        if not missing or self.is_reading_line(tool, args, hooks_guard_reads):
             return _ALLOWED
+        if tool.shell_argument and any(runs_any_code(pattern) for pattern in missing):
+            missing = []
         rules = tuple(Rule(tool.name, pattern) for pattern in missing)
         if warning:
             return PermissionDecision("ask", warning, firm=True, rules=rules)
         return PermissionDecision("ask", f"{tool.name} needs approval.", rules=rules)
+
+    def is_reading_line(self, tool: Tool, args: JsonObject, hooks_guard_reads: Callable[[], bool]) -> bool:
+        """Return whether the call is a shell line that provably only reads inside the project."""
+        if not tool.shell_argument or args.get("background"):
+            return False
+        from superagent.permissions.read_only import reads_inside_project
+
+        return reads_inside_project(shell_line(tool, args), self._project, self.deny, hooks_guard_reads)
 
     def _mode_asks_about(self, tool: Tool) -> bool:
         if tool.access is Access.EDIT:

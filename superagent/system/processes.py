@@ -14,6 +14,7 @@ from typing import IO
 
 from superagent.core.errors import explain
 from superagent.core.text import decode
+from superagent.system.process_sessions import end_session
 from superagent.system.watchdog import ending_with_host
 
 KEPT_BYTES = 2**20
@@ -103,28 +104,35 @@ class Child:
     """A started process with three pipes. It raises OSError or ValueError when it cannot start."""
 
     def __init__(
-        self, argv: Sequence[str], cwd: Path, env: Mapping[str, str], pass_fds: Sequence[int] = ()
+        self,
+        argv: Sequence[str],
+        cwd: Path,
+        env: Mapping[str, str],
+        pass_fds: Sequence[int] = (),
+        *,
+        merge_output: bool = False,
     ) -> None:
         pipe = subprocess.PIPE
         self.process = subprocess.Popen(
             argv,
             stdin=pipe,
             stdout=pipe,
-            stderr=pipe,
+            stderr=subprocess.STDOUT if merge_output else pipe,
             bufsize=0,
             cwd=cwd,
             env=env,
             pass_fds=pass_fds,
             start_new_session=True,
         )
-        assert self.process.stdin and self.process.stdout and self.process.stderr
+        assert self.process.stdin and self.process.stdout
         self.stdin = self.process.stdin
         self.stdout = self.process.stdout
-        self.stderr = self.process.stderr
+        self.stderr = self.process.stderr or self.stdout
         for stream in (self.stdin, self.stdout, self.stderr):
             os.set_blocking(stream.fileno(), False)
         self._loop = asyncio.get_running_loop()
         self._failure = ""
+        self._ending: asyncio.Task[None] | None = None
         self._pipe_changed = asyncio.Event()
         self.exited = self._watch_exit()
 
@@ -172,8 +180,10 @@ class Child:
                 self._drain(pipe)
             timer.cancel()
             left_open = await self._wait_for_late_output(*pipes, options)
+            if self._ending:
+                await self._ending
         except asyncio.CancelledError:
-            self._end_session()
+            await end_session(self.process.pid)
             raise
         finally:
             timer.cancel()
@@ -233,7 +243,7 @@ class Child:
     def _stop(self, reason: str) -> None:
         if not self._failure:
             self._failure = reason
-            self._end_session()
+            self._ending = self._loop.create_task(end_session(self.process.pid))
 
     def feed(self, data: bytes | memoryview, then_close: bool) -> None:
         """Write to its input without blocking."""
@@ -257,16 +267,6 @@ class Child:
         """Signal the whole process group."""
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(self.process.pid, number)
-
-    def _end_session(self) -> None:
-        """`timeout` and shells with job control start groups of their own. Only Linux lists those cheaply."""
-        self.kill()
-        if not os.path.isdir("/proc"):
-            return
-        for name in filter(str.isdecimal, os.listdir("/proc")):
-            with suppress(OSError):
-                if os.getsid(int(name)) == self.process.pid:
-                    os.kill(int(name), signal.SIGKILL)
 
     def close(self) -> None:
         for stream in (self.stdin, self.stdout, self.stderr):

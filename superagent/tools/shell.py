@@ -1,49 +1,65 @@
-"""The bash tool."""
+"""The shell tools, as the model sees them. What they do is in shell_calls.py, which loads on first use."""
 
-from superagent.core.environment import AGENT_SHELL_VARIABLE
-from superagent.core.secrets import inherited_variables
-from superagent.core.text import JsonObject, join_lines
-from superagent.core.tool import ToolContext, ToolError, ToolResult, object_schema
+from superagent.core.text import JsonObject
+from superagent.core.tool import Tool, ToolContext, ToolResult, object_schema
 from superagent.core.tool_table import builtin_tool
-from superagent.system.processes import RunOptions, run_process
+from superagent.tools.background import BackgroundCommands
 
 DEFAULT_SECONDS = 120
 MAX_SECONDS = 3600
 
-# Nobody can answer an editor or a password prompt.
-_UNATTENDED = {"GIT_EDITOR": "true", "GIT_TERMINAL_PROMPT": "0", "GIT_PAGER": "cat", "PAGER": "cat"}
 
+def shell_tools(background: BackgroundCommands) -> list[Tool]:
+    async def bash(args: JsonObject, context: ToolContext) -> ToolResult:
+        from superagent.tools.shell_calls import run_line
 
-async def _bash(args: JsonObject, context: ToolContext) -> ToolResult:
-    if not args["command"].strip():
-        raise ToolError("The command is empty. Give a shell line to run.")
-    command = [context.project.env.bash(), "-c", "--", args["command"]]
-    timeout = min(args.get("timeout") or DEFAULT_SECONDS, MAX_SECONDS)
-    env = inherited_variables(context.project) | _UNATTENDED | {AGENT_SHELL_VARIABLE: "1"}
-    result = await run_process(command, context.project.root, RunOptions(timeout), env=env)
+        timeout = min(args.get("timeout") or DEFAULT_SECONDS, MAX_SECONDS)
+        return await run_line(args, context, background, timeout)
 
-    text = join_lines(result.stdout.rstrip("\n"), result.stderr.rstrip("\n"))
-    failed = result.exit_code != 0
-    if failed:
-        text = join_lines(text, f"The command {result.ending}.")
-    details = {"stdout": result.stdout, "stderr": result.stderr, "exit_code": result.exit_code}
-    return ToolResult(text or "(no output)", is_error=failed, details=details)
+    async def bash_output(args: JsonObject, context: ToolContext) -> ToolResult:
+        from superagent.tools.shell_calls import read_output
 
+        command = background.find(args["id"], context.host)
+        return await read_output(command, context, wait=min(args.get("wait", 0), MAX_SECONDS))
 
-BASH = builtin_tool(
-    name="bash",
-    description=(
-        "Run a shell command in the project's folder. Each call is a new shell with no input. "
-        "Use the file and search tools to read, find and edit files."
-    ),
-    parameters=object_schema(
-        "command",
-        command={"type": "string"},
-        timeout={
-            "type": "number",
-            "minimum": 0,
-            "description": f"Seconds (default {DEFAULT_SECONDS}, at most {MAX_SECONDS}).",
-        },
-    ),
-    run=_bash,
-)
+    async def bash_stop(args: JsonObject, context: ToolContext) -> ToolResult:
+        from superagent.tools.shell_calls import stop
+
+        return await stop(background.find(args["id"], context.host), context, background)
+
+    return [
+        builtin_tool(
+            name="bash",
+            description=(
+                "Run a shell command in the project's folder. Each call is a new shell with no input. "
+                "Use the file and search tools to read, find and edit files."
+            ),
+            parameters=object_schema(
+                "command",
+                command={"type": "string"},
+                timeout={
+                    "type": "number",
+                    "minimum": 0,
+                    "description": f"Seconds (default {DEFAULT_SECONDS}, at most {MAX_SECONDS}).",
+                },
+                background={"type": "boolean", "description": "Return an id at once, with no timeout."},
+            ),
+            run=bash,
+        ),
+        builtin_tool(
+            name="bash_output",
+            description="Get a background command's new output.",
+            parameters=object_schema(
+                "id",
+                id={"type": "string"},
+                wait={"type": "number", "minimum": 0, "description": "Seconds to wait for its end."},
+            ),
+            run=bash_output,
+        ),
+        builtin_tool(
+            name="bash_stop",
+            description="End a background command.",
+            parameters=object_schema("id", id={"type": "string"}),
+            run=bash_stop,
+        ),
+    ]

@@ -15,6 +15,7 @@ from superagent.core.console import (
     Choice,
     Note,
     Notice,
+    OpenLine,
     Output,
     Progress,
     ReasoningText,
@@ -27,7 +28,14 @@ from superagent.ui.layout import table_lines
 from superagent.ui.sanitize import strip_controls
 from superagent.ui.shown_progress import ShownProgress
 from superagent.ui.stream import Stream, is_dumb_terminal, is_terminal
-from superagent.ui.wording import NOTE_TINTS, call_arguments, output_text, single_line
+from superagent.ui.wording import (
+    NOTE_TINTS,
+    call_arguments,
+    is_shell_result,
+    output_text,
+    shell_line_of,
+    single_line,
+)
 
 if TYPE_CHECKING:
     from superagent.ui.line_questions import LineQuestions
@@ -35,6 +43,7 @@ if TYPE_CHECKING:
     from superagent.ui.reasoning import ReasoningLines
 
 RESULT_VERSION = 1
+ENDING_LINES = 6
 
 _JSON_TYPES: dict[type, str] = {
     AnswerText: "text",
@@ -60,16 +69,19 @@ class PlainConsole:
         self._narration = ""  # An answer that has ended. It was the final one unless more follows.
         self._outputs: list[str] = []
         self._shown = ShownProgress()
+        self._line_shown = ""  # The last call's shell line, if it was shown whole.
 
     @property
     def interactive(self) -> bool:
         return self._interactive
 
     def show(self, notice: Notice) -> None:
-        if isinstance(notice, Activity):
+        if isinstance(notice, Activity | OpenLine):
             return
         if self._format == "stream-json":
             self._print_json({"type": _JSON_TYPES[type(notice)]} | notice._asdict())
+        elif isinstance(notice, ToolFinished) and is_shell_result(notice):
+            notice = self._shell_ending(notice)
         else:
             notice = self._shown.without_repeats(notice)
         is_error = isinstance(notice, Note) and notice.level == "error"
@@ -77,6 +89,13 @@ class PlainConsole:
             self._show_output(notice)
         elif self._format != "stream-json" or is_error:
             self._show_progress(notice)
+
+    def _shell_ending(self, result: ToolFinished) -> ToolFinished:
+        """Keep a command's last lines, without those that were shown as it ran."""
+        last_lines = result.text.split("\n")[-ENDING_LINES:]
+        # The first line of a failure is always kept, so an empty one takes that place.
+        ending = self._shown.without_repeats(result._replace(text="\n".join(["", *last_lines])))
+        return ending._replace(text=ending.text.strip())
 
     def finish(self, result: JsonObject) -> None:
         """End a one-shot run. A command's result is all that it showed."""
@@ -120,6 +139,12 @@ class PlainConsole:
             case ToolStarted(name=name):
                 self._print_narration()
                 err.print(err.paint(f"● {single_line(name)} {call_arguments(notice)}".rstrip(), "dim"))
+                self._line_shown = ""
+                if shell_line_of(notice) == call_arguments(notice):
+                    self._line_shown = shell_line_of(notice)
+            case ToolFinished(text=text, is_error=True) if is_shell_result(notice):
+                ending = "\n    ".join(single_line(line) for line in text.split("\n"))
+                err.print(err.paint(f"  ✗ {ending}", "red"))
             case ToolFinished(text=text, is_error=True):
                 err.print(err.paint(f"  ✗ {single_line(text)}", "red"))
 
@@ -168,6 +193,8 @@ class PlainConsole:
     ) -> str | None:
         if not self.interactive:
             return None
+        if detail and detail.text == self._line_shown and detail.text.isprintable():
+            detail = None
         return await self._questions.choose(question, choices, detail)
 
     async def choose_many(self, question: str, choices: Sequence[Choice]) -> list[str] | None:

@@ -18,6 +18,7 @@ from superagent.core.console import (
     Choice,
     Note,
     Notice,
+    OpenLine,
     Output,
     Progress,
     ReasoningText,
@@ -33,7 +34,7 @@ from superagent.ui.screen import BUSY_MODES, USUAL_MODES, Screen
 from superagent.ui.shown_progress import ShownProgress
 from superagent.ui.stream import Stream
 from superagent.ui.tool_lines import call_line, result_lines
-from superagent.ui.wording import NOTE_TINTS, PROMPT, output_text, single_line
+from superagent.ui.wording import NOTE_TINTS, PROMPT, output_text, shell_line_of, single_line
 
 if TYPE_CHECKING:
     from superagent.ui.markdown import MarkdownStream
@@ -41,7 +42,12 @@ if TYPE_CHECKING:
 
 FRAME_SECONDS = 0.08
 PROGRESS_LINES = 5
+_LONGEST_PROGRESS = 1_000
 _SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
+
+
+def _progress_text(line: str) -> str:
+    return strip_controls(line[:_LONGEST_PROGRESS]).expandtabs(4)
 
 
 class TerminalConsole:
@@ -54,6 +60,9 @@ class TerminalConsole:
         self._activities: list[str] = []
         self._calls: dict[str, ToolStarted] = {}
         self._last_call_id = ""
+        # A shell call stays in the footer until something follows, since its question shows the command too.
+        self._unprinted_call: ToolStarted | None = None
+        self._open_line = ""
         self._last_detail = ""  # What the last question showed, so that a diff is not shown twice.
         self._shown = ShownProgress()
         self._progress: deque[str] = deque(maxlen=PROGRESS_LINES)
@@ -64,6 +73,7 @@ class TerminalConsole:
         self._answer_grew = False  # Since the last frame.
         self._busy_since = 0.0
         self._spinner: list[str] = []
+        self._call_rows = 0  # How many of those lines belong to the running call.
         self._next_frame: asyncio.TimerHandle | None = None
 
     @contextmanager
@@ -78,8 +88,10 @@ class TerminalConsole:
             self._next_frame.cancel()
             self._next_frame = None
             self._spinner = []
+            self._print_unprinted_call()
+            self._print(self._progress_lines())  # What an interrupted command had written.
             self._calls.clear()
-            self._progress.clear()
+            self._clear_progress()
             self._end_answer()
             self.screen.print(())
             self.stream.write(USUAL_MODES)
@@ -99,11 +111,18 @@ class TerminalConsole:
                 self._end_answer(discarded)
             case ToolStarted():
                 self._calls[notice.call_id] = notice
-                self._show_call(notice)
+                self._print_unprinted_call()
+                if shell_line_of(notice):
+                    self._unprinted_call = notice
+                else:
+                    self._show_call(notice)
+            case OpenLine(text):
+                self._open_line = _progress_text(text)
             case ToolFinished():
                 self._show_result(notice)
             case Progress(text) if self._calls:
-                self._progress.append(strip_controls(text).expandtabs(4))
+                self._progress.append(_progress_text(text))
+                self._open_line = ""
             case _:
                 self._print(self._lines(self._shown.without_repeats(notice)))
 
@@ -155,11 +174,24 @@ class TerminalConsole:
         self._print([*self.screen.gap, call_line(call, self.stream)])
         self._last_call_id = call.call_id
 
+    def _print_unprinted_call(self) -> None:
+        call = self._unprinted_call
+        self._unprinted_call = None
+        if call:
+            self._show_call(call)
+
+    def _clear_progress(self) -> None:
+        self._progress.clear()
+        self._open_line = ""
+        self._spinner = self._spinner[self._call_rows :]
+        self._call_rows = 0
+
     def _show_result(self, result: ToolFinished) -> None:
+        self._clear_progress()
+        self._print_unprinted_call()
         call = self._calls.pop(result.call_id, None)
         if call and self._last_call_id != call.call_id:
             self._show_call(call)  # Calls that run side by side end in any order.
-        self._progress.clear()
         diff_was_shown = result.diff in self._last_detail
         self._print(result_lines(result, self.stream, with_diff=not diff_was_shown))
         self._last_detail = ""
@@ -203,6 +235,9 @@ class TerminalConsole:
         self._print(lines)
 
     def _print(self, lines: Sequence[str]) -> None:
+        if lines and self._unprinted_call:
+            self._spinner = []  # It holds the call's line until the next frame.
+            self._print_unprinted_call()
         self.screen.print(lines, [*self._reasoning.preview, *self._preview, *self._spinner])
 
     def _draw_frame(self) -> None:
@@ -221,7 +256,10 @@ class TerminalConsole:
         """Return the running tool's latest output, the spinner, and what the user has typed meanwhile."""
         paint = self.stream.paint
         width = self.stream.size.columns - 3
-        lines = [paint(crop(f"    {line}", width), "dim") for line in self._progress]
+        lines = self._progress_lines()
+        if self._unprinted_call:
+            lines = [*self.screen.gap, call_line(self._unprinted_call, self.stream), *lines]
+        self._call_rows = len(lines)
         lines.append("")
 
         frame = int(seconds / FRAME_SECONDS) % len(_SPINNER)
@@ -236,6 +274,13 @@ class TerminalConsole:
         if typed:
             lines.append(paint(crop(f"» {typed[-width:]}", width + 2), "dim"))
         return lines
+
+    def _progress_lines(self) -> list[str]:
+        lines = list(self._progress)
+        if self._open_line:
+            lines.append(self._open_line)
+        width = self.stream.size.columns - 3
+        return [self.stream.paint(crop(f"    {line}", width), "dim") for line in lines[-PROGRESS_LINES:]]
 
     def _spinner_label(self) -> str:
         if self._activities:
@@ -270,6 +315,11 @@ class TerminalConsole:
     ) -> str | None:
         if detail:
             self._last_detail = detail.text
+        call = self._unprinted_call
+        if call and detail and detail.syntax == "bash":
+            self._unprinted_call = call._replace(args={})
+        self._clear_progress()
+        self._print_unprinted_call()
         return await self._questions.choose(question, choices, detail)
 
     async def choose_many(self, question: str, choices: Sequence[Choice]) -> list[str] | None:

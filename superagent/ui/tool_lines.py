@@ -5,8 +5,8 @@ from superagent.core.text import count
 from superagent.core.tool_table import TOOLS
 from superagent.ui.layout import cells, crop, wrap
 from superagent.ui.sanitize import strip_controls
-from superagent.ui.stream import Stream
-from superagent.ui.wording import call_arguments, single_line
+from superagent.ui.stream import Stream, Tint
+from superagent.ui.wording import call_arguments, is_shell_result, single_line
 
 RESULT_LINES = 4
 ERROR_LINES = 12
@@ -37,6 +37,8 @@ def result_lines(result: ToolFinished, stream: Stream, *, with_diff: bool) -> li
 
 def _summary(result: ToolFinished, stream: Stream, width: int) -> list[str]:
     text = strip_controls(result.text).expandtabs(4).strip("\n")
+    if is_shell_result(result):
+        return _shell_summary(text, stream, width, is_error=result.is_error)
     if result.is_error:
         return [stream.paint(line, "red") for line in _shortened(wrap(text, width), ERROR_LINES)]
     lines = text.split("\n")
@@ -46,6 +48,26 @@ def _summary(result: ToolFinished, stream: Stream, width: int) -> list[str]:
     if len(lines) == 1:
         lines = wrap(text, width)
     return [stream.paint(crop(line, width), "dim") for line in _shortened(lines, RESULT_LINES)]
+
+
+def _shell_summary(text: str, stream: Stream, width: int, *, is_error: bool) -> list[str]:
+    """A command's conclusion is in its last lines."""
+    limit = RESULT_LINES
+    tint: Tint = "dim"
+    if is_error:
+        limit = ERROR_LINES
+        tint = "red"
+    lines = text.split("\n")
+    shown = []
+    if len(lines) > limit + 1:
+        shown.append(f"… {count(len(lines) - limit, 'earlier line')}")
+        lines = lines[-limit:]
+    for line in lines:
+        if (is_error or len(lines) == 1) and cells(line) > width:
+            shown += _shortened(wrap(line, width), RESULT_LINES)
+        else:
+            shown.append(crop(line, width))
+    return [stream.paint(line, tint) for line in shown]
 
 
 def _changes(diff: str, width: int) -> list[str]:

@@ -31,6 +31,7 @@ class Turns:
         self._recapped_id = ""
         self._stopped_loops = ""  # A message to show once the interrupted turn has ended.
         self.last_failure = 0  # The exit code of the last typed line that failed.
+        app.runtime.approver.on_dismiss = self.interrupt
 
     @property
     def running(self) -> bool:

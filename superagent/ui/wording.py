@@ -1,6 +1,6 @@
 """How notices read in both consoles."""
 
-from superagent.core.console import Output, ToolStarted
+from superagent.core.console import Output, ToolFinished, ToolStarted
 from superagent.core.text import compact_json, one_line
 from superagent.core.tool_table import TOOLS
 from superagent.ui.sanitize import reveal_controls, strip_controls
@@ -36,6 +36,18 @@ def call_arguments(call: ToolStarted) -> str:
             text = value if isinstance(value, str) else compact_json(value)
             parts.append(f"{name}={text}")
     return single_line(" ".join(parts))
+
+
+def shell_line_of(call: ToolStarted) -> str:
+    """Return the call's shell line, or "" if it has none."""
+    spec = TOOLS.get(call.name)
+    if spec is None or not spec.shell_argument:
+        return ""
+    return str(call.args.get(spec.shell_argument, ""))
+
+
+def is_shell_result(result: ToolFinished) -> bool:
+    return result.name in ("bash", "bash_output", "bash_stop")
 
 
 def output_text(output: Output, stream: Stream) -> str:

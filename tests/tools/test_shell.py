@@ -11,7 +11,7 @@ async def test_a_command_runs_in_the_project_with_its_input_closed(project, call
 async def test_a_failure_carries_both_streams_and_the_code(call):
     result = await call("bash", command="echo out; echo err >&2; exit 3")
     assert (result.text, result.is_error) == ("out\nerr\nThe command exited with code 3.", True)
-    assert result.details == {"stdout": "out\n", "stderr": "err\n", "exit_code": 3}
+    assert result.details == {"stdout": "out\nerr\n", "stderr": "", "exit_code": 3}
 
 
 async def test_a_command_is_ended_at_its_timeout(call):

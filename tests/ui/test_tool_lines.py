@@ -14,9 +14,15 @@ def test_a_hooks_tool_shows_its_arguments_by_name(sized_stream):
 
 
 def test_a_long_result_shows_its_start_and_its_last_line(sized_stream):
-    result = ToolFinished("1", "bash", "\n".join(map(str, range(100))), False)
+    result = ToolFinished("1", "grep", "\n".join(map(str, range(100))), False)
     lines = result_lines(result, sized_stream(), with_diff=True)
     assert lines == ["  └ 0", "    1", "    2", "    … 96 more lines", "    99"]
+
+
+def test_a_failed_command_shows_its_last_lines(sized_stream):
+    result = ToolFinished("1", "bash", "\n".join(map(str, range(100))), True)
+    lines = result_lines(result, sized_stream(), with_diff=True)
+    assert lines == ["  └ … 88 earlier lines", *(f"    {number}" for number in range(88, 100))]
 
 
 def test_an_error_is_wrapped_so_that_its_reason_can_be_read(sized_stream):
