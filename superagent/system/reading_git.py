@@ -7,7 +7,6 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from superagent.core.project import Project, git_folder, git_root
-from superagent.core.text import decode
 from superagent.system.git import REPOSITORY_VARIABLES, Git, GitError
 
 CHECK_SECONDS = 2
@@ -29,7 +28,7 @@ def git_only_reads(folder: str, project: Project) -> bool:
     git = Git(Path(folder), project.env, timeout=CHECK_SECONDS)
     try:
         top = os.fsdecode(git.output("rev-parse", "--show-toplevel")).removesuffix("\n")
-        listing = decode(git.output("config", "--list", "--show-scope", "-z")).split("\0")
+        listing = os.fsdecode(git.output("config", "--list", "--show-scope", "-z")).split("\0")
     except GitError:
         return False
     if top != str(project.root) or git_root(Path(folder)) != project.root:

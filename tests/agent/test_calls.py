@@ -79,7 +79,7 @@ def test_a_question_shows_the_command_once_and_esc_ends_the_turn_and_its_loop(pr
         terminal.enter("/loop 5m go")
         terminal.expect("Yes, always")
         assert terminal.text.count("touch made") == 1
-        terminal.press("escape")
+        terminal.press("esc")
         terminal.expect("Interrupted.")
         terminal.expect("Stopped")
     assert len(model_server.requests) == 1
