@@ -29,7 +29,7 @@ def assert_init_works(project):
     assert [path.name for path in project.hooks_folder.iterdir()] == ["mine"]
 
 
-@pytest.mark.parametrize("step", ["write_template", "_create_repository", "_prepare_to_run", "activate"])
+@pytest.mark.parametrize("step", ["write_template", "create_repository", "_prepare_to_run", "activate"])
 def test_a_killed_run_can_be_repeated(project, step):
     killed = subprocess.run([sys.executable, "-c", KILLED_IN, step], cwd=project.root)
     assert killed.returncode == -signal.SIGKILL

@@ -50,7 +50,7 @@ def trust(project, home, agent):
         write(home / ".codex/config.toml", f'[projects."{root}"]\ntrust_level = "trusted"\n{state}')
 
 
-def test_the_command_exits_1_until_an_installed_agent_is_guarded(project, hub, home, monkeypatch):
+def test_the_command_exits_1_until_an_installed_agent_is_guarded(project, hub, home, no_model, monkeypatch):
     monkeypatch.setenv("PATH", "/usr/bin:/bin")
     (home / ".claude").mkdir()
 

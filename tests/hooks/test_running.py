@@ -144,7 +144,7 @@ async def test_the_journal_is_bounded_and_survives_a_torn_line(project, start, m
     ("command", "scripts"),
     [
         ("node index.js --event", ["index.js"]),
-        ("python3 -u check count", []),
+        ("python3 -u check count", ["check"]),
         ("python3 check count", ["check"]),
         ("A=1 ./run log.txt >> out.sh", ["run"]),
         ('/usr/bin/python3 "$DIR/a b.py" | sh b.sh', ["/hook/a b.py", "b.sh"]),

@@ -45,7 +45,8 @@ async def test_a_hooks_entries_share_one_worker(project, start):
     assert json.loads((await enter(app, "/cmd a 'b c'")).text) == [pid, "command", "cmd", ["a", "b c"]]
     assert not (await gated(app, "file")).is_error
     [run] = [entry for entry in app.hooks.journal.entries() if entry["kind"] == "event"]
-    assert json.loads(run["stdout"]) == [pid, "event", "pre_tool", run["input"]]
+    derived = {"path": str(project.root / "file"), "relativePath": "file"}
+    assert json.loads(run["stdout"]) == [pid, "event", "pre_tool", run["input"] | derived]
 
 
 @pytest.mark.parametrize(
