@@ -50,6 +50,8 @@ class Config:
     permission_mode: str | None = None
     allow: Sequence[str] = ()
     deny: Sequence[str] = ()
+    add_dir: Sequence[str] = ()
+    append_system_prompt: str | None = None
     max_steps: int = DEFAULT_MAX_STEPS
     resume: str | None = None
     resume_latest: bool = False
@@ -80,7 +82,7 @@ class App:
             self.project,
             console,
             HookFlags.of(config),
-            PermissionFlags(config.permission_mode, config.allow, config.deny),
+            PermissionFlags(config.permission_mode, config.allow, config.deny, config.add_dir),
             reserved=self._reserved_names(),
             attended=config.in_repl,
         )
@@ -99,6 +101,7 @@ class App:
         )
         self.agent = Agent(self.runtime, self._conversation(), choice, config.max_steps)
         self.agent.spending = Spending(self.settings, config.max_cost)
+        self.agent.appended_prompt = config.append_system_prompt or ""
         self._offers: Offers | None = None
         self._offered_tools: list[Tool] = []
         self._started = False
@@ -282,6 +285,7 @@ class App:
             scheduler=self.scheduler,
             commands=self.commands,
             conversation=self.agent.conversation,
+            instructions=self.agent.instructions,
             checkpoints=self.agent.checkpoints,
             model=self.agent.choice,
             context_window=self.agent.context_window,

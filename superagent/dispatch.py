@@ -1,12 +1,14 @@
 """The one path for typed, one-shot and scheduled input."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING, Protocol
 
 from superagent.agent.agent import Agent
+from superagent.agent.base import UserPrompt
 from superagent.agent.spending import CostLimitReached
 from superagent.authoring.switching import offer_new_hooks
 from superagent.commands.command import (
@@ -51,6 +53,10 @@ class Input:
     give_up: Callable[[], Awaitable[None]] | None = None  # When it ends, a waiting question is denied.
     just_typed: bool = False  # A schedule sends it, but the user wrote it a moment ago.
     loop_id: str = ""  # The loop whose run this is.
+    typed: str = ""  # The part that the user wrote, in which `@path` attaches a file. No paste, and no stdin.
+    at_terminal: bool = False  # Only then does `!command` run.
+    by_key: bool = False  # A key sends this command, and the status line shows its result.
+    next_line: Callable[[], "Input | None"] | None = None  # Takes a line that was entered during the turn.
 
     @property
     def user_present(self) -> bool:
@@ -122,6 +128,8 @@ async def _route(session: Session, entered: Input) -> Outcome:
         raise ConfigError("The input is empty. Give a prompt or a command.")
     await _refresh_hooks(session, entered)
 
+    if entered.at_terminal and entered.typed.startswith("!"):
+        return await _run_shell_line(session, line.removeprefix("!").strip())
     commands = session.command_context().commands
     if not entered.user_present and command_word(line):
         refusal = schedule_refusal(commands, line)
@@ -165,6 +173,18 @@ async def _ask_about_changed_hooks(session: Session) -> None:
             hooks.accept_changes([name])
 
 
+async def _run_shell_line(session: Session, line: str) -> Outcome:
+    from superagent.direct_calls import run_shell_line
+
+    try:
+        result = await run_shell_line(session.agent, line)
+    finally:
+        # The command may have run anybody's code, so its changes to a hook are not the user's own.
+        with suppress(ConfigError):
+            session.refresh(user_present=False)
+    return Outcome("done", text=result.text)
+
+
 async def _run_command(session: Session, invocation: Invocation, entered: Input) -> Outcome:
     agent = session.agent
     context = session.command_context()
@@ -182,7 +202,7 @@ async def _run_command(session: Session, invocation: Invocation, entered: Input)
     await fire(Event.PRE_COMMAND)
     try:
         result = await command.run(context, invocation.text)
-        outcome = await _apply(session, result)
+        outcome = await _apply(session, result, quiet=entered.by_key)
     except SuperagentError:
         await fire(Event.POST_COMMAND)
         raise
@@ -240,7 +260,7 @@ async def _pass_gates(agent: Agent, verdict: Verdict, line: str) -> None:
         raise _Blocked(f"Not approved. {verdict.reason}")
 
 
-async def _apply(session: Session, result: Result) -> Outcome:
+async def _apply(session: Session, result: Result, *, quiet: bool = False) -> Outcome:
     """Show a command's output, or make the change that it asks for."""
     agent = session.agent
     match result:
@@ -252,6 +272,8 @@ async def _apply(session: Session, result: Result) -> Outcome:
             return Outcome("done", text="\n".join("  ".join(row) for row in rows))
         case SetMode(mode):
             agent.permissions.mode = mode
+            if quiet:
+                return Outcome("done")
             return await _apply(session, Output(f"permission: {mode}"))
         case SetModel(choice, confirmation):
             agent.choice = choice
@@ -283,12 +305,15 @@ async def _run_prompt(session: Session, prompt: str, entered: Input) -> Outcome:
     can_ask = entered.user_present and context.in_repl and agent.console.interactive
     if not agent.choice and can_ask:
         agent.choice = await set_up_model(agent.console, context.settings)
+    agent.steering = partial(_lines_typed_meanwhile, agent, entered)
     try:
         async with agent.checkpoints.turn(agent.session_id, entered.text):
-            status, text = await run_turn(
-                agent, _message_for_model(prompt, entered, context.mode), entered.text
+            message = await _with_attachments(
+                agent, _message_for_model(prompt, entered, context.mode), entered
             )
+            status, text = await run_turn(agent, *message)
     finally:
+        agent.steering = None
         # What changed during the turn must not pass as the user's own edit at the next typed input.
         with suppress(ConfigError):
             session.refresh(user_present=False)
@@ -299,6 +324,33 @@ async def _run_prompt(session: Session, prompt: str, entered: Input) -> Outcome:
     if status == "done":
         return Outcome(status, text=text, from_model=True)
     return Outcome(status, exit_code=1, text=text)
+
+
+async def _with_attachments(agent: Agent, text: str, entered: Input) -> UserPrompt:
+    if "@" not in entered.typed:
+        return UserPrompt(text, entered.text)
+    from superagent.direct_calls import attach_mentioned
+
+    attached = await attach_mentioned(agent, entered.typed)
+    if attached.halt_reason:
+        raise _Blocked(attached.halt_reason)
+    return UserPrompt(join_paragraphs(text, attached.text), entered.text, attached.images)
+
+
+async def _lines_typed_meanwhile(agent: Agent, first: Input) -> AsyncIterator[UserPrompt]:
+    """Yield each line that was entered during the turn, and that the gates let through."""
+    while first.next_line:
+        entered = first.next_line()
+        if entered is None:
+            return
+        text = known_secrets(agent.project).mask(clean(entered.text))
+        verdict = await agent.fire_within_turn(Event.USER_PROMPT, {"prompt": text, "source": "user"})
+        try:
+            await _pass_gates(agent, verdict, text)
+        except _Blocked as error:
+            agent.console.show(Note(f"{error}\nThat line was not sent.", "error"))
+        else:
+            yield await _with_attachments(agent, text, replace(entered, text=text))
 
 
 def _message_for_model(prompt: str, entered: Input, mode: Mode) -> str:

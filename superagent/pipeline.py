@@ -1,7 +1,7 @@
 """One tool call. `authorize` validates it and consults rules, gates and the user; `execute` runs it."""
 
 import asyncio
-from collections.abc import Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable
 from contextlib import AbstractAsyncContextManager, AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -79,6 +79,8 @@ class Pipeline:
         self.selector = selector  # A sub-agent's own handlers.
         self.tools: list[Tool] = []
         self.watcher = CallWatcher()
+        # Is told of each call by a model that is about to run.
+        self.on_model_call: Callable[[Tool, JsonObject], Awaitable[None]] | None = None
         self._hooks = hooks
         self._approver = approver
         self._host = host
@@ -169,6 +171,8 @@ class Pipeline:
                 refusal = await self._approver.approve_call(tool, args, context, question, self._check_prompt)
             if refusal:
                 return self._denied(tool, gates, refusal)
+        if by_model and self.on_model_call:
+            await self.on_model_call(tool, args)
         note = unknown_arguments_note(tool, given, by_model=by_model)
         return AuthorizedCall(tool, args, context, gates, note)
 

@@ -33,6 +33,7 @@ class PermissionFlags(NamedTuple):
     mode: str | None = None
     allow: Sequence[str] = ()
     deny: Sequence[str] = ()
+    added_folders: Sequence[str] = ()
 
 
 class Runtime:
@@ -139,6 +140,7 @@ class Runtime:
             extra_deny=lambda: self.hooks.deny_rules,
             readable=lambda: [*self.hooks.skill_folders(), output_folder(self.project)],
             warn=self._warn,
+            added_folders=flags.added_folders,
         )
         return Approver(permissions, self.console)
 

@@ -25,6 +25,7 @@ class Agent(BaseAgent):
         self.conversation.close()
         self.conversation = conversation
         self.inbox = Inbox()
+        self.instructions = self._new_instructions()
         self.turn_start = len(conversation.messages)
         self._memory = None
         self.permissions.forget_conversation()

@@ -1,19 +1,22 @@
 """What the main agent and sub-agents share: a conversation, a model and a pipeline."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Coroutine, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Coroutine, Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Literal
+from functools import partial
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from superagent.agent.conversation import BYTES_PER_TOKEN, Conversation
 from superagent.agent.inbox import Inbox
+from superagent.agent.instructions.loaded import Instructions
 from superagent.agent.spending import Spending
 from superagent.agent.system_prompt import system_prompt
 from superagent.core.console import Note
 from superagent.core.errors import ConfigError
 from superagent.core.host import SystemOne
-from superagent.core.messages import Message, Role, text_message
-from superagent.core.text import JsonObject, compact_json
+from superagent.core.messages import Image, Message, Role, text_message
+from superagent.core.text import JsonObject, compact_json, join_paragraphs
+from superagent.core.tool import Tool
 from superagent.hooks.definitions import Skill
 from superagent.hooks.engine.selection import Selector
 from superagent.hooks.event_table import Event
@@ -29,6 +32,12 @@ from superagent.tools.seen_files import as_unread
 if TYPE_CHECKING:
     from superagent.model.client import Model
     from superagent.model.request import ToolDefinition
+
+
+class UserPrompt(NamedTuple):
+    text: str
+    title: str  # What the user typed.
+    images: Sequence[Image] = ()
 
 
 class BaseAgent(ABC):
@@ -56,14 +65,28 @@ class BaseAgent(ABC):
         self.spending = Spending(runtime.settings)
         self.subagent = subagent
         self.pipeline = runtime.make_pipeline(self, selector)
+        self.pipeline.on_model_call = self._add_instructions
         self.inbox = Inbox()
+        self.instructions = self._new_instructions()
         self._changes = TurnChanges(self.project)
         self.turn_start = len(conversation.messages)
         self.fixed_tokens = 0  # An estimate for the system prompt and the tools.
+        self.appended_prompt = ""  # The value of --append-system-prompt.
+        # Yields what the user has typed since the last model request.
+        self.steering: Callable[[], AsyncIterator[UserPrompt]] | None = None
         self._role_prompt = role_prompt
         self._models: dict[tuple[ModelChoice, str], Model] = {}
         self._background = Background(self.console, "sub-agent")
         self._memory: str | None = None
+
+    def _new_instructions(self) -> Instructions:
+        make_pipeline = partial(self.runtime.make_pipeline, self, self.pipeline.selector)
+        return Instructions(self.runtime, self.conversation, make_pipeline)
+
+    async def _add_instructions(self, tool: Tool, args: JsonObject) -> None:
+        text = await self.instructions.for_call(tool, args)
+        if text:
+            self.inbox.add_context(text)
 
     @property
     def session_id(self) -> str:
@@ -132,6 +155,10 @@ class BaseAgent(ABC):
             await self._changes.start(self.pipeline.selector or self.hooks.selector, self)
         return verdict
 
+    async def fire_within_turn(self, event: Event, fields: JsonObject) -> Verdict:
+        """Do as `fire`, but let a prompt belong to the running turn."""
+        return await self._fire(EventContext(event=event, fields=fields, project=self.project, host=self))
+
     async def _fire(self, context: EventContext) -> Verdict:
         verdict = await self.hooks.fire(context, selector=self.pipeline.selector)
         # Denying `stop` makes the model go on. Any other denied input never reaches it.
@@ -175,8 +202,10 @@ class BaseAgent(ABC):
         skills: list[Skill] = []
         if any(tool.name == "skill" for tool in self.pipeline.tools):
             skills = list(self.hooks.offers.skills.values())
-        prompt = system_prompt(self._role_prompt, self.project, skills, self._memory, self.console)
-        return text_message("system", prompt)
+        prompt = system_prompt(
+            self._role_prompt, self.project, self.instructions.sections, skills, self._memory
+        )
+        return text_message("system", join_paragraphs(prompt, self.appended_prompt))
 
     def update_fixed_tokens(self, system: Message, tools: Sequence["ToolDefinition"]) -> None:
         """Estimate the size of the system prompt and the tools, and warn when it passes half the window."""
@@ -187,7 +216,7 @@ class BaseAgent(ABC):
         if previous <= window // 2 < self.fixed_tokens:
             warning = (
                 f"The system prompt and the tools take about {self.fixed_tokens:,} of {window:,} tokens. "
-                "Shorten AGENT.md, AGENTS.md or CLAUDE.md, switch hooks off, "
+                "Shorten AGENTS.md and the other files that /context lists, switch hooks off, "
                 'or raise "contextWindow" in the settings.'
             )
             self.console.show(Note(warning, "warning"))
@@ -204,6 +233,7 @@ class BaseAgent(ABC):
         for path, digest in list(self.conversation.seen_files.items()):
             self.note_file(path, as_unread(digest))
         self._memory = None
+        self.instructions.forget_added()
         self.turn_start = 0
         after = self.conversation.context_tokens + self.fixed_tokens
         self.console.show(Note(f"Summarised the conversation: about {before:,} tokens became {after:,}."))

@@ -46,6 +46,8 @@ class Conversation:
         self.ledger = Ledger()  # Also has the requests of sub-agents and hooks.
         self.seen_files: dict[str, str] = {}  # A digest of each, as it was last read or written.
         self.unattended = False
+        self.situation = ""  # The start folder, date and branch that the system prompt names.
+        self._is_situation_stored = False
         self._next_answer_is_counted = False  # Its usage came first, so it adds nothing to the estimate.
         self._is_resumed_run = False  # A daemon's run that the user has opened, and not yet added to.
         self._transcript = Transcript(path)
@@ -88,6 +90,8 @@ class Conversation:
         records: list[JsonObject] = []
         if self.unattended and not self.messages:
             records.append({"unattended": True})
+        if self.situation and not self._is_situation_stored:
+            records.append({"situation": self.situation})
         if self._is_resumed_run and message.role == "user":
             records.append({"resumed": True})  # `superagent prune` then keeps it.
         if message.role != "tool":
@@ -95,6 +99,11 @@ class Conversation:
             records += self._results_for_open_calls(INTERRUPTED)
         records.append({"message": message_to_json(message)})
         self._record(*records)
+
+    def keep_first_situation(self, situation: str) -> None:
+        """It is stored with the next message, so that a resumed conversation has the same system prompt."""
+        if not self.situation:
+            self.situation = situation
 
     def note_file(self, path: str, digest: str) -> None:
         """Remember a file's digest as the agent last read or wrote it."""
@@ -150,6 +159,9 @@ class Conversation:
                 self._apply_history(values, tokens)
             case {"unattended": True}:
                 self._is_resumed_run = not self.unattended
+            case {"situation": str(situation)}:
+                self.situation = situation
+                self._is_situation_stored = True
             case {"resumed": True}:
                 self._is_resumed_run = False
             case {"file": [str(path), str(digest)]}:

@@ -36,6 +36,7 @@ class TurnEnd(NamedTuple):
 
 async def run_turn(agent: BaseAgent, prompt: str, title: str = "", images: Sequence[Image] = ()) -> TurnEnd:
     """Run one turn. `title` is what the user typed, when the prompt is more than that."""
+    await agent.instructions.start_turn()
     return await _Turn(agent).run(prompt, title or prompt, images)
 
 
@@ -65,6 +66,8 @@ class _Turn:
         self._add_user_message(prompt, title, images)
 
         for step in range(agent.max_steps):
+            if step > 0:
+                await self._add_typed_lines()
             response = await self._next_response()
             if response.calls:
                 halt_reason = await self._run_calls(response.calls)
@@ -83,6 +86,12 @@ class _Turn:
 
         reason = f"Stopped at the limit of {agent.max_steps} model requests. Raise it with --max-steps."
         return TurnEnd("out_of_steps", reason)
+
+    async def _add_typed_lines(self) -> None:
+        if self._agent.steering is None or self._is_paused:
+            return
+        async for line in self._agent.steering():
+            self._add_user_message(line.text, line.title, line.images)
 
     async def _next_response(self) -> ModelResponse:
         conversation = self._conversation

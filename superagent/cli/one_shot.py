@@ -16,7 +16,7 @@ from superagent.model.usage import Usage
 from superagent.ui.plain import PlainConsole
 
 
-async def run_input(make_config: Callable[[], Config], text: str, output_format: str) -> int:
+async def run_input(make_config: Callable[[], Config], entered: Input, output_format: str) -> int:
     """Run one prompt or slash command. The config is made here, so that its errors come out as JSON too."""
     console = PlainConsole(output_format)
     app = None
@@ -24,9 +24,9 @@ async def run_input(make_config: Callable[[], Config], text: str, output_format:
     try:
         app = App(make_config(), console)
         app.runtime.approver.on_denial = denials.append
-        if app.agent.choice and not command_word(text):
+        if app.agent.choice and not command_word(entered.text):
             preload(app.agent.choice.api)
-        outcome = await _dispatch(app, text)
+        outcome = await _dispatch(app, entered)
     except SuperagentError as error:
         console.show(Note(str(error), "error"))
         outcome = Outcome("failed", error.exit_code, str(error))
@@ -39,15 +39,15 @@ async def run_input(make_config: Callable[[], Config], text: str, output_format:
     return outcome.exit_code
 
 
-async def _dispatch(app: App, text: str) -> Outcome:
+async def _dispatch(app: App, entered: Input) -> Outcome:
     # The commands that fix hooks open no session, so no broken hook can stand in their way.
-    if app.is_unblockable(text):
+    if app.is_unblockable(entered.text):
         try:
-            return await app.dispatch(Input(text))
+            return await app.dispatch(entered)
         finally:
             await app.close()
     async with app:
-        return await app.dispatch(Input(text))
+        return await app.dispatch(entered)
 
 
 def _result_json(outcome: Outcome, app: App | None, denials: list[JsonObject]) -> JsonObject:

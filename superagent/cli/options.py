@@ -38,6 +38,8 @@ class Options:
     api: str | None = None
     effort: str | None = None
     max_cost: float | None = None
+    append_system_prompt: str | None = None
+    add_dir: tuple[str, ...] = ()  # Real paths.
 
     def project(self) -> Project:
         return find_project(self.cwd)
@@ -81,10 +83,28 @@ def _parse_dollars(context: click.Context, option: click.Parameter, given: str |
     raise click.BadParameter(f"{given!r} is not an amount of dollars above 0, such as 2.50.")
 
 
+def _real_folders(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> tuple[str, ...]:
+    folders = []
+    for name in given:
+        folder = os.path.expanduser(name)
+        if not os.path.isdir(folder):
+            raise click.BadParameter(f"{name!r} is not a folder.")
+        folders.append(os.path.realpath(folder))
+    return tuple(folders)
+
+
 def global_options() -> list[click.Parameter]:
     """Return the flags that may stand before any subcommand."""
     return [
         click.Option(["--cwd"], metavar="DIR", help="The project's folder."),
+        click.Option(
+            ["--add-dir"],
+            metavar="DIR",
+            multiple=True,
+            callback=_real_folders,
+            help="Let the file tools work in this folder as they do in the project.",
+        ),
+        click.Option(["--append-system-prompt"], metavar="TEXT", help="Add this to the system prompt."),
         click.Option(
             ["--provider"],
             metavar="NAME",

@@ -1,20 +1,20 @@
 """`superagent`: the REPL, one input, or a subcommand."""
 
 import re
-import sys
 from dataclasses import replace
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import click
 
 from superagent import __version__
 from superagent.cli.options import Options, enable_debug, global_options
+from superagent.cli.piped_input import UNREAD_HINT, read_stdin, stdin_holds_data
 from superagent.cli.streams import hide_streams
 from superagent.commands.lazy_group import LazyGroup
 from superagent.commands.registry import command_word
 from superagent.core.errors import ConfigError
-from superagent.documents import MAX_BYTES, decode_text
+from superagent.core.text import fence, join_paragraphs
 
 SUBCOMMANDS = {
     "ih": "superagent.commands.ih.group",
@@ -28,7 +28,7 @@ SUBCOMMANDS = {
 }
 
 # These came after the first release. They are ours only in front of a slash command, which may have them too.
-_LATER_FLAGS = ("api", "effort", "max_cost")
+_LATER_FLAGS = ("api", "effort", "max_cost", "add_dir", "append_system_prompt")
 _NEEDS_NO_QUOTES = re.compile(r"""[^\s'"\\]+""")
 
 
@@ -55,7 +55,7 @@ class _Root(LazyGroup):
         ctx.allow_interspersed_args = True
         if words[0].startswith("/"):
             ctx.ignore_unknown_options = True
-            given = [name for name, value in leading_flags.items() if isinstance(value, str)]
+            given = [name for name, value in leading_flags.items() if isinstance(value, str | list)]
             ctx.meta["left_to_command"] = [name for name in _LATER_FLAGS if name not in given]
             if leading_flags.get("debug") is True:
                 enable_debug()
@@ -98,13 +98,12 @@ def root(context: click.Context, /, prompt: str | None, output_format: str, **fl
     """
     options = Options(**flags)
     context.obj = options
-    if prompt is not None and (context.args or context.invoked_subcommand):
+    if prompt is not None and (context.args not in ([], ["-"]) or context.invoked_subcommand):
         raise ConfigError('Give the input once, in quotes: superagent -p "the whole text"')
     if options.resume and options.resume_latest:
         raise ConfigError("--resume and --continue both name a conversation. Give one of them.")
     if not context.invoked_subcommand:
-        text = _input_text(prompt, context.args)
-        context.exit(_run_agent(options, text, output_format))
+        context.exit(_run_agent(options, _one_shot_input(prompt, context.args), output_format))
 
 
 @root.result_callback()
@@ -137,15 +136,30 @@ def _run_fire(options: Options, agent_name: str) -> None:
     run_fire(options.cwd, agent_name, HookFlags.of(options))
 
 
-def _input_text(prompt: str | None, words: list[str]) -> str | None:
+class _OneShotInput(NamedTuple):
+    text: str
+    typed: str  # The part from the command line.
+
+
+def _one_shot_input(prompt: str | None, words: list[str]) -> _OneShotInput | None:
     if prompt == "-":
-        return _read_stdin()
-    if not words:
-        return prompt
-    if command_word(words[0]):
-        arguments = [_quote(word) for word in words[1:]]
-        return " ".join([words[0], *arguments])
-    return " ".join(words)
+        return _OneShotInput(read_stdin(), typed="")
+    if prompt is None and not words:
+        return None
+    if prompt is None and command_word(words[0]):
+        line = " ".join([words[0], *map(_quote, words[1:])])
+        return _OneShotInput(line, line)
+
+    attaches_stdin = words[-1:] == ["-"] and (prompt is not None or len(words) > 1)
+    if attaches_stdin:
+        words = words[:-1]
+    if prompt is None:
+        prompt = " ".join(words)
+    if attaches_stdin:
+        return _OneShotInput(join_paragraphs(prompt, fence("stdin", read_stdin())), prompt)
+    if not command_word(prompt) and stdin_holds_data():
+        click.echo(UNREAD_HINT, err=True)
+    return _OneShotInput(prompt, prompt)
 
 
 def _quote(word: str) -> str:
@@ -158,23 +172,15 @@ def _quote(word: str) -> str:
     return f'"{escaped}"'
 
 
-def _read_stdin() -> str:
-    if sys.stdin is None:
-        return ""
-    data = sys.stdin.buffer.read(MAX_BYTES + 1)
-    if len(data) > MAX_BYTES:
-        raise ConfigError(f"The input is over the limit of {MAX_BYTES >> 20} MiB. Name a file instead.")
-    return decode_text(data).strip()
-
-
-def _run_agent(options: Options, text: str | None, output_format: str) -> int:
+def _run_agent(options: Options, given: _OneShotInput | None, output_format: str) -> int:
     from superagent.cli.running import run_async
 
-    if text is not None:
+    if given is not None:
         from superagent.cli.one_shot import run_input
+        from superagent.dispatch import Input
 
         hide_streams()
-        return run_async(run_input(options.config, text, output_format))
+        return run_async(run_input(options.config, Input(given.text, typed=given.typed), output_format))
     if output_format != "text":
         raise ConfigError('--output-format is for a one-shot run. Add -p "TEXT".')
     from superagent.ui.repl import run_repl

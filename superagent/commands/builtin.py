@@ -6,6 +6,7 @@ from superagent.commands import session, undo
 from superagent.commands.command import Command, CommandContext, Prompt, Result
 from superagent.commands.handlers import HOOKS
 from superagent.commands.ih import IH
+from superagent.commands.init import INIT
 from superagent.commands.loop import LOOP
 from superagent.commands.skills import SKILL, SKILLS, skill_commands
 from superagent.core.console import Output, Table
@@ -36,7 +37,7 @@ HELP = Command("help", "List the commands.", _help, schedulable=True, unblockabl
 
 def builtin_commands(*, schedules: bool) -> list[Command]:
     """Return the built-in commands, in the order that /help lists them."""
-    commands = [HELP, *session.COMMANDS, *undo.COMMANDS, SKILLS, SKILL, HOOKS, IH]
+    commands = [HELP, *session.COMMANDS, *undo.COMMANDS, INIT, SKILLS, SKILL, HOOKS, IH]
     if schedules:
         commands.append(LOOP)
     commands.append(session.EXIT)

@@ -11,6 +11,7 @@ from superagent.core.console import Choice, Console, Output, Table
 if TYPE_CHECKING:
     from superagent.agent.checkpoints.recorder import Recorder
     from superagent.agent.conversation import Conversation
+    from superagent.agent.instructions.loaded import Instructions
     from superagent.agent.spending import Spending
     from superagent.core.host import Host
     from superagent.core.project import Project
@@ -38,6 +39,7 @@ class CommandContext:
     scheduler: Scheduler | None  # None when schedules are switched off.
     commands: Sequence[Command]
     conversation: Conversation
+    instructions: Instructions
     checkpoints: Recorder
     model: ModelChoice | None
     context_window: int  # The model's, as far as it is known by now.

@@ -79,6 +79,7 @@ async def _context(context: CommandContext, text: str) -> Result:
         window = client.choice.context_window
         share = f" of {window:,} ({100 * used // window}%)"
     session_id = conversation.id if conversation.stored else "(none)"
+    await context.instructions.read_files()
     lines = [
         f"cwd: {context.project.root}",
         f"session: {session_id}",
@@ -86,6 +87,7 @@ async def _context(context: CommandContext, text: str) -> Result:
         f"model: {context.model or '(none)'}",
         f"tokens: {used:,}{share} in context, {conversation.total_tokens:,} spent",
         *_cost_lines(context),
+        f"instructions: {', '.join(context.instructions.names) or '(none; /init writes an AGENTS.md)'}",
     ]
     return Output("\n".join(lines))
 
@@ -114,5 +116,8 @@ EFFORT = Command(
     yields_to_hooks=True,
 )
 CONTEXT = Command(
-    "context", "Show the project, conversation, model, tokens and cost.", _context, schedulable=True
+    "context",
+    "Show the project, conversation, model, cost and instruction files.",
+    _context,
+    schedulable=True,
 )

@@ -78,6 +78,10 @@ class ToolFinished(NamedTuple):
     diff: str = ""
 
 
+class WholeResult(ToolFinished):
+    """The result of a command that the user typed. It is shown in full."""
+
+
 Notice = (
     Note
     | Output

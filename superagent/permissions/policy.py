@@ -46,6 +46,7 @@ class Permissions:
     `protected`, `extra_deny` and `readable` are functions because their results change as hooks load. They
     give more protected paths, more deny rules, and folders outside the project that may be read.
     `warn` is told once of each mistake in the rules.
+    `added_folders` are real paths that count as the project.
     """
 
     def __init__(
@@ -59,8 +60,10 @@ class Permissions:
         extra_deny: Callable[[], Iterable[Rule]] = lambda: (),
         readable: Callable[[], Iterable[Path]] = lambda: (),
         warn: Callable[[str], None] = lambda text: None,
+        added_folders: Sequence[str] = (),
     ) -> None:
         self.mode = mode
+        self.added_folders = added_folders
         self._project = project
         self._settings = settings
         self._protected = protected
@@ -167,7 +170,7 @@ class Permissions:
         place = self._protected_place(tool, named, real)
         if place:
             problem = "a protected path"
-        elif is_within(real, str(project.root)) or self._may_read_outside(tool, real):
+        elif self._is_work_folder(real) or self._may_read_outside(tool, real):
             return None
         else:
             problem = "outside the project"
@@ -179,6 +182,9 @@ class Permissions:
                 return _ALLOWED
         rule = Rule(tool.name, pattern_for(path, project))
         return PermissionDecision("ask", f"{project.display(path)} is {problem}.", firm=True, rules=(rule,))
+
+    def _is_work_folder(self, path: str) -> bool:
+        return any(is_within(path, folder) for folder in (str(self._project.root), *self.added_folders))
 
     def _protected_place(self, tool: Tool, named: str, real: str) -> str:
         if tool.access is not Access.READ:

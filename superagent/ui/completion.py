@@ -1,4 +1,4 @@
-"""Completes slash commands, their aliases and their arguments."""
+"""Completes slash commands, their aliases and their arguments, and `@path`."""
 
 from collections.abc import Callable, Iterator, Sequence
 
@@ -17,6 +17,11 @@ class CommandCompleter(Completer):
 
     def get_completions(self, document: Document, complete_event: CompleteEvent) -> Iterator[Completion]:
         line = document.text_before_cursor
+        if "@" in line and not line.startswith("!"):
+            from superagent.ui.path_completion import path_completions
+
+            project = self._get_context().project
+            yield from path_completions(project, line, on_tab=complete_event.completion_requested)
         if not line.startswith("/") or "\n" in line:
             return
         *finished, prefix = line.split(" ")
@@ -64,6 +69,8 @@ def _argument_choices(context: CommandContext, words: list[str]) -> Sequence[Cho
 
 def usage_hint(context: CommandContext, line: str) -> str:
     """Return the usage of the command on this line, once its name and a space are typed."""
+    if line.startswith("!"):
+        return "Runs in the shell. The model sees the output with your next prompt."
     word, space, _ = line.partition(" ")
     if not space or not word.startswith("/"):
         return ""

@@ -17,8 +17,11 @@ def banner(project: Project, *, editing: bool) -> Iterator[Notice]:
     if folder.is_relative_to(project.env.home):
         folder = "~" / folder.relative_to(project.env.home)
     yield Output(f"\x1b[1mSuperagent {__version__}\x1b[0m · {folder}")
-    keys = "Ctrl+J adds a line · Ctrl+D exits" if editing else "Ctrl+D exits"
-    yield Note(f"/help lists commands · {keys}")
+    yield Note("/help lists commands · @path attaches a file · !command runs a shell line")
+    keys = "Ctrl+D exits"
+    if editing:
+        keys = f"Ctrl+J adds a line · Shift+Tab switches mode · Ctrl+O expands · {keys}"
+    yield Note(keys)
 
 
 def recap(context: CommandContext) -> Iterator[Notice]:
@@ -46,5 +49,5 @@ def farewell(context: CommandContext) -> Iterator[Notice]:
 def _last_prompt(messages: Sequence[Message]) -> str:
     for message in reversed(messages):
         if message.role == "user":
-            return message.text
+            return message.title or message.text
     return ""

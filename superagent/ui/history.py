@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -19,8 +19,9 @@ MAX_ENTRY_CHARACTERS = 50_000  # One huge paste must not push out all else.
 class PromptHistory(History):
     """Keeps the input history in a file. If the file cannot be used, it lasts for this run only."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, expand: Callable[[str], str] = str) -> None:
         super().__init__()
+        self._expand = expand  # A paste's placeholder would mean nothing to the next run.
         self._path = path
         self._older = path.with_suffix(".1.jsonl")
 
@@ -35,6 +36,7 @@ class PromptHistory(History):
                         yield text
 
     def store_string(self, string: str) -> None:
+        string = self._expand(string)
         if len(string) > MAX_ENTRY_CHARACTERS or without_config_value(string) != string:
             return
         with suppress(OSError):

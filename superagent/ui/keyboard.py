@@ -17,7 +17,10 @@ from prompt_toolkit.keys import Keys
 from prompt_toolkit.output import ColorDepth, Output
 from prompt_toolkit.output.vt100 import Vt100_Output
 
+from superagent.ui.key_codes import learn_key_codes
+from superagent.ui.pastes import Pastes
 from superagent.ui.stream import Stream
+from superagent.ui.typed_lines import typed_lines
 
 # Esc is also the first byte of arrows and Alt keys, so it counts only when nothing follows this soon.
 ESCAPE_SECONDS = 0.05
@@ -37,7 +40,11 @@ def inline_output(stream: Stream) -> Output:
 
 class Keyboard:
     def __init__(self) -> None:
+        learn_key_codes()
         self.input = create_input(sys.stdin)
+        self.pastes = Pastes()
+        self.application: Application[Any] | None = None  # The prompt or question that is open.
+        self.shortcuts: dict[str, Callable[[], None]] = {}  # Keys that act at once during a turn.
         self.on_escape: Callable[[], None] = lambda: None
         self._kept: list[KeyPress] = []
         self._typed_at = -TYPING_PAUSE_SECONDS
@@ -59,20 +66,25 @@ class Keyboard:
     @property
     def typed_ahead(self) -> str:
         """The text that waits for the next prompt."""
-        characters: list[str] = []
-        for press in self._kept:
-            if press.key == Keys.Backspace:
-                del characters[-1:]
-            elif press.key == Keys.Enter:
-                characters += " ⏎ "
-            elif press.key == Keys.BracketedPaste or not isinstance(press.key, Keys):
-                characters += press.data
-        return "".join(characters)
+        return " ⏎ ".join(line.text for line in typed_lines(self._kept))
+
+    def take_line(self, is_wanted: Callable[[str], bool]) -> str | None:
+        """Remove and return the first line that Enter has ended. An unwanted one waits for the prompt."""
+        line = next(typed_lines(self._kept))
+        if not line.is_entered or not line.is_exact or not is_wanted(line.text):
+            return None
+        del self._kept[: line.key_count]
+        return line.text
 
     def keep(self, press: KeyPress) -> None:
         """Keep a key press for the next prompt."""
-        self._kept.append(press)
+        self._store(press)
         self.note_typing()
+
+    def _store(self, press: KeyPress) -> None:
+        if press.key == Keys.BracketedPaste:
+            press = KeyPress(press.key, self.pastes.shorten(press.data))
+        self._kept.append(press)
 
     def discard_last(self, count: int) -> None:
         del self._kept[-count:]
@@ -106,9 +118,11 @@ class Keyboard:
             self._kept = []
         self._stop_escape_timer()
         _configure(application)
+        self.application = application
         try:
             return await application.run_async(handle_sigint=False, set_exception_handler=False)
         finally:
+            self.application = None
             self._handle(get_typeahead(self.input), just_typed=False)
 
     def _read(self) -> None:
@@ -129,8 +143,10 @@ class Keyboard:
                 self.interrupt()
             elif press.key == Keys.Escape and press is presses[-1]:
                 self.on_escape()
+            elif just_typed and press.key in self.shortcuts:
+                self.shortcuts[press.key]()
             elif press.key != Keys.ControlZ:  # Kept, it would suspend the program at some later time.
-                self._kept.append(press)
+                self._store(press)
                 if just_typed:
                     self.note_typing()
 

@@ -22,6 +22,7 @@ from superagent.core.console import (
     Table,
     ToolFinished,
     ToolStarted,
+    WholeResult,
 )
 from superagent.core.text import JsonObject, clean_json
 from superagent.ui.layout import table_lines
@@ -78,6 +79,8 @@ class PlainConsole:
     def show(self, notice: Notice) -> None:
         if isinstance(notice, Activity | OpenLine):
             return
+        if isinstance(notice, WholeResult):
+            notice = Output(self._shown.unseen_lines(notice.text))
         if self._format == "stream-json":
             self._print_json({"type": _JSON_TYPES[type(notice)]} | notice._asdict())
         elif isinstance(notice, ToolFinished) and is_shell_result(notice):

@@ -23,10 +23,14 @@ from prompt_toolkit.styles import Style
 from prompt_toolkit.widgets import SearchToolbar
 
 from superagent.commands.command import CommandContext
+from superagent.commands.registry import command_word
+from superagent.dispatch import Input
+from superagent.permissions.modes import Mode
 from superagent.ui.completion import CommandCompleter, usage_hint
 from superagent.ui.history import PromptHistory
 from superagent.ui.keyboard import inline_output
 from superagent.ui.layout import wrap
+from superagent.ui.modes import ModeKey
 from superagent.ui.prompt_keys import prompt_keys
 from superagent.ui.status import status_line
 from superagent.ui.terminal import TerminalConsole
@@ -49,23 +53,32 @@ _STYLE = {
 
 
 class InputPrompt:
-    def __init__(self, console: TerminalConsole, get_context: Callable[[], CommandContext]) -> None:
+    def __init__(
+        self, console: TerminalConsole, get_context: Callable[[], CommandContext], mode_key: ModeKey
+    ) -> None:
         self._console = console
+        self._mode_key = mode_key
+        self._pastes = console.keyboard.pastes
         self._get_context = get_context
         self._context = get_context()
         self._status: StyleAndTextTuples = []
         self._exit_hint = False
         self._buffer = Buffer(
-            history=PromptHistory(self._context.project.state_folder / "history.jsonl"),
+            history=PromptHistory(self._context.project.state_folder / "history.jsonl", self._pastes.expand),
             completer=CommandCompleter(lambda: self._context),
             complete_while_typing=True,
             on_text_changed=self._on_edit,
         )
         # The keyboard's `on_escape` is set later, so it is looked up at each press.
         keys = prompt_keys(
-            self._buffer, on_escape=lambda: console.keyboard.on_escape(), on_interrupt=self._on_ctrl_c
+            self._buffer,
+            self._pastes,
+            on_escape=lambda: console.keyboard.on_escape(),
+            on_interrupt=self._on_ctrl_c,
+            on_next_mode=lambda: self._application.exit(result=mode_key.next_mode()),
+            on_show_output=console.show_last_output,
         )
-        self._application: Application[str | None] = Application(
+        self._application: Application[str | Mode | None] = Application(
             layout=self._layout(),
             key_bindings=keys,
             style=Style.from_dict(_STYLE),
@@ -74,8 +87,9 @@ class InputPrompt:
             output=inline_output(console.stream),
         )
 
-    async def read(self, until: asyncio.Future[Any] | None = None) -> str | None:
+    async def read(self, until: asyncio.Future[Any] | None = None) -> Input | None:
         """Return the line that the user enters, or None if `until` is done first. Ctrl+D raises EOFError."""
+        await self._mode_key.finish()
         screen = self._console.screen
         screen.print(screen.gap)
         self._context = self._get_context()
@@ -87,11 +101,31 @@ class InputPrompt:
         finally:
             screen.make_room = None
             watcher.cancel()
-        if line is not None:
-            self._buffer.reset(append_to_history=True)
-            self._console.keyboard.note_line_sent()
-            self._console.echo(line)
-        return line
+        if line is None:
+            return None
+        if isinstance(line, Mode):
+            # It takes the command's path, so that hooks on /permissions keep their hold. The draft stays.
+            return Input(f"/permissions {line}", by_key=True)
+        self._buffer.reset(append_to_history=True)
+        self._console.keyboard.note_line_sent()
+        return self._accept(line)
+
+    def _accept(self, draft: str) -> Input:
+        self._console.echo(draft)
+        return Input(self._pastes.expand(draft), typed=draft, at_terminal=True, next_line=self._next_line)
+
+    def _next_line(self) -> Input | None:
+        """Return a prompt that was entered during the turn."""
+        while True:
+            draft = self._console.keyboard.take_line(self._is_prompt)
+            if draft is None:
+                return None
+            if draft.strip():
+                self._buffer.history.append_string(draft)
+                return self._accept(draft)
+
+    def _is_prompt(self, draft: str) -> bool:
+        return not draft.startswith("!") and not command_word(self._pastes.expand(draft))
 
     def clear(self) -> None:
         """Discard the draft. If there is none, show how to exit."""

@@ -1,16 +1,27 @@
 """What the keys do at the prompt, beyond the usual line editing."""
 
 import os
+import signal
 from collections.abc import Callable
 
 from prompt_toolkit.buffer import Buffer, CompletionState
 from prompt_toolkit.completion import CompleteEvent
 from prompt_toolkit.filters import Condition, has_focus
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
+from prompt_toolkit.keys import Keys
+
+from superagent.ui.key_codes import SHIFT_SPACE
+from superagent.ui.pastes import Pastes
 
 
 def prompt_keys(
-    buffer: Buffer, on_escape: Callable[[], None], on_interrupt: Callable[[], None]
+    buffer: Buffer,
+    pastes: Pastes,
+    *,
+    on_escape: Callable[[], None],
+    on_interrupt: Callable[[], None],
+    on_next_mode: Callable[[], None],
+    on_show_output: Callable[[], None],
 ) -> KeyBindings:
     keys = KeyBindings()
     editing = has_focus(buffer)
@@ -34,8 +45,28 @@ def prompt_keys(
 
     @keys.add("backspace", filter=editing)
     def erase(event: KeyPressEvent) -> None:
-        buffer.delete_before_cursor(event.arg)
-        buffer.start_completion()
+        placeholder = pastes.placeholder_ending(buffer.document.text_before_cursor)
+        buffer.delete_before_cursor(len(placeholder) or event.arg)
+        buffer.start_completion(complete_event=CompleteEvent(text_inserted=True))
+
+    @keys.add(Keys.BracketedPaste, filter=editing)
+    def paste(event: KeyPressEvent) -> None:
+        buffer.insert_text(pastes.shorten(event.data))
+
+    @keys.add(SHIFT_SPACE, filter=editing)
+    def space(event: KeyPressEvent) -> None:
+        buffer.insert_text(" ")
+
+    @keys.add("s-tab", filter=editing)
+    def next_mode(event: KeyPressEvent) -> None:
+        if buffer.complete_state and buffer.complete_state.current_completion:
+            buffer.complete_previous()
+        else:
+            on_next_mode()
+
+    @keys.add("c-o", filter=editing)
+    def show_output(event: KeyPressEvent) -> None:
+        on_show_output()
 
     @keys.add("escape", filter=editing)
     def escape(event: KeyPressEvent) -> None:
@@ -54,7 +85,7 @@ def prompt_keys(
 
     @keys.add("c-z")
     def suspend(event: KeyPressEvent) -> None:
-        event.app.suspend_to_background()
+        os.killpg(0, signal.SIGTSTP)  # As the terminal would in line mode.
 
     return keys
 
@@ -70,11 +101,13 @@ def _complete(buffer: Buffer) -> None:
     if not matches:
         return
     typed_length = -matches[0].start_position
+    typed = buffer.document.text_before_cursor[buffer.cursor_position - typed_length :]
     shared = os.path.commonprefix([match.text for match in matches])  # noqa: RUF071 (words, not paths)
     if len(matches) == 1:
         buffer.delete_before_cursor(typed_length)
-        buffer.insert_text(f"{shared} ")
-    elif len(shared) > typed_length:
+        is_folder = shared.startswith("@") and shared.endswith("/")
+        buffer.insert_text(shared if is_folder else f"{shared} ")
+    elif len(shared) > typed_length and shared.casefold().startswith(typed.casefold()):
         buffer.delete_before_cursor(typed_length)
         buffer.insert_text(shared)
     else:

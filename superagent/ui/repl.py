@@ -8,6 +8,7 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from superagent.app import App, Config
+from superagent.dispatch import Input
 from superagent.ui.greeting import banner, farewell
 from superagent.ui.lines import LineReader
 from superagent.ui.plain import PlainConsole
@@ -28,13 +29,25 @@ async def run_repl(config: Config) -> int:
 
 
 async def _serve_pipe(config: Config) -> int:
+    reader = LineReader()
+
+    async def read_line(until: asyncio.Future[Any]) -> Input | None:
+        line = await reader.read(until)
+        if line is None:
+            return None
+        return Input(line)
+
     async with App(config, PlainConsole(show_answers=True)) as app:
         turns = Turns(app)
-        await turns.serve(LineReader().read, with_recaps=False)
+        await turns.serve(read_line, with_recaps=False)
     return turns.last_failure
 
 
 async def _serve_terminal(config: Config) -> None:
+    from prompt_toolkit.keys import Keys
+
+    from superagent.ui.job_control import owning_terminal
+    from superagent.ui.modes import ModeKey
     from superagent.ui.prompt import InputPrompt
     from superagent.ui.terminal import TerminalConsole
 
@@ -43,16 +56,22 @@ async def _serve_terminal(config: Config) -> None:
     for notice in banner(config.project, editing=True):
         console.show(notice)
     # Hooks run as the app starts and as it ends, and the spinner names a slow one.
-    with console.keyboard.listening(), ExitStack() as spinner:
+    with owning_terminal(console), ExitStack() as spinner:
         spinner.enter_context(console.busy())
         async with app:
             spinner.close()
             turns = Turns(app, console.busy)
-            prompt = InputPrompt(console, app.command_context)
+            mode_key = ModeKey(app.agent)
+            prompt = InputPrompt(console, app.command_context, mode_key)
+            console.keyboard.shortcuts = {
+                Keys.BackTab: mode_key.switch_during_turn,
+                Keys.ControlO: console.show_last_output,
+            }
             console.keyboard.on_escape = turns.interrupt
             with _handling_ctrl_c(turns, when_idle=prompt.clear):
                 await turns.serve(prompt.read, with_recaps=True)
             console.keyboard.on_escape = lambda: None
+            console.keyboard.shortcuts = {}
             spinner.enter_context(console.busy())
     for notice in farewell(app.command_context()):
         console.show(notice)
@@ -63,7 +82,7 @@ async def _serve_plain_terminal(config: Config) -> None:
     reader = LineReader()
     stream = Stream(sys.stderr)
 
-    async def read_line(until: asyncio.Future[Any]) -> str | None:
+    async def read_line(until: asyncio.Future[Any]) -> Input | None:
         line = None
         stream.write(f"{PROMPT} ")
         try:
@@ -71,7 +90,9 @@ async def _serve_plain_terminal(config: Config) -> None:
         finally:
             if line is None:
                 stream.write("\n")
-        return line
+        if line is None:
+            return None
+        return Input(line, typed=line, at_terminal=True)
 
     app = App(config, console)
     for notice in banner(config.project, editing=False):

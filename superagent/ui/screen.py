@@ -55,6 +55,10 @@ class Screen:
         parts += [_WRAP, _ERASE_BELOW, _END_FRAME]
         return "".join(parts)
 
+    def forget_footer(self) -> None:
+        """Draw the next footer where the cursor is, since another program has moved it."""
+        self._footer = []
+
     @property
     def gap(self) -> list[str]:
         """One blank line, unless there is one already."""

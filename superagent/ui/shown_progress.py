@@ -11,6 +11,9 @@ class ShownProgress:
     def __init__(self) -> None:
         self._lines: set[str] = set()
 
+    def unseen_lines(self, text: str) -> str:
+        return "\n".join(line for line in text.split("\n") if line.strip() not in self._lines)
+
     def without_repeats(self, notice: AnyNotice) -> AnyNotice:
         """Take each notice that is about to be printed, and return what is new in it."""
         match notice:

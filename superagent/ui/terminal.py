@@ -25,6 +25,7 @@ from superagent.core.console import (
     Table,
     ToolFinished,
     ToolStarted,
+    WholeResult,
 )
 from superagent.ui.keyboard import Keyboard
 from superagent.ui.layout import cells, crop, table_lines, wrap
@@ -60,6 +61,7 @@ class TerminalConsole:
         self._activities: list[str] = []
         self._calls: dict[str, ToolStarted] = {}
         self._last_call_id = ""
+        self._last_result: ToolFinished | None = None
         # A shell call stays in the footer until something follows, since its question shows the command too.
         self._unprinted_call: ToolStarted | None = None
         self._open_line = ""
@@ -75,6 +77,10 @@ class TerminalConsole:
         self._spinner: list[str] = []
         self._call_rows = 0  # How many of those lines belong to the running call.
         self._next_frame: asyncio.TimerHandle | None = None
+
+    @property
+    def is_busy(self) -> bool:
+        return self._next_frame is not None
 
     @contextmanager
     def busy(self) -> Iterator[None]:
@@ -132,6 +138,15 @@ class TerminalConsole:
         lines = wrap(strip_controls(line), self.stream.size.columns - 2, split_words=False)
         text = "\n  ".join(self.stream.paint(part, "bold") for part in lines)
         self._print([*self.screen.gap, f"{self.stream.paint(PROMPT, 'cyan')} {text}"])
+
+    def show_last_output(self) -> None:
+        """Print the last tool's result in full."""
+        if self._last_result is None:
+            self.show(Note("No tool has run yet."))
+            return
+        result = WholeResult(*self._last_result)
+        title = call_line(ToolStarted(result.call_id, result.name, {}), self.stream)
+        self._print([*self.screen.gap, title, *result_lines(result, self.stream, with_diff=True)])
 
     def _lines(self, notice: Note | Output | Table | Progress) -> list[str]:
         stream = self.stream
@@ -195,6 +210,7 @@ class TerminalConsole:
         diff_was_shown = result.diff in self._last_detail
         self._print(result_lines(result, self.stream, with_diff=not diff_was_shown))
         self._last_detail = ""
+        self._last_result = result
 
     @cached_property
     def _markdown(self) -> MarkdownStream:

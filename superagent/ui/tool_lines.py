@@ -1,6 +1,6 @@
 """A tool call and its result, in a few lines of the REPL."""
 
-from superagent.core.console import ToolFinished, ToolStarted
+from superagent.core.console import ToolFinished, ToolStarted, WholeResult
 from superagent.core.text import count
 from superagent.core.tool_table import TOOLS
 from superagent.ui.layout import cells, crop, wrap
@@ -37,6 +37,8 @@ def result_lines(result: ToolFinished, stream: Stream, *, with_diff: bool) -> li
 
 def _summary(result: ToolFinished, stream: Stream, width: int) -> list[str]:
     text = strip_controls(result.text).expandtabs(4).strip("\n")
+    if isinstance(result, WholeResult):
+        return wrap(text, width, split_words=False)
     if is_shell_result(result):
         return _shell_summary(text, stream, width, is_error=result.is_error)
     if result.is_error:

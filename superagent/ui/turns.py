@@ -19,7 +19,7 @@ from superagent.ui.greeting import recap
 HEAD_START_SECONDS = 0.2
 
 # Returns a line, or None when the future is done first. Raises EOFError at the end of input.
-ReadLine = Callable[[asyncio.Future[Any]], Awaitable[str | None]]
+ReadLine = Callable[[asyncio.Future[Any]], Awaitable[Input | None]]
 Result = TypeVar("Result")
 
 
@@ -55,7 +55,7 @@ class Turns:
                 due.cancel()
             if line is None:
                 await self._run(run_due(self._app, due.result()))
-            elif line.strip():
+            elif line.text.strip():
                 keep_going = await self._run_line(line)
                 if not keep_going:
                     return
@@ -71,12 +71,12 @@ class Turns:
         elif stopped:
             self._app.console.show(Note(stopped, "warning"))
 
-    async def _run_line(self, line: str) -> bool:
+    async def _run_line(self, line: Input) -> bool:
         """Run a typed line. Return False if it asks to exit."""
-        word = command_word(line)
+        word = command_word(line.text)
         spinner_label = activity(self._app.console, f"/{word}") if word else nullcontext()
         with spinner_label:
-            outcome = await self._run(self._app.dispatch(Input(line)))
+            outcome = await self._run(self._app.dispatch(line))
         if outcome:
             self.last_failure = outcome.exit_code or self.last_failure
             if outcome.exit:

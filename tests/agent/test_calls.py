@@ -81,6 +81,6 @@ def test_a_question_shows_the_command_once_and_esc_ends_the_turn_and_its_loop(pr
         assert terminal.text.count("touch made") == 1
         terminal.press("esc")
         terminal.expect("Interrupted.")
-        terminal.expect("Stopped")
+        terminal.expect("Loop stopped")
     assert len(model_server.requests) == 1
     assert not (project.root / "made").exists()

@@ -1,4 +1,5 @@
 from superagent.app import App, Config
+from superagent.dispatch import Input
 from superagent.ui.turns import Turns
 
 
@@ -8,7 +9,7 @@ async def test_a_bug_during_an_input_is_logged_and_the_session_goes_on(project, 
     async def read_line(until):
         if not lines:
             raise EOFError
-        return lines.pop(0)
+        return Input(lines.pop(0))
 
     async with App(Config(project, in_repl=True), console) as app:
         real_dispatch = app.dispatch
