@@ -15,7 +15,7 @@ from superagent.core.project import Project, is_global_hook, main_checkout
 from superagent.core.text import JsonObject
 from superagent.documents import DocumentError
 from superagent.hooks.definitions import Handler, Hook
-from superagent.hooks.formats import agents_yaml, cecli
+from superagent.hooks.formats import agents_yaml, cecli, mcp_files
 from superagent.hooks.hub import HookHub
 from superagent.hooks.loading.lock_file import Requirements
 from superagent.system.storage import read_state, write_json
@@ -48,7 +48,7 @@ def is_internal(name: str) -> bool:
     """Tell an internal hook's name from that of a file in another format."""
     if is_global_hook(name):
         return True
-    return "/" not in name and name not in PORTABLE_FILES
+    return "/" not in name and name not in (*PORTABLE_FILES, mcp_files.PROJECT_FILE)
 
 
 def yaml_entry(name: str) -> str:

@@ -168,6 +168,27 @@ class AgentDefinition(NamedTuple):
     handlers: tuple[Handler, ...]
 
 
+class McpServer(NamedTuple):
+    """One `mcpServers` entry. `${VAR}` in its strings expands when it starts."""
+
+    name: str  # As it stands in the names of its tools.
+    program: Program  # For an HTTP server it has no command, and only supplies the variables and timeout.
+    env: Mapping[str, str] = NO_VARIABLES
+    cwd: str = ""
+    url: str = ""
+    headers: Mapping[str, str] = NO_VARIABLES
+
+    def __str__(self) -> str:
+        return self.url or str(self.program)
+
+
+class NewPart(NamedTuple):
+    """Something that an earlier release ignored in a hook. See `new_parts.py`."""
+
+    kind: str
+    add: Callable[["Hook"], "Hook"]
+
+
 @dataclass(frozen=True)
 class Hook:
     """Everything that one hook offers, whatever its format."""
@@ -188,6 +209,9 @@ class Hook:
     code: tuple[Path, ...] = ()  # Code files beyond those that its programs name.
     watched: tuple[Path, ...] = ()  # More files and folders whose change means a reload.
     owner: Owner = NO_OWNER  # Set by the formats that can declare config keys.
+    mcp_servers: tuple[McpServer, ...] = ()
+    new_parts: tuple[NewPart, ...] = ()
+    base: "Hook | None" = None  # What it is without its new parts, if it has any.
 
     @property
     def actions(self) -> list[Action]:

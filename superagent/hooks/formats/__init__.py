@@ -2,7 +2,15 @@
 
 from superagent.core.project import Project
 from superagent.hooks.definitions import Format, Source
-from superagent.hooks.formats import agent_definitions, agents_yaml, cecli, hooks_json, native, skill_folders
+from superagent.hooks.formats import (
+    agent_definitions,
+    agents_yaml,
+    cecli,
+    hooks_json,
+    mcp_files,
+    native,
+    skill_folders,
+)
 from superagent.hooks.formats.claude import commands, plugins, settings
 
 FORMATS: tuple[Format, ...] = (
@@ -15,6 +23,7 @@ FORMATS: tuple[Format, ...] = (
     settings,
     commands,
     agent_definitions,
+    mcp_files,
 )
 
 

@@ -81,6 +81,7 @@ MANIFEST_KEYS = (
     "rules",
     "dev",
     "config",
+    "mcp_servers",
 )
 
 _PROGRAM_FOLDERS = (".venv/bin", "node_modules/.bin")
@@ -201,7 +202,7 @@ class _ManifestReader:
         if "dev" in self.manifest:
             dev = self._read_program(self.manifest, "dev")
 
-        return Hook(
+        hook = Hook(
             self.source.name,
             description=description,
             folder=folder,
@@ -216,6 +217,22 @@ class _ManifestReader:
             code=(*self.python_files, *self._rival_scripts(handlers)),
             watched=(*skill_set.watched, folder / ".venv", folder / "node_modules/.bin"),
         )
+        if "mcp_servers" in self.manifest:
+            return self._with_mcp_servers(hook)
+        return hook
+
+    def _with_mcp_servers(self, hook: Hook) -> Hook:
+        from superagent.hooks.formats.mcp_entries import ServerReader
+
+        def make_program(words: tuple[str, ...], timeout: float) -> Program:
+            return replace(self._program(words, self.manifest), timeout=timeout)
+
+        reader = ServerReader(make_program)
+        try:
+            reader.read_table(self.manifest.child("mcp_servers"))
+        except ConfigError as error:
+            reader.warnings.append(f"{error} It is ignored.")
+        return reader.add_to(hook)
 
     def _rule_handlers(self) -> list[Handler]:
         if "rules" not in self.manifest:

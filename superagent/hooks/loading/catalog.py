@@ -1,6 +1,7 @@
 """Which hooks a project has, in every format, and which of them the user switched on."""
 
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Protocol
@@ -10,7 +11,7 @@ from superagent.core.project import GLOBAL_PREFIX, Project, is_global_hook, main
 from superagent.hooks import activation
 from superagent.hooks.definitions import Handler, Hook, Source
 from superagent.hooks.flags import NO_FLAGS, HookFlags
-from superagent.hooks.formats import FORMATS, flag_sources
+from superagent.hooks.formats import FORMATS, flag_sources, mcp_files
 from superagent.hooks.loading.fingerprint import FingerprintReader
 from superagent.hooks.loading.trust import TrustRecord, TrustStore
 from superagent.settings import Settings
@@ -185,6 +186,22 @@ class Catalog:
         source = self.find(name)
         return source.format.load(source, self.project)
 
+    def load_approved(self, name: str) -> Hook:
+        """Like `load`, but without the parts that wait for `ih activate`."""
+        hook = self.load(name)
+        if name in self._activated_by_flag and name not in self.stored:
+            return hook
+        return _as_approved(hook, self.lenders.get(name, self.project))
+
+    def _store_approvals(self, activated: Collection[str], removed: Collection[str]) -> None:
+        from superagent.hooks.loading.approved_parts import store_approvals
+
+        kinds: dict[str, set[str]] = {name: set() for name in removed}
+        for name in activated:
+            with suppress(SuperagentError):  # Accepting the hook reports that.
+                kinds[name] = {part.kind for part in self.load(name).new_parts}
+        store_approvals(self.project, kinds)
+
     def store(
         self,
         add: Collection[str] = (),
@@ -212,6 +229,7 @@ class Catalog:
         self._activated_by_flag -= {*remove, *observe}
         self._enforced -= set(observe)
         self.rescan()
+        self._store_approvals([*add, *observe], remove)
 
     def _store_in_project(
         self, add: Collection[str], remove: Collection[str], observe: Collection[str]
@@ -272,7 +290,9 @@ class Catalog:
         except SuperagentError as error:
             raise ConfigError(f"--activate: {error}") from None
         if ALL in names:
-            self._activated_by_flag |= {name for name in self.sources if not activation.is_home_file(name)}
+            project_hooks = {name for name in self.sources if not activation.is_home_file(name)}
+            # Scripts passed `all` before this file was read, and its servers were not meant.
+            self._activated_by_flag |= project_hooks - {mcp_files.PROJECT_FILE}
 
     def _own_names(self) -> list[str] | None:
         return activation.project_names(self._settings, self.project.root)
@@ -318,7 +338,8 @@ class Catalog:
             for main_source in source.format.discover(main):
                 if main_source.name == name:
                     main_digest = _approved_digest(main, main_source)
-                    return FingerprintReader(self.project).has_digest(self.load(name), main_digest)
+                    hook = _as_approved(self.load(name), self.project)
+                    return FingerprintReader(self.project).has_digest(hook, main_digest)
         except ConfigError:
             return False
         return False
@@ -342,9 +363,17 @@ def _refuse_project_hooks(names: Collection[str]) -> None:
             raise SuperagentError(f'--global takes only files in your home. Activate "{name}" without it.')
 
 
+def _as_approved(hook: Hook, project: Project) -> Hook:
+    if not hook.new_parts:
+        return hook
+    from superagent.hooks.loading.approved_parts import as_approved
+
+    return as_approved(hook, project)
+
+
 def _approved_digest(project: Project, source: Source) -> str:
     """Return the digest of the content that may run in that project."""
-    hook = source.format.load(source, project)
+    hook = _as_approved(source.format.load(source, project), project)
     record = _stored_record(project, source.name)
     # A change that waits to be accepted there is not accepted in a worktree either.
     reader = FingerprintReader(project)

@@ -110,7 +110,7 @@ class Loader:
         if state.hook.guards:
             return True
         try:
-            return self.catalog.load(name).guards
+            return self.catalog.load_approved(name).guards
         except SuperagentError:
             return False  # It is reported before it next runs, or at the next input.
 
@@ -126,7 +126,7 @@ class Loader:
         """Take these hooks as they are on disk now. Raises ConfigError for one that does not load."""
         self.trust.reread()
         for name in names:
-            hook = self.catalog.load(name)
+            hook = self.catalog.load_approved(name)
             record = self._get_record(name)
             was_pinned = record is not None and record.pinned
             fingerprint = self._reader.read(hook)
@@ -168,7 +168,7 @@ class Loader:
         if old and old.is_current():
             return old
         try:
-            hook = source.format.load(source, self.catalog.project)
+            hook = self.catalog.load_approved(name)
         except ConfigError as error:
             if isinstance(error, LeftoverFolder) and self._get_record(name):
                 return self._missing(name, old, detail=f"\n{error}")

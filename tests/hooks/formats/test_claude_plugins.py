@@ -39,13 +39,13 @@ async def test_a_plugin_knows_its_folders(project, touch):
 
 
 async def test_a_plugin_offers_skills_and_commands_and_names_the_rest(project, turn, console, model_server):
-    files = {"skills/tidy/SKILL.md": "Tidy up.", "commands/help.md": "Explain $ARGUMENTS.", ".mcp.json": {}}
+    files = {"skills/tidy/SKILL.md": "Tidy up.", "commands/help.md": "Explain $ARGUMENTS.", ".lsp.json": {}}
     plugin(project, {MANIFEST: {"name": "kit"}} | files)
     app = await turn(prompt="/kit:help it all", in_repl=True)
     assert model_read(model_server) == "Explain it all."
     assert "tidy" in model_server.requests[0]["messages"][0]["content"]
     await enter(app, "/ih view kit")
-    assert "Ignored here: .mcp.json." in console.text
+    assert "Ignored here: .lsp.json." in console.text
 
 
 @pytest.mark.parametrize(

@@ -13,11 +13,13 @@ from superagent.hooks.formats.claude.environment import read_claude_env
 from superagent.hooks.formats.claude.handlers import hooks_table, read_handlers
 from superagent.hooks.formats.claude.markdown import read_commands
 from superagent.hooks.formats.claude.plugin_layout import HOOKS_FILE, INSTALLED, MANIFEST
+from superagent.hooks.formats.claude.plugin_servers import plugin_server_parts
 from superagent.hooks.formats.claude.settings_files import ignored_note
+from superagent.hooks.new_parts import with_new_parts
 from superagent.hooks.skills import read_skills
 
-_IGNORED_FILES = ("agents", ".mcp.json", ".lsp.json", "output-styles", "monitors", "bin")
-_IGNORED_KEYS = ("agents", "mcpServers", "lspServers", "outputStyles")
+_IGNORED_FILES = ("agents", ".lsp.json", "output-styles", "monitors", "bin")
+_IGNORED_KEYS = ("agents", "lspServers", "outputStyles")
 # A document with none of these keys is itself the table of events.
 _WRAPPER_KEYS = ("hooks", "modules", "description")
 
@@ -42,7 +44,7 @@ def read_plugin(source: Source, project: Project) -> Hook:
     skill_set = read_skills(*_part_paths(manifest, "skills", folder))
     markdown = read_commands(_part_paths(manifest, "commands", folder), claude_env, skill_set.skills)
 
-    return Hook(
+    hook = Hook(
         source.name,
         description=_description(manifest, folder),
         folder=folder,
@@ -58,9 +60,11 @@ def read_plugin(source: Source, project: Project) -> Hook:
             folder / HOOKS_FILE,
             *skill_set.watched,
             *markdown.watched,
+            folder / ".mcp.json",
             *claude_env.watched,
         ),
     )
+    return with_new_parts(hook, plugin_server_parts(manifest, claude_env, plugin_name))
 
 
 def _description(manifest: Fields, folder: Path) -> str:
