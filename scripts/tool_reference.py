@@ -38,7 +38,7 @@ def every_tool() -> list[Tool]:
     tools = [
         *builtin_tools(),
         skill_tool({}),
-        subagent_tool([]),
+        subagent_tool({}, lambda definition: False),
         *cron_tools(scheduler, needs_consent=lambda prompt: False, in_repl=True),
     ]
     by_name = {tool.name: tool for tool in tools}

@@ -5,22 +5,24 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from types import TracebackType
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from superagent.agent.agent import Agent
 from superagent.agent.conversation import Conversation, list_conversations
 from superagent.agent.spending import Spending
 from superagent.authoring.switching import offer_new_hooks, show_inactive_hooks
-from superagent.commands.builtin import builtin_commands, offered_commands
+from superagent.commands.builtin import all_commands, builtin_commands
 from superagent.commands.command import CommandContext
 from superagent.commands.registry import command_word, is_hook_command, schedule_refusal
 from superagent.core.console import Choice, Console, Note
 from superagent.core.errors import ConfigError, SuperagentError
 from superagent.core.project import Project, git_root
+from superagent.core.session_env import session_env_path
 from superagent.core.tool import Tool
 from superagent.core.tool_table import reserved_tool_names
 from superagent.dispatch import Input, Outcome, dispatch
 from superagent.hooks.activation import project_names
+from superagent.hooks.definitions import AgentDefinition
 from superagent.hooks.event_table import Event
 from superagent.hooks.flags import HookFlags
 from superagent.hooks.moved_project import Move, carry_over_hooks, carry_over_rules, mark_answered
@@ -34,6 +36,9 @@ from superagent.tools.builtin import builtin_tools
 from superagent.tools.cron import cron_tools
 from superagent.tools.skill import skill_tool
 from superagent.tools.subagent import subagent_tool
+
+if TYPE_CHECKING:
+    from superagent.mcp_client.servers import McpServers
 
 DEFAULT_MAX_STEPS = 100
 
@@ -104,6 +109,8 @@ class App:
         self.agent.appended_prompt = config.append_system_prompt or ""
         self._offers: Offers | None = None
         self._offered_tools: list[Tool] = []
+        self._servers: McpServers | None = None  # Most sessions have none, and import none of their code.
+        self._rule_warnings: set[str] = set()
         self._started = False
         self._one_at_a_time = asyncio.Lock()
 
@@ -176,7 +183,7 @@ class App:
             self.refresh()
         else:
             show_inactive_hooks(self.hooks)
-        self._warn_of_rules_for_unknown_tools()
+        self._warn_of_rules_for_unknown_tools(servers_known=self._servers is None)
         self._started = True
         resumed = self.config.resume or self.config.resume_latest
         await self.agent.fire(Event.SESSION_START, {"source": "resume" if resumed else "startup"})
@@ -211,10 +218,12 @@ class App:
             self.console.show(Note(str(error), "error"))
         self.refresh()
 
-    def _warn_of_rules_for_unknown_tools(self) -> None:
+    def _warn_of_rules_for_unknown_tools(self, *, servers_known: bool) -> None:
         known = [*self.hooks.reserved.tools, *(tool.name for tool in self.agent.pipeline.tools)]
-        for warning in self.runtime.permissions.unknown_tools(known):
-            self.console.show(Note(warning, "warning"))
+        for warning in self.runtime.permissions.unknown_tools(known, servers_known=servers_known):
+            if warning not in self._rule_warnings:
+                self._rule_warnings.add(warning)
+                self.console.show(Note(warning, "warning"))
 
     def _warn_of_hooks_above(self) -> None:
         above = git_root(self.project.root)
@@ -234,8 +243,12 @@ class App:
             if self.scheduler:
                 self.scheduler.close()
             await self.agent.finish_background_work()
+            if self._servers:
+                await self._servers.close()
             await self.runtime.close()
             await self.agent.close()
+            with suppress(OSError):
+                session_env_path(self.project).unlink()
 
     async def dispatch(self, entered: Input) -> Outcome:
         async with self._one_at_a_time:
@@ -245,16 +258,54 @@ class App:
         """Read the hooks again, and offer what they now hold. No hook's code runs."""
         # While a background command runs, a change to a hook need not be the user's.
         self.runtime.refresh(user_present=user_present and not self.background.has_run)
+        if self.hooks.offers is not self._offers:
+            self._offers = self.hooks.offers
+            self._follow_servers()
+            self._take_offers()
+        self._offer_tools()
+
+    def _follow_servers(self) -> None:
+        if self._servers is None and self.hooks.offers.servers:
+            from superagent.mcp_client.servers import McpServers
+
+            self._servers = McpServers(self.hooks, self.agent, on_change=self._take_server_offers)
+        if self._servers:
+            self._servers.follow_hooks()
+
+    def start_servers(self) -> None:
+        """Start the MCP servers in the background. A run that needs none, such as /help, never calls this."""
+        if self._servers:
+            self._servers.start()
+
+    async def wait_for_servers(self) -> None:
+        if self._servers:
+            await self._servers.wait()
+            self._warn_of_rules_for_unknown_tools(servers_known=True)
+
+    def _take_server_offers(self) -> None:
+        self._take_offers()
+        self._offer_tools()
+
+    def _take_offers(self) -> None:
         offers = self.hooks.offers
-        if offers is not self._offers:
-            self._offers = offers
-            offered = offered_commands(offers)
-            taken = {name for command in offered for name in command.names}
-            builtin = [command for command in self._builtin_commands if command.name not in taken]
-            self.commands = [*builtin, *offered]
-            self._offered_tools = list(self.runtime.hook_tools())
-            if offers.agents:
-                self._offered_tools.append(subagent_tool(offers.agents.values()))
+        named_commands = list(offers.commands)
+        self._offered_tools = [
+            *self.runtime.hook_tools(),
+            subagent_tool(offers.agents, self._subagent_only_reads),
+        ]
+        if self._servers:
+            named_commands += self._servers.commands
+            taken = {tool.name for tool in self._offered_tools}
+            self._offered_tools += [tool for tool in self._servers.tools if tool.name not in taken]
+        self.commands = all_commands(self._builtin_commands, named_commands, offers.skills.values())
+
+    def _subagent_only_reads(self, definition: AgentDefinition) -> bool:
+        from superagent.agent.subagent_tools import only_reads
+
+        return only_reads(self.agent.pipeline.tools, definition)
+
+    def _offer_tools(self) -> None:
+        offers = self.hooks.offers
         hook_tool_names = {tool.name for tool in offers.tools}
         own_tools = [tool for tool in self._builtin_tools if tool.name not in hook_tool_names]
         self.agent.pipeline.offer(
@@ -293,6 +344,7 @@ class App:
             spending=self.agent.spending,
             mode=self.runtime.permissions.mode,
             in_repl=self.config.in_repl,
+            wait_for_servers=self.wait_for_servers,
         )
 
     async def switch_conversation(self, conversation_id: str | None) -> None:

@@ -25,11 +25,14 @@ class Attachments(NamedTuple):
     halt_reason: str = ""  # Set when a hook ends the turn.
 
 
-async def attach_mentioned(agent: Agent, typed: str) -> Attachments:
-    """Read each `@path` as the model's own call would. One that cannot be read stays text, with a notice."""
+async def attach_mentioned(agent: Agent, typed: str, written: str = "") -> Attachments:
+    """Read each `@path` as the model's own call would. One that cannot be read stays text, with a notice.
+
+    `written` is a command's text. An `@word` in it that names no file is not worth a notice.
+    """
     texts = []
     images: list[Image] = []
-    for path in _mentioned_paths(agent, typed):
+    for path in _mentioned_paths(agent, typed, written):
         name = _argument_for(path, agent.project)
         result = await _read(agent, name, is_folder=os.path.isdir(path))
         if result.halt:
@@ -44,15 +47,16 @@ async def attach_mentioned(agent: Agent, typed: str) -> Attachments:
     return Attachments(join_paragraphs(*texts), tuple(images))
 
 
-def _mentioned_paths(agent: Agent, typed: str) -> list[Path]:
+def _mentioned_paths(agent: Agent, typed: str, written: str) -> list[Path]:
     project = agent.project
     paths: dict[Path, None] = {}
     missing = []
-    for name in mentions(typed):
+    typed_names = list(mentions(typed))
+    for name in (*typed_names, *mentions(written)):
         path = find_mentioned(name, [project.start, project.root], project.env)
         if path:
             paths[path] = None
-        elif without_punctuation(name):
+        elif without_punctuation(name) and name in typed_names:
             missing.append(f"@{without_punctuation(name)}")
     if missing:
         listed = one_line(", ".join(missing), 200)

@@ -27,8 +27,10 @@ from superagent.core.console import Note, Output, Table, confirm
 from superagent.core.errors import ConfigError, SuperagentError, explain
 from superagent.core.secrets import Secrets, known_secrets, without_config_value
 from superagent.core.text import JsonObject, clean, fence, join_paragraphs
+from superagent.core.tool_table import MCP_PREFIX
 from superagent.hooks.event_table import Event
 from superagent.hooks.events import Verdict
+from superagent.hooks.naming import find_named
 from superagent.permissions.modes import Mode
 from superagent.tools.background import BackgroundCommands
 
@@ -54,6 +56,7 @@ class Input:
     just_typed: bool = False  # A schedule sends it, but the user wrote it a moment ago.
     loop_id: str = ""  # The loop whose run this is.
     typed: str = ""  # The part that the user wrote, in which `@path` attaches a file. No paste, and no stdin.
+    attachable: str = ""  # A command's own text, in which `@path` does too.
     at_terminal: bool = False  # Only then does `!command` run.
     by_key: bool = False  # A key sends this command, and the status line shows its result.
     next_line: Callable[[], "Input | None"] | None = None  # Takes a line that was entered during the turn.
@@ -130,6 +133,8 @@ async def _route(session: Session, entered: Input) -> Outcome:
 
     if entered.at_terminal and entered.typed.startswith("!"):
         return await _run_shell_line(session, line.removeprefix("!").strip())
+    if command_word(line).startswith(MCP_PREFIX):
+        await session.command_context().wait_for_servers()
     commands = session.command_context().commands
     if not entered.user_present and command_word(line):
         refusal = schedule_refusal(commands, line)
@@ -190,7 +195,7 @@ async def _run_command(session: Session, invocation: Invocation, entered: Input)
     context = session.command_context()
     command = invocation.command
     fields = _command_fields(invocation, entered.text, known_secrets(agent.project))
-    names = _names_to_match(invocation)
+    names = _names_to_match(invocation, context)
 
     async def fire(event: Event) -> None:
         if command.unblockable:
@@ -213,6 +218,7 @@ async def _run_command(session: Session, invocation: Invocation, entered: Input)
         with suppress(ConfigError):
             session.refresh(user_present=entered.user_present)
     if isinstance(result, Prompt):
+        entered = replace(entered, attachable=result.attachable)
         return await _run_prompt(session, result.text, entered)
     return outcome
 
@@ -230,13 +236,14 @@ def _command_fields(invocation: Invocation, line: str, secrets: Secrets) -> Json
     }
 
 
-def _names_to_match(invocation: Invocation) -> tuple[str, ...]:
+def _names_to_match(invocation: Invocation, context: CommandContext) -> tuple[str, ...]:
     """Return every name by which a handler's `command_name` can match this command."""
     names = invocation.command.names
     words = invocation.text.split()
     if invocation.command.name == "skill" and words:
         # `/skill NAME` is another way to write `/skill-NAME`.
-        return (*names, f"skill-{words[0]}")
+        skill = find_named(context.hooks.offers.skills, words[0])
+        return (*names, f"skill-{skill.name if skill else words[0]}")
     return names
 
 
@@ -305,6 +312,7 @@ async def _run_prompt(session: Session, prompt: str, entered: Input) -> Outcome:
     can_ask = entered.user_present and context.in_repl and agent.console.interactive
     if not agent.choice and can_ask:
         agent.choice = await set_up_model(agent.console, context.settings)
+    await context.wait_for_servers()
     agent.steering = partial(_lines_typed_meanwhile, agent, entered)
     try:
         async with agent.checkpoints.turn(agent.session_id, entered.text):
@@ -327,11 +335,11 @@ async def _run_prompt(session: Session, prompt: str, entered: Input) -> Outcome:
 
 
 async def _with_attachments(agent: Agent, text: str, entered: Input) -> UserPrompt:
-    if "@" not in entered.typed:
+    if "@" not in entered.typed + entered.attachable:
         return UserPrompt(text, entered.text)
     from superagent.direct_calls import attach_mentioned
 
-    attached = await attach_mentioned(agent, entered.typed)
+    attached = await attach_mentioned(agent, entered.typed, entered.attachable)
     if attached.halt_reason:
         raise _Blocked(attached.halt_reason)
     return UserPrompt(join_paragraphs(text, attached.text), entered.text, attached.images)

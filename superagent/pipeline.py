@@ -165,6 +165,15 @@ class Pipeline:
         context = self._tool_context(tool, args, call_id, by_model=by_model, quiet=quiet)
         question = _question_for(permission, gates)
         if question:
+            fields = {"args": args, "question": question.reason}
+            event = self._event(Event.PERMISSION_REQUEST, tool, call_id, fields)
+            answer = await self._hooks.fire(event, selector=self.selector)
+            gates = gates._replace(context=join_paragraphs(gates.context, answer.context))
+            if answer.decision == "deny":
+                return self._denied(tool, gates, answer.reason)._replace(halt=answer.halt)
+            if answer.decision == "allow" and not question.firm:
+                question = None
+        if question:
             if before_question:
                 before_question(args)
             async with self.watcher.asking():

@@ -8,26 +8,25 @@ PAYLOAD_KEYS = (
     *("*Stop.background_tasks", "*Stop.session_crons"),
     *("*SessionStart.seconds_since_last_response", "*SessionStart.context_tokens", "*SessionStart.*cache*"),
     *("*.noOutputExpected", "*.originalFile", "*.structuredPatch", "*.file.totalLines", "*.durationMs"),
-    *("*.truncated", "*.totalMatches", "*.countIsComplete", "*.totalFiles"),
+    *("*.truncated", "*.totalMatches", "*.countIsComplete", "*.totalFiles", "*.permission_suggestions"),
     # Superagent sends these on every event.
     *("*Session*.permission_mode", "*PreCompact.permission_mode", "*Notification.permission_mode"),
     *("*Session*.model", "*PreCompact.model", "*Notification.model", "*UserPromptSubmit.model"),
+    *("*PostCompact.permission_mode", "*PostCompact.model", "*SubagentStart.permission_mode"),
+    "*SubagentStart.model",
 )
 BY_SCENARIO = {
     "payloads of Bash": ("3 *.stdout", "3 *.stderr"),
     "payloads of file tools": ("*.filePath", "*.file.content", "*.file.numLines"),
     "payloads of searches": ("3 *.mode", "3 *.content"),
-    "payloads of compaction": ("requests",),  # Claude Code offers its tools when it asks for the summary.
+    # Claude Code offers its tools when it asks for the summary, so the scripted server gives it another.
+    "payloads of compaction": ("requests", "*.compact_summary"),
+    "gate: decision at the top": ("files",),
     "gate: deny among other output": ("files", "model saw"),
     "gate: deny with no event name": ("files",),
     "gate: continue false": ("files",),
     "gate: defer": ("requests", "model saw"),
     "shell": ("files",),
-    "start: CLAUDE_ENV_FILE": ("files",),
-    "after: async context": ("model saw",),
-    "stop: always blocks": ("requests",),
-    "stop: always blocks, with work between": ("requests",),
-    "compact: exit 2": ("files",),
 }
 
 

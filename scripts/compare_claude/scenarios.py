@@ -66,6 +66,18 @@ def decide(decision: str, **more: Any) -> Json:
     return specific("PreToolUse", permissionDecision=decision, permissionDecisionReason="MARK_why", **more)
 
 
+def answered(**decision: Any) -> Scenario:
+    reply = say(specific("PermissionRequest", decision=decision))
+    return Scenario({"PermissionRequest": reply}, [bash("touch ran")], allowed=False)
+
+
+def with_front_matter(hooks: Mapping[str, list[Json]]) -> str:
+    return f"---\nname: helper\ndescription: Helps.\nhooks: {json.dumps(hooks)}\n---\nHelp.\n"
+
+
+DELEGATE = Call(
+    "Agent", {"subagent_type": "helper", "prompt": "Go.", "description": "Go", "run_in_background": False}
+)
 LOG = run('{ cat; echo; } >> "$CLAUDE_PROJECT_DIR/.log"')
 EXIT_2 = "echo MARK_out; echo MARK_err >&2; exit 2"
 ASYNC: Json = {"async": True}
@@ -106,22 +118,39 @@ SCENARIOS = {
         files=NOTES,
     ),
     "payloads of compaction": Scenario(
-        dict.fromkeys(("PreCompact", "SessionStart"), LOG), [bash("true")], ("Go.", "/compact")
+        dict.fromkeys(("PreCompact", "SessionStart", "PostCompact"), LOG), [bash("true")], ("Go.", "/compact")
     ),
     "payloads of a sub-agent": Scenario(
-        dict.fromkeys(("PreToolUse", "SubagentStop", "Stop"), LOG),
-        [
-            Call(
-                "Agent",
-                {"subagent_type": "helper", "prompt": "Go.", "description": "Go", "run_in_background": False},
-            ),
-            bash("true"),
-            "Helped.",
-        ],
-        files={".claude/agents/helper.md": HELPER, ".agent/agents/helper.md": HELPER},
+        dict.fromkeys(("PreToolUse", "SubagentStart", "SubagentStop", "Stop"), LOG),
+        [DELEGATE, bash("true"), "Helped."],
+        files={".claude/agents/helper.md": HELPER},
     ),
     "payloads of a question": Scenario(
         {"Notification": LOG}, [bash("touch ran")], allowed=False, on_terminal=True
+    ),
+    "payloads of a permission request": Scenario(
+        {"PermissionRequest": LOG}, [bash("touch ran")], allowed=False
+    ),
+    "permission: allow": answered(behavior="allow"),
+    "permission: deny": answered(behavior="deny", message="MARK_why"),
+    "permission: interrupt": answered(behavior="deny", message="MARK_why", interrupt=True),
+    "permission: not needed": Scenario({"PermissionRequest": run("touch asked")}, [bash("touch ran")]),
+    "sub-agent: context at its start": Scenario(
+        {
+            "SubagentStart": say(specific("SubagentStart", additionalContext="MARK_c"))
+            + run("touch no", "other")
+        },
+        [DELEGATE, "Helped."],
+        files={".claude/agents/helper.md": HELPER},
+    ),
+    "skill with hooks": Scenario(
+        {},
+        [bash("touch ran")],
+        prompts=["/helper"],
+        files={".claude/skills/helper/SKILL.md": with_front_matter({"PreToolUse": run(EXIT_2)})},
+    ),
+    "command with a file": Scenario(
+        {}, prompts=["/look"], files={".claude/commands/look.md": "See @notes.txt", "notes.txt": "MARK_in"}
     ),
     "gate: exit 2": gate(run(EXIT_2)),
     "gate: exit 1": gate(run("echo MARK_err >&2; exit 1")),

@@ -12,7 +12,7 @@ from superagent.agent.instructions.loaded import Instructions
 from superagent.agent.spending import Spending
 from superagent.agent.system_prompt import system_prompt
 from superagent.core.console import Note
-from superagent.core.errors import ConfigError
+from superagent.core.errors import ConfigError, SuperagentError
 from superagent.core.host import SystemOne
 from superagent.core.messages import Image, Message, Role, text_message
 from superagent.core.text import JsonObject, compact_json, join_paragraphs
@@ -32,6 +32,10 @@ from superagent.tools.seen_files import as_unread
 if TYPE_CHECKING:
     from superagent.model.client import Model
     from superagent.model.request import ToolDefinition
+
+
+class CompactionBlocked(SuperagentError):
+    """A hook refused it."""
 
 
 class UserPrompt(NamedTuple):
@@ -173,6 +177,15 @@ class BaseAgent(ABC):
     def note_file(self, path: str, digest: str) -> None:
         self.conversation.note_file(path, digest)
 
+    def add_context(self, text: str) -> None:
+        self.inbox.add_context(text)
+
+    def uses_skill(self, path: str) -> bool:
+        return path in self.conversation.skills_in_use
+
+    def use_skill(self, path: str) -> None:
+        self.conversation.use_skill(path)
+
     def add_message(self, role: Role, content: str, key: str = "", *, once: bool = False) -> None:
         message = replace(text_message(role, content), from_hook=True)
         self.inbox.add_message(message, key, once=once)
@@ -226,9 +239,11 @@ class BaseAgent(ABC):
         from superagent.agent.compaction import compact
 
         before = self.conversation.context_tokens
-        await self.fire(Event.PRE_COMPACT, {"trigger": trigger})
+        verdict = await self.fire(Event.PRE_COMPACT, {"trigger": trigger})
+        if verdict.decision == "deny":
+            raise CompactionBlocked(verdict.reason)
         await self.model().learn_window()
-        await compact(self.conversation, self.model(), focus)
+        summary = await compact(self.conversation, self.model(), focus)
         # A summary does not hold the files' content, so the model must read one again to replace it.
         for path, digest in list(self.conversation.seen_files.items()):
             self.note_file(path, as_unread(digest))
@@ -238,6 +253,7 @@ class BaseAgent(ABC):
         after = self.conversation.context_tokens + self.fixed_tokens
         self.console.show(Note(f"Summarised the conversation: about {before:,} tokens became {after:,}."))
         await self.fire(Event.SESSION_START, {"source": "compact"})
+        await self.fire(Event.POST_COMPACT, {"trigger": trigger, "summary": summary})
 
     async def finish_background_work(self) -> None:
         await self._background.finish()

@@ -38,8 +38,11 @@ def is_near_limit(conversation: Conversation, choice: ModelChoice, fixed_tokens:
     return len(conversation.messages) > 1 and conversation.context_tokens >= limit
 
 
-async def compact(conversation: Conversation, model: Model, focus: str = "") -> None:
-    """Summarise all but the newest messages. If that fails, the conversation stays as it was."""
+async def compact(conversation: Conversation, model: Model, focus: str = "") -> str:
+    """Summarise all but the newest messages, and return the summary.
+
+    If that fails, the conversation stays as it was.
+    """
     messages = list(conversation.messages)
     room = _room_for_kept(messages, model.choice.context_window)
     start = _start_of_kept(messages, room)
@@ -61,6 +64,7 @@ async def compact(conversation: Conversation, model: Model, focus: str = "") -> 
     for response in responses:
         conversation.record_usage(response.input_tokens, response.output_tokens)
     conversation.replace_history([summary, *kept])
+    return responses[-1].text.strip()
 
 
 def _summary_message(summary: str, reminders: tuple[str, ...], request: str) -> Message:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
 from itertools import islice
 from pathlib import Path
@@ -45,6 +46,7 @@ class Conversation:
         self.total_tokens = 0
         self.ledger = Ledger()  # Also has the requests of sub-agents and hooks.
         self.seen_files: dict[str, str] = {}  # A digest of each, as it was last read or written.
+        self.skills_in_use: set[str] = set()
         self.unattended = False
         self.situation = ""  # The start folder, date and branch that the system prompt names.
         self._is_situation_stored = False
@@ -99,6 +101,15 @@ class Conversation:
             records += self._results_for_open_calls(INTERRUPTED)
         records.append({"message": message_to_json(message)})
         self._record(*records)
+
+    def note_answer(self, model_name: str, usage: Usage) -> None:
+        """Attach to the last message what it cost. This is for hooks that read it, and is not stored."""
+        self.messages[-1] = replace(self.messages[-1], model=model_name, usage=usage._asdict())
+
+    def use_skill(self, path: str) -> None:
+        """Remember a skill that has handlers, so that they also run after a resume."""
+        if path not in self.skills_in_use:
+            self._record({"skill": path})
 
     def keep_first_situation(self, situation: str) -> None:
         """It is stored with the next message, so that a resumed conversation has the same system prompt."""
@@ -162,6 +173,8 @@ class Conversation:
             case {"situation": str(situation)}:
                 self.situation = situation
                 self._is_situation_stored = True
+            case {"skill": str(path)}:
+                self.skills_in_use.add(path)
             case {"resumed": True}:
                 self._is_resumed_run = False
             case {"file": [str(path), str(digest)]}:

@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from superagent.core.messages import Message
 from superagent.core.text import cut_middle, one_line
+from superagent.hooks.skills import SKILL_HEADING
 
 MAX_REMINDERS = 5
 
@@ -16,11 +17,11 @@ def skill_reminders(summarised: Sequence[Message], max_characters: int) -> tuple
     found: list[str] = []
     for message in summarised:
         found += message.reminders
-        if message.title.lstrip().startswith(("/skill ", "/skill-")):
+        if message.title.lstrip().startswith("/") and message.text.startswith(SKILL_HEADING):
             # The model may not be allowed to load a skill that the user ran, so its text is kept.
             found.append(f"Earlier I ran this skill:\n\n{cut_middle(message.text, max_characters)}")
         for call in message.calls:
-            if call.name == "skill" and call.id not in failed_calls:
+            if call.name == "skill" and call.id not in failed_calls and '"name"' in call.arguments:
                 found.append(
                     f'The skill "{_skill_name(call.arguments)}" was in use, and its text is no longer here. '
                     "If it still applies, load it again with the skill tool."

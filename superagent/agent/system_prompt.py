@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from superagent.core.project import Project
 from superagent.core.text import clean, join_paragraphs
 from superagent.hooks.definitions import Skill
+from superagent.tools.listing_budget import list_within_budget
 
 ROLE = """\
 You are Superagent, a coding agent in the user's terminal.
@@ -31,7 +32,11 @@ def system_prompt(
     ]
     if memory:
         sections.append(f"# Memory from earlier conversations\n\n{memory}")
-    listed = "\n".join(f"- {skill.name}: {skill.description}" for skill in skills if not skill.user_only)
-    if listed:
-        sections.append(f"# Skills\n\nWhen one fits the task, load it with the skill tool first.\n\n{listed}")
+    listing = list_within_budget([skill for skill in skills if not skill.user_only])
+    if listing.text:
+        sections.append(
+            f"# Skills\n\nWhen one fits the task, load it with the skill tool first.\n\n{listing.text}"
+        )
+    if listing.left_out:
+        sections.append(f"{listing.left_out:,} more skills are not listed. Find one with the tool's query.")
     return clean(join_paragraphs(*sections))

@@ -1,9 +1,10 @@
 """One turn: ask the model, run its calls, and go on until it answers."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from superagent.agent.base import BaseAgent
+from superagent.agent.base import BaseAgent, CompactionBlocked
 from superagent.agent.calls import CallRunner
 from superagent.agent.compaction import is_near_limit
 from superagent.agent.conversation import Conversation
@@ -11,9 +12,9 @@ from superagent.agent.spending import CostLimitReached
 from superagent.core.console import Note
 from superagent.core.message_codec import ERROR_PREFIX
 from superagent.core.messages import Image, Message, text_message, text_parts, tool_message
-from superagent.hooks.engine.verdicts import STOP_RETRIES_EXHAUSTED
+from superagent.hooks.engine.verdicts import stop_retries_exhausted
 from superagent.hooks.event_table import Event
-from superagent.hooks.events import MAX_STOP_RETRIES
+from superagent.hooks.events import MAX_CLAUDE_STOP_RETRIES
 from superagent.model.failures import ContextExceeded
 from superagent.model.request import ToolDefinition
 from superagent.model.response import ModelResponse, RequestedCall
@@ -55,7 +56,9 @@ class _Turn:
         agent.spending.require_price(self._model.choice)
         self._system = agent.system_message()
         self._tools = _tool_definitions(agent)
-        self._stop_retries = 0
+        self._was_sent_back = False
+        self._stop_retries: Counter[int] = Counter()  # By the limit that applies to them.
+        self._is_compaction_blocked = False
         self._is_paused = False
 
     async def run(self, prompt: str, title: str, images: Sequence[Image]) -> TurnEnd:
@@ -70,6 +73,7 @@ class _Turn:
                 await self._add_typed_lines()
             response = await self._next_response()
             if response.calls:
+                self._stop_retries[MAX_CLAUDE_STOP_RETRIES] = 0
                 halt_reason = await self._run_calls(response.calls)
                 if halt_reason:
                     return TurnEnd("blocked", halt_reason)
@@ -102,7 +106,7 @@ class _Turn:
             self._add_user_message("Go on.")
         await self._learn_window()
         if is_near_limit(conversation, self._model.choice, self._agent.fixed_tokens):
-            await self._compact()
+            await self._compact_unless_blocked()
 
         try:
             response = await self._ask_model()
@@ -113,6 +117,7 @@ class _Turn:
             response = await self._ask_model()
         conversation.record_usage(response.input_tokens, response.output_tokens)
         conversation.append(response.message)
+        conversation.note_answer(self._model.choice.name, response.usage)
         self._is_paused = response.paused
         if is_ollama(self._model.choice):
             await self._learn_window()  # The model is loaded now, and this request may have been cut short.
@@ -148,6 +153,16 @@ class _Turn:
         agent.hooks.prepare(agent, agent.pipeline.selector)
         agent.pipeline.watcher.model_is_thinking()
 
+    async def _compact_unless_blocked(self) -> None:
+        """There is room yet, so the turn can go on without it."""
+        if self._is_compaction_blocked:
+            return
+        try:
+            await self._compact()
+        except CompactionBlocked as error:
+            self._is_compaction_blocked = True
+            self._warn(str(error))
+
     async def _compact(self) -> None:
         await self._agent.compact("auto")
         context = self._agent.inbox.with_context()
@@ -169,14 +184,16 @@ class _Turn:
 
     async def _may_stop(self, answer: str) -> bool:
         """Ask the `stop` handlers. If they send the model back, their reason becomes the next prompt."""
-        fields = {"response": answer, "stopHookActive": self._stop_retries > 0}
+        fields = {"response": answer, "stopHookActive": self._was_sent_back}
         verdict = await self._agent.fire(Event.STOP, fields)
         if verdict.decision != "deny" or verdict.halt:
             return True
-        if self._stop_retries == MAX_STOP_RETRIES:
-            self._warn(f"{STOP_RETRIES_EXHAUSTED} {verdict.reason}")
+        open_limits = [limit for limit in verdict.stop_limits if self._stop_retries[limit] < limit]
+        if not open_limits:
+            self._warn(f"{stop_retries_exhausted(max(verdict.stop_limits))} {verdict.reason}")
             return True
-        self._stop_retries += 1
+        self._stop_retries.update(open_limits)
+        self._was_sent_back = True
         self._agent.console.show(Note(verdict.reason))
         self._add_user_message(verdict.reason)
         return False

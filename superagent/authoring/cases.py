@@ -16,6 +16,7 @@ from superagent.hooks.derived_fields import CHANGED_FILES, FROM_ARGS
 from superagent.hooks.event_table import REWRITABLE, TOOL_EVENTS, Event
 from superagent.hooks.fields import MAX_ENTRIES, NOTE_PREFIXES, Fields
 from superagent.hooks.formats.native import read_event
+from superagent.hooks.formats.places import may_mention
 from superagent.system.storage import check_version, write_json
 
 VERSION = 1
@@ -58,7 +59,10 @@ def slug(text: str) -> str:
 
 def case_files(hook: Hook, project: Project) -> list[Path]:
     paths = cases_folder(hook, project).glob("*.json")
-    return sorted(path for path in paths if not path.name.startswith("."))
+    visible = sorted(path for path in paths if not path.name.startswith("."))
+    if hook.plugin:  # It has tests of its own there.
+        return [path for path in visible if may_mention(path, r'"expect"\s*:')]
+    return visible
 
 
 def read_cases(path: Path, project: Project) -> dict[str, Case]:

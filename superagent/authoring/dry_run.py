@@ -18,6 +18,7 @@ from superagent.hooks.config.values import DATA_VARIABLE
 from superagent.hooks.definitions import NO_VARIABLES, Action, Handler, Hook, Request
 from superagent.hooks.engine.engine import Engine
 from superagent.hooks.engine.journal import Journal, mask
+from superagent.hooks.engine.redaction import Redaction
 from superagent.hooks.engine.selection import Selector
 from superagent.hooks.engine.verdicts import HandlerResult
 from superagent.hooks.event_table import EVENTS, REWRITABLE, Event
@@ -295,7 +296,7 @@ class _DryRunEngine(Engine):
         self.results.append(result)
         return result
 
-    def start_in_background(self, handler: Handler, context: EventContext) -> None:
+    def start_in_background(self, handler: Handler, context: EventContext, redaction: Redaction) -> None:
         self._async_handlers.append((handler, context))
 
     async def run_async_handlers(self) -> None:

@@ -1,7 +1,7 @@
 """Every hook of a project, active or not, with its state and what it offers."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from superagent.authoring.packages.glance import may_have_packages
 from superagent.core.errors import ConfigError
@@ -9,13 +9,14 @@ from superagent.core.frozen import frozen
 from superagent.core.project import Project, git_root
 from superagent.core.text import JsonObject, count, one_line
 from superagent.export.outdated import Gap, export_gaps
-from superagent.hooks.definitions import Handler, Hook, Source
+from superagent.hooks.definitions import PLAIN_PROMPT, Handler, Hook, Source
 from superagent.hooks.formats import native
 from superagent.hooks.hub import HookHub
 from superagent.hooks.loading.lock_file import LockEntry, read_lock
 from superagent.hooks.rules.gate import RuleGate
 
 MAX_LISTED_SKILLS = 5
+MAX_LISTED_NAMES = 20
 MAX_RULES_CHARACTERS = 200
 
 _REQUIRED_DOCS = {
@@ -36,6 +37,7 @@ class HookStatus:
     gaps: tuple[Gap, ...] = ()  # Where its exports are out of date, which is not the hook's fault.
     needs_install: bool = False
     observing: bool = False
+    server_tools: tuple[str, ...] = ()  # What its MCP servers have listed, if they were asked.
 
     @property
     def remarks(self) -> tuple[str, ...]:
@@ -128,7 +130,7 @@ def _describe_state(hub: HookHub, name: str, *, active: bool, has_problem: bool)
 
 
 def _warnings(hub: HookHub, name: str, hook: Hook | None) -> tuple[str, ...]:
-    collisions = [message for owner, message in hub.offers.collisions if owner == name]
+    collisions = [each.message for each in hub.offers.collisions if each.hook == name and each.is_mistake]
     if not hook:
         return tuple(collisions)
     warnings = [*hook.warnings, *collisions]
@@ -183,9 +185,10 @@ def offered_names(hook: Hook) -> dict[str, list[str]]:
         skills = [f"{len(skills):,}"]
     offered = {
         "tools": [tool.name for tool in hook.tools],
-        "commands": commands,
+        "MCP servers": [server.name for server in hook.mcp_servers],
+        "commands": _or_count(commands),
         "events": event_names(hook.handlers),
-        "sub-agents": agents,
+        "sub-agents": _or_count(agents),
         "skills": skills,
         "rules": [one_line(str(gate), MAX_RULES_CHARACTERS) for gate in rule_gates(hook)],
         "deny": [str(rule) for rule in hook.deny_rules],
@@ -193,11 +196,19 @@ def offered_names(hook: Hook) -> dict[str, list[str]]:
     return {kind: names for kind, names in offered.items() if names}
 
 
-def describe_offers(hook: Hook | None) -> str:
+def _or_count(names: list[str]) -> list[str]:
+    if len(names) > MAX_LISTED_NAMES:
+        return [f"{len(names):,}"]
+    return names
+
+
+def describe_offers(hook: Hook | None, server_tools: Sequence[str] = ()) -> str:
     """Sum up what a hook offers in one line, which is empty for a hook that could not be loaded."""
     if hook is None:
         return ""
     parts = [f"{kind}: {', '.join(names)}" for kind, names in offered_names(hook).items()]
+    if server_tools:
+        parts.append(f"MCP tools: {', '.join(server_tools)}")
     return "; ".join(parts) or "nothing"
 
 
@@ -205,13 +216,25 @@ def describe_what_runs(hook: Hook) -> str:
     """Sum up what the user agrees to by activating the hook."""
     code = [action for action in hook.actions if not isinstance(action, RuleGate)]
     commands = dict.fromkeys(one_line(str(action), 200) for action in code)
-    parts = [f"runs {' · '.join(commands)}" if commands else "runs no code"]
+    commands.pop(PLAIN_PROMPT, None)
+    parts = []
+    if len(commands) > MAX_LISTED_NAMES:
+        parts.append(f"runs {len(commands):,} commands, which `superagent ih view {hook.name}` shows")
+    elif commands:
+        parts.append(f"runs {' · '.join(commands)}")
+    elif not hook.mcp_servers:
+        parts.append("runs no code")
+    for server in hook.mcp_servers:
+        verb = "connects to" if server.url else "starts"
+        parts.append(f"{verb} the MCP server {one_line(str(server), 200)}")
     parts += [f"has {gate.summary()}" for gate in rule_gates(hook)]
     events = event_names(all_handlers(hook))
     if events:
         parts.append(f"on {', '.join(events)}")
     if hook.skills:
         parts.append(count(len(hook.skills), "skill"))
+    if hook.agents:
+        parts.append(count(len(hook.agents), "sub-agent"))
     return "; ".join(parts)
 
 
@@ -231,7 +254,8 @@ def status_as_json(status: HookStatus) -> JsonObject:
         "state": status.state,
         "needsInstall": status.needs_install,
         "description": hook.description,
-        "tools": [tool.name for tool in hook.tools],
+        "tools": [*(tool.name for tool in hook.tools), *status.server_tools],
+        "mcpServers": [server.name for server in hook.mcp_servers],
         "commands": [{"name": command.name, "aliases": command.aliases} for command in hook.commands],
         "events": [handler.event for handler in all_handlers(hook)],
         "rules": [entry.as_json() for gate in rule_gates(hook) for entry in gate.entries],

@@ -6,7 +6,7 @@ from pathlib import Path
 from superagent.authoring.listing import HookStatus, missing_docs
 from superagent.core.errors import ConfigError
 from superagent.hooks.definitions import Source
-from superagent.hooks.formats import native
+from superagent.hooks.formats import agents_yaml, native
 from superagent.hooks.formats.claude import plugins
 from superagent.hooks.hub import HookHub
 
@@ -27,6 +27,8 @@ def statuses_of_folders(
 def _load_outside_hook(hub: HookHub, name: str, folder: Path) -> HookStatus:
     if plugins.is_plugin(folder):
         source = Source(name, folder, plugins, strict=hub.flags.strict_hooks)
+    elif agents_yaml.is_package(folder):
+        source = Source(name, folder, agents_yaml, strict=hub.flags.strict_hooks)
     else:
         source = Source(name, folder, native)
     try:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import sys
-from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 import click
@@ -24,8 +23,6 @@ if TYPE_CHECKING:
 @click.pass_obj
 def mcp(options: Options, agent: str | None) -> None:
     """Serve the active hooks' tools over MCP on stdio."""
-    if not find_spec("mcp"):
-        raise ConfigError("`superagent mcp` needs the mcp extra. Reinstall: uv tool install '.[mcp]'")
     runtime = _open_runtime(options, agent)
     if sys.stdin is None:
         raise ConfigError("mcp reads requests on stdin, which is closed. Leave it open.")

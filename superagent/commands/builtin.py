@@ -1,5 +1,6 @@
 """The commands in force: the built-in ones, then those of the active hooks, then skills."""
 
+from collections.abc import Iterable, Sequence
 from functools import partial
 
 from superagent.commands import session, undo
@@ -11,7 +12,8 @@ from superagent.commands.loop import LOOP
 from superagent.commands.skills import SKILL, SKILLS, skill_commands
 from superagent.core.console import Output, Table
 from superagent.hooks.calls import run_command
-from superagent.hooks.naming import NamedCommand, Offers
+from superagent.hooks.definitions import Skill
+from superagent.hooks.naming import NamedCommand
 
 
 async def _help(context: CommandContext, text: str) -> Result:
@@ -44,10 +46,15 @@ def builtin_commands(*, schedules: bool) -> list[Command]:
     return commands
 
 
-def offered_commands(offers: Offers) -> list[Command]:
-    """Return the active hooks' commands, and then one command for each skill."""
-    hook_commands = [_hook_command(named) for named in offers.commands]
-    return hook_commands + skill_commands(offers.skills.values())
+def all_commands(
+    builtin: Sequence[Command], named: Iterable[NamedCommand], skills: Iterable[Skill]
+) -> list[Command]:
+    """Return the built-in commands that no hook has replaced, then the hooks', then one for each skill."""
+    hook_commands = [_hook_command(each) for each in named]
+    taken = {name for command in hook_commands for name in command.names}
+    commands = [command for command in builtin if command.name not in taken] + hook_commands
+    taken.update(name for command in builtin for name in command.names)
+    return commands + skill_commands(skills, taken)
 
 
 def _hook_command(named: NamedCommand) -> Command:
@@ -67,5 +74,5 @@ async def _run_hook_command(named: NamedCommand, context: CommandContext, text: 
     if not output.strip():
         return None
     if named.offer.prompt:
-        return Prompt(output)
+        return Prompt(output, attachable=named.offer.attachable(text))
     return Output(output)

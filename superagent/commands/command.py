@@ -47,12 +47,14 @@ class CommandContext:
     spending: Spending
     mode: Mode
     in_repl: bool
+    wait_for_servers: Callable[[], Awaitable[None]]  # Starts the MCP servers, and offers what they have.
 
 
 class Prompt(NamedTuple):
     """Goes to the model as the user's message."""
 
     text: str
+    attachable: str = ""  # The part in which `@path` attaches a file: none that a program printed.
 
 
 class SetMode(NamedTuple):

@@ -62,7 +62,7 @@ def _table(hub: HookHub) -> Table | Output:
 
 def _handler_rows(hub: HookHub, name: str, hook: Hook) -> list[tuple[str, ...]]:
     rows: list[tuple[str, ...]] = []
-    for handler in hook.handlers:
+    for handler in (*hook.handlers, *hook.disabled_handlers):
         rows.append((_label(handler), handler.event, _state(hub, name, handler), _describe(handler)))
     agent_state = "inactive"
     if name in hub.active and name not in hub.observing:

@@ -45,6 +45,15 @@ class Host(Protocol):
     def note_file(self, path: str, digest: str) -> None:
         """Remember the digest of a file that this agent has just read or written."""
 
+    def uses_skill(self, path: str) -> bool:
+        """Return whether this conversation has loaded the skill or command in this file."""
+
+    def use_skill(self, path: str) -> None:
+        """Have the handlers in this file's front matter run for the rest of the conversation."""
+
+    def add_context(self, text: str) -> None:
+        """Give the model this text along with the next message."""
+
     def add_message(self, role: Role, content: str, key: str = "", *, once: bool = False) -> None:
         """Add a message before the next request; with `once`, only if none had that key."""
 

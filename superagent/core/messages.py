@@ -1,6 +1,6 @@
 """The messages of a conversation, in a form that belongs to no provider's API."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import field
 from typing import Literal
 
@@ -72,6 +72,9 @@ class Message:
     needs_no_answer: bool = False  # Marks a summary of finished work.
     reminders: tuple[str, ...] = ()  # What a summary says of the skills in use. The next one repeats it.
     from_hook: bool = False  # A hook added it, so it does not mean that the user broke off a turn.
+    # For an answer of this run: who gave it, and the fields of its `Usage`.
+    model: str = field(default="", compare=False)
+    usage: Mapping[str, int] | None = field(default=None, compare=False)
 
     @property
     def text(self) -> str:

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from superagent.core.text import JsonObject
 from superagent.core.tool import Access, Tool, ToolContext, ToolResult
 
+MCP_PREFIX = "mcp__"  # Of the names of MCP servers' tools and prompts.
+
 
 @dataclass(frozen=True)
 class AgentTool:
@@ -185,6 +187,7 @@ def builtin_tool(
     preview: Callable[[JsonObject, ToolContext], str] | None = None,
     confirm: Callable[[JsonObject], str] | None = None,
     argument_aliases: Mapping[str, str] | None = None,
+    has_effects: Callable[[JsonObject], bool] | None = None,
 ) -> Tool:
     """Join a tool's implementation to its row of the table."""
     spec = TOOLS[name]
@@ -196,7 +199,7 @@ def builtin_tool(
         access=spec.access,
         path_argument=spec.path_argument,
         shell_argument=spec.shell_argument,
-        has_effects=lambda args: spec.has_effects,
+        has_effects=has_effects or (lambda args: spec.has_effects),
         preview=preview,
         confirm=confirm,
         aliases=spec.aliases,

@@ -27,6 +27,16 @@ class ExternalHost(NamedTuple):
     def note_file(self, path: str, digest: str) -> None:
         """The other agent keeps track of what it has read."""
 
+    def uses_skill(self, path: str) -> bool:
+        """The other agent runs a skill's own hooks itself."""
+        return False
+
+    def use_skill(self, path: str) -> None:
+        """See `uses_skill`."""
+
+    def add_context(self, text: str) -> None:
+        """The other agent has had its reply already."""
+
     def add_message(self, role: Role, content: str, key: str = "", *, once: bool = False) -> None:
         raise _unavailable("conversation")
 

@@ -28,7 +28,7 @@ def hook_tool(hub: HookHub, named: NamedTool) -> Tool:
         request = Request(kind="tool", name=offer.name, input=args, host=context.host)
         if not private:
             request = request._replace(on_stderr=context.on_progress)
-        result = await _run(hub, named.hook, offer.action, request, private=private)
+        result = await run_action(hub, named.hook, offer.action, request, private=private)
         details = {"stdout": result.stdout, "stderr": result.stderr, "exit_code": result.exit_code}
         if result.exit_code != 0:
             message = _failure_message(f"The tool {named.name}", result)
@@ -57,7 +57,7 @@ async def run_command(hub: HookHub, named: NamedCommand, text: str, host: Host) 
     request = Request(kind="command", name=named.offer.name, input=split_words(text), host=host, text=text)
     if not private:
         request = request._replace(on_stderr=lambda line: hub.console.show(Progress(line)))
-    result = await _run(hub, named.hook, named.offer.action, request, private=private)
+    result = await run_action(hub, named.hook, named.offer.action, request, private=private)
     if private:
         result = await _redacted(hub, result, host)
     if result.exit_code != 0:
@@ -74,7 +74,10 @@ async def _redacted(hub: HookHub, result: ProcessResult, host: Host) -> ProcessR
     return replace(result, stdout=stdout, stderr=await redaction.of_text(result.stderr))
 
 
-async def _run(hub: HookHub, hook: str, action: Action, request: Request, *, private: bool) -> ProcessResult:
+async def run_action(
+    hub: HookHub, hook: str, action: Action, request: Request, *, private: bool
+) -> ProcessResult:
+    """Run it unless its hook has changed, and journal the run. A `private` run's output is not kept."""
     if hub.changed({hook}):
         return ProcessResult(failure=f'did not start, because hook "{hook}" changed and is not accepted yet')
     result = ProcessResult(failure=INTERRUPTED)  # The journal gets this if the run is cancelled.

@@ -20,6 +20,7 @@ from superagent.system.processes import LineListener, ProcessResult
 
 DEFAULT_TIMEOUT = 600.0
 DEFAULT_PRIORITY = 10
+PLAIN_PROMPT = "a prompt"  # What a command that runs no code is said to run.
 NO_VARIABLES: Mapping[str, str] = MappingProxyType({})
 
 RunMode = Literal["process", "standby", "worker"]
@@ -117,6 +118,8 @@ class Handler:
     rewrites: bool = False  # It declares that it rewrites, so it runs before the rest.
     lane: str = ""  # One hook's handlers of one priority take turns, unless their lanes differ.
     subagents: bool = False  # It follows its agent into sub-agents.
+    # As in Claude Code, it can block a compaction, and a tool call restarts the count of its `stop` denials.
+    claude_rules: bool = False
 
     @property
     def trigger(self) -> tuple[Event, tuple[object, ...], bool]:
@@ -150,6 +153,8 @@ class HookCommand(NamedTuple):
     action: Action
     aliases: tuple[str, ...] = ()
     prompt: bool = False  # Its output goes to the model.
+    # From what was typed after its name, gives the text in which `@path` attaches a file.
+    attachable: Callable[[str], str] = lambda text: ""
 
 
 class Skill(NamedTuple):
@@ -157,6 +162,9 @@ class Skill(NamedTuple):
     description: str
     path: Path
     user_only: bool = False  # Hidden from the model and from schedules.
+    has_hooks: bool = False  # In its front matter.
+    plugin_root: Path | None = None
+    aliases: tuple[str, ...] = ()  # Its `PLUGIN:NAME` forms.
 
 
 class AgentDefinition(NamedTuple):
@@ -166,6 +174,11 @@ class AgentDefinition(NamedTuple):
     model: str
     tools: tuple[str, ...] | None  # None means the same tools as its parent.
     handlers: tuple[Handler, ...]
+    aliases: tuple[str, ...] = ()
+    denied_tools: tuple[str, ...] = ()
+    skills: tuple[str, ...] = ()  # Those that it starts with.
+    max_steps: int = 0
+    is_foreign: bool = False  # It was written for another agent, so it may name tools that we lack.
 
 
 class McpServer(NamedTuple):
@@ -210,6 +223,9 @@ class Hook:
     watched: tuple[Path, ...] = ()  # More files and folders whose change means a reload.
     owner: Owner = NO_OWNER  # Set by the formats that can declare config keys.
     mcp_servers: tuple[McpServer, ...] = ()
+    plugin: str = ""  # For a plugin, the name that it gives itself.
+    disabled_handlers: tuple[Handler, ...] = ()  # They run only after `/hooks load`.
+    disabled_code: tuple[Path, ...] = ()  # Their files.
     new_parts: tuple[NewPart, ...] = ()
     base: "Hook | None" = None  # What it is without its new parts, if it has any.
 
@@ -233,7 +249,7 @@ class Hook:
                 paths += action.scripts
             else:
                 paths += action.own_scripts
-        paths += self.code
+        paths += [*self.code, *self.disabled_code]
         unique = {str(path): path for path in paths}  # A Path is slow to hash.
         return list(unique.values())
 

@@ -19,6 +19,9 @@ class Event(StrEnum):
     SESSION_END = "session_end"
     PRE_COMPACT = "pre_compact"
     NOTIFICATION = "notification"
+    PERMISSION_REQUEST = "permission_request"
+    SUBAGENT_START = "subagent_start"
+    POST_COMPACT = "post_compact"
 
 
 class EventField(NamedTuple):
@@ -135,6 +138,23 @@ EVENTS: Mapping[Event, EventSpec] = {
             "gemini": ("Notification",),
             "copilot": ("Notification",),
         },
+    ),
+    Event.PERMISSION_REQUEST: EventSpec(
+        (*_TOOL_FIELDS, EventField("question", "")),
+        subject="tool",
+        can_block=True,
+        agents={"claude": ("PermissionRequest",)},
+    ),
+    Event.SUBAGENT_START: EventSpec(
+        (EventField("subagent", "general-purpose", ("agent_type",)), EventField("prompt", "")),
+        agents={"claude": ("SubagentStart",)},
+    ),
+    Event.POST_COMPACT: EventSpec(
+        (
+            EventField("trigger", "auto", ("trigger",), test_default="manual"),
+            EventField("summary", "", ("compact_summary",)),
+        ),
+        agents={"claude": ("PostCompact",)},
     ),
 }
 

@@ -12,6 +12,7 @@ from superagent.hooks.derived_fields import derived_fields
 from superagent.hooks.event_table import Event
 
 MAX_STOP_RETRIES = 5  # By `stop` handlers, in one turn.
+MAX_CLAUDE_STOP_RETRIES = 8  # By those in Claude Code's format, since the last tool call.
 
 Decision = Literal["deny", "ask", "allow"]
 
@@ -83,3 +84,4 @@ class Verdict(NamedTuple):
     reason: str = ""  # Whole sentences that name the hooks.
     context: str = ""
     halt: bool = False
+    stop_limits: frozenset[int] = frozenset()  # How often those that deny a `stop` may do so.

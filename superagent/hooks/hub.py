@@ -20,7 +20,7 @@ from superagent.hooks.formats import cecli
 from superagent.hooks.loading.catalog import Catalog
 from superagent.hooks.loading.config_watch import ConfigWatch
 from superagent.hooks.manager import HookManager
-from superagent.hooks.naming import Offers, ReservedNames, name_offers
+from superagent.hooks.naming import ReservedNames, name_offers
 from superagent.hooks.observers import observing_handlers
 from superagent.hooks.runners import Runners
 from superagent.permissions.rules import Rule
@@ -50,7 +50,7 @@ class HookHub(HookManager):
         self.journal = Journal(self.project, console)
         self.runners = runners or Runners(self.project)
         self.active: dict[str, Hook] = {}  # Those that only observe too.
-        self.offers = Offers()
+        self.offers = name_offers((), reserved)
         self.deny_rules: tuple[Rule, ...] = ()
         self.problems: list[str] = []
         self.selector = Selector((), self.journal)
@@ -58,7 +58,7 @@ class HookHub(HookManager):
         self._engine = Engine(self.runners, self.journal, console, self.changed)
         self._unloadable: list[str] = []  # Hooks with a problem, and guards that may be missing.
         self._config_watch: ConfigWatch | None = None
-        self._switched_off: set[tuple[str, str]] = set()
+        self._switches: dict[tuple[str, str], bool] = {}  # What `/hooks` has switched on or off.
         self._observers: set[str] = set()  # The names in `active` that only observe.
         self._observing_engine: ObservingEngine | None = None
         self._notes_shown: set[str] = set()
@@ -197,17 +197,16 @@ class HookHub(HookManager):
             await self.runners.close()
 
     def is_switched_off(self, handler: Handler) -> bool:
-        if (handler.hook, handler.name) in self._switched_off:
+        hook = self.active.get(handler.hook)
+        starts_on = hook is None or handler not in hook.disabled_handlers
+        if not self._switches.get((handler.hook, handler.name), starts_on):
             return True
         return self._catalog.is_handler_left_out(handler)
 
     def switch(self, handlers: Iterable[Handler], *, on: bool) -> None:
         """Switch single handlers on or off, for this run only."""
-        names = {(handler.hook, handler.name) for handler in handlers}
-        if on:
-            self._switched_off -= names
-        else:
-            self._switched_off |= names
+        for handler in handlers:
+            self._switches[handler.hook, handler.name] = on
         self._rebuild_selector()
 
     def subagent_selector(self, own: Iterable[Handler] = (), caller: str = "") -> Selector:
@@ -305,7 +304,7 @@ class HookHub(HookManager):
         folders_first = sorted(enforced, key=lambda hook: hook.folder is None)
         offers = name_offers(folders_first, self.reserved)
         for collision in offers.collisions:
-            if collision not in self.offers.collisions:
+            if collision.is_mistake and collision not in self.offers.collisions:
                 self.console.show(Note(collision.message, "warning"))
         self.active = active
         self.offers = offers
@@ -323,7 +322,7 @@ class HookHub(HookManager):
             if name in self._observers:
                 handlers += observing_handlers(hook)
             else:
-                handlers += hook.handlers
+                handlers += [*hook.handlers, *hook.disabled_handlers]
         self.selector = self._make_selector(handlers)
 
 

@@ -2,14 +2,25 @@
 
 import hashlib
 import re
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from superagent.core.project import is_global_hook
-from superagent.hooks.definitions import AgentDefinition, Hook, HookCommand, HookTool, Skill
+from superagent.hooks.definitions import AgentDefinition, Hook, HookCommand, HookTool, McpServer, Skill
 
 MAX_TOOL_NAME = 64
+
+Named = TypeVar("Named", Skill, AgentDefinition)
+
+GENERAL_PURPOSE = AgentDefinition(
+    name="general-purpose",
+    description="Researches a question or carries out a task of several steps, with all your tools.",
+    prompt="You are a sub-agent. Carry out the task, then report briefly what you found or changed.",
+    model="",
+    tools=None,
+    handlers=(),
+)
 
 
 class ReservedNames(NamedTuple):
@@ -40,6 +51,7 @@ class NamedCommand(NamedTuple):
 class Collision(NamedTuple):
     hook: str  # The one that did not get the name.
     message: str
+    is_mistake: bool = True  # A plugin's user cannot rename anything, so there it is only a note.
 
 
 @dataclass
@@ -50,6 +62,7 @@ class Offers:
     commands: list[NamedCommand] = field(default_factory=list)
     skills: dict[str, Skill] = field(default_factory=dict)
     agents: dict[str, AgentDefinition] = field(default_factory=dict)
+    servers: list[tuple[str, McpServer]] = field(default_factory=list)  # Each with its hook's name.
     collisions: list[Collision] = field(default_factory=list)
 
 
@@ -75,12 +88,14 @@ def name_offers(hooks: Iterable[Hook], reserved: ReservedNames) -> Offers:
             offers.tools.append(_name_tool(tools, hook, tool))
         for command in hook.commands:
             offers.commands.append(_name_command(commands, hook, command))
+        offers.servers += [(hook.name, server) for server in hook.mcp_servers]
         for skill in hook.skills:
             name = skills.claim(hook, skill.name, fallback=_prefixed(hook, skill.name))
-            offers.skills[name] = skill._replace(name=name)
+            offers.skills[name] = skill._replace(name=name, aliases=_qualified_names(hook, skill.name))
         for agent in hook.agents:
             name = agents.claim(hook, agent.name, fallback=_prefixed(hook, agent.name))
-            offers.agents[name] = agent._replace(name=name)
+            offers.agents[name] = agent._replace(name=name, aliases=_qualified_names(hook, agent.name))
+    offers.agents.setdefault(GENERAL_PURPOSE.name, GENERAL_PURPOSE)  # Commands and skills assume it.
     return offers
 
 
@@ -114,8 +129,11 @@ class _Namespace:
     def _report(self, hook: Hook, wanted: str, given: str) -> None:
         problem = f"{self._label}{wanted} collides with {self._owners[wanted]}"
         outcome = f"It is reachable as {self._label}{given}" if given else "The alias is left out"
-        message = f'Hook "{hook.name}": {problem}. {outcome}. Rename it.'
-        self._collisions.append(Collision(hook.name, message))
+        message = f'Hook "{hook.name}": {problem}. {outcome}.'
+        if hook.plugin:
+            self._collisions.append(Collision(hook.name, message, is_mistake=False))
+        else:
+            self._collisions.append(Collision(hook.name, f"{message} Rename it."))
 
 
 def _name_tool(tools: _Namespace, hook: Hook, tool: HookTool) -> NamedTool:
@@ -130,9 +148,27 @@ def _name_command(commands: _Namespace, hook: Hook, command: HookCommand) -> Nam
     for alias in command.aliases:
         if alias != command.name and commands.claim(hook, alias, fallback=""):
             aliases.append(alias)
+    if hook.plugin and ":" not in command.name:
+        qualified = f"{hook.plugin}:{command.name}"
+        if qualified not in (name, *aliases, f"{hook.name}:{command.name}"):
+            aliases.append(qualified)
     return NamedCommand(name=name, aliases=tuple(aliases), hook=hook.name, offer=command)
 
 
 def _prefixed(hook: Hook, name: str) -> str:
     prefix = hook.name.strip("~./").replace("/", "-")
     return f"{prefix}:{name}"
+
+
+def _qualified_names(hook: Hook, name: str) -> tuple[str, ...]:
+    names = [_prefixed(hook, name)]
+    if hook.plugin:
+        names.insert(0, f"{hook.plugin}:{name}")
+    return tuple(dict.fromkeys(names))
+
+
+def find_named(offered: Mapping[str, Named], name: str) -> Named | None:
+    """Find a skill or a sub-agent by its name, or as `PLUGIN:NAME`."""
+    if name in offered:
+        return offered[name]
+    return next((each for each in offered.values() if name in each.aliases), None)

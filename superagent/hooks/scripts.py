@@ -38,6 +38,7 @@ class Scripts(tuple[Path, ...]):
     """The code files that a command names, with the program first."""
 
     search: ScriptSearch
+    arguments: frozenset[Path]  # They look like code, but the command may not take them as paths at all.
     inputs: frozenset[Path]  # The project's files among them that are only arguments, as for a formatter.
 
 
@@ -57,6 +58,7 @@ def find_scripts(
     scripts = Scripts(cwd / name for name in is_run)
     scripts.search = search
     arguments = [cwd / name for name, runs in is_run.items() if not runs]
+    scripts.arguments = frozenset(arguments)
     scripts.inputs = frozenset(path for path in arguments if _is_project_file(path, variables))
     return scripts
 

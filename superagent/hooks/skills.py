@@ -2,16 +2,19 @@
 
 import os
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
 from superagent.core.errors import ConfigError
+from superagent.core.host import Host
 from superagent.core.project import HOOKS_FOLDER
 from superagent.core.text import JsonObject, clean, folded, join_paragraphs, one_line
 from superagent.documents import read_text, split_front_matter
 from superagent.hooks.definitions import Skill
 
 MAX_DESCRIPTION = 1024
+SKILL_HEADING = 'Skill "'  # How a skill's text begins.
 _KEYS = ("name", "description", "disable-model-invocation")
 
 
@@ -23,21 +26,25 @@ class SkillSet(NamedTuple):
 
 def read_skills(*folders: Path) -> SkillSet:
     """Read the skills directly under each folder. One that cannot be read is a warning."""
+    skill_folders = [folder / name for folder in folders for name in _candidate_names(folder)]
+    return read_skill_folders(skill_folders, watched=folders)
+
+
+def read_skill_folders(skill_folders: Iterable[Path], watched: Iterable[Path] = ()) -> SkillSet:
     skills: list[Skill] = []
     warnings: list[str] = []
-    watched = list(folders)
-    for folder in folders:
-        for name in _candidate_names(folder):
-            path = folder.joinpath(name, "SKILL.md")
-            watched.append(path)
-            try:
-                skill = _read_skill_if_any(path, name, warnings)
-            except ConfigError as error:
-                warnings.append(f"Skill not loaded: {error}")
-                continue
-            if skill:
-                skills.append(skill)
-    return SkillSet(tuple(skills), tuple(warnings), tuple(watched))
+    all_watched = list(watched)
+    for folder in skill_folders:
+        path = folder / "SKILL.md"
+        all_watched.append(path)
+        try:
+            skill = _read_skill_if_any(path, folder.name)
+        except ConfigError as error:
+            warnings.append(f"Skill not loaded: {error}")
+            continue
+        if skill:
+            skills.append(skill)
+    return SkillSet(tuple(skills), tuple(warnings), tuple(all_watched))
 
 
 def skill_candidates(folder: Path) -> list[Path]:
@@ -45,14 +52,16 @@ def skill_candidates(folder: Path) -> list[Path]:
     return [folder / name for name in _candidate_names(folder)]
 
 
-def skill_text(skill: Skill, arguments: str = "") -> str:
-    """Return what the model reads when it, or the user, runs the skill."""
+def load_skill(skill: Skill, host: Host, arguments: str = "") -> str:
+    """Put the skill's own handlers to use, and return what the model reads."""
+    if skill.has_hooks:
+        host.use_skill(str(skill.path))
     folder = skill.path.parent
     _, body = _read_file(skill.path)
     body = body.strip()
     body = body.replace("${CLAUDE_SKILL_DIR}", str(folder))
-    body = body.replace("${CLAUDE_PLUGIN_ROOT}", str(folder.parent.parent))
-    heading = f'Skill "{skill.name}". Its files are in {folder}.'
+    body = body.replace("${CLAUDE_PLUGIN_ROOT}", str(skill.plugin_root or folder.parent.parent))
+    heading = f'{SKILL_HEADING}{skill.name}". Its files are in {folder}.'
     if "$ARGUMENTS" in body:
         return join_paragraphs(heading, body.replace("$ARGUMENTS", arguments))
     return join_paragraphs(heading, body, arguments)
@@ -85,27 +94,25 @@ def _is_exported_link(entry: os.DirEntry[str], folder: Path) -> bool:
     return not is_inside_a_hook and HOOKS_FOLDER in os.readlink(entry).split("/")
 
 
-def _read_skill_if_any(path: Path, folder_name: str, warnings: list[str]) -> Skill | None:
+def _read_skill_if_any(path: Path, folder_name: str) -> Skill | None:
     """The file may be named in lower case. A folder without one is no skill, and no fault."""
     try:
-        return _read_skill(path, folder_name, warnings)
+        return _read_skill(path, folder_name)
     except ConfigError:
         if os.path.lexists(path):
             raise
     lower_case = path.with_name("skill.md")
     if os.path.lexists(lower_case):
-        return _read_skill(lower_case, folder_name, warnings)
+        return _read_skill(lower_case, folder_name)
     problem = link_problem(path.parent)
     if problem:
         raise ConfigError(problem)
     return None
 
 
-def _read_skill(path: Path, folder_name: str, warnings: list[str]) -> Skill:
+def _read_skill(path: Path, folder_name: str) -> Skill:
     front_matter, body = _read_file(path)
     fields = {folded(key): value for key, value in front_matter.items()}
-    if fields.get("hooks"):
-        warnings.append(f"{path}: hooks: Superagent runs no hooks of a skill. Move them to the settings.")
     name = str(fields.get("name") or folder_name)
     description = str(fields.get("description") or _first_paragraph(body))
     disabled = str(fields.get("disablemodelinvocation") or "no").strip().lower()
@@ -115,6 +122,7 @@ def _read_skill(path: Path, folder_name: str, warnings: list[str]) -> Skill:
         path=path,
         # Whatever is not plainly a no hides the skill.
         user_only=disabled not in ("false", "no", "off", "0"),
+        has_hooks=bool(fields.get("hooks")),
     )
 
 

@@ -5,16 +5,18 @@ from collections.abc import Collection, Sequence
 from superagent.authoring.repository import safe_git
 from superagent.core.console import Choice, Note, Output
 from superagent.core.errors import SuperagentError, did_you_mean
-from superagent.core.project import HOOKS_FOLDER, Project, git_root
+from superagent.core.project import Project, git_root
+from superagent.core.text import one_line
 from superagent.export.agents.registry import find_agents
 from superagent.export.exporting import export_hooks
 from superagent.hooks.hub import HookHub
 from superagent.hooks.loading.lock_file import LockEntry, lock_path
 from superagent.install.adopting import locked_name, stage_for_adding
 from superagent.install.fetching import Fetched
+from superagent.install.finding import WHERE_SOUGHT, Candidate, find_candidates
 from superagent.install.origins import Origin, local_folder, parse_origin, repository_name
 from superagent.install.placing import have_same_content, place_hooks
-from superagent.install.staging import find_hooks, staging
+from superagent.install.staging import Stage, StagedHook, staging
 
 WARNING = "An active hook runs its code as you."
 
@@ -50,19 +52,20 @@ async def add_hooks(
 
     with staging(project, hub.console) as stage:
         fetched = await stage.fetch(origin)
-        available = find_hooks(fetched.folder, repository_name(origin, project))
-        paths = _select_hooks(available, names, rename, origin)
+        available = find_candidates(fetched.folder, repository_name(origin, project), origin)
+        chosen = _select_hooks(available, names, rename, origin)
         if _has_uncommitted_changes(project, origin, fetched):
             hub.console.show(Note(f"{origin.source} has uncommitted changes. They are left out.", "warning"))
 
         hooks = []
-        for name, path in paths.items():
+        for name, (path, _, listed_origin) in chosen.items():
+            own_origin = listed_origin or origin
             entry = LockEntry(
-                source=origin.public, ref=origin.ref, path=path, required=required, agents=agent_names
+                source=own_origin.public, ref=own_origin.ref, path=path, required=required, agents=agent_names
             )
             if rename is None:
-                name = locked_name(project, origin.public, path) or name
-            staged = await stage_for_adding(hub, stage, name, origin, entry)
+                name = locked_name(project, own_origin.public, path) or name
+            staged = await stage_for_adding(hub, stage, name, own_origin, entry)
             if staged:
                 hooks.append(staged)
         if not hooks:
@@ -70,8 +73,7 @@ async def add_hooks(
             return []
         installed = [staged.name for staged in hooks]
 
-        preview = Output("\n\n".join(stage.describe(staged) for staged in hooks))
-        if await _ask_to_activate(hub, preview, yes=yes):
+        if await _ask_to_activate(hub, stage, hooks, yes=yes):
             approved = installed
         else:
             _require_inactive(hub, [staged.name for staged in hooks if not staged.adopts])
@@ -88,26 +90,28 @@ async def add_hooks(
 
 
 def _select_hooks(
-    available: dict[str, str], names: Sequence[str], rename: str | None, origin: Origin
-) -> dict[str, str]:
-    """Map the name that each chosen hook will have to its path in the source."""
+    available: dict[str, Candidate], names: Sequence[str], rename: str | None, origin: Origin
+) -> dict[str, Candidate]:
+    """Return the chosen hooks, by the names that they will have."""
     if not available:
-        raise SuperagentError(
-            f"{origin.public} holds no hook. A hook.json is sought at the top, one level down, "
-            f"and under {HOOKS_FOLDER}/ or hooks/."
-        )
+        raise SuperagentError(f"{origin.public} holds no hook. {WHERE_SOUGHT}")
+    listed = one_line(", ".join(available), 1000)
     selected = {}
-    for name in names or available:
+    for name in names or [name for name, candidate in available.items() if candidate.by_default]:
         if name not in available:
-            advice = did_you_mean(name, available) or f" It has {', '.join(available)}."
+            advice = did_you_mean(name, available) or f" It has {listed}."
             raise SuperagentError(f'{origin.public} has no hook "{name}".{advice}')
         selected[name] = available[name]
+    if not selected:
+        raise SuperagentError(
+            f"{origin.public} lists plugins from elsewhere. Pick some with --names: {listed}"
+        )
     if rename is None:
         return selected
     if len(selected) > 1:
         raise SuperagentError(f"--as names one hook. Pick one of {', '.join(selected)} with --names.")
-    [path] = selected.values()
-    return {rename: path}
+    [candidate] = selected.values()
+    return {rename: candidate}
 
 
 def _has_uncommitted_changes(project: Project, origin: Origin, fetched: Fetched) -> bool:
@@ -124,12 +128,20 @@ def _has_uncommitted_changes(project: Project, origin: Origin, fetched: Fetched)
     return False
 
 
-async def _ask_to_activate(hub: HookHub, preview: Output, *, yes: bool) -> bool:
+async def _ask_to_activate(hub: HookHub, stage: Stage, hooks: Sequence[StagedHook], *, yes: bool) -> bool:
     """Return True to activate, or False to keep the files only. Raise if the user cancels."""
+    summary = Output("\n\n".join(stage.describe(staged, whole=False) for staged in hooks))
     if yes or not hub.console.interactive:
-        hub.console.show(preview)
+        hub.console.show(summary)
         return yes
-    choice = await hub.console.choose(f"{WARNING} Install?", _CHOICES, preview)
+    details = Output("\n\n".join(stage.describe(staged) for staged in hooks))
+    question = f"{WARNING} Install?"
+    choices = list(_CHOICES)
+    if details != summary:
+        choices.insert(1, Choice("details", "Show the details"))
+    choice = await hub.console.choose(question, choices, summary)
+    if choice == "details":
+        choice = await hub.console.choose(question, _CHOICES, details)
     if choice not in ("yes", "keep"):
         raise SuperagentError("Nothing was installed.")
     return choice == "yes"

@@ -15,6 +15,7 @@ GITHUB = "gh:"
 FORMS = "Use gh:owner/repo, a git URL, a folder or builtin:NAME."
 CREDENTIALS = re.compile(r"(?<=://)[^/\s]*@")
 
+_FILES_FOR_THEIR_FOLDER = ("marketplace.json", "plugin.json", "hook.json", "agents.yaml", "SKILL.md")
 _GITHUB_SOURCE = re.compile(r"gh:(?P<repository>\w[\w-]*/[\w.-]+?)(?:\.git)?/?")
 # No part may start with -, which git would take for an option.
 _GIT_URL = re.compile(
@@ -47,7 +48,7 @@ class Origin(NamedTuple):
 
 def parse_origin(text: str, project: Project) -> Origin:
     """Split SOURCE[@REF]. Raise ConfigError if it is neither an address nor a folder."""
-    if text.startswith(BUILTIN) or _is_remote(text):
+    if text.startswith(BUILTIN) or is_remote(text):
         return validate_origin(_parse_address(text))
     origin = _parse_folder(text, project)
     if origin:
@@ -63,7 +64,7 @@ def parse_origin(text: str, project: Project) -> Origin:
 
 def remote_origin(url: str, repository: Path, project: Project) -> Origin | None:
     """Return the origin for the URL of a repository's remote, or None if no lock file could name it."""
-    if _is_remote(url):
+    if is_remote(url):
         return validate_origin(Origin(url))
     path = project.env.expanduser(url)
     if ":" in path.partition("/")[0]:  # Git takes it for an address.
@@ -81,13 +82,17 @@ def _canonical(source: str, project: Project) -> str:
     if source.startswith(BUILTIN):
         return source
     address = Origin(clone_url(source)).public.removeprefix("file://")
-    if not _is_remote(address):
+    if not is_remote(address):
         address = os.path.realpath(project.root / address)
     return address.rstrip("/").removesuffix("/.git").removesuffix(".git")
 
 
-def _is_remote(source: str) -> bool:
+def is_remote(source: str) -> bool:
     return source.startswith(GITHUB) or bool(_GIT_URL.fullmatch(source))
+
+
+def is_on_this_machine(source: str) -> bool:
+    return source.startswith("file://") or not is_remote(source)
 
 
 def _parse_address(text: str) -> Origin:
@@ -108,6 +113,8 @@ def _parse_folder(text: str, project: Project) -> Origin | None:
         if not path:
             continue
         folder = os.path.abspath(project.start / path)
+        if os.path.isfile(folder) and os.path.basename(folder) in _FILES_FOR_THEIR_FOLDER:
+            folder = os.path.dirname(folder).removesuffix("/.claude-plugin")
         if os.path.isdir(folder):
             source = _folder_source(folder, project, typed_absolute=os.path.isabs(path))
             return Origin(source, ref=text[end + 1 :])
@@ -145,7 +152,7 @@ def local_folder(source: str, project: Project) -> Path | None:
     """Return the folder that a source names, or None for a remote repository."""
     if source.startswith(BUILTIN):
         return _bundled_folder(source.removeprefix(BUILTIN))
-    if _is_remote(source):
+    if is_remote(source):
         return None
     folder = project.root / source
     if not os.path.isdir(folder):

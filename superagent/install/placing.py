@@ -17,8 +17,9 @@ from superagent.core.secrets import inherited_variables
 from superagent.hooks.hub import HookHub
 from superagent.hooks.loading.install_files import RECEIPT
 from superagent.hooks.loading.lock_file import LockEntry, change_lock, lock_path
+from superagent.install.finding import is_hook
 from superagent.install.project_index import project_index, stage_lock, untrack_hook
-from superagent.install.staging import Stage, StagedHook, is_hook
+from superagent.install.staging import Stage, StagedHook
 from superagent.install.transaction import Transaction, transaction
 from superagent.system.git_index import GitIndex
 from superagent.system.storage import write_atomically

@@ -1,8 +1,8 @@
 """Gets fetched hooks ready in a folder of their own, where they can be read but nothing loads them."""
 
 import fcntl
+import json
 import os
-import re
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -18,17 +18,17 @@ from superagent.authoring.repository import INSTALLED_REF, HookFolder, disable_f
 from superagent.core.console import Console, activity
 from superagent.core.errors import ConfigError, SuperagentError
 from superagent.core.project import HOOKS_FOLDER, Project
-from superagent.hooks.definitions import Action, Hook, Program, Source
+from superagent.core.text import JsonObject
+from superagent.hooks.definitions import Hook, Source
 from superagent.hooks.formats import FORMATS
-from superagent.hooks.formats.native import MANIFEST
+from superagent.hooks.formats.claude.plugin_layout import MANIFEST
 from superagent.hooks.loading.install_files import SET_ASIDE, undo_log_path
 from superagent.hooks.loading.lock_file import LockEntry
+from superagent.install.describing import all_details, short_details
 from superagent.install.fetching import Fetched, fetch
+from superagent.install.finding import Located, locate
 from superagent.install.origins import BUILTIN, Origin
 
-_HOOK_MARKERS = (MANIFEST, ".claude-plugin/plugin.json", "hooks/hooks.json")
-# Where a source may keep its hooks. Of two hooks with one name, the earlier folder's wins.
-_SEARCH_FOLDERS = (HOOKS_FOLDER, "hooks", "plugins", ".")
 _STAGE_PREFIX = ".installing-"
 _IN_USE = ".in-use"  # The process that owns a stage holds a lock on this file.
 
@@ -62,12 +62,10 @@ class Stage:
 
     async def prepare(self, name: str, fetched: Fetched, entry: LockEntry) -> StagedHook:
         """Copy the hook at `entry.path` into a git repository of its own, and load it."""
-        source = (fetched.folder / entry.path).resolve()
-        if not source.is_relative_to(fetched.folder.resolve()) or not is_hook(source):
-            raise SuperagentError(f'{entry.source} holds no hook at "{entry.path or "."}".')
-
+        located = locate(fetched.folder, entry.path, entry.source)
+        source = located.folder
         folder = HookFolder(self.folder / HOOKS_FOLDER / name, self.project.env)
-        await _copy_hook(source, folder, fetched, is_bundled=entry.source.startswith(BUILTIN))
+        await _copy_hook(located, folder, fetched, is_bundled=entry.source.startswith(BUILTIN))
         _refuse_escaping_links(folder, name)
 
         digest = folder.digest()
@@ -96,19 +94,12 @@ class Stage:
             problem = str(error).replace(f"{folder}/", "")
             raise ConfigError(f'Hook "{folder.name}" of {entry.source} cannot be loaded. {problem}') from None
 
-    def describe(self, staged: StagedHook) -> str:
-        """Describe everything that the user would agree to, with nothing shortened."""
-        hook = staged.hook
-        details = [hook.description, *describe_install(staged.folder)]
-        details += [f"tool {tool.name} runs: {_describe_action(tool.action)}" for tool in hook.tools]
-        details += [f"/{command.name} runs: {_describe_action(command.action)}" for command in hook.commands]
-        for handler in hook.handlers:
-            details.append(f"on {handler.event} runs: {_describe_action(handler.action)}")
-        details += [f"skill {skill.name}" for skill in hook.skills]
-        details += [f"! {warning}" for warning in hook.warnings]
-
+    def describe(self, staged: StagedHook, *, whole: bool = True) -> str:
+        """Describe what the user would agree to. Unless `whole`, a large hook is summed up."""
+        describe = all_details if whole else short_details
+        details = describe(staged.hook, staged.folder)
         lines = [_title(staged)]
-        for detail in dict.fromkeys(details):
+        for detail in details:
             lines += [f"    {line}" for line in detail.split("\n") if line]
         return "\n".join(lines).replace(str(self.folder), str(self.project.root))
 
@@ -133,16 +124,6 @@ def _title(staged: StagedHook) -> str:
     if staged.entry.required:
         title += " (required)"
     return title
-
-
-def _describe_action(action: Action) -> str:
-    if not isinstance(action, Program):
-        return str(action)
-    folders = (str(action.cwd), str(action.hook_folder))
-    variables = [f"{name}={value}" for name, value in action.env.items() if value not in folders]
-    if not variables:
-        return str(action)
-    return f"{action}  (with {' '.join(variables)})"
 
 
 @contextmanager
@@ -179,35 +160,31 @@ def _delete_stage(folder: Path) -> None:
         shutil.rmtree(folder, ignore_errors=True)
 
 
-def is_hook(folder: Path) -> bool:
-    return any(os.path.isfile(folder / marker) for marker in _HOOK_MARKERS)
-
-
-def find_hooks(folder: Path, source_name: str) -> dict[str, str]:
-    """Map each hook's name to its path in the folder. A hook at the top is named after its source."""
-    if is_hook(folder):
-        name = re.sub(r"[^A-Za-z0-9_-]+", "-", source_name).strip("-_")
-        return {name or "hook": ""}
-    paths: dict[str, str] = {}
-    for parent in _SEARCH_FOLDERS:
-        for child in folder.glob(f"{parent}/[!.]*"):
-            if is_hook(child):
-                paths.setdefault(child.name, str(child.relative_to(folder)))
-    return dict(sorted(paths.items()))
-
-
-async def _copy_hook(source: Path, target: HookFolder, fetched: Fetched, *, is_bundled: bool) -> None:
+async def _copy_hook(located: Located, target: HookFolder, fetched: Fetched, *, is_bundled: bool) -> None:
+    source = located.folder
     is_clone = bool(fetched.commit)
-    if is_clone and source == fetched.folder.resolve():
+    if is_clone and source == fetched.folder.resolve() and located.manifest is None:
         shutil.copytree(source, target.path, symlinks=True)
         # Under a ref of ours, the source's tags do not pass for unpushed work.
         await target.git.run("fetch", "--quiet", ".", "refs/tags/*:refs/superagent/tags/*")
     else:
-        _copy_files(source, target.path, is_clone=is_clone, is_bundled=is_bundled)
+        for part in located.parts or ("",):
+            if not (target.path / part).exists() and not (source / part).is_symlink():
+                _copy_files(source / part, target.path / part, is_clone=is_clone, is_bundled=is_bundled)
+        if located.manifest is not None:
+            _write_manifest(target.path, located.manifest)
         await _commit_files(target, include_ignored=is_clone)
     await target.git.run("update-ref", INSTALLED_REF, "HEAD")
     excludes = "".join(f"{pattern}\n" for pattern in ignore_patterns(target.path))
     (target.path / ".git/info/exclude").write_text(excludes)
+
+
+def _write_manifest(folder: Path, manifest: JsonObject) -> None:
+    path = folder / MANIFEST
+    if path.parent.is_symlink() or path.is_symlink():  # The source must not choose where we write.
+        raise SuperagentError(f"{MANIFEST} is behind a link. Replace the link with a folder.")
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(json.dumps(manifest, indent=2) + "\n")
 
 
 def _copy_files(source: Path, target: Path, *, is_clone: bool, is_bundled: bool) -> None:

@@ -36,6 +36,7 @@ class Approver:
         self.on_dismiss: Callable[[], None] = lambda: None  # Esc at a question is about to end the turn.
         self.on_denial: Callable[[JsonObject], None] | None = None  # Gets each call that was refused.
         self.unanswered = 0
+        self._one_question = asyncio.Lock()  # Sub-agents that run side by side share the screen.
 
     async def approve_call(
         self,
@@ -46,6 +47,17 @@ class Approver:
         check_prompt: PromptCheck,
     ) -> str:
         """Ask the user about a call. Return why it may not run, or "" if it may."""
+        async with self._one_question:
+            return await self._approve_call(tool, args, context, decision, check_prompt)
+
+    async def _approve_call(
+        self,
+        tool: Tool,
+        args: JsonObject,
+        context: ToolContext,
+        decision: PermissionDecision,
+        check_prompt: PromptCheck,
+    ) -> str:
         if decision.outcome == "deny":  # The rule was added while the gates ran.
             return decision.reason
         try:

@@ -11,6 +11,7 @@ from superagent.core.project import Project
 from superagent.core.secrets import store_path
 from superagent.core.text import JsonObject
 from superagent.core.tool import Access, Tool
+from superagent.core.tool_table import MCP_PREFIX
 from superagent.permissions.command_patterns import missing_patterns, runs_any_code
 from superagent.permissions.mistakes import misplaced_rules, rule_mistake
 from superagent.permissions.modes import Mode
@@ -23,7 +24,14 @@ from superagent.permissions.path_patterns import (
     real_path,
 )
 from superagent.permissions.protected import protected_place
-from superagent.permissions.rules import Rule, all_strings_match, named_path, parse_rule, shell_line
+from superagent.permissions.rules import (
+    Rule,
+    all_strings_match,
+    named_path,
+    names_mcp_tool,
+    parse_rule,
+    shell_line,
+)
 from superagent.permissions.stored_rules import read_rules, store_rules
 from superagent.settings import Settings
 from superagent.system.storage import stamp
@@ -241,14 +249,21 @@ class Permissions:
         """Drop the rules that were granted for this conversation only."""
         self._allow_for_conversation.clear()
 
-    def unknown_tools(self, names: Iterable[str]) -> list[str]:
-        """Return a warning for each rule that names none of these tools."""
+    def unknown_tools(self, names: Iterable[str], *, servers_known: bool = True) -> list[str]:
+        """Return a warning for each rule that names none of these tools. MCP servers list theirs late."""
         known = list(names)
         lower_case = {name.lower() for name in known}
         warnings = []
         for kind, rules in (("allow", self._allow), ("deny", self._deny)):
             for rule in rules:
-                if rule.tool.lower() not in lower_case:
+                written = rule.tool.lower()
+                if written.startswith(MCP_PREFIX) and not servers_known:
+                    continue
+                if written.startswith(MCP_PREFIX) and any(
+                    names_mcp_tool(written, name) for name in lower_case
+                ):
+                    continue
+                if written not in lower_case:
                     hint = did_you_mean(rule.tool, known)
                     warnings.append(f"The {kind} rule {rule} names no known tool, so it does nothing.{hint}")
         return warnings

@@ -9,7 +9,7 @@ from superagent.permissions.path_patterns import fold_path, is_within, spelled_p
 
 # A nested hooks folder would make its parent a project of its own, out of reach of these guards.
 _AT_ANY_DEPTH = (".git", ".agent", ".agents", ".claude", ".cecli", ".commandcode", HOOKS_FOLDER)
-_AT_THE_TOP = ("hooks.json", ".cecli.conf.yml")
+_AT_THE_TOP = ("hooks.json", ".cecli.conf.yml", ".mcp.json")
 
 
 def protected_place(path: str, project: Project, more: Iterable[Path]) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from fnmatch import fnmatchcase
 from typing import Protocol
 
 from superagent.core.errors import ConfigError
@@ -9,12 +10,12 @@ from superagent.core.frozen import frozen
 from superagent.core.project import Project
 from superagent.core.text import JsonObject, one_line, strings_in
 from superagent.core.tool import Access
-from superagent.core.tool_table import TOOLS
+from superagent.core.tool_table import MCP_PREFIX, TOOLS
 from superagent.permissions.command_patterns import BLANKS, line_touches, matches
 from superagent.permissions.path_patterns import path_touches
 
 _EDIT_TOOLS = {name for name, spec in TOOLS.items() if spec.access is Access.EDIT}
-_RULE = re.compile(r"(?P<tool>[\w.:-]+)\s*(?:\((?P<pattern>.*)\))?", re.DOTALL)
+_RULE = re.compile(r"(?P<tool>mcp__[\w.:*-]+|[\w.:-]+)\s*(?:\((?P<pattern>.*)\))?", re.DOTALL)
 
 
 class RuleTool(Protocol):
@@ -49,7 +50,10 @@ class Rule:
         # Either edit tool can do the other's work, so a path pattern applies to both.
         if self.pattern and name in _EDIT_TOOLS and tool.name in _EDIT_TOOLS:
             return True
-        return name == tool.name.lower() or any(name == alias.lower() for alias in tool.aliases)
+        own_names = [each.lower() for each in (tool.name, *tool.aliases)]
+        if name.startswith(MCP_PREFIX):
+            return any(names_mcp_tool(name, own) for own in own_names)
+        return name in own_names
 
     def touches(self, tool: RuleTool, args: JsonObject, project: Project) -> bool:
         """Return whether any part of the call matches. This is the test for deny rules and conditions."""
@@ -64,6 +68,11 @@ class Rule:
         if tool.path_argument:
             return path_touches(self.pattern, named_path(tool, args), project)
         return any(matches(self.pattern, text) for text in strings_in(args))
+
+
+def names_mcp_tool(written: str, name: str) -> bool:
+    """`mcp__github` stands for all of a server's tools, and `*` for any part of a name."""
+    return fnmatchcase(name, written) or name.startswith(f"{written}__")
 
 
 def parse_rule(text: str) -> Rule:

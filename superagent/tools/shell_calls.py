@@ -2,14 +2,15 @@
 
 import asyncio
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 
 from superagent.core.console import OpenLine, Progress
 from superagent.core.environment import AGENT_SHELL_VARIABLE
 from superagent.core.project import Project
 from superagent.core.secrets import inherited_variables, known_secrets
-from superagent.core.text import JsonObject, count, cut_middle, join_lines
+from superagent.core.session_env import session_env_path
+from superagent.core.text import JsonObject, count, cut_middle, decode, join_lines
 from superagent.core.tool import ReportedCall, ToolContext, ToolError, ToolResult
 from superagent.shell.read_only import reading_of
 from superagent.system.processes import INTERRUPTED, KEPT_BYTES, RUNAWAY_BYTES, not_started, overflow
@@ -17,6 +18,8 @@ from superagent.system.shell_process import ShellProcess, start_shell
 from superagent.tools.background import BackgroundCommand, BackgroundCommands
 
 SHOW_EVERY_SECONDS = 0.05
+
+_SESSION_SCRIPT = "SUPERAGENT_SESSION_SCRIPT"
 
 # Nobody can answer an editor or a password prompt.
 _UNATTENDED = {"GIT_EDITOR": "true", "GIT_TERMINAL_PROMPT": "0", "GIT_PAGER": "cat", "PAGER": "cat"}
@@ -57,6 +60,9 @@ async def run_line(
 def _start(line: str, context: ToolContext, variables: dict[str, str]) -> ShellProcess:
     """Every shell command starts here."""
     env = inherited_variables(context.project) | _UNATTENDED | {AGENT_SHELL_VARIABLE: "1"} | variables
+    with suppress(OSError):  # Most sessions have no such file.
+        env[_SESSION_SCRIPT] = decode(session_env_path(context.project).read_bytes())
+        line = f'eval "${_SESSION_SCRIPT}"; unset {_SESSION_SCRIPT}\n{line}'
     try:
         return start_shell(line, context.project, env)
     except (OSError, ValueError) as error:

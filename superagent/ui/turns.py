@@ -90,6 +90,7 @@ class Turns:
 
     async def _next_due(self) -> Due:
         await asyncio.sleep(HEAD_START_SECONDS)
+        self._app.start_servers()
         if self._app.scheduler:
             return await self._app.scheduler.next_due()
         never: asyncio.Future[Due] = asyncio.Future()

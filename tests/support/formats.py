@@ -1,5 +1,6 @@
 """Short ways to write and activate the files of other tools."""
 
+import sys
 from pathlib import Path
 
 import yaml
@@ -38,3 +39,8 @@ def specific(event, **fields):
 def model_read(server):
     """All that the last request holds, but for the system prompt."""
     return "\n".join(each.get("content") or "" for each in server.requests[-1]["messages"][1:])
+
+
+def mcp_entry(**more):
+    """The `mcpServers` entry of the test server."""
+    return {"command": sys.executable, "args": [str(Path(__file__).with_name("mcp_server.py"))], **more}

@@ -121,6 +121,7 @@ async def _check_hook(session: DryRunSession, status: HookStatus, known: KnownNa
     if status.state != OUTSIDE:
         findings.notes += _state_notes(status, hook, hub.project)
     findings.problems += _offer_problems(hub, hook)
+    _check_names(hub, hook, findings)
     _check_handlers(session, hook, known, findings)
     needs = await _check_dependencies(status, hook, hub.project, findings)
     await _check_python_classes(hook, hub.project, findings)
@@ -157,7 +158,13 @@ async def _check_dependencies(
     if folder:
         with findings.catching_config_errors():
             needs = install_needs(folder)
-            await check_installs(needs, folder, project, findings, command=command)
+            found = Findings(problems=[], notes=[])
+            await check_installs(needs, folder, project, found, command=command)
+            findings.notes += found.notes
+            if hook.plugin:  # Its package.json may serve only the repository that it came from.
+                findings.notes += found.problems
+            else:
+                findings.problems += found.problems
     return needs
 
 
@@ -186,11 +193,17 @@ def _offer_problems(hub: HookHub, hook: Hook) -> Iterator[str]:
         problem = schema_problem(tool.parameters)
         if problem:
             yield f"The parameters of the tool {tool.name} are no valid JSON Schema. {problem}"
+
+
+def _check_names(hub: HookHub, hook: Hook, findings: Findings) -> None:
+    offers = hub.offers
     if hook.name not in hub.active:
-        offers_if_active = name_offers([*hub.active.values(), hook], hub.reserved)
-        for owner, message in offers_if_active.collisions:
-            if owner == hook.name:
-                yield message
+        offers = name_offers([*hub.active.values(), hook], hub.reserved)
+    for collision in offers.collisions:
+        if collision.hook == hook.name and collision.is_mistake:
+            findings.problems.append(collision.message)
+        elif collision.hook == hook.name:
+            findings.notes.append(collision.message)
 
 
 def _check_handlers(session: DryRunSession, hook: Hook, known: KnownNames, findings: Findings) -> None:

@@ -16,6 +16,7 @@ from superagent.core.project import Project
 from superagent.core.text import decode
 from superagent.hooks.definitions import Program
 from superagent.hooks.programs import base_environment
+from superagent.hooks.scripts import Scripts
 from superagent.shell.words import split_words
 
 HEAD_BYTES = 2**16
@@ -76,12 +77,21 @@ def program_problems(program: Program, project: Project) -> Iterator[str]:
         yield from _missing_program(word, program, project)
     for path in program.scripts:
         shown = project.display(path)
+        if not path.exists() and _is_in_hook_folder(path, program):
+            continue
         if not path.exists():
             yield f"The script {shown} does not exist. {_missing_script_advice(path, program, project)}"
         elif path.is_file():
             yield from _script_problems(path, program, project, is_started=path == started)
         elif path == started:
             yield f"{shown} is a folder. Name the script in it."
+
+
+def _is_in_hook_folder(path: Path, program: Program) -> bool:
+    """A launcher such as `node -e "…" scripts/x.js` looks for its argument in the plugin's folder."""
+    if not isinstance(program.scripts, Scripts) or path not in program.scripts.arguments:
+        return False
+    return path.is_relative_to(program.cwd) and (program.hook_folder / path.relative_to(program.cwd)).exists()
 
 
 def _search_path(program: Program, project: Project) -> str:

@@ -50,13 +50,19 @@ def install_steps(folder: Path) -> list[InstallStep]:
 
 
 def _npm_step(folder: Path) -> InstallStep | None:
-    wanted = node_packages(folder) | node_packages(folder, "devDependencies")
+    wanted = node_packages(folder)
+    # A plugin's are for its own repository. One of our hooks may need its compiler in order to run.
+    with_dev = os.path.lexists(folder / "hook.json")
+    if with_dev:
+        wanted |= node_packages(folder, "devDependencies")
     if not wanted:
         return None
     if (folder / "package-lock.json").exists():
         install = ["npm", "ci"]
     else:
         install = ["npm", "install", "--no-package-lock"]
+    if not with_dev:
+        install.append("--omit=dev")
     archives = [version.removeprefix("file:") for version in wanted.values() if version.endswith("gz")]
     return InstallStep(
         name="npm",

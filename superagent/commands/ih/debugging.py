@@ -21,12 +21,12 @@ from superagent.commands.ih.dry_run import dry_run_session
 from superagent.commands.ih.parsing import action
 from superagent.core.console import Note, Output
 from superagent.core.errors import ConfigError, SuperagentError
-from superagent.core.project import HOOKS_FOLDER, Project
+from superagent.core.project import Project
 from superagent.core.text import JsonObject, clean_json
 from superagent.export.stale_entries import stale_entry_problems
 from superagent.hooks.definitions import Hook
 from superagent.hooks.hub import HookHub
-from superagent.install.staging import find_hooks
+from superagent.install.finding import WHERE_SOUGHT, find_hooks, find_skills
 
 
 @click.command()
@@ -103,13 +103,13 @@ def _select(hub: HookHub, statuses: list[HookStatus], target: str) -> list[HookS
     if target and os.path.isdir(path):
         folder = path.resolve()
         found = find_hooks(folder, folder.name)
+        is_source = any(source.path == path for source in hub.sources.values())
+        if not found and not is_source:
+            found = find_skills(folder)
         if found:
             return statuses_of_folders(hub, statuses, {name: folder / part for name, part in found.items()})
-        if not any(source.path == path for source in hub.sources.values()):
-            raise SuperagentError(
-                f"{folder} holds no hook. A hook.json is sought at the top, one level down, "
-                f"and under {HOOKS_FOLDER}/ or hooks/."
-            )
+        if not is_source:
+            raise SuperagentError(f"{folder} holds no hook. {WHERE_SOUGHT}")
     name = hub.find(target).name
     return [status for status in statuses if status.name == name]
 

@@ -1,6 +1,7 @@
 """`/ih list` and `view`."""
 
 import json
+from dataclasses import replace
 
 import click
 
@@ -9,6 +10,7 @@ from superagent.authoring.view import view_hook
 from superagent.commands.command import CommandContext, Result
 from superagent.commands.ih.parsing import action
 from superagent.core.console import Output, Table
+from superagent.core.tool_table import MCP_PREFIX
 
 
 @click.command("list")
@@ -16,14 +18,18 @@ from superagent.core.console import Output, Table
 @action
 async def list_hooks(context: CommandContext, in_json: bool) -> Result:
     """Show every hook with its state, offers and problems."""
-    statuses = list_hooks_with_status(context.hooks)
+    if not context.in_repl:  # There the servers are starting already, and must not hold up a command.
+        await context.wait_for_servers()
+    statuses = [_with_server_tools(status, context) for status in list_hooks_with_status(context.hooks)]
     if in_json:
         documents = [status_as_json(status) for status in statuses]
         return Output(json.dumps(documents, indent=2, ensure_ascii=False), "json")
     if not statuses:
         return Output("This project has no hooks. `superagent ih init NAME` makes one.")
 
-    rows = [(status.name, status.state, describe_offers(status.hook)) for status in statuses]
+    rows = [
+        (status.name, status.state, describe_offers(status.hook, status.server_tools)) for status in statuses
+    ]
     context.console.show(Table(("HOOK", "STATE", "OFFERS"), rows))
     remarks: list[str] = []
     for status in statuses:
@@ -34,6 +40,11 @@ async def list_hooks(context: CommandContext, in_json: bool) -> Result:
     if not remarks:
         return None
     return Output("".join(f"\n! {remark}" for remark in remarks))
+
+
+def _with_server_tools(status: HookStatus, context: CommandContext) -> HookStatus:
+    own_tools = [tool.name for tool in context.pipeline.tools if tool.hook == status.name]
+    return replace(status, server_tools=tuple(name for name in own_tools if name.startswith(MCP_PREFIX)))
 
 
 def _install_advice(statuses: list[HookStatus]) -> list[str]:

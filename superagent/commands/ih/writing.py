@@ -17,6 +17,7 @@ from superagent.core.console import Output
 from superagent.core.errors import SuperagentError
 from superagent.core.project import git_root
 from superagent.core.text import join_paragraphs
+from superagent.core.tool_table import MCP_PREFIX
 from superagent.documents import as_object, parse_json
 
 
@@ -94,6 +95,8 @@ async def call(context: CommandContext, tool: str, arguments: str) -> Result:
     context.hooks.keep_changes()
     if not context.in_repl:
         show_inactive_hooks(context.hooks)
+    if tool.startswith(MCP_PREFIX):
+        await context.wait_for_servers()
     result = await context.pipeline.call(tool, args, quiet=True)
     text = join_paragraphs(result.text, result.context)
     if result.is_error:

@@ -148,6 +148,8 @@ class ClaudeCode(ExternalAgent):
                 updatedInput=outcome.tool_input,
                 additionalContext=outcome.context,
             )
+        if outcome.event is Event.PERMISSION_REQUEST:
+            return halt | specific_output(payload, decision=_permission_answer(outcome))
         if outcome.decision == "deny":
             return halt | {"decision": "block", "reason": outcome.explanation}
         if outcome.result is None:
@@ -158,6 +160,14 @@ class ClaudeCode(ExternalAgent):
         response, leftover = _replace_text(payload["tool_response"], outcome.result)
         context = join_paragraphs(leftover, outcome.context)
         return halt | specific_output(payload, updatedToolOutput=response, additionalContext=context)
+
+
+def _permission_answer(outcome: HookOutcome) -> JsonObject | None:
+    if outcome.decision == "deny":
+        return {"behavior": "deny", "message": outcome.explanation}
+    if outcome.decision == "allow":
+        return {"behavior": "allow"}
+    return None
 
 
 def _is_shell_output(response: Any) -> bool:

@@ -5,7 +5,7 @@ from superagent.export.agents.adapter import SERVER, HookOutcome
 from superagent.hooks.event_table import Event
 
 _OUR_TOOL_PREFIX = f"mcp__{SERVER}__"
-_EVENTS_WITH_CONTEXT = (Event.POST_TOOL, Event.USER_PROMPT, Event.SESSION_START)
+_EVENTS_WITH_CONTEXT = (Event.POST_TOOL, Event.USER_PROMPT, Event.SESSION_START, Event.SUBAGENT_START)
 
 
 def our_tool_name(payload: JsonObject) -> str:

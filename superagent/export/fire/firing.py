@@ -154,7 +154,7 @@ class Firing:
         return HookOutcome(self._event)
 
     def _deny_unaskable_question(self, outcome: HookOutcome) -> HookOutcome:
-        can_ask = self._agent.can_ask and self._event is Event.PRE_TOOL
+        can_ask = self._agent.can_ask and self._event in TOOL_EVENTS
         if outcome.decision != "ask" or can_ask:
             return outcome
         why = f"{self._agent.title} cannot put a hook's question to the user here, so this is denied."

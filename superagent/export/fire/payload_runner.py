@@ -17,7 +17,7 @@ from superagent.export.agents.adapter import (
 from superagent.export.fire.stop_retries import StopRetryCounter
 from superagent.export.outside import ExternalHost
 from superagent.hooks.derived_fields import CHANGED_FILES
-from superagent.hooks.engine.verdicts import STOP_RETRIES_EXHAUSTED
+from superagent.hooks.engine.verdicts import stop_retries_exhausted
 from superagent.hooks.event_table import EVENTS, TOOL_EVENTS, Event, EventField
 from superagent.hooks.events import MAX_STOP_RETRIES, Decision, EventContext, Verdict
 from superagent.hooks.hub import HookHub
@@ -55,13 +55,14 @@ class PayloadRunner:
     async def run(self) -> HookOutcome:
         if self._event not in TOOL_EVENTS:
             return await self._run_other_event()
-        if self._goes_to_our_server():  # The server runs the handlers itself.
+        # Our server runs the handlers itself, but the question before a call to it is the agent's own.
+        if self._goes_to_our_server() and self._event is not Event.PERMISSION_REQUEST:
             return HookOutcome(self._event)
         env = self._project.env
         calls = self._agent.calls(self._payload, env)
         calls = [with_absolute_paths(call, self._payload["cwd"], env) for call in calls]
-        if self._event is Event.PRE_TOOL:
-            return await self._run_pre_tool(calls)
+        if self._event is not Event.POST_TOOL:
+            return await self._run_gates(calls)
         return await self._run_post_tool(calls)
 
     def _goes_to_our_server(self) -> bool:
@@ -69,11 +70,14 @@ class PayloadRunner:
         name = self._agent.served_tool(self._payload).replace("-", "_")
         return any(name == tool.name.replace("-", "_") for tool in self._hub.offers.tools)
 
-    async def _run_pre_tool(self, calls: list[NativeCall]) -> HookOutcome:
+    async def _run_gates(self, calls: list[NativeCall]) -> HookOutcome:
+        extra_fields = {}
+        if self._event is Event.PERMISSION_REQUEST:
+            extra_fields["question"] = f"{self._payload['tool_name']} needs approval."
         verdicts = []
         tool_input = None
         for call in calls:
-            verdict = await self._fire_tool_event(call, {})
+            verdict = await self._fire_tool_event(call, extra_fields)
             if verdict.decision == "deny":
                 return self._merge([verdict])
             args = verdict.fields["args"]
@@ -141,7 +145,9 @@ class PayloadRunner:
         if self._event is Event.STOP and outcome.decision == "deny":
             retries = StopRetryCounter(self._project, self._payload).add(outcome.explanation)
             if retries > MAX_STOP_RETRIES:
-                self._hub.console.show(Note(f"{STOP_RETRIES_EXHAUSTED} {outcome.reason}", "warning"))
+                self._hub.console.show(
+                    Note(f"{stop_retries_exhausted(MAX_STOP_RETRIES)} {outcome.reason}", "warning")
+                )
                 return HookOutcome(self._event)
         return outcome
 

@@ -12,7 +12,7 @@ from superagent.hooks.definitions import Handler
 from superagent.hooks.engine.journal import NOT_KEPT, Journal, hide_output
 from superagent.hooks.engine.redaction import Redaction
 from superagent.hooks.engine.selection import Selector
-from superagent.hooks.engine.verdicts import WITHHELD, HandlerResult, merge, notes
+from superagent.hooks.engine.verdicts import WITHHELD, HandlerResult, labelled_context, merge, notes
 from superagent.hooks.event_table import REWRITABLE, Event
 from superagent.hooks.events import EventContext, Reply, Verdict
 from superagent.hooks.runners import Runners
@@ -122,19 +122,24 @@ class Engine:
             reply = reply._replace(warning=join_lines(reply.warning, _LEFT_OPEN))
         return HandlerResult(handler, context, run, reply)
 
-    def start_in_background(self, handler: Handler, context: EventContext) -> None:
+    def start_in_background(self, handler: Handler, context: EventContext, redaction: Redaction) -> None:
         async def run() -> None:
             try:
-                result = await self.ask(handler, context)
+                result = await redaction.of_result(await self.ask(handler, context))
             except asyncio.CancelledError:
                 self.record(_failed(handler, context, _INTERRUPTED))
                 raise
             self.record(result)
+            self._pass_on_context(result)
 
         if self.defer:
             self.defer(handler, context)
         else:
             self._background.start(run())
+
+    def _pass_on_context(self, result: HandlerResult) -> None:
+        if result.reply.context:
+            result.context.host.add_context(labelled_context(result.handler, result.reply.context))
 
     def record(self, result: HandlerResult) -> None:
         """Write a result to the journal, and show its notes."""
@@ -232,7 +237,7 @@ class _Firing:
             if handler.is_async and handler.hook not in self._untrusted
         ]
         for handler in await self._selector.matching(handlers, self._context):
-            self._engine.start_in_background(handler, self._context)
+            self._engine.start_in_background(handler, self._context, self._redaction)
 
     async def _run_by_priority(self, handlers: list[Handler]) -> list[HandlerResult]:
         """Run those that match, one priority at a time. The lanes of a priority run concurrently."""

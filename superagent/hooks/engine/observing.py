@@ -86,12 +86,15 @@ def _effects(result: HandlerResult) -> list[str]:
 
 @frozen
 class _ObserverHost:
-    """The agent, without the ways in which a Python hook can act on it."""
+    """The agent, without the ways in which a hook can act on it."""
 
     host: Host
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self.host, name)
+
+    def add_context(self, text: str) -> None:
+        """Add nothing."""
 
     def add_message(self, role: Role, content: str, key: str = "", *, once: bool = False) -> None:
         """Add nothing."""

@@ -8,14 +8,20 @@ from superagent.core.console import Note
 from superagent.core.text import JsonObject, cut_middle, join_lines
 from superagent.hooks.definitions import Handler
 from superagent.hooks.event_table import Event
-from superagent.hooks.events import MAX_STOP_RETRIES, Decision, EventContext, Reply, Verdict
+from superagent.hooks.events import (
+    MAX_CLAUDE_STOP_RETRIES,
+    MAX_STOP_RETRIES,
+    Decision,
+    EventContext,
+    Reply,
+    Verdict,
+)
 from superagent.hooks.programs import THIRD_LEVEL
 from superagent.system.processes import ProcessResult
 
 MAX_REASON_CHARACTERS = 4_000
 
 WITHHELD = "The tool ran, but its result is withheld."
-STOP_RETRIES_EXHAUSTED = f"Stopping, as the agent was sent back {MAX_STOP_RETRIES} times in a row."
 
 _STRONGEST_FIRST: tuple[Decision, ...] = ("deny", "ask", "allow")
 # These lines bury the one line that tells the cause of a crash.
@@ -48,7 +54,10 @@ class HandlerResult(NamedTuple):
             return None
         if handler.is_gate:
             return self.reply.decision
-        if handler.event is Event.STOP and not handler.is_async and self.reply.decision == "deny":
+        can_refuse = handler.event is Event.STOP or (
+            handler.event is Event.PRE_COMPACT and handler.claude_rules
+        )
+        if can_refuse and not handler.is_async and self.reply.decision == "deny":
             return "deny"
         return None
 
@@ -92,6 +101,8 @@ class HandlerResult(NamedTuple):
 
     def _verb(self) -> str:
         if not self.handler.is_gate and not self.handler.is_redactor:
+            if self.decision and self.handler.event is Event.PRE_COMPACT:
+                return "blocks the compaction"
             if self.decision:
                 return "sends the agent back to work"
             return f"objects on {self.handler.event}"
@@ -100,6 +111,10 @@ class HandlerResult(NamedTuple):
         if self.reply.decision == "ask":
             return "wants your approval"
         return "allowed this"
+
+
+def stop_retries_exhausted(limit: int) -> str:
+    return f"Stopping, as the agent was sent back {limit} times in a row."
 
 
 def _describe(handler: Handler) -> str:
@@ -117,14 +132,25 @@ def merge(results: Sequence[HandlerResult], fields: JsonObject) -> Verdict:
         if decision and result.decision == decision:
             reasons.append(result.sentence)
         if result.for_model:
-            contexts.append(f'[Context from the hook "{result.handler.hook}"]\n{result.for_model}')
+            contexts.append(labelled_context(result.handler, result.for_model))
     return Verdict(
         fields=fields,
         decision=decision,
         reason="\n".join(dict.fromkeys(reasons)),
         context="\n\n".join(dict.fromkeys(contexts)),
         halt=any(result.reply.halt for result in results),
+        stop_limits=frozenset(_stop_limit(result.handler) for result in results if result.decision == "deny"),
     )
+
+
+def labelled_context(handler: Handler, text: str) -> str:
+    return f'[Context from the hook "{handler.hook}"]\n{text}'
+
+
+def _stop_limit(handler: Handler) -> int:
+    if handler.claude_rules:
+        return MAX_CLAUDE_STOP_RETRIES
+    return MAX_STOP_RETRIES
 
 
 def _strongest_decision(results: Sequence[HandlerResult]) -> Decision | None:

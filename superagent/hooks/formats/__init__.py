@@ -11,18 +11,19 @@ from superagent.hooks.formats import (
     native,
     skill_folders,
 )
-from superagent.hooks.formats.claude import commands, plugins, settings
+from superagent.hooks.formats.claude import agents, commands, plugins, settings
 
 FORMATS: tuple[Format, ...] = (
     plugins,
+    agents_yaml,
     native,
     skill_folders,
     hooks_json,
     cecli,
-    agents_yaml,
     settings,
     commands,
     agent_definitions,
+    agents,
     mcp_files,
 )
 

@@ -1,10 +1,10 @@
-"""`hooks.json` at the project's root."""
+"""`hooks.json` at the project's root, or in a folder below it in which the user starts."""
 
 import os
 import sys
 from collections.abc import Iterator
 
-from superagent.core.project import Project
+from superagent.core.project import HOOKS_FOLDER, Project
 from superagent.core.text import JsonObject, join_lines
 from superagent.documents import read_json_object
 from superagent.hooks import replies
@@ -21,6 +21,7 @@ from superagent.hooks.formats.named_events import (
     is_gate,
     read_named_event,
 )
+from superagent.hooks.formats.places import activated_names, may_mention
 from superagent.hooks.formats.validation import refuse_unknown, skip_on_error
 from superagent.hooks.programs import hook_variables
 from superagent.hooks.scripts import find_scripts
@@ -39,25 +40,46 @@ def discover(project: Project) -> Iterator[Source]:
     path = project.root / NAME
     if os.path.lexists(path):
         yield Source(NAME, path, _THIS_FORMAT)
+    for name in _names_below_root(project):
+        yield Source(name, project.root / name, _THIS_FORMAT)
+
+
+def _names_below_root(project: Project) -> Iterator[str]:
+    """Other tools have files of this name too, in hidden folders and with no `run`."""
+    start = project.resolve(project.start)
+    for folder in (start, *start.parents):
+        if project.root not in folder.parents:
+            break
+        relative = folder.relative_to(project.root)
+        is_others = any(part.startswith(".") or part == HOOKS_FOLDER for part in relative.parts)
+        if not is_others and os.path.lexists(folder / NAME) and may_mention(folder / NAME, '"run"'):
+            yield f"{relative}/{NAME}"
+    # Once it is active, it stays in force wherever in the project a session starts.
+    for name in activated_names(project):
+        if name.endswith(f"/{NAME}") and project.contains(name) and os.path.lexists(project.root / name):
+            yield name
 
 
 def load(source: Source, project: Project) -> Hook:
     document = Fields(read_json_object(source.path), source.path)
-    handlers = _read_table(document.child("hooks"), project)
+    handlers = _read_table(document.child("hooks"), source, project)
     # Events may also be at the top level, even beside an outer "hooks".
-    handlers += _read_table(document, project, other_keys=_DOCUMENT_KEYS)
-    return Hook(NAME, handlers=tuple(handlers), warnings=tuple(document.warnings), configs=(source.path,))
+    handlers += _read_table(document, source, project, other_keys=_DOCUMENT_KEYS)
+    warnings = tuple(document.warnings)
+    return Hook(source.name, handlers=tuple(handlers), warnings=warnings, configs=(source.path,))
 
 
-def _read_table(table: Fields, project: Project, other_keys: tuple[str, ...] = ()) -> list[Handler]:
+def _read_table(
+    table: Fields, source: Source, project: Project, other_keys: tuple[str, ...] = ()
+) -> list[Handler]:
     handlers = []
     for key in table.values:
         if key.lower() not in other_keys and not key.startswith(NOTE_PREFIXES):
-            handlers += _read_event_handlers(table, key, project)
+            handlers += _read_event_handlers(table, key, source, project)
     return handlers
 
 
-def _read_event_handlers(table: Fields, key: str, project: Project) -> list[Handler]:
+def _read_event_handlers(table: Fields, key: str, source: Source, project: Project) -> list[Handler]:
     required = is_gate(key) or contains_gate(key, table.values[key])
     handlers = []
     with skip_on_error(table, required=required):
@@ -65,25 +87,26 @@ def _read_event_handlers(table: Fields, key: str, project: Project) -> list[Hand
         for number, entry in enumerate(table.entries(key), 1):
             with skip_on_error(table, required=required):
                 if entry.flag("enabled", default=True):
-                    handlers.append(_read_handler(entry, named, number, project))
+                    handlers.append(_read_handler(entry, named, number, source, project))
     return handlers
 
 
-def _read_handler(entry: Fields, named: NamedEvent, number: int, project: Project) -> Handler:
+def _read_handler(entry: Fields, named: NamedEvent, number: int, source: Source, project: Project) -> Handler:
     line = entry.text("run")
     refuse_unknown(entry, _ENTRY_KEYS)
     name = entry.text("name", "") or f"{named.name}-{number}"
+    folder = source.path.parent
     program = Program(
         line,
-        cwd=project.root,
-        hook_folder=project.root,
+        cwd=folder,
+        hook_folder=folder,
         env={},
         timeout=entry.seconds("timeout", DEFAULT_TIMEOUT),
-        scripts=find_scripts(line, project.root, hook_variables(project.root, project), project.env),
-        owner=Owner(NAME),
+        scripts=find_scripts(line, folder, hook_variables(folder, project), project.env),
+        owner=Owner(source.name),
     )
     return Handler(
-        hook=NAME,
+        hook=source.name,
         name=name,
         event=named.event,
         action=program,

@@ -27,7 +27,7 @@ class NamedEvent(NamedTuple):
         """Return whether a handler with these entries also runs in sub-agents."""
         if not all(entry.flag("subagents", default=True) for entry in entries):
             return False
-        return self.event in TOOL_EVENTS or self.name == "SubagentStop"
+        return self.event in TOOL_EVENTS or self.name in ("SubagentStart", "SubagentStop")
 
 
 def end_reason(context: EventContext) -> str:
@@ -68,6 +68,8 @@ _CONDITIONS = {
 # An event that is not listed here, and is not about a tool, ignores its matcher.
 _SUBJECTS: dict[str, Subjects] = {
     "SubagentStop": lambda context: [context.host.subagent],
+    "SubagentStart": lambda context: [context.fields["subagent"]],
+    "PostCompact": lambda context: [context.fields["trigger"]],
     "SessionStart": lambda context: [context.fields["source"]],
     "SessionEnd": _end_reasons,
     "PreCompact": lambda context: [context.fields["trigger"]],
@@ -84,8 +86,8 @@ def _named_event(name: str, event: Event) -> NamedEvent:
 
 NAMED_EVENTS = tuple(_named_event(name, event) for name, event in agent_events("claude").items())
 
-# Claude Code has these gates too.
-_UNSUPPORTED_GATES = ("PermissionRequest", "UserPromptExpansion")
+# Claude Code has this gate too.
+_UNSUPPORTED_GATES = ("UserPromptExpansion",)
 
 
 def _find(spelling: str) -> NamedEvent | None:

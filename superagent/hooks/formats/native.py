@@ -34,6 +34,7 @@ from superagent.hooks.definitions import (
 )
 from superagent.hooks.event_table import REWRITABLE, TOOL_EVENTS, Event
 from superagent.hooks.fields import Fields
+from superagent.hooks.formats.claude.commands import with_skill_hooks
 from superagent.hooks.formats.claude.tool_names import native_name
 from superagent.hooks.formats.places import hook_folders
 from superagent.hooks.gitlinks import gitlink_problem, stray_gitlinks
@@ -114,8 +115,8 @@ def load(source: Source, project: Project) -> Hook:
     hook = _ManifestReader(source, project, manifest, defaults, owner).read_hook()
     if any(isinstance(action, Program) and action.mode == "worker" for action in hook.actions):
         # A worker holds the modules that it imported, also those that git does not track.
-        return replace(hook, watched=(*hook.watched, *code_files(source.path)))
-    return hook
+        hook = replace(hook, watched=(*hook.watched, *code_files(source.path)))
+    return with_skill_hooks(hook, source, project)
 
 
 def _check_folder(source: Source, project: Project) -> None:
@@ -321,7 +322,7 @@ class _ManifestReader:
             fails_closed=entry.choice("on_error", ("block", "warn")) != "warn",
             is_async=is_async,
             rewrites=rewrites,
-            subagents=entry.flag("subagents", default=True) and event in TOOL_EVENTS,
+            subagents=entry.flag("subagents", default=True) and event in (*TOOL_EVENTS, Event.SUBAGENT_START),
         )
 
     def _read_action(self, entry: Fields, event: Event) -> tuple[Action | None, Dialect]:

@@ -51,8 +51,12 @@ def may_mention(path: Path, pattern: str) -> bool:
 
 def is_activated(name: str, project: Project) -> bool:
     """Return whether the settings activate this name. Such a file stays listed after its last hook goes."""
+    return name in activated_names(project)
+
+
+def activated_names(project: Project) -> list[str]:
     settings = Settings.of(project)
     project_names = activation.project_names(settings, project.root) or ()
     global_names = activation.global_names(settings)
     observed = activation.observed_names(settings, project.root) + activation.observed_names(settings, None)
-    return name in (*project_names, *global_names, *observed)
+    return [*project_names, *global_names, *observed]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from superagent.core.project import Project
 from superagent.hooks.definitions import Format, Hook, Source
-from superagent.hooks.formats.claude.commands import read_commands_hook
+from superagent.hooks.formats.claude.commands import read_commands_hook, with_skill_hooks
 from superagent.hooks.formats.places import home_and_project
 from superagent.hooks.skills import read_skills, skill_candidates
 
@@ -25,4 +25,5 @@ def load(source: Source, project: Project) -> Hook:
     skill_set = read_skills(source.path)
     if source.name.endswith(".claude/skills"):
         return read_commands_hook(source, project, command_paths=[], skill_set=skill_set)
-    return Hook(source.name, skills=skill_set.skills, warnings=skill_set.warnings, watched=skill_set.watched)
+    hook = Hook(source.name, skills=skill_set.skills, warnings=skill_set.warnings, watched=skill_set.watched)
+    return with_skill_hooks(hook, source, project)

@@ -9,9 +9,11 @@ import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
-from superagent.hooks.definitions import Hook, Program
+from superagent.hooks.definitions import Handler, Hook, Program
+from superagent.hooks.event_table import Event
 from superagent.hooks.scripts import Scripts, ScriptSearch
 
+_LATER_EVENTS = (Event.PERMISSION_REQUEST, Event.SUBAGENT_START, Event.POST_COMPACT)
 _REFERENCE = re.compile(r"\$\{(\w+)\}|\$(\w+)")
 _PLAIN_LINE = re.compile(r"""(?!\w+=)(?:[\w@%+=:,./ -]|'[^']*'|"[^"$`\\]*")+""")
 _INTERPRETER = re.compile(r"(?:ba|z|da)?sh|node|python[\d.]*|ruby|perl|php|lua|bun|deno|tsx|source|\.")
@@ -25,7 +27,10 @@ def first_release_scripts(hook: Hook) -> set[Path]:
     """Return what `Hook.scripts` held in the first release."""
     programs: list[Program] = []
     code = set(hook.code)
+    later = {id(handler.action) for handler in hook.handlers if _came_later(handler)}
     for action in hook.actions:
+        if id(action) in later:  # That release skipped these handlers.
+            continue
         if isinstance(action, Program):
             programs.append(action)
         # A Markdown command has a program for each shell line, and their scripts are in `code`.
@@ -42,6 +47,10 @@ def first_release_scripts(hook: Hook) -> set[Path]:
         else:
             code.update(program.scripts)
     return code
+
+
+def _came_later(handler: Handler) -> bool:
+    return handler.event in _LATER_EVENTS or getattr(handler.dialect, "rewakes", False)
 
 
 def _find_scripts(search: ScriptSearch) -> Iterator[Path]:

@@ -86,7 +86,11 @@ def _hook_classes(module: ModuleType) -> list[type[BaseHook]]:
 def _install_cecli_aliases() -> None:
     """Let a hook that was written for cecli import our classes under cecli's names."""
     from superagent import hooks
+    from superagent.hooks.python import cecli_system_one
 
+    helpers = ModuleType("cecli.helpers")
+    vars(helpers).update(__path__=[], system_one=cecli_system_one)
     package = ModuleType("cecli")
-    vars(package).update(__path__=[], hooks=hooks)
+    vars(package).update(__path__=[], hooks=hooks, helpers=helpers)
     sys.modules.update({"cecli": package, "cecli.hooks": hooks, "cecli.hooks.types": hooks})
+    sys.modules.update({"cecli.helpers": helpers, "cecli.helpers.system_one": cecli_system_one})

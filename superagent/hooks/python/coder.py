@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Coroutine
+from contextvars import ContextVar
 from typing import Any, NamedTuple, TypeVar
 
 from superagent.core.environment import Environment
@@ -49,3 +50,6 @@ class Coder:
     def start_in_host(self, work: Coroutine[Any, Any, object]) -> None:
         """Start the work on the agent's event loop, without waiting for it."""
         self._host_loop.call_soon_threadsafe(self.host.start_in_background, work)
+
+
+current_coder: ContextVar[Coder] = ContextVar("current_coder")  # For the helpers that are not given one.

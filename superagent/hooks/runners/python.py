@@ -21,7 +21,7 @@ from superagent.hooks.config.values import own_variables
 from superagent.hooks.definitions import Request
 from superagent.hooks.python.api import HookType
 from superagent.hooks.python.classes import HookFile, NoSuchHook
-from superagent.hooks.python.coder import Coder
+from superagent.hooks.python.coder import Coder, current_coder
 from superagent.hooks.python.printing import CapturedStream, capture_output
 from superagent.hooks.verdict_forms import near_verdicts, objection_in
 from superagent.system.processes import ProcessResult
@@ -88,6 +88,7 @@ class PythonClass:
         self, coder: Coder, metadata: JsonObject, stdout: CapturedStream, stderr: CapturedStream
     ) -> _Outcome:
         capture_output(stdout, stderr)
+        current_coder.set(coder)
         try:
             hook = self.file.find(self.name, self.kind)
             result: object = hook.execute(coder, metadata)

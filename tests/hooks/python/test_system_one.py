@@ -146,3 +146,15 @@ async def test_an_endpoint_on_this_machine_is_reached_without_the_proxy(
     monkeypatch.setenv("no_proxy", "")
     verdicts = await ask(project, start, "judge='a'", system_one=endpoint.url)
     assert verdicts["answers"]["judgment"]["yes"] is True
+
+
+async def test_ceclis_own_helper_module_gives_typed_answers(project, start, endpoint):
+    calls = [
+        "(await system_one.judge('x', 'Risky?', ('harm', 'none'))).probability",
+        "(await system_one.decide(state='x', choices=['keep', 'drop'])).choice",
+        "(await system_one.ask('x', {'u': system_one.noul('Urgent?')}))['u'].yes",
+    ]
+    body = f"from cecli.helpers import system_one; print({', '.join(calls)}); return False"
+    python_hook(project, "pre_tool", body)
+    app = await start(system_one=endpoint.url)
+    assert (await app.agent.pipeline.call("system_date", {})).text.endswith("0.9 drop True")

@@ -12,6 +12,7 @@ from superagent.hooks.events import EventContext
 from superagent.hooks.fields import Fields
 from superagent.hooks.formats.agents_yaml.scripts import read_program, script_candidates
 from superagent.hooks.formats.claude.dialect import ClaudeDialect
+from superagent.hooks.formats.claude.payloads import claude_mode
 from superagent.hooks.formats.claude.tool_names import claude_input, claude_name
 from superagent.hooks.formats.matchers import read_matcher
 from superagent.hooks.formats.misplaced import has_pair, misplaced_keys
@@ -26,6 +27,9 @@ from superagent.hooks.matching import PREDICATES, read_matches
 
 KEYS = ("script", "events", "timeout", "matches", "matcher", "enabled", "override", "onFailure", "subagents")
 
+# That format's own tool ignores `agents`. With `cache` it reuses a script's output, and here it runs again.
+_IGNORED_KEYS = ("agents", "cache")
+_MODE_KEYS = ("permission_mode", "permission_mode_not")
 _DIALECT = ClaudeDialect(reads_context=True)
 
 
@@ -53,7 +57,7 @@ def read_hook(source: Source, project: Project, layers: Sequence[Path]) -> Hook:
             entry = table.child(name)
             if not entry.flag("enabled", default=True):
                 continue
-            refuse_unknown(entry, KEYS)
+            refuse_unknown(entry, (*KEYS, *_IGNORED_KEYS))
             candidates = script_candidates(entry, layers, project)
             watched += candidates
             program = read_program(entry, candidates, project)
@@ -98,7 +102,11 @@ def _is_required(raw_entry: object, source: Source) -> bool:
 
 def _read_handlers(name: str, entry: Fields, source: Source, program: Program) -> list[Handler]:
     """Return one handler for each of the entry's events."""
-    refuse_unknown(entry.child("matches"), PREDICATES)
+    matches = entry.child("matches")
+    refuse_unknown(matches, (*PREDICATES, *_MODE_KEYS))
+    mode_predicates = [_in_modes(matches, key) for key in _MODE_KEYS if key in matches]
+    for key in _MODE_KEYS:
+        matches.values.pop(key, None)
     fails_closed = blocks_on_failure(entry) or source.strict
     events = entry.texts("events")
     if not events:
@@ -115,12 +123,23 @@ def _read_handlers(name: str, entry: Fields, source: Source, program: Program) -
                 event=named.event,
                 action=program,
                 dialect=_DIALECT,
-                matches=(*named.conditions, *read_matcher(entry, named), *predicates),
+                matches=(*named.conditions, *read_matcher(entry, named), *mode_predicates, *predicates),
                 fails_closed=fails_closed,
                 subagents=named.follows_into_subagents(entry),
             )
             handlers.append(handler)
     return handlers
+
+
+def _in_modes(matches: Fields, key: str) -> Predicate:
+    modes = matches.texts(key)
+    wanted = key == "permission_mode"
+
+    def test(context: EventContext) -> bool:
+        mode = context.host.permission_mode
+        return (mode in modes or claude_mode(mode) in modes) == wanted
+
+    return Predicate(f"{key}: {', '.join(modes)}", test)
 
 
 def _also_in_claude_terms(predicate: Predicate) -> Predicate:

@@ -2,6 +2,7 @@
 
 import codecs
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from superagent.hooks.definitions import DEFAULT_TIMEOUT, Program
 from superagent.hooks.fields import Fields
 from superagent.hooks.formats.claude.dialect import VARIABLES
 
+_UNIT_SECONDS = {"h": 3600, "m": 60, "s": 1}
 _INTERPRETERS = {
     ".py": "python3",
     ".js": "node",
@@ -40,10 +42,19 @@ def read_program(entry: Fields, candidates: Sequence[Path], project: Project) ->
         cwd=project.root,
         hook_folder=script.parent,
         env=VARIABLES,
-        timeout=entry.seconds("timeout", DEFAULT_TIMEOUT),
+        timeout=_read_timeout(entry),
         scripts=(script,),
         owner=Owner(str(script)),  # Each of the file's entries is a hook of its own to its author.
     )
+
+
+def _read_timeout(entry: Fields) -> float:
+    """It is a number of seconds, or a duration such as `1h30m`."""
+    written = str(entry.values.get("timeout")).replace(" ", "").lower()
+    if not re.fullmatch(r"(?:\d+[hms])+", written):
+        return entry.seconds("timeout", DEFAULT_TIMEOUT)
+    parts = re.findall(r"(\d+)([hms])", written)
+    return sum(int(number) * _UNIT_SECONDS[unit] for number, unit in parts) or DEFAULT_TIMEOUT
 
 
 def _first_existing(entry: Fields, candidates: Sequence[Path]) -> Path:

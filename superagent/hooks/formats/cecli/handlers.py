@@ -1,10 +1,11 @@
 """Reads cecli's mapping of events to entries into handlers."""
 
 import re
-from dataclasses import field
+from contextlib import suppress
+from dataclasses import field, replace
 from pathlib import Path
 
-from superagent.core.errors import did_you_mean
+from superagent.core.errors import ConfigError, did_you_mean
 from superagent.core.frozen import frozen
 from superagent.core.host import SystemOne
 from superagent.core.project import Project
@@ -52,6 +53,12 @@ def read_hook(name: str, config: Fields, project: Project, events: Fields | None
         events = config.child("hooks")
     reader = EntryReader(name, project)
     handlers = reader.read_handlers(events)
+    disabled_reader = EntryReader(name, project)
+    disabled = disabled_reader.read_disabled_handlers(events)
+    disabled_code = list(disabled_reader.python_files)
+    for handler in disabled:
+        if isinstance(handler.action, Program):
+            disabled_code += handler.action.own_scripts
     system_one = _read_system_one(config)
     configs: tuple[Path, ...] = ()
     if isinstance(config.source, Path):
@@ -59,6 +66,8 @@ def read_hook(name: str, config: Fields, project: Project, events: Fields | None
     return Hook(
         name,
         handlers=handlers,
+        disabled_handlers=disabled,
+        disabled_code=tuple(disabled_code),
         system_one=system_one,
         warnings=tuple(config.warnings),
         configs=configs,
@@ -127,14 +136,25 @@ class EntryReader:
                 continue
             for entry in events.entries(key):
                 with skip_on_error(entry, required=event is Event.PRE_TOOL):
-                    handler = self._read_handler(entry, event)
-                    if handler is not None:
-                        handlers.append(handler)
-        return tuple(handlers)
+                    if entry.flag("enabled", default=True):
+                        handlers.append(self._read_handler(entry, event))
+        return tuple(filter(None, handlers))
+
+    def read_disabled_handlers(self, events: Fields) -> tuple[Handler, ...]:
+        """People switch an entry off because it is broken, so a mistake in one is not reported."""
+        handlers = []
+        quiet = replace(events, warnings=[])
+        for key in map(str, events.values):
+            event = EVENTS.get(key.lower().replace("-", "_"))
+            if event is None:
+                continue
+            for entry in quiet.entries(key):
+                with suppress(ConfigError):
+                    if not entry.flag("enabled", default=True):
+                        handlers.append(self._read_handler(entry, event))
+        return tuple(filter(None, handlers))
 
     def _read_handler(self, entry: Fields, event: Event) -> Handler | None:
-        if not entry.flag("enabled", default=True):
-            return None
         refuse_unknown(entry, ENTRY_KEYS)
         if entry.flag("subagents"):
             raise entry.error("subagents", "these hooks never follow into a sub-agent. Remove it.")

@@ -12,6 +12,7 @@ from superagent.hooks.formats.claude.user_config import PLACEHOLDER, line_with_v
 from superagent.hooks.runners.http import HttpAction
 from superagent.hooks.runners.prompt import PromptAction
 
+_REWAKE_KEYS = ("asyncRewake", "rewakeMessage", "rewakeSummary")
 _ANTHROPIC_MODEL = re.compile(r"claude-|(?:haiku|sonnet|opus|default)\b")
 
 
@@ -60,7 +61,7 @@ def _read_prompt(entry: Fields, claude_env: ClaudeEnv, timeout: float) -> Action
 
 
 HANDLER_TYPES = {
-    "command": HandlerType(("command", "args", "async", "shell"), _read_command),
+    "command": HandlerType(("command", "args", "async", "shell", *_REWAKE_KEYS), _read_command),
     "http": HandlerType(("url", "headers", "allowedEnvVars"), _read_http),
     "prompt": HandlerType(("prompt", "model", "continueOnBlock"), _read_prompt, default_timeout=30.0),
 }

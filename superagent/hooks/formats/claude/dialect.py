@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import field
 from pathlib import Path
 
+from superagent.core import session_env
 from superagent.core.frozen import frozen
 from superagent.core.text import as_text, join_lines, one_line
 from superagent.hooks import replies
@@ -28,17 +29,24 @@ class ClaudeDialect:
     literals: Mapping[str, str] = field(default_factory=dict)  # Variables in which `${…}` must not expand.
     data_folder: Path | None = None  # A plugin's, which must exist when its code runs.
     reads_context: bool = False  # `{"context": …}` counts too.
+    rewakes: bool = False  # It runs in the background, and the model reads its objection later.
 
     def request(self, handler: Handler, context: EventContext) -> Request:
         if self.data_folder:
             with suppress(OSError):
                 make_private_folder(self.data_folder)
+        variables = self.literals
+        if context.event is Event.SESSION_START and handler.claude_rules:
+            path = session_env.session_env_path(context.project)
+            with suppress(OSError):
+                make_private_folder(path.parent)
+            variables = {**variables, session_env.VARIABLE: str(path)}
         return Request(
             kind="event",
             name=context.event.value,
             input=payload_of(context),
             host=context.host,
-            env=self.literals,
+            env=variables,
             is_gate=handler.is_gate,
             is_private=context.event is Event.POST_TOOL,  # Any such handler may be a redactor.
         )
@@ -67,7 +75,10 @@ class ClaudeDialect:
                 reply = reply._replace(message=f"{reply.message}\nIt replied, but {run.ending}.".strip())
             else:
                 return Reply(failure=f"it {run.ending}", reason=stderr, blocks=reply.blocks)
-        return _with_claude_effect(reply._replace(reason=reply.reason or stderr), handler)
+        reply = reply._replace(reason=reply.reason or stderr)
+        if self.rewakes and reply.decision == "deny":
+            return Reply(context=join_lines(reply.reason or run.stdout.strip(), reply.context))
+        return _with_claude_effect(reply, handler)
 
 
 @frozen

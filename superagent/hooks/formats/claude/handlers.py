@@ -135,7 +135,11 @@ def _read_handler(
     if type_name == "prompt":
         dialect = JudgeDialect(ends_turn=not entry.flag("continueOnBlock"))
     else:
-        dialect = ClaudeDialect(literals=claude_env.literals, data_folder=claude_env.data_folder)
+        dialect = ClaudeDialect(
+            literals=claude_env.literals,
+            data_folder=claude_env.data_folder,
+            rewakes=entry.flag("asyncRewake"),
+        )
     matcher = read_matcher(group, named)
 
     handler = Handler(
@@ -146,9 +150,10 @@ def _read_handler(
         dialect=dialect,
         matches=(*matcher, *named.conditions, *read_condition(entry, named)),
         fails_closed=blocks_on_failure(entry) or claude_env.source.strict,
-        is_async=entry.flag("async"),
+        is_async=entry.flag("async") or entry.flag("asyncRewake"),
         lane=f"{named.name} {sorted(entry.values.items())}",
         subagents=named.follows_into_subagents(group, entry),
+        claude_rules=True,
     )
     return _ParsedHandler(handler, matcher)
 

@@ -19,6 +19,7 @@ class MarkdownCommands(NamedTuple):
     warnings: tuple[str, ...]
     code: tuple[Path, ...]  # The files that hold shell lines, and the scripts that those name.
     watched: tuple[Path, ...]
+    with_hooks: tuple[Path, ...]  # The files that have `hooks` in their front matter.
 
 
 def read_commands(
@@ -33,6 +34,7 @@ def read_commands(
     commands = []
     warnings = []
     code = []
+    with_hooks = []
     for path, name in (command_names | skill_names).items():
         try:
             if path not in command_names and not has_shell_lines(read_text(path)):
@@ -42,6 +44,8 @@ def read_commands(
             warnings.append(f"Command not loaded: {error}")
             continue
         commands.append(command)
+        if template.file_with_hooks:
+            with_hooks.append(path)
         for program in template.programs:
             code += [path, *program.scripts]
     return MarkdownCommands(
@@ -49,6 +53,7 @@ def read_commands(
         warnings=tuple(warnings),
         code=tuple(dict.fromkeys(code)),
         watched=tuple(watched),
+        with_hooks=tuple(with_hooks),
     )
 
 
@@ -74,12 +79,12 @@ def _is_command_file(path: Path) -> bool:
 
 
 def _read_command(path: Path, name: str, claude_env: ClaudeEnv) -> tuple[HookCommand, Template]:
-    front_matter, body = split_front_matter(clean(read_text(path)), path)
-    if front_matter.get("hooks"):
-        raise DocumentError(path, "hooks: Superagent runs no hooks of a command. Move them to the settings.")
+    front_matter, body = split_front_matter(clean(read_text(path)), path, ("description", "hooks"))
     body = body.strip()
     variables = {**claude_env.variables, "CLAUDE_SKILL_DIR": str(path.parent)}
     template = parse_template(body, replace(claude_env, variables=variables))
+    if front_matter.get("hooks"):
+        template = replace(template, file_with_hooks=path)
     first_line = body.lstrip("# ").partition("\n")[0]
     description = str(front_matter.get("description") or first_line)
     command = HookCommand(
@@ -87,5 +92,6 @@ def _read_command(path: Path, name: str, claude_env: ClaudeEnv) -> tuple[HookCom
         description=clean(one_line(description)),
         action=template,
         prompt=True,
+        attachable=template.written_text,
     )
     return command, template

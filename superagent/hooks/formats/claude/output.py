@@ -114,6 +114,8 @@ def _read_reply(output: JsonObject, context: EventContext) -> Reply:
     specific = output.get(SPECIFIC) or {}
     if not isinstance(specific, dict):
         raise BrokenReply(f'"{SPECIFIC}" must be an object')
+    if context.event is Event.PERMISSION_REQUEST and isinstance(specific.get("decision"), dict):
+        return _read_permission_answer(output, specific["decision"], context)
     reply = Reply(
         decision=_strongest_decision(output, specific),
         reason=_text(specific, "permissionDecisionReason") or _text(output, "reason"),
@@ -121,6 +123,8 @@ def _read_reply(output: JsonObject, context: EventContext) -> Reply:
         context=_text(specific, "additionalContext"),
         message=_text(output, "systemMessage"),
     )
+    if context.event is Event.PERMISSION_REQUEST and reply.decision == "allow":
+        reply = reply._replace(decision=None)  # Claude Code takes only a `behavior` for a yes here.
     if reply.decision in _OBJECTIONS and not reply.reason:
         reply = reply._replace(reason=reply.message, message="")
     if output.get("continue") is False:
@@ -129,6 +133,19 @@ def _read_reply(output: JsonObject, context: EventContext) -> Reply:
         # The model can only read this context if it is sent back to work.
         reply = reply._replace(decision="deny", reason=reply.context, context="")
     return _report_stray_keys(reply, stray_keys(output, specific), context.event)
+
+
+def _read_permission_answer(output: JsonObject, answer: JsonObject, context: EventContext) -> Reply:
+    decision = _read_decision(answer, "behavior")
+    if decision is None:
+        raise BrokenReply('"decision" needs a "behavior" of allow or deny')
+    reply = Reply(decision=decision, reason=_text(answer, "message"), message=_text(output, "systemMessage"))
+    if decision == "deny":
+        return reply._replace(halt=answer.get("interrupt") is True)
+    if _new_args(answer.get("updatedInput"), context) is not None:
+        # It approves other arguments than those that the gates have passed.
+        return Reply(warning='"updatedInput" has no effect on PermissionRequest. Rewrite on PreToolUse.')
+    return reply
 
 
 def _halting(reply: Reply, stop_reason: str, event: Event) -> Reply:

@@ -16,6 +16,12 @@ def payload_of(context: EventContext) -> JsonObject:
     return dict(context.memo["claude"])
 
 
+def claude_mode(mode: str) -> str:
+    if mode == "bypass":
+        return "bypassPermissions"
+    return mode
+
+
 def _common_fields(context: EventContext) -> JsonObject:
     host = context.host
     transcript = str(current_transcript(context))
@@ -23,7 +29,7 @@ def _common_fields(context: EventContext) -> JsonObject:
         "session_id": host.session_id,
         "transcript_path": transcript,
         "cwd": str(context.project.root),
-        "permission_mode": "bypassPermissions" if host.permission_mode == "bypass" else host.permission_mode,
+        "permission_mode": claude_mode(host.permission_mode),
         "model": host.model_name,
         "hook_event_name": event_name(context),
     }
@@ -64,6 +70,8 @@ def _tool_fields(context: EventContext) -> JsonObject:
     call = {"tool_name": claude_name(tool), "tool_input": tool_input, "tool_use_id": context.call_id}
     if context.event is Event.PRE_TOOL:
         return call
+    if context.event is Event.PERMISSION_REQUEST:
+        return {"tool_name": call["tool_name"], "tool_input": tool_input}
     if context.fields["isError"]:
         return call | {"error": error_text(context), "is_interrupt": False}
     return call | {"tool_response": tool_response(context, tool_input)}

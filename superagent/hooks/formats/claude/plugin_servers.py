@@ -19,11 +19,7 @@ def plugin_server_parts(manifest: Fields, claude_env: ClaudeEnv, plugin_name: st
         return []
     from superagent.hooks.formats.mcp_entries import ServerReader
 
-    # Rules and agents name the tools by the manifest's name, whatever the folder is called.
-    own_name = manifest.values.get("name")
-    if not isinstance(own_name, str) or not own_name:
-        own_name = plugin_name.partition("@")[0]
-    reader = ServerReader(claude_env.program, own_name)
+    reader = ServerReader(claude_env.program, plugin_name)
     if has_usual_file:
         reader.read_file(usual_file)
     if not isinstance(items, list):

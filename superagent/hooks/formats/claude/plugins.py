@@ -11,7 +11,7 @@ from superagent.core.text import JsonObject
 from superagent.documents import DocumentError, read_json_object
 from superagent.hooks.definitions import Format, Hook, Source
 from superagent.hooks.fields import Fields
-from superagent.hooks.formats.claude.plugin_layout import HOOKS_FILE, INSTALLED, MANIFEST
+from superagent.hooks.formats.claude.plugin_layout import HOOKS_FILE, INSTALLED, MANIFEST, SKILL_FILE
 from superagent.hooks.formats.claude.settings_files import HOME_FILE, settings_files
 from superagent.hooks.formats.native import MANIFEST as NATIVE_MANIFEST
 from superagent.hooks.formats.places import hook_folders
@@ -27,7 +27,7 @@ def is_plugin(folder: Path) -> bool:
     """Return whether the folder has a plugin's files, and is not an internal hook."""
     if os.path.lexists(f"{folder}/{NATIVE_MANIFEST}"):
         return False
-    return os.path.lexists(f"{folder}/{MANIFEST}") or os.path.lexists(f"{folder}/{HOOKS_FILE}")
+    return any(os.path.lexists(f"{folder}/{name}") for name in (MANIFEST, HOOKS_FILE, SKILL_FILE))
 
 
 def discover(project: Project) -> Iterator[Source]:

@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 
 from superagent.core.errors import ConfigError
 from superagent.core.text import strings_in
-from superagent.core.tool_table import TOOLS
+from superagent.core.tool_table import MCP_PREFIX, TOOLS
 from superagent.hooks.definitions import Predicate
 from superagent.hooks.event_table import TOOL_EVENTS
 from superagent.hooks.events import EventContext
@@ -22,7 +22,7 @@ from superagent.hooks.formats.validation import LOOSE_SIMILARITY, nearest, skip_
 from superagent.permissions.command_patterns import line_touches, matches
 from superagent.permissions.mistakes import rule_mistake
 from superagent.permissions.path_patterns import path_touches
-from superagent.permissions.rules import Rule, parse_rule
+from superagent.permissions.rules import Rule, names_mcp_tool, parse_rule
 
 # LSP is a tool of Claude Code's, and not a typo of LS.
 _KNOWN_TOOLS = (*NATIVE_NAMES, *CLAUDE_NAMES, "LSP")
@@ -66,9 +66,15 @@ def read_condition(entry: Fields, named: NamedEvent) -> tuple[Predicate, ...]:
     rules = _translate(text, entry, "if")
 
     def test(context: EventContext) -> bool:
-        return any(rule.tool in context.names and _touches(rule.pattern, context) for rule in rules)
+        return any(_is_about(rule, context) and _touches(rule.pattern, context) for rule in rules)
 
     return (Predicate(f"if: {text}", test),)
+
+
+def _is_about(rule: Rule, context: EventContext) -> bool:
+    if rule.tool.startswith(MCP_PREFIX):
+        return any(names_mcp_tool(rule.tool, name) for name in context.names)
+    return rule.tool in context.names
 
 
 def _translate(text: str, fields: Fields, key: str) -> list[Rule]:
@@ -95,7 +101,7 @@ def _translate(text: str, fields: Fields, key: str) -> list[Rule]:
 
 
 def _native_tools(name: str) -> list[str]:
-    if "*" in name:
+    if "*" in name and not name.startswith(MCP_PREFIX):
         return [ours for ours, theirs in CLAUDE_NAMES.items() if fnmatchcase(theirs, name)]
     if name in REMOVED_NAMES:
         return [name]

@@ -1,13 +1,16 @@
 """The body of a Markdown command: a prompt with placeholders for arguments and for shell output."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from superagent.core.frozen import frozen
 from superagent.hooks.config.keys import Owner
-from superagent.hooks.definitions import DEFAULT_TIMEOUT, Program, Request
+from superagent.hooks.definitions import DEFAULT_TIMEOUT, PLAIN_PROMPT, Program, Request
 from superagent.hooks.formats.claude.environment import ClaudeEnv
 from superagent.hooks.runners.process import run_cold
+from superagent.shell.words import split_words
 from superagent.system.processes import ProcessResult
 
 # A fenced block that opens with ```!, or !`command` in the text.
@@ -32,6 +35,7 @@ class Template:
     parts: tuple[str | Program, ...]
     body: str
     claude_env: ClaudeEnv
+    file_with_hooks: Path | None = None  # Its file, if the front matter has handlers.
 
     @property
     def owner(self) -> Owner:
@@ -42,13 +46,21 @@ class Template:
         return [part for part in self.parts if isinstance(part, Program)]
 
     def __str__(self) -> str:
-        return " · ".join(str(program) for program in self.programs) or "a prompt"
+        return " · ".join(str(program) for program in self.programs) or PLAIN_PROMPT
+
+    def written_text(self, typed: str) -> str:
+        """Return the prompt without its shell lines' output, in which an `@` is only text."""
+        words = split_words(typed)
+        texts = [_with_arguments(part, words, typed) for part in self.parts if isinstance(part, str)]
+        return "\n".join(texts)
 
     async def run(self, request: Request) -> ProcessResult:
+        if self.file_with_hooks:
+            request.host.use_skill(str(self.file_with_hooks))
         pieces = []
         for part in self.parts:
             if isinstance(part, str):
-                pieces.append(_ARGUMENT.sub(lambda placeholder: _argument(placeholder, request), part))
+                pieces.append(_with_arguments(part, request.input, request.text))
                 continue
             result = await self._run_program(part, request)
             if result.exit_code != 0:
@@ -66,8 +78,7 @@ class Template:
 
     def _takes_arguments(self, request: Request) -> bool:
         # A price such as $100 looks like a placeholder, but takes nothing.
-        placeholders = _ARGUMENT.finditer(self.body)
-        return any(_argument(placeholder, request) != placeholder[0] for placeholder in placeholders)
+        return _with_arguments(self.body, request.input, request.text) != self.body
 
 
 def has_shell_lines(text: str) -> bool:
@@ -95,14 +106,18 @@ def _index(placeholder: re.Match[str]) -> int | None:
     return int(digits)
 
 
-def _argument(placeholder: re.Match[str], request: Request) -> str:
-    """Return the placeholder's value, or the placeholder itself when there is no such argument."""
-    index = _index(placeholder)
-    if index is None:
-        return request.text
-    if index < len(request.input):
-        return str(request.input[index])
-    return placeholder[0]
+def _with_arguments(text: str, words: Sequence[str], typed: str) -> str:
+    """Fill in the placeholders. One for which there is no argument stays."""
+
+    def value(placeholder: re.Match[str]) -> str:
+        index = _index(placeholder)
+        if index is None:
+            return typed
+        if index < len(words):
+            return words[index]
+        return placeholder[0]
+
+    return _ARGUMENT.sub(value, text)
 
 
 def _with_parameters(script: str) -> str:

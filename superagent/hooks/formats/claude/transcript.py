@@ -74,7 +74,8 @@ class _TranscriptWriter:
             "parentUuid": parent_uuid,
             "isSidechain": bool(context.host.subagent),
             "type": role,
-            "message": {"role": role, "content": _content(message, context.project)},
+            "message": {"role": role, "content": _content(message, context.project)}
+            | _answer_fields(message, context),
             "uuid": self._last_uuid,
             "timestamp": datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z"),
             "cwd": str(context.project.root),
@@ -94,6 +95,23 @@ def _remove_old_copies(folder: Path) -> None:
         with suppress(OSError):
             if time.time() - path.stat().st_mtime > KEPT_SECONDS:
                 path.unlink()
+
+
+def _answer_fields(message: Message, context: EventContext) -> JsonObject:
+    if message.role != "assistant":
+        return {}
+    usage = message.usage or {}
+    cached = usage.get("cached", 0)
+    written = usage.get("cache_write", 0)
+    return {
+        "model": message.model or context.host.model_name,
+        "usage": {
+            "input_tokens": usage.get("input", 0) - cached - written,
+            "cache_creation_input_tokens": written,
+            "cache_read_input_tokens": cached,
+            "output_tokens": usage.get("output", 0),
+        },
+    }
 
 
 def _content(message: Message, project: Project) -> str | list[JsonObject]:
