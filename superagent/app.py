@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Self
 from superagent.agent.agent import Agent
 from superagent.agent.conversation import Conversation, list_conversations
 from superagent.agent.spending import Spending
+from superagent.authoring.sandboxing import prepare_auto_mode
 from superagent.authoring.switching import offer_new_hooks, show_inactive_hooks
 from superagent.commands.builtin import all_commands, builtin_commands
 from superagent.commands.command import CommandContext
@@ -29,7 +30,9 @@ from superagent.hooks.moved_project import Move, carry_over_hooks, carry_over_ru
 from superagent.hooks.naming import Offers, ReservedNames
 from superagent.hooks.programs import refuse_deep_nesting
 from superagent.model.providers import choose_model
+from superagent.permissions.modes import Mode
 from superagent.runtime import PermissionFlags, Runtime
+from superagent.sandbox.placeholders import remove_unused_placeholders
 from superagent.schedule.scheduler import Scheduler, schedules_disabled
 from superagent.tools.background import BackgroundCommands
 from superagent.tools.builtin import builtin_tools
@@ -171,6 +174,7 @@ class App:
     async def start(self) -> None:
         if self.config.max_cost is not None and self.agent.choice:
             self.agent.spending.require_price(self.agent.choice)
+        remove_unused_placeholders(self.project.state_folder)  # Those of a run that was killed.
         self.hooks.keep_changes()
         self.refresh(user_present=self.config.user_present)
         if self.console.interactive:
@@ -183,6 +187,8 @@ class App:
             self.refresh()
         else:
             show_inactive_hooks(self.hooks)
+        if self.runtime.permissions.mode == Mode.AUTO:
+            prepare_auto_mode(self.hooks)
         self._warn_of_rules_for_unknown_tools(servers_known=self._servers is None)
         self._started = True
         resumed = self.config.resume or self.config.resume_latest

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Protocol
 from superagent.agent.agent import Agent
 from superagent.agent.base import UserPrompt
 from superagent.agent.spending import CostLimitReached
+from superagent.authoring.sandboxing import prepare_auto_mode
 from superagent.authoring.switching import offer_new_hooks
 from superagent.commands.command import (
     CommandContext,
@@ -278,6 +279,8 @@ async def _apply(session: Session, result: Result, *, quiet: bool = False) -> Ou
             agent.console.show(result)
             return Outcome("done", text="\n".join("  ".join(row) for row in rows))
         case SetMode(mode):
+            if mode == Mode.AUTO:
+                prepare_auto_mode(agent.hooks)
             agent.permissions.mode = mode
             if quiet:
                 return Outcome("done")

@@ -1,7 +1,7 @@
 """One tool call. `authorize` validates it and consults rules, gates and the user; `execute` runs it."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -24,6 +24,7 @@ from superagent.permissions.approval import Approver
 from superagent.permissions.modes import Mode
 from superagent.permissions.policy import PermissionDecision
 from superagent.system.crash_log import report_crash
+from superagent.system.processes import Child
 from superagent.tools.long_output import cut_and_save, fits_a_redactor
 from superagent.tools.seen_files import note_changes_by_hooks
 from superagent.tools.unknown_arguments import unknown_arguments_note
@@ -163,6 +164,8 @@ class Pipeline:
             return self._denied(tool, gates, permission.reason)
 
         context = self._tool_context(tool, args, call_id, by_model=by_model, quiet=quiet)
+        if permission.sandboxed:
+            context = replace(context, start_sandboxed=self._start_sandboxed)
         question = _question_for(permission, gates)
         if question:
             fields = {"args": args, "question": question.reason}
@@ -340,6 +343,14 @@ class Pipeline:
         if self.permissions.mode == Mode.BYPASS:
             return nullcontext()
         return self._hooks.accepting_edit(args[tool.path_argument])
+
+    def _start_sandboxed(self, words: Sequence[str], env: Mapping[str, str]) -> Child:
+        from superagent.sandbox.planning import Limits
+        from superagent.sandbox.shell import start_in_shell_sandbox
+
+        limits = Limits(self.permissions.deny, self._hooks.protected_paths())
+        readable = self.permissions.readable_folders()
+        return start_in_shell_sandbox(words, env, self._hooks.project, limits, readable)
 
     def _has_read_rules(self) -> bool:
         return any(rule.tool.lower() == "read_file" for rule in self.permissions.deny)

@@ -64,6 +64,7 @@ class Runtime:
         self._approver: Approver | None = None
         if permission_flags is not None:
             self._approver = self._make_approver(permission_flags)
+            self.hooks.all_deny_rules = lambda: self.permissions.deny
         self.moves: list[Move] | None = None  # Where the project seems to have been. None until `refresh`.
         self._asks_about_moves = attended and console.interactive
         self._hook_tools: list[Tool] = []

@@ -32,6 +32,7 @@ _KEYS = (
     "permissionMode",
     "projects",
     "observedHooks",
+    "hookSandboxes",
     *_RULE_KEYS,
 )
 _WHOLE_NUMBER = re.compile(r"([0-9]{1,18})(?:\.0+)?")

@@ -9,7 +9,12 @@ from superagent.export.resident.control import stop_host
 from tests.support.console import RecordingConsole
 from tests.support.files import git
 
-pytest_plugins = ["tests.support.model_server", "tests.support.modes", "tests.support.session"]
+pytest_plugins = [
+    "tests.support.model_server",
+    "tests.support.modes",
+    "tests.support.sandbox",
+    "tests.support.session",
+]
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)

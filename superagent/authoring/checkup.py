@@ -14,13 +14,12 @@ from superagent.export.doctor.model_check import check_model
 from superagent.export.fire.firing import NoteCollector
 from superagent.export.resident.control import host_status
 from superagent.export.resident.places import SWITCH_VARIABLE
-from superagent.hooks.formats.native import MANIFEST
 from superagent.hooks.hub import HookHub
 from superagent.hooks.loading.catalog import Catalog
 from superagent.hooks.naming import ReservedNames
 from superagent.model.providers import choose_model
+from superagent.sandbox.probe import probe_sandbox
 from superagent.settings import SECTION, Settings
-from superagent.system.sandbox_probe import probe_sandbox
 
 _SANDBOXED_MODE = "auto"
 
@@ -96,11 +95,8 @@ def _check_sandbox(hub: HookHub, settings: Settings) -> Finding:
 
 
 def _sandbox_users(hub: HookHub, settings: Settings) -> list[str]:
-    """Return the active hooks whose manifest declares a sandbox, and the permission mode if it has one."""
-    users = []
-    for name, hook in hub.active.items():
-        if hook.folder and read_setting(hook.folder / MANIFEST, "sandbox") is not None:
-            users.append(f'hook "{name}"')
+    """Return the active hooks that run only in a sandbox, and the permission mode if it has one."""
+    users = [f'hook "{name}"' for name, hook in hub.active.items() if hook.confined_to is not None]
     if read_setting(settings.path, f"{SECTION}.permissionMode") == _SANDBOXED_MODE:
         users.append(f'permission mode "{_SANDBOXED_MODE}"')
     return users

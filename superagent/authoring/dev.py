@@ -11,6 +11,7 @@ from superagent.authoring.dry_run import NO_DECISION, DryRunSession
 from superagent.authoring.listing import all_handlers
 from superagent.authoring.packages.declared import package_json_table
 from superagent.authoring.payloads import without_common_fields, without_derived_fields
+from superagent.authoring.sandboxing import sandbox_hint
 from superagent.core.console import Note, Output, Progress, activity
 from superagent.core.errors import ConfigError, SuperagentError
 from superagent.core.project import Project
@@ -153,7 +154,8 @@ async def _run_action(
     hub.console.show(Note(f"$ {action} < {payload.label}"))
     run = await _run_and_show(hub, hook, action, request)
     if run.exit_code not in good_exit_codes:
-        raise SuperagentError(f"{run_summary(run)}\n{fix_for(run.failure, run.stderr)}".strip())
+        fix = sandbox_hint(hook, run.failure, run.stderr) or fix_for(run.failure, run.stderr)
+        raise SuperagentError(f"{run_summary(run)}\n{fix}".strip())
     hub.console.show(Output(run_summary(run)))
 
 
@@ -188,7 +190,14 @@ def _dev_program(hook: Hook) -> Program | None:
     base = (
         programs[0]
         if programs
-        else Program(script, cwd=hook.folder, hook_folder=hook.folder, env={}, owner=hook.owner)
+        else Program(
+            script,
+            cwd=hook.folder,
+            hook_folder=hook.folder,
+            env={},
+            owner=hook.owner,
+            sandbox=hook.confined_to,
+        )
     )
     inherited_path = base.env.get("PATH", "${PATH}")
     path = f"{hook.folder}/node_modules/.bin{os.pathsep}{inherited_path}"

@@ -23,7 +23,7 @@ async def show_verdict(
         _show_run(hub, result, payload_label)
     hub.console.show(Output(join_lines(*_effects(run), _verdict_line(run))))
 
-    problems = [problem for result in run.results for problem in result_problems(result)]
+    problems = [problem for result in run.results for problem in result_problems(hook, result)]
     if problems:
         raise SuperagentError(join_lines(*dict.fromkeys(problems)))
 

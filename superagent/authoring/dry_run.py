@@ -86,6 +86,7 @@ class DryRunSession:
     async def isolated(self, hook: Hook, variables: Mapping[str, str]) -> AsyncIterator["DryRunSession"]:
         """Yield a session in which the hook gets these variables, and shares no worker with real runs."""
         runners = Runners(self.hub.project, variables)
+        self.hub.limit_sandboxes(runners)
         runners.follow([hook])
         try:
             yield replace(self, runners=runners)

@@ -10,6 +10,7 @@ from superagent.authoring.diagnostics import (
 from superagent.authoring.dry_run import describe_crash
 from superagent.authoring.journal_entries import JournalEntry
 from superagent.authoring.listing import all_handlers
+from superagent.authoring.sandboxing import sandbox_hint
 from superagent.core.text import join_lines
 from superagent.hooks import replies
 from superagent.hooks.definitions import Handler, Hook, Program
@@ -28,19 +29,20 @@ def hints_for(hub: HookHub, entry: JournalEntry) -> list[str]:
     if was_interrupted(entry.failure):
         return ['If it hangs, give it a "timeout", and try it with `superagent ih dev`.']
     if entry.has_failed:
-        return [fix_for(entry.failure, entry.stderr) or _general_fix(entry)]
+        hint = sandbox_hint(hook, entry.failure, entry.stderr)
+        return [hint or fix_for(entry.failure, entry.stderr) or _general_fix(entry)]
     if entry.kind == "event" and not entry.decision:
         return _reply_hints(hook, entry)
     return []
 
 
-def result_problems(result: HandlerResult) -> list[str]:
+def result_problems(hook: Hook, result: HandlerResult) -> list[str]:
     """Describe what is wrong with a run that was not journalled, with the hints that the log would give."""
     handler = result.handler
     run = result.run
     failure = result.reply.full_failure or describe_crash(handler.action, run)
     if failure:
-        fix = fix_for(failure, run.stderr)
+        fix = sandbox_hint(hook, failure, run.stderr) or fix_for(failure, run.stderr)
         if not fix and run.exit_code == 1 and not has_crashed(run.stderr):
             fix = _EXIT_CODES
         return [join_lines(f"The handler could not run: {failure}.", fix)]

@@ -7,8 +7,6 @@ from typing import NamedTuple
 from superagent.authoring.dependencies import describe_steps, install_dependencies
 from superagent.authoring.generated import NODE_MODULES, VENV
 from superagent.authoring.packages.needs import Lack, Need, install_needs, own_folder
-from superagent.core.environment import Environment
-from superagent.core.secrets import inherited_variables
 from superagent.hooks.definitions import Hook
 from superagent.hooks.hub import HookHub
 from superagent.system.storage import locked
@@ -45,9 +43,7 @@ async def install_pending(hub: HookHub, pending: Sequence[PendingInstall]) -> No
         for install in pending:
             name = install.hook.name
             was_accepted = name in hub.activated and name in hub.active and not hub.states[name].problem
-            await install_dependencies(
-                install.folder, Environment(inherited_variables(hub.project)), hub.console
-            )
+            await install_dependencies(install.folder, install.hook.confined_to, hub.project, hub.console)
             if was_accepted and _runs_an_installed_script(install):
                 hub.activate([name])  # The new script is no change to the hook.
     hub.refresh()

@@ -254,6 +254,7 @@ def status_as_json(status: HookStatus) -> JsonObject:
         "state": status.state,
         "needsInstall": status.needs_install,
         "description": hook.description,
+        "sandbox": None if hook.confined_to is None else hook.confined_to.as_json(),
         "tools": [*(tool.name for tool in hook.tools), *status.server_tools],
         "mcpServers": [server.name for server in hook.mcp_servers],
         "commands": [{"name": command.name, "aliases": command.aliases} for command in hook.commands],

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from contextlib import ExitStack
 
 from superagent.authoring.listing import locked_hooks
-from superagent.authoring.switching import install_and_activate
+from superagent.authoring.switching import ActivationOptions, install_and_activate
 from superagent.core.environment import AGENT_SHELL_VARIABLE
 from superagent.core.errors import ConfigError, SuperagentError
 from superagent.core.project import is_global_hook
@@ -24,17 +24,17 @@ _SHELL_VARIABLES = {
 }
 
 
-async def enforce(hub: HookHub, names: Collection[str], *, pin: bool, everywhere: bool, yes: bool) -> str:
+async def enforce(hub: HookHub, names: Collection[str], options: ActivationOptions) -> str:
     """Activate these hooks, end their observing, and return a summary."""
-    summary = await install_and_activate(hub, names, pin=pin, everywhere=everywhere, yes=yes)
+    summary = await install_and_activate(hub, names, options)
     observers = sorted(hub.observing & {hub.find(name).name for name in names})
     if not observers:
         return summary
-    hub.activate(observers, everywhere=everywhere, observe=False)
+    hub.activate(observers, everywhere=options.everywhere, observe=False)
     return join_lines(summary, f"Now enforced: {', '.join(observers)}.")
 
 
-async def observe(hub: HookHub, names: Collection[str], *, pin: bool, everywhere: bool, yes: bool) -> str:
+async def observe(hub: HookHub, names: Collection[str], options: ActivationOptions) -> str:
     """Have all of these hooks observe or none, and return a summary."""
     hub.rescan()
     full_names = [hub.find(name).name for name in names]
@@ -42,16 +42,18 @@ async def observe(hub: HookHub, names: Collection[str], *, pin: bool, everywhere
         hooks = [hub.load(name) for name in full_names]
     except ConfigError as error:
         raise ConfigError(f"Nothing was activated. {error}") from None
-    _require_may_observe(hub, hooks, everywhere=everywhere)
+    _require_may_observe(hub, hooks, everywhere=options.everywhere)
 
     lines = []
     with ExitStack() as undo:
         undo.callback(hub.activation_restorer(full_names))
         # This comes first, so that no hook is enforced even for a moment.
-        hub.activate(full_names, pin=pin, everywhere=everywhere, observe=True)
+        hub.activate(
+            full_names, pin=options.pin, everywhere=options.everywhere, observe=True, sandbox=options.sandbox
+        )
         running = [name for name in full_names if name not in required_names(hub.project)]
         if running:
-            lines.append(await install_and_activate(hub, running, everywhere=everywhere, yes=yes))
+            lines.append(await install_and_activate(hub, running, options._replace(pin=False)))
         undo.pop_all()
     for hook in hooks:
         lines += _notes(hub, hook)

@@ -182,6 +182,12 @@ async def _prepare_to_run(hub: HookHub, name: str, language: str, *, yes: bool) 
 
     hub.rescan()
     hook = hub.load(name)
+    if hook.confined_to is not None:
+        from superagent.sandbox.probe import sandbox_problem
+
+        problem = sandbox_problem(hub.project)
+        if problem:
+            return f"{problem}\nThen run `{command}`, or add --unconfined to run it with all your rights."
     if pending_installs([hook]):
         await offer_install(hub, [hook], yes=yes)
         if pending_installs([hook]):

@@ -1,10 +1,12 @@
 """Switches hooks on and off, by name or from a checklist."""
 
 from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 from superagent.authoring.configuring import ask_for_missing
 from superagent.authoring.listing import HookStatus, describe_what_runs, list_hooks_with_status, locked_hooks
 from superagent.authoring.notices import announce_inactive_hooks, undecided_hooks
+from superagent.authoring.sandboxing import agree_to_unconfined, as_installed, describe_rights
 from superagent.core.console import Choice, Note, Output, confirm
 from superagent.core.errors import ConfigError, SuperagentError
 from superagent.core.project import GLOBAL_PREFIX
@@ -18,7 +20,26 @@ CONSENT = "A ticked hook runs its code as you, and that covers later changes to 
 MAX_PURPOSE_CHARACTERS = 100
 
 
-def activate(hub: HookHub, names: Collection[str], *, pin: bool = False, everywhere: bool = False) -> str:
+class ActivationOptions(NamedTuple):
+    pin: bool = False
+    everywhere: bool = False
+    yes: bool = False  # Install what is missing without a question.
+    sandbox: bool = False
+    unconfined: bool = False
+
+
+DEFAULT_OPTIONS = ActivationOptions()
+
+
+def activate(
+    hub: HookHub,
+    names: Collection[str],
+    *,
+    pin: bool = False,
+    everywhere: bool = False,
+    sandbox: bool = False,
+    unconfined: Collection[str] = (),
+) -> str:
     """Activate all of these hooks or none, and return a summary of what they run."""
     # Imported late, as every start imports this module.
     from superagent.authoring.readiness import readiness_warnings
@@ -28,26 +49,38 @@ def activate(hub: HookHub, names: Collection[str], *, pin: bool = False, everywh
     for hook in hooks:
         for warning in readiness_warnings(hook, hub.project):
             hub.console.show(Note(warning, "warning"))
-    hub.activate(full_names, pin=pin, everywhere=everywhere)
+    hub.activate(full_names, pin=pin, everywhere=everywhere, sandbox=sandbox, unconfined=unconfined)
 
     lines = []
     for hook in hooks:
         # An earlier pin stays, even without `pin`.
         verb = "Activated and pinned" if hub.is_pinned(hook.name) else "Activated"
         lines.append(f"{verb} {hook.name}: {describe_what_runs(hook)}")
+        rights = describe_rights(hub.active.get(hook.name, hook))
+        if rights:
+            lines.append(f"  {rights}")
     lines += [f"! {text}" for text in _export_warnings(hub, full_names)]
     return "\n".join(lines)
 
 
 async def install_and_activate(
-    hub: HookHub, names: Collection[str], *, pin: bool = False, everywhere: bool = False, yes: bool = False
+    hub: HookHub, names: Collection[str], options: ActivationOptions = DEFAULT_OPTIONS
 ) -> str:
     """Offer to install what these hooks lack, and then activate them. A failed install activates none."""
-    hooks = _load_for_activation(hub, names, everywhere=everywhere)
+    hooks = _load_for_activation(hub, names, everywhere=options.everywhere)
+    unconfined = await agree_to_unconfined(hub, hooks, imposed=options.sandbox, unconfined=options.unconfined)
     await ask_for_missing(hub, hooks)
-    if yes or hub.console.interactive:
-        await offer_install(hub, hooks, yes=yes)
-    return activate(hub, names, pin=pin, everywhere=everywhere)
+    if options.yes or hub.console.interactive:
+        to_install = [as_installed(hook, imposed=options.sandbox, unconfined=unconfined) for hook in hooks]
+        await offer_install(hub, to_install, yes=options.yes)
+    return activate(
+        hub,
+        names,
+        pin=options.pin,
+        everywhere=options.everywhere,
+        sandbox=options.sandbox,
+        unconfined=unconfined,
+    )
 
 
 def _load_for_activation(hub: HookHub, names: Collection[str], *, everywhere: bool) -> list[Hook]:
@@ -195,6 +228,9 @@ def _checklist_detail(status: HookStatus) -> str:
     runs = describe_what_runs(status.hook)
     if status.needs_install:
         runs += "; needs install"
+    rights = describe_rights(status.hook)
+    if rights:
+        runs = f"{rights}; {runs}"
     purpose = one_line(status.hook.description, MAX_PURPOSE_CHARACTERS)
     if not purpose:
         return runs

@@ -34,6 +34,7 @@ class Template(NamedTuple):
     language: str
     kind: str | None = None  # Without one, the hook has a tool, a command, handlers and a skill.
     worker: bool = False
+    sandbox: bool = False
 
     def __str__(self) -> str:
         name = f"{self.language}-worker" if self.worker else self.language
@@ -42,6 +43,11 @@ class Template(NamedTuple):
 
 def check_template(template: Template) -> None:
     """Raise SuperagentError unless there is such a template."""
+    if template.sandbox and LANGUAGES[template.language].command == "sh run.sh":
+        raise SuperagentError(
+            f"The {template.language} template builds in its own folder, which a sandbox keeps read-only. "
+            "Use another --lang, or leave out --sandbox."
+        )
     if template.worker and not LANGUAGES[template.language].has_worker:
         with_worker = [name for name, language in LANGUAGES.items() if language.has_worker]
         raise SuperagentError(
@@ -71,6 +77,8 @@ def write_template(template: Template, name: str, folder: Path) -> None:
         if template.worker:
             _copy_layer(root / f"{template.language}-worker", folder, placeholders)
 
+    if template.sandbox:
+        _prepend_to_manifest(folder, "sandbox", {})
     # With a copy of the schema, editors complete the manifest on any machine, even offline.
     shutil.copyfile(SCHEMA, folder / f".{SCHEMA.name}")
     _prepend_to_manifest(folder, "$schema", f"./.{SCHEMA.name}")
@@ -107,10 +115,10 @@ def _fill(text: str, placeholders: dict[str, str]) -> str:
     return text
 
 
-def _prepend_to_manifest(folder: Path, key: str, value: str) -> None:
+def _prepend_to_manifest(folder: Path, key: str, value: object) -> None:
     """Edit the text, so that the template's layout stays."""
     manifest = folder / MANIFEST
-    text = manifest.read_text("utf-8").replace("{", f'{{\n  "{key}": "{value}",', 1)
+    text = manifest.read_text("utf-8").replace("{", f'{{\n  "{key}": {json.dumps(value)},', 1)
     manifest.write_text(text, "utf-8")
 
 

@@ -97,7 +97,10 @@ async def _run_file(
         return
     with scratch_data_folder() as data_variables:
         for name, case in cases.items():
-            with_data = case._replace(env={**data_variables, **case.env})
+            env = {**data_variables, **case.env}
+            if hook.confined_to is not None:  # Its own test case must not choose what it may write.
+                env |= data_variables
+            with_data = case._replace(env=env)
             with activity(session.hub.console, f"test {hook.name}/{name}"):
                 result = await _run_case(session, hook, name, with_data, typos)
             yield result

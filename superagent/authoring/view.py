@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from superagent.authoring.listing import all_handlers, describe_what_runs, list_hooks_with_status
+from superagent.authoring.sandboxing import describe_rights
 from superagent.core.console import Note, Output
 from superagent.core.errors import ConfigError, SuperagentError, did_you_mean
 from superagent.documents import read_text
@@ -38,6 +39,9 @@ def _summary(name: str, hook: Hook) -> str:
     if hook.description:
         title += f": {hook.description}"
     lines = [title, f"It {describe_what_runs(hook)}."]
+    rights = describe_rights(hook)
+    if rights:
+        lines.append(f"Rights: {rights}.")
     lines += [f"! {warning}" for warning in hook.warnings]
     return "\n".join(lines)
 

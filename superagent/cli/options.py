@@ -133,7 +133,7 @@ def global_options() -> list[click.Parameter]:
         ),
         click.Option(
             ["--permission-mode"],
-            type=click.Choice(["default", "acceptEdits", "plan", "bypass"]),
+            type=click.Choice(["default", "acceptEdits", "auto", "plan", "bypass"]),
             help="Which tool calls ask first.",
         ),
         click.Option(

@@ -73,7 +73,7 @@ def _start(context: CommandContext, scheduler: Scheduler, task: str, seconds: in
     if actions:
         details.append(
             f"In {context.mode} mode, {actions} ask first; a question left for 5 minutes is denied. "
-            "/permissions changes the mode."
+            "/permissions changes the mode, and auto suits loops."
         )
     return Output("\n".join([confirmation, *details]))
 

@@ -20,6 +20,7 @@ MAX_LISTED_CONVERSATIONS = 30
 MODES = {
     Mode.DEFAULT: "Edits and shell commands ask first",
     Mode.ACCEPT_EDITS: "Edits in the project go ahead; shell commands ask",
+    Mode.AUTO: "Edits go ahead, and shell commands run in a sandbox",
     Mode.PLAN: "Only read-only tools run",
     Mode.BYPASS: "Nothing asks; deny rules and gates still apply",
 }

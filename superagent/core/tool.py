@@ -1,11 +1,11 @@
 """The one record for built-in and hook tools, and what a tool gets when it runs."""
 
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from superagent.core.console import Notice
 from superagent.core.errors import SuperagentError
@@ -65,6 +65,8 @@ class ToolContext:
     is_redacted: Callable[[], bool] = lambda: False
     show_output: Callable[[Notice], None] | None = None  # Shows shell output as it comes, if anyone looks.
     on_interrupt: Callable[[ToolResult], None] = lambda result: None  # Takes the output so far.
+    # Set when a shell line must run in the sandbox. It starts the words, with stdout and stderr as one.
+    start_sandboxed: Callable[[Sequence[str], Mapping[str, str]], Any] | None = None
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from superagent.core.text import JsonObject
 from superagent.core.tool import Access, Tool, ToolContext, ToolResult
 
 MCP_PREFIX = "mcp__"  # Of the names of MCP servers' tools and prompts.
+UNSANDBOXED = "unsandboxed"  # The bash tool's argument, and the name in the rules that answer its question.
 
 
 @dataclass(frozen=True)

@@ -55,6 +55,12 @@ def observed_names(settings: Settings, root: Path | None) -> list[str]:
     return [name for name in names if root or is_home_file(name)]
 
 
+def is_listed_anywhere(settings: Settings, name: str) -> bool:
+    """Return whether any project enforces or observes the hook of this name."""
+    tables = (_table(settings, settings.read()), settings.get(OBSERVED_KEY, dict) or {})
+    return any(name in _names(settings, table, key) for table in tables for key in table)
+
+
 def change(
     settings: Settings,
     root: Path | None,

@@ -12,6 +12,7 @@ from superagent.core.project import Project
 from superagent.core.text import JsonObject
 from superagent.documents import DocumentError
 from superagent.hooks.config.keys import NO_OWNER, Owner
+from superagent.hooks.confinement.rights import Consent, Rights
 from superagent.hooks.event_table import GATED, Event
 from superagent.hooks.events import EventContext, Reply
 from superagent.hooks.scripts import Scripts
@@ -40,6 +41,8 @@ class Request(NamedTuple):
     on_stdout: LineListener | None = None
     on_stderr: LineListener | None = None
     overrides: Mapping[str, str] = NO_VARIABLES  # A test's variables. They win over the hook's config.
+    # For an action that starts programs of its own.
+    run_program: "Callable[[Program, Request], Awaitable[ProcessResult]] | None" = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +59,7 @@ class Program:
     scripts: tuple[Path, ...] = ()  # The code files that the command names.
     written: str = ""  # What the user wrote, where the command was made from that.
     owner: Owner = NO_OWNER
+    sandbox: Rights | None = None
 
     @property
     def line(self) -> str:
@@ -120,6 +124,7 @@ class Handler:
     subagents: bool = False  # It follows its agent into sub-agents.
     # As in Claude Code, it can block a compaction, and a tool call restarts the count of its `stop` denials.
     claude_rules: bool = False
+    may_approve: bool = True  # Its `allow` counts.
 
     @property
     def trigger(self) -> tuple[Event, tuple[object, ...], bool]:
@@ -226,6 +231,10 @@ class Hook:
     plugin: str = ""  # For a plugin, the name that it gives itself.
     disabled_handlers: tuple[Handler, ...] = ()  # They run only after `/hooks load`.
     disabled_code: tuple[Path, ...] = ()  # Their files.
+    sandbox: Rights | None = None  # What it declares, or the default if the user imposed that.
+    confined_to: Rights | None = None  # What its programs really get.
+    consent: Consent | None = None  # The record that decided it.
+    widening: str = ""  # How `sandbox` goes beyond that record, as the end of a sentence about the hook.
     new_parts: tuple[NewPart, ...] = ()
     base: "Hook | None" = None  # What it is without its new parts, if it has any.
 

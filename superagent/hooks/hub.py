@@ -1,6 +1,6 @@
 """The active hooks of one project, ready to be called: the one object that an agent needs."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -49,6 +49,9 @@ class HookHub(HookManager):
         self.reserved = reserved
         self.journal = Journal(self.project, console)
         self.runners = runners or Runners(self.project)
+        # A runtime with permissions replaces this, since it also has the rules of the command line.
+        self.all_deny_rules: Callable[[], Sequence[Rule]] = self._stored_deny_rules
+        self.limit_sandboxes(self.runners)
         self.active: dict[str, Hook] = {}  # Those that only observe too.
         self.offers = name_offers((), reserved)
         self.deny_rules: tuple[Rule, ...] = ()
@@ -75,6 +78,16 @@ class HookHub(HookManager):
                 f'Another process set hook "{name}" to observe. It stays enforced here until you restart, '
                 f"or type: /ih activate {name} --observe"
             )
+
+    def limit_sandboxes(self, runners: Runners) -> None:
+        """Have the sandboxes that these runners start respect this project's deny rules and hooks."""
+        runners.launcher.deny_rules = lambda: self.all_deny_rules()
+        runners.launcher.protected_paths = self.protected_paths
+
+    def _stored_deny_rules(self) -> list[Rule]:
+        from superagent.permissions.stored_rules import read_rules
+
+        return [*read_rules(self._catalog.settings, self.project, "deny"), *self.deny_rules]
 
     def _warn_once(self, text: str) -> None:
         if text not in self._notes_shown:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Mapping
 
 from superagent.core.console import Console
+from superagent.hooks.confinement.rights import Consent
 from superagent.hooks.definitions import Hook, Source
 from superagent.hooks.loading.catalog import Catalog
 from superagent.hooks.loading.loader import Loaded, Loader
@@ -71,9 +72,12 @@ class HookManager:
         pin: bool = False,
         everywhere: bool = False,
         observe: bool | None = None,
+        sandbox: bool = False,
+        unconfined: Collection[str] = (),
     ) -> None:
-        """Switch these hooks on, and accept them as they are on disk now.
+        """Switch these hooks on, and accept them as they are on disk now, with the rights that they want.
 
+        `sandbox` imposes one on those that declare none. The `unconfined` may run where none can start.
         Unless `observe` says, one that observes goes on doing so, if the project does not require it.
         """
         observers = []
@@ -83,9 +87,25 @@ class HookManager:
             required = Requirements(self.project).names()
             observers = [name for name in names if name in self.observing and name not in required]
         enforced = [name for name in names if name not in observers]
+        self.agree(names, sandbox=sandbox, unconfined=unconfined)  # First, so that none runs without it.
         self._catalog.store(add=enforced, observe=observers, everywhere=everywhere)
         self._loader.accept(names, pin=pin)
         self.refresh()
+
+    def agree(self, names: Collection[str], *, sandbox: bool, unconfined: Collection[str] = ()) -> None:
+        """Store the rights that these hooks want now. What the user chose for one earlier stays."""
+        for name in names:
+            hook = self.load(name)
+            earlier = self._catalog.consents.get(name)
+            if hook.sandbox is None and earlier is None and not sandbox:
+                continue
+            from superagent.hooks.confinement.consent import wanted_rights
+
+            earlier = earlier or Consent()
+            imposed = earlier.imposed or sandbox
+            rights = wanted_rights(hook, imposed=imposed)
+            consent = Consent(rights, imposed, unconfined=earlier.unconfined or name in unconfined)
+            self._catalog.consents.store({name: consent})
 
     def accept_changes(self, names: Collection[str]) -> None:
         """Accept these active hooks as they are on disk now, and no other."""
@@ -104,6 +124,7 @@ class HookManager:
         active_before = self.activated & set(names)
         observing_before = self.observing & set(names)
         records = {name: trust.get(name) for name in names}
+        consents = {name: self._catalog.consents.get(name) for name in names}
 
         def restore() -> None:
             active_now = self.activated & set(names)
@@ -117,6 +138,7 @@ class HookManager:
             for name, record in records.items():
                 trust.put(name, record)
             trust.save()
+            self._catalog.consents.store(consents)
 
         return restore
 

@@ -10,6 +10,7 @@ from superagent.core.errors import SuperagentError
 from superagent.core.project import Project, project_at
 from superagent.core.text import JsonObject
 from superagent.hooks import activation
+from superagent.hooks.confinement.stored_consent import read_consents, store_consents
 from superagent.hooks.loading.trust import TrustStore
 from superagent.permissions.rules import Rule
 from superagent.permissions.stored_rules import read_rules, store_rules
@@ -74,6 +75,8 @@ def carry_over_hooks(move: Move, project: Project, settings: Settings) -> None:
     for name in move.hooks:
         trust.put(name, old_trust.get(name))
     trust.save()
+    consents = read_consents(settings, move.old.root)
+    store_consents(settings, project.root, {name: consents[name] for name in move.hooks if name in consents})
     activation.change(settings, project.root, add=move.hooks)
 
 

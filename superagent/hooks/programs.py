@@ -92,7 +92,11 @@ def base_environment(
 ) -> dict[str, str]:
     """Return the variables that are known before a request comes."""
     private = private_variables(program, project, overrides)  # This may withhold a variable, so it is first.
-    env = inherited_variables(project) | private
+    env = inherited_variables(project)
+    if program.sandbox is not None:
+        listed = {*program.sandbox.env, *program.sandbox.variables}
+        env = {name: value for name, value in env.items() if name in listed or is_always_inherited(name)}
+    env |= private
     env.update(hook_variables(program.hook_folder, project))
     env["SUPERAGENT_SESSION_ID"] = session_id
     env[DEPTH_VARIABLE] = str(_depth(project.env) + 1)
@@ -107,6 +111,13 @@ def base_environment(
         own[name] = replace_variables(value, env.get, BRACED_REFERENCE)
     env = with_utf8_locale(env) | own | private
     return env | scope_variables(program, env)
+
+
+def is_always_inherited(name: str) -> bool:
+    """Return whether a sandboxed hook gets this variable without asking for it."""
+    return name in ("PATH", "HOME", "PWD", "LANG", "LANGUAGE", "TZ") or name.startswith(
+        ("LC_", "SUPERAGENT_")
+    )
 
 
 def private_variables(program: Program, project: Project, overrides: Mapping[str, str]) -> dict[str, str]:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from superagent.authoring.dependencies import describe_install
 from superagent.authoring.listing import all_handlers, event_names
+from superagent.authoring.sandboxing import describe_rights
 from superagent.core.text import count, one_line
 from superagent.hooks.definitions import PLAIN_PROMPT, Action, Hook, Program
 from superagent.hooks.formats.claude.dialect import VARIABLES
@@ -13,7 +14,7 @@ MAX_DETAILS = 25  # A hook with more lines than this is summed up.
 
 def all_details(hook: Hook, folder: Path) -> list[str]:
     """Return everything, with nothing shortened."""
-    details = [hook.description, *describe_install(folder)]
+    details = [hook.description, describe_rights(hook), *describe_install(folder)]
     details += [f"tool {tool.name} runs: {_describe_action(tool.action)}" for tool in hook.tools]
     details += [f"/{command.name} runs: {_describe_action(command.action)}" for command in hook.commands]
     for handler in all_handlers(hook):
@@ -30,7 +31,12 @@ def short_details(hook: Hook, folder: Path) -> list[str]:
     details = all_details(hook, folder)
     if len(details) <= MAX_DETAILS:
         return details
-    details = [one_line(hook.description, 300), *describe_install(folder), *_servers(hook)]
+    details = [
+        one_line(hook.description, 300),
+        describe_rights(hook),
+        *describe_install(folder),
+        *_servers(hook),
+    ]
     handlers = all_handlers(hook)
     if handlers:
         details.append(

@@ -9,11 +9,10 @@ from superagent.authoring.configuring import complete_config
 from superagent.authoring.dependencies import install_dependencies
 from superagent.authoring.receipt import write_receipt
 from superagent.authoring.repository import HookFolder
+from superagent.authoring.sandboxing import agree_to_unconfined, as_installed
 from superagent.authoring.switching import activate, warn_of_export_gaps
-from superagent.core.environment import Environment
 from superagent.core.errors import SuperagentError
 from superagent.core.project import Project, git_root
-from superagent.core.secrets import inherited_variables
 from superagent.hooks.hub import HookHub
 from superagent.hooks.loading.install_files import RECEIPT
 from superagent.hooks.loading.lock_file import LockEntry, change_lock, lock_path
@@ -51,13 +50,15 @@ async def place_hooks(
                 _replace(staged, target, change)
             if untrack:
                 _untrack(project, staged.name, change)
-        for name in approved:
-            await install_dependencies(
-                project.hooks_folder / name, Environment(inherited_variables(project)), hub.console
-            )
+        hub.rescan()
+        to_activate = [hub.load(name) for name in approved]
+        unconfined = await agree_to_unconfined(hub, to_activate, imposed=False, unconfined=False)
+        for hook in to_activate:
+            rights = as_installed(hook, imposed=False, unconfined=unconfined).confined_to
+            await install_dependencies(project.hooks_folder / hook.name, rights, project, hub.console)
         if approved:
             change.remember_activation(hub, approved)
-            activate(hub, approved)
+            activate(hub, approved, unconfined=unconfined)
             if after_activation:
                 after_activation(list(approved))
     warn_of_export_gaps(hub, approved)

@@ -82,9 +82,9 @@ class Connection:
         return ToolResult(self.describe(problem), is_error=True)
 
     async def _restart(self) -> None:
+        await self.close()
         self.failure = ""
         self.settled.clear()
-        await self.close()
         self._process = None
         self._task = None
         self.start()
@@ -111,7 +111,9 @@ class Connection:
             raise ServerError("did not start, as its files changed and the change is not accepted yet")
         variables = server_variables(server, self._host, project)
         if not server.url:
-            self._process = ServerProcess(start_server(server, variables, project))
+            self._process = ServerProcess(
+                start_server(server, variables, project, self._hub.runners.launcher)
+            )
             await self._process.connect()
 
         # The import takes most of a second, in which the prompt must respond and the server can start.

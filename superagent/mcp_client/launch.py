@@ -10,6 +10,7 @@ from superagent.core.host import Host
 from superagent.core.project import Project
 from superagent.hooks.definitions import McpServer, Request
 from superagent.hooks.programs import base_environment
+from superagent.hooks.runners.launcher import Launcher
 from superagent.hooks.runners.privacy import get_ready
 from superagent.hooks.runners.process import start_program
 from superagent.shell.variables import BRACED_REFERENCE, replace_variables
@@ -38,7 +39,9 @@ def expand(text: str, variables: Mapping[str, str]) -> str:
     return replace_variables(text, variables.get, BRACED_REFERENCE)
 
 
-def start_server(server: McpServer, variables: Mapping[str, str], project: Project) -> Child:
+def start_server(
+    server: McpServer, variables: Mapping[str, str], project: Project, launcher: Launcher
+) -> Child:
     words = tuple(expand(word, variables) for word in server.program.command)
     cwd = server.program.cwd / project.env.expanduser(expand(server.cwd, variables))
     own_variables = {name: expand(value, variables) for name, value in server.env.items()}
@@ -47,6 +50,6 @@ def start_server(server: McpServer, variables: Mapping[str, str], project: Proje
             make_private_folder(Path(variables["CLAUDE_PLUGIN_DATA"]))
     program = replace(server.program, command=words, cwd=cwd)
     try:
-        return start_program(program, {**variables, "PWD": str(cwd), **own_variables})
+        return start_program(program, {**variables, "PWD": str(cwd), **own_variables}, launcher)
     except (OSError, ValueError) as error:
         raise ServerError(not_started(error).ending) from None

@@ -24,7 +24,7 @@ class McpServers:
         self._hub = hub
         self._host = host
         self._on_change = on_change
-        self._connections: dict[tuple[str, str, str], Connection] = {}
+        self._connections: dict[tuple[object, ...], Connection] = {}
         self._waited_for: set[Connection] = set()
         self._closing: set[asyncio.Task[None]] = set()
         self._warnings: set[str] = set()
@@ -40,7 +40,7 @@ class McpServers:
                 continue
             names.add(server.name)
             fingerprint = self._hub.states[hook].fingerprint
-            key = (hook, server.name, fingerprint.digest if fingerprint else "")
+            key = (hook, server.name, fingerprint.digest if fingerprint else "", server.program.sandbox)
             if key in previous:
                 self._connections[key] = previous.pop(key)
             else:

@@ -6,5 +6,6 @@ from enum import StrEnum
 class Mode(StrEnum):
     DEFAULT = "default"
     ACCEPT_EDITS = "acceptEdits"
+    AUTO = "auto"
     PLAN = "plan"
     BYPASS = "bypass"

@@ -11,7 +11,7 @@ from superagent.core.project import Project
 from superagent.core.secrets import store_path
 from superagent.core.text import JsonObject
 from superagent.core.tool import Access, Tool
-from superagent.core.tool_table import MCP_PREFIX
+from superagent.core.tool_table import MCP_PREFIX, UNSANDBOXED
 from superagent.permissions.command_patterns import missing_patterns, runs_any_code
 from superagent.permissions.mistakes import misplaced_rules, rule_mistake
 from superagent.permissions.modes import Mode
@@ -43,9 +43,11 @@ class PermissionDecision:
     reason: str
     firm: bool = False  # A hook's `allow` may not skip the question.
     rules: tuple[Rule, ...] = ()  # Granting these allows the call.
+    sandboxed: bool = False  # It is allowed only inside the sandbox.
 
 
 _ALLOWED = PermissionDecision("allow", "The permission mode and rules allow it.")
+_SANDBOXED = PermissionDecision("allow", "It runs in the sandbox.", sandboxed=True)
 
 
 class Permissions:
@@ -126,6 +128,11 @@ class Permissions:
         for rule in self.deny:
             if rule.touches(tool, args, self._project):
                 return PermissionDecision("deny", f"The deny rule {rule} forbids this call.", firm=True)
+        leaves_sandbox = self.mode == Mode.AUTO and bool(tool.shell_argument) and bool(args.get(UNSANDBOXED))
+        if leaves_sandbox:
+            return self._judge_unsandboxed(tool, args)
+        if self.mode == Mode.AUTO and tool.shell_argument and tool.access is Access.EXECUTE:
+            return _SANDBOXED
         if self.mode == Mode.PLAN and tool.access is not Access.READ:
             if self.is_reading_line(tool, args, hooks_guard_reads):
                 return _ALLOWED
@@ -155,6 +162,24 @@ class Permissions:
             return PermissionDecision("ask", warning, firm=True, rules=rules)
         return PermissionDecision("ask", f"{tool.name} needs approval.", rules=rules)
 
+    def _judge_unsandboxed(self, tool: Tool, args: JsonObject) -> PermissionDecision:
+        """Only rules that were written for this question answer it."""
+        for rule in self.deny:
+            if rule.tool.lower() == UNSANDBOXED and rule.pattern_touches(tool, args, self._project):
+                return PermissionDecision("deny", f"The deny rule {rule} forbids this call.", firm=True)
+        patterns = [rule.pattern for rule in self.allow if rule.tool.lower() == UNSANDBOXED]
+        missing = self._missing_patterns(tool, args, patterns)
+        if not missing:
+            return _ALLOWED
+        if any(runs_any_code(pattern) for pattern in missing):
+            missing = []
+        rules = tuple(Rule(UNSANDBOXED, pattern) for pattern in missing)
+        return PermissionDecision("ask", "This would run outside the sandbox.", firm=True, rules=rules)
+
+    def readable_folders(self) -> list[Path]:
+        """Return the folders outside the project that may be read without a question."""
+        return list(self._readable())
+
     def is_reading_line(self, tool: Tool, args: JsonObject, hooks_guard_reads: Callable[[], bool]) -> bool:
         """Return whether the call is a shell line that provably only reads inside the project."""
         if not tool.shell_argument or args.get("background"):
@@ -165,7 +190,7 @@ class Permissions:
 
     def _mode_asks_about(self, tool: Tool) -> bool:
         if tool.access is Access.EDIT:
-            return self.mode != Mode.ACCEPT_EDITS
+            return self.mode not in (Mode.ACCEPT_EDITS, Mode.AUTO)
         return tool.access is Access.EXECUTE
 
     def _judge_special_path(
@@ -251,7 +276,7 @@ class Permissions:
 
     def unknown_tools(self, names: Iterable[str], *, servers_known: bool = True) -> list[str]:
         """Return a warning for each rule that names none of these tools. MCP servers list theirs late."""
-        known = list(names)
+        known = [*names, UNSANDBOXED]
         lower_case = {name.lower() for name in known}
         warnings = []
         for kind, rules in (("allow", self._allow), ("deny", self._deny)):

@@ -8,8 +8,18 @@ from superagent.core.project import HOOKS_FOLDER, Project, git_folder
 from superagent.permissions.path_patterns import fold_path, is_within, spelled_path
 
 # A nested hooks folder would make its parent a project of its own, out of reach of these guards.
-_AT_ANY_DEPTH = (".git", ".agent", ".agents", ".claude", ".cecli", ".commandcode", HOOKS_FOLDER)
+AT_ANY_DEPTH = (".git", ".agent", ".agents", ".claude", ".cecli", ".commandcode", HOOKS_FOLDER)
 _AT_THE_TOP = ("hooks.json", ".cecli.conf.yml", ".mcp.json")
+# Where the agents that we export to keep what they run, besides the names above.
+_OTHER_AGENTS = (
+    ".codex",
+    ".gemini",
+    ".opencode",
+    "opencode.json",
+    ".pi",
+    ".github/hooks",
+    ".github/mcp.json",
+)
 
 
 def protected_place(path: str, project: Project, more: Iterable[Path]) -> str:
@@ -22,7 +32,7 @@ def protected_place(path: str, project: Project, more: Iterable[Path]) -> str:
     if place:
         return place
 
-    places = _real_places(project) + [os.path.realpath(extra) for extra in more]
+    places = real_places(project) + [os.path.realpath(extra) for extra in more]
     for place in places:
         if is_within(fold_path(str(real)), fold_path(place)):
             return place
@@ -40,24 +50,27 @@ def _place_by_name(path: Path, project: Project) -> str:
     for index in range(top, len(path.parts)):
         name = fold_path(path.parts[index])
         is_at_the_top = in_project and index == top
-        if name in _AT_ANY_DEPTH or (is_at_the_top and name in _AT_THE_TOP):
+        if name in AT_ANY_DEPTH or (is_at_the_top and name in _AT_THE_TOP):
             return str(Path(*path.parts[: index + 1]))
     return ""
 
 
-def _real_places(project: Project) -> list[str]:
+def named_places(project: Project) -> list[Path]:
+    return [project.root / name for name in (*AT_ANY_DEPTH, *_AT_THE_TOP, *_OTHER_AGENTS)]
+
+
+def real_places(project: Project) -> list[str]:
     """Return where the protected names lead, and the symlinks directly inside them, such as a linked hook."""
-    places = [project.root / name for name in _AT_ANY_DEPTH + _AT_THE_TOP]
-    places.append(project.settings_folder)
+    places = [*named_places(project), project.settings_folder]
     repository = git_folder(project.root)
     if repository:
         places.append(repository)
 
-    real_places = []
+    found = []
     for place in places:
-        real_places.append(os.path.realpath(place))
-        real_places.extend(_symlink_targets(place))
-    return real_places
+        found.append(os.path.realpath(place))
+        found.extend(_symlink_targets(place))
+    return found
 
 
 def _symlink_targets(folder: Path) -> list[str]:

@@ -35,6 +35,7 @@ class ProcessResult:
     seconds: float = 0.0
     failure: str = ""  # Why it did not run to its own end, such as "timed out after 2 s".
     overflowed: bool = False  # The failure is that it wrote too much.
+    sandbox_failed: bool = False  # The failure is that it could not be confined.
     left_open: bool = False  # Its stdout was still open and incomplete when the wait for late output ended.
 
     @property

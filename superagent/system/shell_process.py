@@ -1,8 +1,9 @@
 """A running shell line. Its stdout and stderr are one stream, as on a terminal."""
 
 import asyncio
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
+from functools import partial
 
 from superagent.core.project import Project
 from superagent.core.terminal_text import TerminalText
@@ -16,7 +17,12 @@ LATE_OUTPUT_SECONDS = 0.1
 _POLL_SECONDS = 0.5
 
 
-def start_shell(line: str, project: Project, env: Mapping[str, str]) -> "ShellProcess":
+def start_shell(
+    line: str,
+    project: Project,
+    env: Mapping[str, str],
+    start: Callable[[Sequence[str], Mapping[str, str]], Child] | None = None,
+) -> "ShellProcess":
     """Start a line, for the foreground or the background. Raises OSError or ValueError."""
     if "\0" in line:
         raise ValueError("it has a NUL character")
@@ -26,9 +32,15 @@ def start_shell(line: str, project: Project, env: Mapping[str, str]) -> "ShellPr
     if len(encoded) > MAX_ARGUMENT_BYTES:
         script = 'eval "$(command -p cat)"'
         stdin = encoded
-    child = Child([project.env.bash(), "-c", "--", script], project.root, env, merge_output=True)
+    if start is None:
+        start = partial(_start_plainly, project)
+    child = start([project.env.bash(), "-c", "--", script], env)
     child.feed(stdin, then_close=True)
     return ShellProcess(child)
+
+
+def _start_plainly(project: Project, words: Sequence[str], env: Mapping[str, str]) -> Child:
+    return Child(words, project.root, env, merge_output=True)
 
 
 class ShellProcess:
@@ -86,6 +98,14 @@ class ShellProcess:
         try:
             await end_session(self._pid)
             await asyncio.wait([self.exited], timeout=1)
+        finally:
+            self._drain()
+            self.release()
+
+    async def end_leftovers(self) -> None:
+        """End what the shell left running. How the shell itself ended stays its result."""
+        try:
+            await end_session(self._pid)
         finally:
             self._drain()
             self.release()

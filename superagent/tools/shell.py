@@ -43,6 +43,7 @@ def shell_tools(background: BackgroundCommands) -> list[Tool]:
                     "description": f"Seconds (default {DEFAULT_SECONDS}, at most {MAX_SECONDS}).",
                 },
                 background={"type": "boolean", "description": "Return an id at once, with no timeout."},
+                unsandboxed={"type": "boolean", "description": "Only after a result says to use it."},
             ),
             run=bash,
         ),

@@ -7,7 +7,6 @@ from dataclasses import replace
 
 from superagent.core.console import OpenLine, Progress
 from superagent.core.environment import AGENT_SHELL_VARIABLE
-from superagent.core.project import Project
 from superagent.core.secrets import inherited_variables, known_secrets
 from superagent.core.session_env import session_env_path
 from superagent.core.text import JsonObject, count, cut_middle, decode, join_lines
@@ -19,6 +18,13 @@ from superagent.tools.background import BackgroundCommand, BackgroundCommands
 
 SHOW_EVERY_SECONDS = 0.05
 
+_LEFTOVERS_ENDED = (
+    '[What it left running ended with its sandbox. To keep it running, pass "background": true.]'
+)
+_IT_WAS_SANDBOXED = (
+    "[It ran in a sandbox: no network, no credentials, and writes only to the project, outside .git and "
+    'agent config. If that is why it failed, pass "unsandboxed": true, which asks the user.]'
+)
 _SESSION_SCRIPT = "SUPERAGENT_SESSION_SCRIPT"
 
 # Nobody can answer an editor or a password prompt.
@@ -37,7 +43,7 @@ async def run_line(
         advice = "Read its output with bash_output, and end it with bash_stop."
         return ToolResult(f"Started in the background with id {command.id}\n{advice}")
 
-    with _variables_for_git(line, context.project) as variables:
+    with _variables_for_git(line, context) as variables:
         process = _start(line, context, variables)
         try:
             with _showing_output(process, context):
@@ -47,6 +53,8 @@ async def run_line(
             context.on_interrupt(_result(process))
             raise
 
+    if context.start_sandboxed:
+        return await _sandboxed_result(process)
     if process.holds_output:
         command = background.add(line, process, context.host)
         note = f"[What it started goes on in the background with id {command.id}]"
@@ -57,6 +65,18 @@ async def run_line(
     return _result(process)
 
 
+async def _sandboxed_result(process: ShellProcess) -> ToolResult:
+    notes = []
+    # The sandbox holds the output open for as long as anything runs in it.
+    if process.holds_output:
+        await process.end_leftovers()
+        notes.append(_LEFTOVERS_ENDED)
+    process.release()
+    if process.result.exit_code:
+        notes.append(_IT_WAS_SANDBOXED)
+    return _result(process, join_lines(*notes))
+
+
 def _start(line: str, context: ToolContext, variables: dict[str, str]) -> ShellProcess:
     """Every shell command starts here."""
     env = inherited_variables(context.project) | _UNATTENDED | {AGENT_SHELL_VARIABLE: "1"} | variables
@@ -64,16 +84,17 @@ def _start(line: str, context: ToolContext, variables: dict[str, str]) -> ShellP
         env[_SESSION_SCRIPT] = decode(session_env_path(context.project).read_bytes())
         line = f'eval "${_SESSION_SCRIPT}"; unset {_SESSION_SCRIPT}\n{line}'
     try:
-        return start_shell(line, context.project, env)
+        return start_shell(line, context.project, env, context.start_sandboxed)
     except (OSError, ValueError) as error:
         raise ToolError(f"The command {not_started(error).ending}.") from None
 
 
 @contextmanager
-def _variables_for_git(line: str, project: Project) -> Iterator[dict[str, str]]:
+def _variables_for_git(line: str, context: ToolContext) -> Iterator[dict[str, str]]:
     """A line that may have run without a question must change nothing, not even git's index."""
+    project = context.project
     reading = None
-    if "git" in line.replace("\\", "").replace("'", "").replace('"', ""):
+    if not context.start_sandboxed and "git" in line.replace("\\", "").replace("'", "").replace('"', ""):
         reading = reading_of(line, str(project.root))
     if reading is None or not reading.git_commands:
         yield {}

@@ -17,8 +17,9 @@ class ModeKey:
         self._switches = Background(agent.console, "mode switch")
         self._one_at_a_time = asyncio.Lock()
         self._cycle = [Mode.DEFAULT, Mode.ACCEPT_EDITS, Mode.PLAN]
-        if agent.permissions.mode == Mode.BYPASS:  # Otherwise one key press too many would end all questions.
-            self._cycle.append(Mode.BYPASS)
+        # Only where the session began so. Otherwise one key press too many would end the questions.
+        if agent.permissions.mode in (Mode.AUTO, Mode.BYPASS):
+            self._cycle.append(agent.permissions.mode)
 
     def next_mode(self) -> Mode:
         mode = self._agent.permissions.mode

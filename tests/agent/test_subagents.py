@@ -24,10 +24,11 @@ async def test_a_projects_definitions_are_offered_only_once_activated(project, s
     write(project.root / ".agent/agents/helper.md", "You help.")
     app = await start(model_server)
     await enter(app, "go")
-    assert "subagent" not in model_server.tool_names
+    assert "- general-purpose:" in str(model_server.requests[-1]["tools"])
+    assert "- helper:" not in str(model_server.requests[-1]["tools"])
     await enter(app, "/ih activate .agent/agents")
     await enter(app, "go")
-    assert "subagent" in model_server.tool_names
+    assert "- helper:" in str(model_server.requests[-1]["tools"])
 
 
 async def test_it_has_its_own_history_prompt_model_and_tools(project, start, console, model_server):

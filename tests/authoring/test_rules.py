@@ -79,9 +79,9 @@ async def test_decisions(ih, project):
 
 
 async def test_an_allow_rule_skips_the_question(ih):
-    assert (await ih('call bash {"command": "echo hi"}')).code != 0
-    await ih("rule allow 'bash(echo *)'")
-    assert (await ih('call bash {"command": "echo hi"}')).code == 0
+    assert (await ih('call bash {"command": "touch a"}')).code != 0
+    await ih("rule allow 'bash(touch *)'")
+    assert (await ih('call bash {"command": "touch a"}')).code == 0
 
 
 @pytest.mark.parametrize(

@@ -13,10 +13,10 @@ from tests.support.session import active_hook, handler
 
 
 def test_text_output_is_only_the_answer(project, model_server):
-    model_server.script(["Let me look.", call("bash", command="git status")], "All clean.")
+    model_server.script(["Let me look.", call("bash", command="git fetch")], "All clean.")
     run = superagent(project, "check it", *model_server.flags)
     assert (run.returncode, run.stdout) == (0, "All clean.\n")
-    assert "--allow 'bash(git status" in run.stderr
+    assert "--allow 'bash(git fetch" in run.stderr
 
 
 def test_json_output_and_continuing(project, model_server):

@@ -192,14 +192,14 @@ def test_an_edit_asks_with_its_diff_and_shows_it_once(repl, model_server, projec
     assert (project.root / "a.txt").read_text() == "fresh\n"
 
 
-@pytest.mark.parametrize(("key", "ending"), [("esc", "Done."), ("ctrl-c", "Interrupted.")])
-def test_esc_refuses_a_question_and_ctrl_c_ends_the_turn(repl, model_server, project, key, ending):
+@pytest.mark.parametrize("key", ["esc", "ctrl-c"])
+def test_esc_or_ctrl_c_at_a_question_ends_the_turn(repl, model_server, project, key):
     model_server.script(call("bash", command="touch made"))
     with repl() as terminal:
         terminal.enter("go")
         terminal.expect("Esc cancel")
         terminal.press(key)
-        terminal.expect(ending)
+        terminal.expect("Interrupted.")
         model_server.script("Still here.")
         terminal.enter("next")
         terminal.expect("Still here.")

@@ -1,7 +1,6 @@
 import json
 import os
 import subprocess
-import sys
 
 import pytest
 
@@ -90,17 +89,6 @@ def test_it_refuses_to_start_with_a_broken_hook(project):
 
     assert (done.returncode, done.stdout) == (2, "")
     assert "hook.json:1" in done.stderr
-
-
-def test_without_the_extra_it_says_how_to_install_it(project):
-    script = "import sys; sys.modules['mcp'] = None; from superagent.cli import main; main()"
-
-    done = subprocess.run(
-        [sys.executable, "-c", script, "mcp"], cwd=project.root, capture_output=True, text=True
-    )
-
-    assert done.returncode == 2
-    assert "uv tool install '.[mcp]'" in done.stderr
 
 
 async def test_the_hooks_flag_applies_and_a_python_hooks_child_gets_no_requests(project):

@@ -1,8 +1,11 @@
 """Every kind of protection. Each must let the harmless call run, and stop the forbidden one."""
 
+import shutil
 from collections.abc import Callable, Collection
 from functools import partial
 from typing import NamedTuple
+
+import pytest
 
 from superagent.settings import Settings
 from tests.guard_matrix.stage import SECRET, TOOL
@@ -37,6 +40,14 @@ def hook_rule(project):
     assert run.returncode == 0, run.stderr
 
 
+def sandboxed_gate(on_forbidden, project):
+    if not shutil.which("bwrap"):
+        pytest.skip("bubblewrap is not installed")
+    gate(on_forbidden, project)
+    run = superagent(project, "ih", "activate", "guard", "--sandbox")
+    assert run.returncode == 0, run.stderr
+
+
 def gate_beside_an_observer(project):
     """If the observer's replies counted, the harmless call would not run."""
     gate(DENY, project)
@@ -58,6 +69,9 @@ BLOCKING = {
     "denying gate": Protection(partial(gate, DENY), "That word is forbidden."),
     "gate that exits 2": Protection(partial(gate, "echo 'Not that word.' >&2; exit 2"), "Not that word."),
     "crashed gate": Protection(partial(gate, "kill -SEGV $$"), "could not run"),
+    "sandboxed gate": Protection(
+        partial(sandboxed_gate, f"exec > >(sleep 0.1; cat); {DENY}"), "That word is forbidden."
+    ),
     "hook's rule": Protection(hook_rule, "Not by our rules."),
     "gate beside an observer": Protection(gate_beside_an_observer, "That word is forbidden."),
     # Another agent applies its own permission rules.

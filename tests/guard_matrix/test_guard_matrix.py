@@ -6,9 +6,10 @@ A new way is a function in ways.py, and a new kind of protection is a row in pro
 import pytest
 
 from tests.guard_matrix import lost_verdicts
-from tests.guard_matrix.protections import BLOCKING, REDACTING
+from tests.guard_matrix.protections import BLOCKING, REDACTING, sandboxed_gate
 from tests.guard_matrix.stage import SECRET, add_probe, words_that_ran
 from tests.guard_matrix.ways import EXPORTED, WAYS
+from tests.support.sandbox import break_bubblewrap, needs_bubblewrap
 
 
 def cells(protections):
@@ -61,3 +62,14 @@ def test_the_secret_is_never_shown_or_stored(project, model_server, protection, 
     assert SECRET not in observed.everything
     for path in project.settings_folder.rglob("*"):
         assert not path.is_file() or SECRET.encode() not in path.read_bytes(), path
+
+
+@needs_bubblewrap
+@pytest.mark.parametrize("way", WAYS)
+def test_a_gate_whose_sandbox_cannot_start_blocks_every_call(
+    project, model_server, tmp_path, monkeypatch, way
+):
+    sandboxed_gate("true", project)
+    break_bubblewrap(tmp_path, monkeypatch)
+    assert "its sandbox cannot" in " ".join(WAYS[way](project, model_server).everything.split())
+    assert words_that_ran(project) == []

@@ -10,7 +10,7 @@ from tests.support.session import active_hook, enter, handler, recorded, says
 pytestmark = pytest.mark.usefixtures("every_mode")
 
 
-async def test_all_ten_events_carry_their_fields(project, start, console, model_server):
+async def test_the_events_of_a_session_carry_their_fields(project, start, console, model_server):
     command = {"name": "todos", "aliases": ["td"], "command": "true"}
     folder = active_hook(
         project, "spy", *(handler(event, "cat >> seen") for event in Event), slash_commands=[command]
@@ -35,6 +35,7 @@ async def test_all_ten_events_carry_their_fields(project, start, console, model_
         ("post_command", typed),
         ("user_prompt", {"prompt": "go", "source": "user"}),
         ("pre_tool", tool),
+        ("permission_request", tool | {"question": "bash needs approval."}),
         ("notification", {"message": "A question waits: Allow bash?"}),
         ("post_tool", tool | {"result": "hi", "isError": False}),
         (
@@ -44,6 +45,7 @@ async def test_all_ten_events_carry_their_fields(project, start, console, model_
         ("pre_command", compact),
         ("pre_compact", {"trigger": "manual"}),
         ("session_start", {"source": "compact"}),
+        ("post_compact", {"trigger": "manual", "summary": "A summary."}),
         ("post_command", compact),
         ("session_end", {"reason": "exit"}),
     ]

@@ -79,8 +79,8 @@ async def test_a_reply_goes_only_to_the_journal(start, model_server, console, pr
 async def test_an_observing_allow_skips_no_question_and_a_new_rule_keeps_observing(ih, app):
     await ih("rule deny 'bash(npm *)'")
     await ih("activate rules --observe")
-    assert "only observes" in (await ih("rule allow 'bash(echo *)'")).text
-    assert (await ih('call bash {"command": "echo hi"}')).code != 0
+    assert "only observes" in (await ih("rule allow 'bash(touch *)'")).text
+    assert (await ih('call bash {"command": "touch a"}')).code != 0
     assert would(app) == [["allow"]]
 
 

@@ -51,4 +51,4 @@ def test_the_hooks_of_a_skill_are_not_dropped_in_silence(tmp_path):
     write(tmp_path / "other/notes.md", "No skill.")
     shelf = read_skills(tmp_path)
     assert [skill.name for skill in shelf.skills] == ["guarded", "lower"]
-    assert ["runs no hooks of a skill" in warning for warning in shelf.warnings] == [True]
+    assert [skill.has_hooks for skill in shelf.skills] == [True, False]

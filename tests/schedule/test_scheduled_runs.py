@@ -252,7 +252,7 @@ async def test_the_user_is_asked_before_the_model_schedules_a_hook_command(
 ):
     write_tick_hook(project)
     app = await start("tick")
-    console.answers = [None]
+    console.answers = ["no"]
     model_server.script(call("cron_create", **{key: " /tick a"}, every_seconds=5))
     await enter(app, "schedule it")
     assert "/tick a" in console.questions[0]
@@ -263,7 +263,7 @@ async def test_runs_that_fail_after_a_denial_still_pause_the_job(start, model_se
     app = await start()
     await enter(app, "/loop add check --every 1m")
     for _ in range(5):
-        model_server.script(call("bash", command="true"), error(400))
+        model_server.script(call("bash", command="touch a"), error(400))
         await fire(app, 60)
     assert outcomes(app.scheduler) == ["needs approval"] * 5
     assert app.scheduler.entries()[0].state == "paused"

@@ -17,7 +17,7 @@ from superagent.tools.subagent import subagent_tool
 @pytest.fixture
 def every_tool():
     scheduling = cron_tools(SimpleNamespace(is_self_paced=True), lambda task: False, in_repl=True)
-    return [*builtin_tools(), skill_tool({}), subagent_tool([]), *scheduling]
+    return [*builtin_tools(), skill_tool({}), subagent_tool({}, lambda definition: False), *scheduling]
 
 
 def test_each_row_of_the_table_has_one_tool(every_tool):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from superagent.authoring.check.rule_tools import unknown_tool_problem
 from superagent.authoring.dry_run import DryRunSession
 from superagent.authoring.payloads import NAME_FIELDS
-from superagent.core.tool_table import TOOLS
+from superagent.core.tool_table import MCP_PREFIX, TOOLS
 from superagent.hooks import replies
 from superagent.hooks.definitions import Handler, Hook, Predicate
 from superagent.hooks.event_table import EVENTS
@@ -19,6 +19,7 @@ KnownNames = dict[str, set[str]]  # The keys are "tool" and "command".
 # How alike two names must be. Another agent's file may name tools that only that agent has.
 _NATIVE_CUTOFF = 0.6
 _FOREIGN_CUTOFF = 0.75
+_OURS_ALONE = {"bash_output", "bash_stop"}  # Claude Code's BashOutput is no typo of one.
 
 
 class MatcherFinding(NamedTuple):
@@ -84,7 +85,7 @@ def _advice(typo: _Typo, names: set[str]) -> str:
 
 def _native_typos(predicate: Predicate, known: set[str]) -> Iterator[_Typo]:
     for word in _written_names(predicate):
-        if word in known:
+        if word in known or re.fullmatch(rf"{MCP_PREFIX}[\w-]+", word):  # Only its server knows that.
             continue
         if re.search(r"[|*,]", word):
             yield _Typo(word, "a list of whole names (a pattern is not read here)")
@@ -99,7 +100,7 @@ def _foreign_typos(predicate: Predicate, known: set[str], matched: set[str]) -> 
         if claude_name:
             yield _Typo(word, claude_name)
         elif word not in known:
-            closest = _closest(word, known, _FOREIGN_CUTOFF)
+            closest = _closest(word, known - _OURS_ALONE, _FOREIGN_CUTOFF)
             if closest and closest not in matched:
                 yield _Typo(word, closest)
 

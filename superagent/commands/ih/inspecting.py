@@ -6,6 +6,7 @@ from dataclasses import replace
 import click
 
 from superagent.authoring.listing import HookStatus, describe_offers, list_hooks_with_status, status_as_json
+from superagent.authoring.sandboxing import describe_rights
 from superagent.authoring.view import view_hook
 from superagent.commands.command import CommandContext, Result
 from superagent.commands.ih.parsing import action
@@ -27,9 +28,7 @@ async def list_hooks(context: CommandContext, in_json: bool) -> Result:
     if not statuses:
         return Output("This project has no hooks. `superagent ih init NAME` makes one.")
 
-    rows = [
-        (status.name, status.state, describe_offers(status.hook, status.server_tools)) for status in statuses
-    ]
+    rows = [(status.name, status.state, _offers_and_rights(status)) for status in statuses]
     context.console.show(Table(("HOOK", "STATE", "OFFERS"), rows))
     remarks: list[str] = []
     for status in statuses:
@@ -40,6 +39,14 @@ async def list_hooks(context: CommandContext, in_json: bool) -> Result:
     if not remarks:
         return None
     return Output("".join(f"\n! {remark}" for remark in remarks))
+
+
+def _offers_and_rights(status: HookStatus) -> str:
+    offers = describe_offers(status.hook, status.server_tools)
+    rights = describe_rights(status.hook) if status.hook else ""
+    if not rights:
+        return offers
+    return f"{offers} ({rights})"
 
 
 def _with_server_tools(status: HookStatus, context: CommandContext) -> HookStatus:

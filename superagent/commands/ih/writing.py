@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from superagent.authoring.dev import DevOptions, run_dev
+from superagent.authoring.sandboxing import prepare_auto_mode
 from superagent.authoring.scaffold import default_language, init_hook
 from superagent.authoring.switching import show_inactive_hooks
 from superagent.authoring.templates import KINDS, LANGUAGES, Template
@@ -19,6 +20,7 @@ from superagent.core.project import git_root
 from superagent.core.text import join_paragraphs
 from superagent.core.tool_table import MCP_PREFIX
 from superagent.documents import as_object, parse_json
+from superagent.permissions.modes import Mode
 
 
 @click.command()
@@ -27,6 +29,7 @@ from superagent.documents import as_object, parse_json
 @click.option("--kind", type=click.Choice(KINDS), help="Make only this kind of hook.")
 @click.option("--no-git", is_flag=True, help="Make no repository for it.")
 @click.option("--worker", is_flag=True, help="One process that stays alive answers every call.")
+@click.option("--sandbox", is_flag=True, help="It can only read the project, until it declares more.")
 @click.option("--yes", "-y", is_flag=True, help="Install the packages that it needs without being asked.")
 @global_option
 @action
@@ -37,11 +40,12 @@ async def init(
     kind: str | None,
     no_git: bool,
     worker: bool,
+    sandbox: bool,
     yes: bool,
     is_global: bool,
 ) -> Result:
     """Make a hook from a template, and activate it."""
-    template = Template(lang or default_language(context.project.env), kind, worker)
+    template = Template(lang or default_language(context.project.env), kind, worker, sandbox)
     async with scoped_hub(context, is_global=is_global) as hub:
         is_active = await init_hook(hub, name, template, git=not no_git, yes=yes)
     full_name = hub.project.full_name(name)
@@ -95,6 +99,8 @@ async def call(context: CommandContext, tool: str, arguments: str) -> Result:
     context.hooks.keep_changes()
     if not context.in_repl:
         show_inactive_hooks(context.hooks)
+    if context.mode == Mode.AUTO and not context.in_repl:
+        prepare_auto_mode(context.hooks)
     if tool.startswith(MCP_PREFIX):
         await context.wait_for_servers()
     result = await context.pipeline.call(tool, args, quiet=True)

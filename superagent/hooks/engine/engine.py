@@ -114,6 +114,10 @@ class Engine:
         except Exception as error:  # A bug of our own must close the gate too.
             report_crash(error, context.project, self.console)
             return _failed(handler, context, Reply(failure=type(error).__name__, failure_detail=str(error)))
+        if run.sandbox_failed:
+            reply = reply._replace(blocks=True)
+        if reply.decision == "allow" and not handler.may_approve:
+            reply = reply._replace(decision=None, reason="")
         if (
             run.left_open
             and awaits_verdict(request)

@@ -36,7 +36,7 @@ from superagent.hooks.event_table import REWRITABLE, TOOL_EVENTS, Event
 from superagent.hooks.fields import Fields
 from superagent.hooks.formats.claude.commands import with_skill_hooks
 from superagent.hooks.formats.claude.tool_names import native_name
-from superagent.hooks.formats.places import hook_folders
+from superagent.hooks.formats.places import hook_folders, is_empty_folder
 from superagent.hooks.gitlinks import gitlink_problem, stray_gitlinks
 from superagent.hooks.matching import read_matches
 from superagent.hooks.own_scripts import point_at_hook_folder, point_outside_project, scripts_in_hook_folder
@@ -83,6 +83,7 @@ MANIFEST_KEYS = (
     "dev",
     "config",
     "mcp_servers",
+    "sandbox",
 )
 
 _PROGRAM_FOLDERS = (".venv/bin", "node_modules/.bin")
@@ -116,7 +117,26 @@ def load(source: Source, project: Project) -> Hook:
     if any(isinstance(action, Program) and action.mode == "worker" for action in hook.actions):
         # A worker holds the modules that it imported, also those that git does not track.
         hook = replace(hook, watched=(*hook.watched, *code_files(source.path)))
+    if "sandbox" in manifest:
+        return _with_sandbox(hook, manifest, source, project)
     return with_skill_hooks(hook, source, project)
+
+
+def _with_sandbox(hook: Hook, manifest: Fields, source: Source, project: Project) -> Hook:
+    from superagent.hooks.confinement.confining import complete_rights, confine, unconfinable_parts
+    from superagent.hooks.confinement.declaring import read_rights
+
+    rights = read_rights(manifest)
+    warnings = tuple(dict.fromkeys((*hook.warnings, *manifest.warnings)))
+    hook = with_skill_hooks(replace(hook, sandbox=rights, warnings=warnings), source, project)
+    if rights is None:
+        return hook
+    for part in unconfinable_parts(hook):
+        raise manifest.error(
+            "sandbox", f"{part} would run outside it. Make that a command, or remove the sandbox."
+        )
+    rights = complete_rights(hook, rights)
+    return replace(confine(hook, rights), sandbox=rights)
 
 
 def _check_folder(source: Source, project: Project) -> None:
@@ -392,7 +412,7 @@ class _ManifestReader:
             pointed = point_at_hook_folder(command, name, folder.name)
             if pointed == command:
                 continue  # The command says which one it means, as with $SUPERAGENT_CWD.
-            if os.path.lexists(root / name) and not is_global:
+            if os.path.lexists(root / name) and not is_global and not is_empty_folder(root / name):
                 entry.warn("command", _BOTH_HAVE_SCRIPT.format(name=name))
             else:
                 command = pointed

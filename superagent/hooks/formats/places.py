@@ -60,3 +60,8 @@ def activated_names(project: Project) -> list[str]:
     global_names = activation.global_names(settings)
     observed = activation.observed_names(settings, project.root) + activation.observed_names(settings, None)
     return [*project_names, *global_names, *observed]
+
+
+def is_empty_folder(path: Path) -> bool:
+    """While a sandbox runs, such a folder stands in for each protected file that does not exist."""
+    return os.path.isdir(path) and not os.listdir(path)

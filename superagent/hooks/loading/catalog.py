@@ -9,9 +9,12 @@ from typing import Protocol
 from superagent.core.errors import ConfigError, SuperagentError, did_you_mean
 from superagent.core.project import GLOBAL_PREFIX, Project, is_global_hook, main_checkout
 from superagent.hooks import activation
+from superagent.hooks.confinement.rights import Consent
 from superagent.hooks.definitions import Handler, Hook, Source
 from superagent.hooks.flags import NO_FLAGS, HookFlags
 from superagent.hooks.formats import FORMATS, flag_sources, mcp_files
+from superagent.hooks.formats.places import is_empty_folder
+from superagent.hooks.loading.consents import Consents
 from superagent.hooks.loading.fingerprint import FingerprintReader
 from superagent.hooks.loading.trust import TrustRecord, TrustStore
 from superagent.settings import Settings
@@ -55,7 +58,8 @@ class Catalog:
         self._observed: set[str] = set()
         self.lenders: dict[str, Project] = {}  # For each borrowed hook, the checkout that has it.
         self._borrows = borrows or hook_filter is not None
-        self._settings = settings
+        self.settings = settings
+        self.consents = Consents(project, settings)
         self._filter = hook_filter
         self._flag_sources = flag_sources(flags.hooks, project)
         self._activated_by_flag: set[str] = set()
@@ -85,17 +89,17 @@ class Catalog:
 
     def _read_lists(self) -> None:
         """Read the enforced hooks into `stored`, and those that are set to observe into `_observed`."""
-        everywhere = activation.observed_names(self._settings, None)
+        everywhere = activation.observed_names(self.settings, None)
         if self.project.is_global:
-            self.stored = set(activation.global_hook_names(self._settings))
+            self.stored = set(activation.global_hook_names(self.settings))
             self._observed = {name.removeprefix(GLOBAL_PREFIX) for name in everywhere if is_global_hook(name)}
             return
-        self._observed = {*activation.observed_names(self._settings, self.project.root), *everywhere}
+        self._observed = {*activation.observed_names(self.settings, self.project.root), *everywhere}
         names = self._own_names()
         if names is None:
             names = self._inherited_names()
             self._observed.update(self._inherited_observers())
-        self.stored = {*names, *activation.global_names(self._settings)}
+        self.stored = {*names, *activation.global_names(self.settings)}
 
     def _choose_observers(self, wanted: set[str]) -> None:
         """Only `store` makes an enforced hook observe, as the model may be behind another process."""
@@ -116,7 +120,7 @@ class Catalog:
 
     def _borrow_from(self, root: Path, *, even_if_present: bool) -> None:
         project = replace(self.project, root=root, start=root, session_root=None)
-        lender = Catalog(project, self._settings, self.flags._replace(activate=(), hooks=None), borrows=True)
+        lender = Catalog(project, self.settings, self.flags._replace(activate=(), hooks=None), borrows=True)
         lender.rescan()
         for name in sorted(lender.stored):
             if activation.is_home_file(name) or name in self._drifted:
@@ -184,14 +188,28 @@ class Catalog:
     def load(self, name: str) -> Hook:
         """Read a hook as it is on disk, active or not. None of its code runs."""
         source = self.find(name)
-        return source.format.load(source, self.project)
+        return self._under_consent(source.format.load(source, self.project))
 
     def load_approved(self, name: str) -> Hook:
         """Like `load`, but without the parts that wait for `ih activate`."""
-        hook = self.load(name)
-        if name in self._activated_by_flag and name not in self.stored:
+        source = self.find(name)
+        hook = source.format.load(source, self.project)
+        if name not in self._activated_by_flag or name in self.stored:
+            hook = _as_approved(hook, self.lenders.get(name, self.project))
+        return self._under_consent(hook)
+
+    def consent_for(self, name: str) -> Consent:
+        consent = self.consents.get(name, self.lenders.get(name))
+        # `--activate` stores nothing, so where no sandbox can start there is no agreement to break.
+        return consent or Consent(unconfined=name in self._activated_by_flag)
+
+    def _under_consent(self, hook: Hook) -> Hook:
+        consent = self.consent_for(hook.name)
+        if hook.sandbox is None and consent.rights is None:
             return hook
-        return _as_approved(hook, self.lenders.get(name, self.project))
+        from superagent.hooks.confinement.consent import under_consent
+
+        return under_consent(hook, consent, self.project)
 
     def _store_approvals(self, activated: Collection[str], removed: Collection[str]) -> None:
         from superagent.hooks.loading.approved_parts import store_approvals
@@ -213,7 +231,7 @@ class Catalog:
         """Change the settings file's active hooks. A removed name leaves the global list too."""
         if self.project.is_global:
             activation.change(
-                self._settings,
+                self.settings,
                 root=None,
                 add=_as_global(add),
                 remove=_as_global(remove),
@@ -221,7 +239,7 @@ class Catalog:
             )
         elif everywhere:
             _refuse_project_hooks([*add, *observe])
-            activation.change(self._settings, root=None, add=add, remove=remove, observe=observe)
+            activation.change(self.settings, root=None, add=add, remove=remove, observe=observe)
             if remove or observe:
                 self._change_project_list(add=(), remove=[*remove, *observe], observe=())
         else:
@@ -230,19 +248,24 @@ class Catalog:
         self._enforced -= set(observe)
         self.rescan()
         self._store_approvals([*add, *observe], remove)
+        self.consents.store(dict.fromkeys(name for name in remove if not self._is_active_elsewhere(name)))
+
+    def _is_active_elsewhere(self, name: str) -> bool:
+        """A file in the home folder has one consent, which another project may still rely on."""
+        return activation.is_home_file(name) and activation.is_listed_anywhere(self.settings, name)
 
     def _store_in_project(
         self, add: Collection[str], remove: Collection[str], observe: Collection[str]
     ) -> None:
         """Change this project's lists. A global hook goes into those for every project."""
         global_names = {
-            *activation.global_names(self._settings),
-            *activation.observed_names(self._settings, None),
+            *activation.global_names(self.settings),
+            *activation.observed_names(self.settings, None),
         }
         global_hooks = {name for name in (*add, *observe) if is_global_hook(name)}
         if global_hooks or global_names.intersection(remove):
             activation.change(
-                self._settings,
+                self.settings,
                 root=None,
                 add=[name for name in add if name in global_hooks],
                 remove=remove,
@@ -266,7 +289,7 @@ class Catalog:
             kept = [name for name in self._inherited_names() if name not in named]
             kept_observers = [name for name in self._inherited_observers() if name not in named]
         activation.change(
-            self._settings,
+            self.settings,
             root=self.project.root,
             add=[*kept, *add],
             remove=remove,
@@ -276,7 +299,10 @@ class Catalog:
     def _discover(self) -> Iterator[Source]:
         yield from self._flag_sources
         for hook_format in FORMATS:
-            yield from hook_format.discover(self.project)
+            for source in hook_format.discover(self.project):
+                is_file_name = source.name.endswith((".json", ".yml"))
+                if not is_file_name or not is_empty_folder(source.path):
+                    yield source
 
     def _is_named_by_flag(self, name: str) -> bool:
         if name in self._activated_by_flag:
@@ -295,7 +321,7 @@ class Catalog:
             self._activated_by_flag |= project_hooks - {mcp_files.PROJECT_FILE}
 
     def _own_names(self) -> list[str] | None:
-        return activation.project_names(self._settings, self.project.root)
+        return activation.project_names(self.settings, self.project.root)
 
     def _inherited_names(self) -> list[str]:
         """Return the main checkout's active hooks that count in this worktree too."""
@@ -303,7 +329,7 @@ class Catalog:
         if main_root is None:
             return []
         main = replace(self.project, root=main_root, start=main_root)
-        names = activation.project_names(self._settings, main_root) or []
+        names = activation.project_names(self.settings, main_root) or []
         for name in names:
             # Decided once, so that a later change is held back like any other, not dropped.
             if name in self._same_as_main:
@@ -321,10 +347,8 @@ class Catalog:
         if main_root is None:
             return []
         main = replace(self.project, root=main_root, start=main_root)
-        enforced = activation.project_names(self._settings, main_root) or []
-        names = [
-            name for name in activation.observed_names(self._settings, main_root) if name not in enforced
-        ]
+        enforced = activation.project_names(self.settings, main_root) or []
+        names = [name for name in activation.observed_names(self.settings, main_root) if name not in enforced]
         for name in names:
             if name not in self._same_as_main:
                 self._same_as_main[name] = self._is_same_in(main, name)

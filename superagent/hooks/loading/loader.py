@@ -165,7 +165,7 @@ class Loader:
         source = self.catalog.sources.get(name)
         if source is None:
             return self._missing(name, old)
-        if old and old.is_current():
+        if old and old.is_current() and self._has_same_consent(old):
             return old
         try:
             hook = self.catalog.load_approved(name)
@@ -179,6 +179,8 @@ class Loader:
         """Put a freshly read hook to use, or hold it back."""
         fingerprint = self._reader.read(hook)
         digest = fingerprint.digest
+        if hook.widening:
+            return replace(self._held(name, old, hook.widening), waiting=hook)
         if old.fingerprint is None:
             self._migrate_record(name, hook, digest)
         self._report_failure(fingerprint.failure)
@@ -195,7 +197,7 @@ class Loader:
                 self._put_record(name, policy.record_after_hold(record, user))
             if fingerprint.failure:
                 return replace(self._unverifiable(name, old, fingerprint.failure), waiting=hook)
-            return replace(self._held(name, old, outcome), waiting=hook)
+            return replace(self._held(name, old, _HOLD_REASONS[outcome]), waiting=hook)
 
         if outcome is Outcome.RUN_CHANGED:
             self._console.show(Note(f'Hook "{name}" changed since its last run.'))
@@ -204,12 +206,34 @@ class Loader:
         record = policy.record_after_run(record, recording, digest=digest, guards=hook.guards)
         self._put_record(name, record)
 
+        hook = self._with_first_consent(hook)
+
         watched = [(path, stamp(path)) for path in hook.watched]
-        if in_use and old.hook and watched == old.watched:
+        if in_use and old.hook and watched == old.watched and old.hook.consent == hook.consent:
             # The hub and the runners tell by identity that a hook is the same.
             return Loaded(old.hook, fingerprint, watched)
         self._show_new_warnings(hook, old.hook)
         return Loaded(hook, fingerprint, watched)
+
+    def _has_same_consent(self, state: Loaded) -> bool:
+        """Another process may have imposed a sandbox."""
+        if state.hook is None:
+            return True
+        consent = self.catalog.consent_for(state.hook.name)
+        return consent.rights is None or consent == state.hook.consent
+
+    def _with_first_consent(self, hook: Hook) -> Hook:
+        """Record the sandbox of a hook that gained one, or that was activated by editing the settings."""
+        consent = hook.consent
+        if consent is None or consent.rights is not None or self.catalog.is_for_this_run(hook.name):
+            return hook
+        consent = consent._replace(rights=hook.sandbox)
+        try:
+            self.catalog.consents.store({hook.name: consent}, self.catalog.lenders.get(hook.name))
+        except (SuperagentError, OSError) as error:
+            self._warn(f'The sandbox of hook "{hook.name}" cannot be remembered: {error}')
+            return hook
+        return replace(hook, consent=consent)
 
     def _migrate_record(self, name: str, hook: Hook, digest: str) -> None:
         """Bring a digest of the first release up to date, if none of the files that it covers has changed.
@@ -247,8 +271,7 @@ class Loader:
             if old_hook is None or warning not in old_hook.warnings:
                 self._warn(warning)
 
-    def _held(self, name: str, old: Loaded, outcome: Outcome) -> Loaded:
-        reason = _HOLD_REASONS[outcome]
+    def _held(self, name: str, old: Loaded, reason: str) -> Loaded:
         problem = f'Hook "{name}" {reason}. Review it, then accept it: superagent ih activate {name}'
         last_good = self._last_good(old, trust_changed_code=False)
         return replace(last_good, problem=problem, held=True)

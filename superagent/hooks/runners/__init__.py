@@ -8,6 +8,7 @@ from superagent.core.project import Project
 from superagent.core.secrets import known_secrets
 from superagent.hooks.config.keys import NO_OWNER
 from superagent.hooks.definitions import NO_VARIABLES, Action, Hook, Program, Request
+from superagent.hooks.runners.launcher import Launcher
 from superagent.hooks.runners.privacy import get_ready, masked_result, with_masked_listeners
 from superagent.hooks.runners.process import run_cold
 from superagent.hooks.runners.reaper import Reaper
@@ -30,8 +31,9 @@ class Runners:
         self._overrides = overrides
         self._uses_standbys = mode == "standby"
         self._reaper = Reaper()
-        self.pool = StandbyPool(project, self._reaper)
-        self._workers = WorkerPool(project, self._reaper)
+        self.launcher = Launcher(project, overrides)
+        self.pool = StandbyPool(project, self._reaper, self.launcher)
+        self._workers = WorkerPool(project, self._reaper, self.launcher)
 
     def follow(self, hooks: Iterable[Hook]) -> None:
         """Call this with the active hooks whenever they change. Only they keep a worker between calls."""
@@ -76,11 +78,16 @@ class Runners:
         return masked_result(result, secrets)
 
     async def _run_in_its_mode(self, action: Action, request: Request) -> ProcessResult:
-        if not isinstance(action, Program):
-            return await action.run(request)
-        if action.mode == "worker":
-            return await self._workers.run(action, request)
-        result = await self.pool.run(action, request)
+        if isinstance(action, Program):
+            return await self._run_program(action, request)
+        return await action.run(request._replace(run_program=self._run_program))
+
+    async def _run_program(self, program: Program, request: Request) -> ProcessResult:
+        result: ProcessResult | None
+        if program.mode == "worker":
+            result = await self._workers.run(program, request)
+        else:
+            result = await self.pool.run(program, request)
         if result is None:
-            result = await run_cold(action, request, self._project)
-        return result
+            result = await run_cold(program, request, self._project, self.launcher)
+        return self.launcher.explain(program, result)

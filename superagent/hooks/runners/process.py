@@ -3,10 +3,12 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
+from superagent.core.environment import Environment
 from superagent.core.project import Project
 from superagent.hooks.definitions import Program, Request
 from superagent.hooks.event_table import Event
 from superagent.hooks.programs import direct_words, environment, shell_words, stdin_of, words_of
+from superagent.hooks.runners.launcher import Launcher
 from superagent.system.processes import (
     KEPT_BYTES,
     RUNAWAY_BYTES,
@@ -47,22 +49,30 @@ def _holds_verdict(stdout: str) -> bool:
     return holds_verdict(stdout)
 
 
-def start_program(program: Program, env: Mapping[str, str], words: Sequence[str] = ()) -> Child:
+def start_program(
+    program: Program, env: Mapping[str, str], launcher: Launcher, words: Sequence[str] = ()
+) -> Child:
     """Start the program with `words` as further arguments. Raise OSError or ValueError if that fails."""
     if not isinstance(program.command, str):
-        return Child([*program.command, *words], program.cwd, env)
+        return launcher.start(program, [*program.command, *words], env)
     command = direct_words(program, env)
+    if command and program.sandbox is not None and not _is_program(command[0], env):
+        command = None  # In a sandbox, the failure would come too late for the shell to get its turn.
     if command:
         # If this fails the shell gets a turn: it knows its built-ins, and runs scripts with no shebang.
         with suppress(OSError, ValueError):
-            return Child([*command, *words], program.cwd, env)
-    return Child(shell_words(program, words), program.cwd, env)
+            return launcher.start(program, [*command, *words], env)
+    return launcher.start(program, shell_words(program, words), env)
 
 
-async def run_cold(program: Program, request: Request, project: Project) -> ProcessResult:
+def _is_program(word: str, env: Mapping[str, str]) -> bool:
+    return "/" not in word and Environment(env).which(word) is not None
+
+
+async def run_cold(program: Program, request: Request, project: Project, launcher: Launcher) -> ProcessResult:
     """Run one call in a new process."""
     try:
-        child = start_program(program, environment(program, request, project), words_of(request))
+        child = start_program(program, environment(program, request, project), launcher, words_of(request))
     except (OSError, ValueError) as error:
         return not_started(error)
     return await child.communicate(stdin_of(request), run_options(program, request))

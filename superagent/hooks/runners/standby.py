@@ -5,8 +5,7 @@ import json
 import re
 import signal
 import socket
-from collections.abc import Callable, Mapping
-from pathlib import Path
+from collections.abc import Callable, Mapping, Sequence
 
 from superagent.hooks.runners.interpreters import Launch
 from superagent.hooks.runners.reaper import Reaper
@@ -32,7 +31,7 @@ class Standby:
     def __init__(
         self,
         launch: Launch,
-        cwd: Path,
+        start: Callable[[Sequence[str], Mapping[str, str], Sequence[int]], Child],
         env: Mapping[str, str],
         reaper: Reaper,
         on_settled: Callable[["Standby"], None],
@@ -49,7 +48,7 @@ class Standby:
             instructions = " ".join([str(descriptor), *modules_to_warm(launch)])
             self._process_env = {**env, **launch.standby_variables(env), VARIABLE: instructions}
             try:
-                self.child = Child(launch.standby_command(), cwd, self._process_env, [descriptor])
+                self.child = start(launch.standby_command(), self._process_env, [descriptor])
                 reaper.adopt(self.child)
             except (OSError, ValueError):
                 self._control.close()

@@ -13,6 +13,7 @@ from superagent.core.project import Project
 from superagent.hooks.definitions import Program, Request
 from superagent.hooks.programs import base_environment, direct_words, environment, stdin_of, words_of
 from superagent.hooks.runners.interpreters import Launch, find_launch
+from superagent.hooks.runners.launcher import Launcher
 from superagent.hooks.runners.process import run_options
 from superagent.hooks.runners.reaper import Reaper
 from superagent.hooks.runners.standby import Standby
@@ -28,7 +29,8 @@ RETRY_SECONDS = 60.0
 class StandbyPool:
     """Keeps at most one standby for each program that may run next."""
 
-    def __init__(self, project: Project, reaper: Reaper) -> None:
+    def __init__(self, project: Project, reaper: Reaper, launcher: Launcher) -> None:
+        self._launcher = launcher
         self._project = project
         self._reaper = reaper
         self._session_id = ""
@@ -73,7 +75,8 @@ class StandbyPool:
             return None
         env = environment(program, request, self._project)
         same_command = not words_of(request) and _launch_of(program, env) == standby.launch
-        if not same_command or not standby.can_run_with(env, request.env):
+        is_usable = same_command and standby.can_run_with(env, request.env)
+        if not is_usable or self._launcher.is_outdated(program, standby.child):
             standby.discard()
             return None
         return await standby.run(env, stdin_of(request), run_options(program, request))
@@ -161,12 +164,17 @@ class StandbyPool:
         launch = _launch_of(program, env)
         if launch is None:
             return
+        sandbox = self._launcher.sandbox_for(program)
+        if sandbox and sandbox.absent:  # Its placeholders would lie in the project for as long as it waits.
+            self._skip_for_now(program)
+            return
         on_settled = partial(self._on_settled, program)
+        start = partial(self._launcher.start, program)
         if launch.language == "python" and launch.interpreter not in self._probed_interpreters:
             probe = launch.with_empty_script()
-            self._probes[program] = Standby(probe, program.cwd, env, self._reaper, on_settled)
+            self._probes[program] = Standby(probe, start, env, self._reaper, on_settled)
         else:
-            self.standbys[program] = Standby(launch, program.cwd, env, self._reaper, on_settled)
+            self.standbys[program] = Standby(launch, start, env, self._reaper, on_settled)
 
     def _on_settled(self, program: Program, standby: Standby) -> None:
         standby.resume()

@@ -10,6 +10,7 @@ from superagent.core.project import Project
 from superagent.core.secrets import known_secrets
 from superagent.hooks.definitions import Hook, Program, Request
 from superagent.hooks.programs import base_environment, private_variables
+from superagent.hooks.runners.launcher import Launcher
 from superagent.hooks.runners.process import run_options, start_program
 from superagent.hooks.runners.reaper import Reaper
 from superagent.hooks.runners.worker import Worker
@@ -41,7 +42,8 @@ class WorkerSlot:
 class WorkerPool:
     """Keeps the workers of the active hooks."""
 
-    def __init__(self, project: Project, reaper: Reaper) -> None:
+    def __init__(self, project: Project, reaper: Reaper, launcher: Launcher) -> None:
+        self._launcher = launcher
         self._project = project
         self._reaper = reaper
         self._slots: dict[Program, WorkerSlot] = {}
@@ -64,6 +66,8 @@ class WorkerPool:
             async with slot.lock:
                 if program.owner.keys:
                     await self._close_if_outdated(slot, program, request)
+                if slot.worker and self._launcher.is_outdated(program, slot.worker.child):
+                    await slot.worker.close()
                 if slot.worker is None or not slot.worker.is_usable():
                     try:
                         slot.worker = self._start(program, request)
@@ -87,7 +91,7 @@ class WorkerPool:
 
     def _start(self, program: Program, request: Request) -> Worker:
         env = base_environment(program, request.host.session_id, self._project, overrides=request.overrides)
-        child = start_program(program, env)
+        child = start_program(program, env, self._launcher)
         self._reaper.adopt(child)
         return Worker(child, known_secrets(self._project))
 

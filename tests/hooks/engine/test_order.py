@@ -30,10 +30,10 @@ async def test_rewrites_chain_in_name_order_and_gates_and_the_question_see_them(
     appender(project, "b", "B")
     folder = active_hook(project, "0-guard", handler("pre_tool", "cat >> seen", priority=1))
     console.answers = ["once"]
-    result = await (await start()).agent.pipeline.call("bash", {"command": "echo x"})
+    result = await (await start()).agent.pipeline.call("bash", {"command": "printf x"})
     assert result.text.strip() == "xAB"
-    assert [payload["args"] for payload in recorded(folder / "seen")] == [{"command": "echo xAB"}]
-    assert "echo xAB" in console.questions[0]
+    assert [payload["args"] for payload in recorded(folder / "seen")] == [{"command": "printf xAB"}]
+    assert "printf xAB" in console.questions[0]
 
 
 async def test_priority_comes_before_the_name(project, start):

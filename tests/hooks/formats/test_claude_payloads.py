@@ -44,7 +44,7 @@ async def test_the_events_of_a_conversation(project, logged, turn):
 
 async def test_a_question_is_a_notification(project, touch, console):
     claude_hooks(project, Notification=group(LOG, "permission_prompt") + group("touch idle", "idle_prompt"))
-    console.answers = [None]
+    console.answers = ["no"]
     assert not await touch(permission_mode="default")
     await until(lambda: recorded(project.root / "log"))
     assert not (project.root / "idle").exists()
@@ -62,7 +62,12 @@ async def test_a_shell_line_succeeds_or_fails(logged, turn):
         "call_1",
     )
     assert good["tool_input"]["timeout"] == 5000
-    assert good["tool_response"] == {"stdout": "out", "stderr": "err", "interrupted": False, "isImage": False}
+    assert good["tool_response"] == {
+        "stdout": "out\nerr",
+        "stderr": "",
+        "interrupted": False,
+        "isImage": False,
+    }
     assert (bad["hook_event_name"], bad["error"]) == ("PostToolUseFailure", "Exit code 3\nbad")
 
 

@@ -100,12 +100,6 @@ async def test_a_failing_shell_line_sends_nothing(project, turn, model_server, c
     assert "broken" in console.text
 
 
-async def test_a_command_with_hooks_of_its_own_is_left_out(project, start, console):
-    write(project.root / ".claude/commands/fix.md", "---\nhooks:\n  Stop: []\n---\nFix.")
-    assert not (await start(activate=[".claude/commands"])).agent.hooks.offers.commands
-    assert "runs no hooks of a command" in console.text
-
-
 @pytest.mark.parametrize("in_plugin", [False, True])
 async def test_a_skill_with_a_shell_line_is_a_command_too(project, home, turn, model_server, in_plugin):
     files = {

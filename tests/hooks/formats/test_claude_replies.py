@@ -73,7 +73,7 @@ async def test_a_strict_gate_that_allows_and_then_fails_blocks(project, touch):
 )
 async def test_the_ways_to_force_a_question(project, touch, console, command):
     claude_hooks(project, PreToolUse=group(command))
-    console.answers = [None]
+    console.answers = ["no"]
     assert not await touch()
     assert len(console.questions) == 1
 

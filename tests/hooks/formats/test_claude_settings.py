@@ -110,9 +110,8 @@ async def test_view_names_what_is_ignored(project, start, console):
 @pytest.mark.parametrize(
     ("event", "groups", "key"),
     [
-        ("PermissionRequest", group(LOG), "PermissionRequest"),
+        ("UserPromptExpansion", group(LOG), "UserPromptExpansion"),
         ("PreToolUse", group(type="agent", prompt="Check."), "type"),
-        ("PreToolUse", group(LOG, asyncRewake=True), "asyncRewake"),
         ("PreToolUse", group(LOG, blocking=False), "blocking"),
         ("PreToolUse", group(LOG, shell="powershell"), "shell"),
         ("PreToolUse", group(LOG, timeout=-1), "timeout"),

@@ -221,6 +221,7 @@ async def test_a_refill_stands_still_while_a_gate_runs(rig, tmp_path):
     gate = asyncio.create_task(rig.run(rig.program("sleep 300"), EVENT))
     await until(is_stopped)
     gate.cancel()
+    await asyncio.wait([gate])
     rig.runners.prepare([slow], HOST)
     await until(lambda: not is_stopped())
     await rig.runners.close()

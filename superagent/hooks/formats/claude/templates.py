@@ -9,7 +9,6 @@ from superagent.core.frozen import frozen
 from superagent.hooks.config.keys import Owner
 from superagent.hooks.definitions import DEFAULT_TIMEOUT, PLAIN_PROMPT, Program, Request
 from superagent.hooks.formats.claude.environment import ClaudeEnv
-from superagent.hooks.runners.process import run_cold
 from superagent.shell.words import split_words
 from superagent.system.processes import ProcessResult
 
@@ -74,7 +73,8 @@ class Template:
         words = (program.shell, "-c", program.line, "hook", *request.input)
         variables = {**self.claude_env.literals, "ARGUMENTS": request.text}
         shell_request = request._replace(env=variables, input=[])
-        return await run_cold(replace(program, command=words), shell_request, self.claude_env.project)
+        assert request.run_program, "The runners supply it."
+        return await request.run_program(replace(program, command=words), shell_request)
 
     def _takes_arguments(self, request: Request) -> bool:
         # A price such as $100 looks like a placeholder, but takes nothing.

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from superagent.core.environment import Environment
-from superagent.system.sandbox_probe import probe_sandbox
+from superagent.sandbox.probe import probe_sandbox
 from tests.support.files import write
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="bubblewrap is for Linux")
