@@ -42,6 +42,7 @@ SCENARIOS = {
     "rules": Scenario(partial(steps.rules, 100)),
     "sh": _gated("sh"),
     "node": _gated("node"),
+    "sandbox": Scenario(steps.sandboxed),
     "python": _gated("python"),
     "five-node": _gated(*["node"] * 5),
     "no-pause": _gated("node", pause=0),

@@ -12,6 +12,9 @@ from peers.server import ScriptedModel
 from benchmark import vitals
 from benchmark.gates import make_gate
 from benchmark.lab import Lab, Readings, Trial, require, succeeded, write_gate
+from superagent.core.environment import Environment
+from superagent.core.project import project_at
+from superagent.sandbox.probe import sandbox_problem
 
 PAUSE_SECONDS = 0.3
 LONG_STEPS, COMPARED_STEPS = 1_000, 20
@@ -65,6 +68,25 @@ def gated(kinds: Sequence[str], pause: float, lab: Lab, agent: Peer) -> Trial:
         steps = converse(lab, agent, scratch, files, gates, pause)
         for hook in hooks:
             hook.expect(len(files))
+        return {"ms": steps}
+
+    return trial
+
+
+def sandboxed(lab: Lab, agent: Peer) -> Trial:
+    scratch = lab.scratch()
+    files = make_files(scratch, lab.steps)
+    hook = make_gate(scratch, "node")
+    handler = {"event": "pre_tool", "command": hook.command, "matches": {"tool_name": agent.read_matcher}}
+    sandbox = {"read": [str(scratch.folder / "gate.js")], "write": [str(hook.tally)]}
+    write(scratch.project / "internal-hooks/gate/hook.json", {"event_hooks": [handler], "sandbox": sandbox})
+    # With `--activate` alone, the gate would run unconfined where no sandbox can start.
+    problem = sandbox_problem(project_at(scratch.project, Environment.of_process()))
+    require(not problem, problem)
+
+    def trial() -> Readings:
+        steps = converse(lab, agent, scratch, files)
+        hook.expect(len(files))
         return {"ms": steps}
 
     return trial

@@ -88,6 +88,7 @@ STEPS = [
     _share_of_best("python", "One Python gate", 0.33),
     _share_of_best("five-node", "Five Node gates", 0.4),
     _share_of_best("no-pause", "One Node gate, no model pause", 1),
+    _above("sandbox", "One Node gate in a sandbox", Figure("sandbox"), Figure("node"), "without it", 3),
     _above("worker", "One worker gate", Figure("worker"), Figure("no-hook"), "no hook", 1),
     _above("misses", "200 handlers that do not match", Figure("misses"), Figure("no-hook"), "no hook", 0.5),
     _above("rules", "100 rules", Figure("rules"), Figure("no-hook"), "no hook", 1),

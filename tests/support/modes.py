@@ -80,7 +80,9 @@ def every_mode(request, carriers, monkeypatch):
         )
         carried = replace(program, command=(*carriers[language], *inner))
         call = call._replace(input=[]) if words else call
-        return await (run_cold if mode == "process" else _run_from_standby)(carried, call, runners._project)
+        if mode == "process":
+            return await run_cold(carried, call, runners._project, runners.launcher)
+        return await _run_from_standby(carried, call, runners._project)
 
     monkeypatch.setattr(Runners, "run", run)
 

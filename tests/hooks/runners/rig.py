@@ -46,7 +46,7 @@ class Rig:
         return Program(command, self.folder, self.folder, env or {}, **{"timeout": 60} | more)
 
     async def cold(self, program, request=EVENT):
-        return await run_cold(program, request, self.project)
+        return await run_cold(program, request, self.project, self.runners.launcher)
 
     async def ready(self, program):
         return await waiting_standby(self.runners, program)
