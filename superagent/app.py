@@ -3,20 +3,19 @@
 import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from types import TracebackType
 from typing import TYPE_CHECKING, Self
 
 from superagent.agent.agent import Agent
 from superagent.agent.conversation import Conversation, list_conversations
 from superagent.agent.spending import Spending
-from superagent.authoring.sandboxing import prepare_auto_mode
-from superagent.authoring.switching import offer_new_hooks, show_inactive_hooks
+from superagent.authoring.notices import announce_inactive_hooks, undecided_hooks
 from superagent.commands.builtin import all_commands, builtin_commands
 from superagent.commands.command import CommandContext
 from superagent.commands.registry import command_word, is_hook_command, schedule_refusal
 from superagent.core.console import Choice, Console, Note
 from superagent.core.errors import ConfigError, SuperagentError
+from superagent.core.frozen import frozen
 from superagent.core.project import Project, git_root
 from superagent.core.session_env import session_env_path
 from superagent.core.tool import Tool
@@ -46,7 +45,7 @@ if TYPE_CHECKING:
 DEFAULT_MAX_STEPS = 100
 
 
-@dataclass(frozen=True)
+@frozen
 class Config:
     project: Project
     provider: str | None = None
@@ -183,16 +182,27 @@ class App:
         self.hooks.require_loaded()
         await self._complete_config_for_this_run()
         self._warn_of_hooks_above()
-        if not self.config.activate and await offer_new_hooks(self.hooks):
-            self.refresh()
-        else:
-            show_inactive_hooks(self.hooks)
+        if self.config.activate or not await self.offer_new_hooks():
+            announce_inactive_hooks(self.hooks)
         if self.runtime.permissions.mode == Mode.AUTO:
+            from superagent.authoring.sandboxing import prepare_auto_mode
+
             prepare_auto_mode(self.hooks)
         self._warn_of_rules_for_unknown_tools(servers_known=self._servers is None)
         self._started = True
         resumed = self.config.resume or self.config.resume_latest
         await self.agent.fire(Event.SESSION_START, {"source": "resume" if resumed else "startup"})
+
+    async def offer_new_hooks(self) -> bool:
+        """Ask once about each hook that is new on this machine. Return whether the user was asked."""
+        names = undecided_hooks(self.hooks)
+        if not names or not self.console.interactive:
+            return False
+        from superagent.authoring.switching import offer_hooks
+
+        await offer_hooks(self.hooks, names)
+        self.refresh()
+        return True
 
     async def _complete_config_for_this_run(self) -> None:
         """`--activate` is an activation too, so it asks for what is missing."""

@@ -3,15 +3,13 @@
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Protocol
 
 from superagent.agent.agent import Agent
 from superagent.agent.base import UserPrompt
 from superagent.agent.spending import CostLimitReached
-from superagent.authoring.sandboxing import prepare_auto_mode
-from superagent.authoring.switching import offer_new_hooks
 from superagent.commands.command import (
     CommandContext,
     Compact,
@@ -26,6 +24,7 @@ from superagent.commands.command import (
 from superagent.commands.registry import Invocation, command_word, find_command, schedule_refusal
 from superagent.core.console import Note, Output, Table, confirm
 from superagent.core.errors import ConfigError, SuperagentError, explain
+from superagent.core.frozen import frozen
 from superagent.core.secrets import Secrets, known_secrets, without_config_value
 from superagent.core.text import JsonObject, clean, fence, join_paragraphs
 from superagent.core.tool_table import MCP_PREFIX
@@ -48,7 +47,7 @@ SCHEDULED = (
 PLANNING = "Plan mode is on: only read-only tools run. Investigate, then propose a plan."
 
 
-@dataclass(frozen=True)
+@frozen
 class Input:
     text: str
     source: Source = "user"
@@ -67,7 +66,7 @@ class Input:
         return self.source == "user"
 
 
-@dataclass(frozen=True)
+@frozen
 class Outcome:
     status: "Status"
     exit_code: int = 0
@@ -88,6 +87,8 @@ class Session(Protocol):
     def command_context(self) -> CommandContext: ...
 
     def refresh(self, *, user_present: bool = True) -> None: ...
+
+    async def offer_new_hooks(self) -> bool: ...
 
     def is_unblockable(self, line: str) -> bool: ...
 
@@ -161,8 +162,8 @@ async def _refresh_hooks(session: Session, entered: Input) -> None:
     session.refresh(user_present=entered.user_present)
     hooks = session.agent.hooks
     hooks.require_loaded()
-    if entered.user_present and session.command_context().in_repl and await offer_new_hooks(hooks):
-        session.refresh()
+    if entered.user_present and session.command_context().in_repl:
+        await session.offer_new_hooks()
 
 
 async def _ask_about_changed_hooks(session: Session) -> None:
@@ -280,6 +281,8 @@ async def _apply(session: Session, result: Result, *, quiet: bool = False) -> Ou
             return Outcome("done", text="\n".join("  ".join(row) for row in rows))
         case SetMode(mode):
             if mode == Mode.AUTO:
+                from superagent.authoring.sandboxing import prepare_auto_mode
+
                 prepare_auto_mode(agent.hooks)
             agent.permissions.mode = mode
             if quiet:

@@ -3,12 +3,13 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, AbstractContextManager, nullcontext, suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
 from superagent.core.console import Note, Progress, ToolFinished, ToolStarted, activity
 from superagent.core.errors import SuperagentError, did_you_mean, explain
+from superagent.core.frozen import frozen
 from superagent.core.host import Host
 from superagent.core.messages import Image
 from superagent.core.secrets import known_secrets
@@ -44,7 +45,7 @@ class CallResult(NamedTuple):
     images: tuple[Image, ...] = ()
 
 
-@dataclass(frozen=True)
+@frozen
 class AuthorizedCall:
     tool: Tool
     args: JsonObject  # After every rewrite.

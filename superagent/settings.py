@@ -1,7 +1,6 @@
 """The user's settings file, which other programs write too."""
 
 import os
-import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Any, TypeVar
 
 from superagent.core.environment import Environment
 from superagent.core.errors import did_you_mean
+from superagent.core.lazy_regex import lazy_regex
 from superagent.core.project import Project
 from superagent.core.text import JsonObject, folded
 from superagent.documents import DocumentError, as_object, parse_json, read_text, refuse_lossy_write
@@ -35,7 +35,7 @@ _KEYS = (
     "hookSandboxes",
     *_RULE_KEYS,
 )
-_WHOLE_NUMBER = re.compile(r"([0-9]{1,18})(?:\.0+)?")
+_WHOLE_NUMBER = lazy_regex(r"([0-9]{1,18})(?:\.0+)?")
 _MAX_CHECKED_KEYS = 100
 
 T = TypeVar("T")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from superagent.authoring.configuring import ask_for_missing
 from superagent.authoring.listing import HookStatus, describe_what_runs, list_hooks_with_status, locked_hooks
-from superagent.authoring.notices import announce_inactive_hooks, undecided_hooks
+from superagent.authoring.readiness import readiness_warnings
 from superagent.authoring.sandboxing import agree_to_unconfined, as_installed, describe_rights
 from superagent.core.console import Choice, Note, Output, confirm
 from superagent.core.errors import ConfigError, SuperagentError
@@ -41,9 +41,6 @@ def activate(
     unconfined: Collection[str] = (),
 ) -> str:
     """Activate all of these hooks or none, and return a summary of what they run."""
-    # Imported late, as every start imports this module.
-    from superagent.authoring.readiness import readiness_warnings
-
     hooks = _load_for_activation(hub, names, everywhere=everywhere)
     full_names = [hook.name for hook in hooks]
     for hook in hooks:
@@ -193,11 +190,8 @@ def _can_be_switched(status: HookStatus) -> bool:
     return status.active  # A hook that is gone can still be switched off.
 
 
-async def offer_new_hooks(hub: HookHub) -> bool:
-    """Ask once about each hook that is new on this machine. Return whether the user was asked."""
-    new_names = undecided_hooks(hub)
-    if not new_names or not hub.console.interactive:
-        return False
+async def offer_hooks(hub: HookHub, new_names: Collection[str]) -> None:
+    """Show a checklist of these hooks, and do not offer them again."""
     statuses = [status for status in list_hooks_with_status(hub) if status.name in new_names]
     ticked = await _show_checklist(hub, "New hooks.", statuses)
     try:
@@ -206,12 +200,6 @@ async def offer_new_hooks(hub: HookHub) -> bool:
             hub.console.show(Note(await install_and_activate(hub, ticked)))
     except SuperagentError as error:
         hub.console.show(Note(str(error), "error"))
-    return True
-
-
-def show_inactive_hooks(hub: HookHub) -> None:
-    """Tell the user, once, of each inactive hook that they have made no choice about."""
-    announce_inactive_hooks(hub)
 
 
 async def _show_checklist(hub: HookHub, title: str, statuses: Sequence[HookStatus]) -> list[str] | None:

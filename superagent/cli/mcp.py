@@ -40,7 +40,7 @@ def mcp(options: Options, agent: str | None) -> None:
 
 
 def _open_runtime(options: Options, agent_name: str | None) -> Runtime:
-    from superagent.authoring.switching import show_inactive_hooks
+    from superagent.authoring.notices import announce_inactive_hooks
     from superagent.export.agents.registry import find_agent
     from superagent.export.client_questions import ClientConsole
     from superagent.export.hook_filter import ExportFilter
@@ -64,5 +64,5 @@ def _open_runtime(options: Options, agent_name: str | None) -> Runtime:
     runtime.refresh()
     runtime.hooks.require_loaded()
     if not agent_name:
-        show_inactive_hooks(runtime.hooks)
+        announce_inactive_hooks(runtime.hooks)
     return runtime

@@ -4,19 +4,20 @@ from __future__ import annotations
 
 import os
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 import click
 
 from superagent.core.errors import ConfigError
+from superagent.core.frozen import frozen
 from superagent.core.project import Project, find_project
 
 if TYPE_CHECKING:
     from superagent.app import Config
 
 
-@dataclass(frozen=True)
+@frozen
 class Options:
     """The values of the global flags."""
 

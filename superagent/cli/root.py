@@ -1,6 +1,5 @@
 """`superagent`: the REPL, one input, or a subcommand."""
 
-import re
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -14,6 +13,7 @@ from superagent.cli.streams import hide_streams
 from superagent.commands.lazy_group import LazyGroup
 from superagent.commands.registry import command_word
 from superagent.core.errors import ConfigError
+from superagent.core.lazy_regex import lazy_regex
 from superagent.core.text import fence, join_paragraphs
 
 SUBCOMMANDS = {
@@ -29,7 +29,7 @@ SUBCOMMANDS = {
 
 # These came after the first release. They are ours only in front of a slash command, which may have them too.
 _LATER_FLAGS = ("api", "effort", "max_cost", "add_dir", "append_system_prompt")
-_NEEDS_NO_QUOTES = re.compile(r"""[^\s'"\\]+""")
+_NEEDS_NO_QUOTES = lazy_regex(r"""[^\s'"\\]+""")
 
 
 def _is_subcommand(words: list[str]) -> bool:

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from superagent.core.console import Choice, Console, Output, Table
+from superagent.core.frozen import frozen
 
 if TYPE_CHECKING:
     from superagent.agent.checkpoints.recorder import Recorder
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 Source = Literal["user", "schedule"]
 
 
-@dataclass(frozen=True)
+@frozen
 class CommandContext:
     """The parts of the session that a command may use. To change the session, it returns a result."""
 
@@ -82,7 +82,7 @@ class Exit(NamedTuple):
 Result = Output | Table | Prompt | SetMode | SetModel | SwitchConversation | Compact | Exit | None
 
 
-@dataclass(frozen=True)
+@frozen
 class Command:
     name: str
     description: str

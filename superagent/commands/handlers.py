@@ -1,6 +1,5 @@
 """`/hooks`: lists every handler, and switches one off or on for this run."""
 
-from superagent.authoring.listing import list_hooks_with_status
 from superagent.commands.command import Command, CommandContext, Result
 from superagent.core.console import Choice, Output, Table
 from superagent.core.errors import SuperagentError, did_you_mean
@@ -49,6 +48,8 @@ def _qualified_names(handler: Handler) -> tuple[str, ...]:
 
 
 def _table(hub: HookHub) -> Table | Output:
+    from superagent.authoring.listing import list_hooks_with_status  # Every start imports this module.
+
     rows: list[tuple[str, ...]] = []
     for status in list_hooks_with_status(hub):
         if status.problem:

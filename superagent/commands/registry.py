@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from superagent.commands.command import Command
 from superagent.core.errors import SuperagentError, did_you_mean
+from superagent.core.lazy_regex import lazy_regex
 
 # A second slash makes it a path, and so a prompt.
-_COMMAND_LINE = re.compile(r"\s*/(?P<word>[^\s/]+)(?:\s+(?P<text>.*))?", re.DOTALL)
+_COMMAND_LINE = lazy_regex(r"\s*/(?P<word>[^\s/]+)(?:\s+(?P<text>.*))?", re.DOTALL)
 
 
 class Invocation(NamedTuple):

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import Literal, NamedTuple, Protocol
 
+from superagent.core.frozen import frozen
 from superagent.core.text import JsonObject
 
 
@@ -97,7 +97,7 @@ Notice = (
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Choice:
     value: str
     label: str

@@ -1,16 +1,16 @@
 """Finds `@path` in a prompt or an instruction file."""
 
 import os
-import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from superagent.core.environment import Environment
+from superagent.core.lazy_regex import lazy_regex
 
 # An address such as me@example.com has no blank before its @.
-_MENTION = re.compile(r"""(?<![^\s(\[*])@(?:"([^"\n]{1,4096})"|((?:\\ |[^\s"]){1,4096}))""")
-_FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,})")
-_CODE_SPAN = re.compile(r"`[^`]*`")
+_MENTION = lazy_regex(r"""(?<![^\s(\[*])@(?:"([^"\n]{1,4096})"|((?:\\ |[^\s"]){1,4096}))""")
+_FENCE = lazy_regex(r"\s*(`{3,}(?=[^`]*$)|~{3,})")
+_CODE_SPAN = lazy_regex(r"`[^`]*`")
 _PUNCTUATION = ".,;:!?)]*'。、，：；！？）"
 _MAX_TRAILING = 4
 

@@ -1,7 +1,8 @@
 """Compiles regular expressions that come from models and manifests."""
 
-import re
 from typing import TYPE_CHECKING
+
+from superagent.core.lazy_regex import lazy_regex
 
 if TYPE_CHECKING:
     import regex
@@ -10,7 +11,7 @@ MAX_REPEATS = 100_000
 
 
 # The lower bound of `{n}` or `{n,m}`, after the bracket that closes a group if it repeats one.
-_COUNTED_REPEAT = re.compile(r"(\))?\{([0-9]{1,18})")
+_COUNTED_REPEAT = lazy_regex(r"(\))?\{([0-9]{1,18})")
 
 
 def compile_pattern(pattern: str, *, ignore_case: bool = False) -> "regex.Pattern[str]":

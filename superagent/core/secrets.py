@@ -2,11 +2,11 @@
 
 import json
 import os
-import re
 from pathlib import Path
 from threading import Lock
 from typing import Any
 
+from superagent.core.lazy_regex import lazy_regex
 from superagent.core.project import Project
 from superagent.core.text import map_strings
 
@@ -14,7 +14,7 @@ MASK = "***"
 MIN_SECRET_LENGTH = 4  # A shorter one would be found in ordinary text.
 _MIN_LINE_LENGTH = 8
 
-_CONFIG_COMMAND = re.compile(r"\s*/(?:ih|internal-hooks)\s+config(?:\s+-\S*)*\s+\S+\s+\S+\s+(?=\S)")
+_CONFIG_COMMAND = lazy_regex(r"\s*/(?:ih|internal-hooks)\s+config(?:\s+-\S*)*\s+\S+\s+\S+\s+(?=\S)")
 
 
 class Secrets:

@@ -1,9 +1,9 @@
 """Turns a program's output into the text that a terminal would be left showing, in bounded memory."""
 
 import codecs
-import re
 from collections import deque
 
+from superagent.core.lazy_regex import lazy_regex
 from superagent.core.text import clean
 
 KEPT_CHARACTERS = 8 * 2**20
@@ -11,11 +11,11 @@ SCREEN_ROWS = 100  # How far up the cursor can go.
 MAX_ROW_CHARACTERS = 2**16  # The start of a longer row can no longer be overwritten.
 
 # Colours, titles, links, modes and character sets.
-_INVISIBLE = re.compile(
+_INVISIBLE = lazy_regex(
     r"\x1b\[[0-?]*[ -/]*[@H-IL-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\x1b[()][0-~]|\x1b[78=>]|\x07"
 )
-_MOVEMENT = re.compile(r"(\r|\x08|\x1b\[[0-9]{0,4}[A-GJK])")
-_UNFINISHED_ESCAPE = re.compile(r"\x1b(?:\[[0-?]{0,40}|\][^\x07\x1b\n]{0,2000}\x1b?|[()])?\Z")
+_MOVEMENT = lazy_regex(r"(\r|\x08|\x1b\[[0-9]{0,4}[A-GJK])")
+_UNFINISHED_ESCAPE = lazy_regex(r"\x1b(?:\[[0-?]{0,40}|\][^\x07\x1b\n]{0,2000}\x1b?|[()])?\Z")
 
 
 class _Scrollback:

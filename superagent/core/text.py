@@ -1,13 +1,14 @@
 """Small operations on text that comes from users, models, files and processes."""
 
 import json
-import re
 from collections.abc import Callable
 from typing import Any
 
+from superagent.core.lazy_regex import lazy_regex
+
 JsonObject = dict[str, Any]
 
-_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_UNSTORABLE = lazy_regex("[\x00\ud800-\udfff]")
 
 
 def clean(text: str) -> str:

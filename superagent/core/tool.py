@@ -2,13 +2,14 @@
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import Enum, auto
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from superagent.core.console import Notice
 from superagent.core.errors import SuperagentError
+from superagent.core.frozen import frozen
 from superagent.core.host import Host
 from superagent.core.messages import Image
 from superagent.core.project import Project
@@ -35,7 +36,7 @@ class ReportedCall(NamedTuple):
     args: JsonObject
 
 
-@dataclass(frozen=True)
+@frozen
 class ToolResult:
     text: str
     is_error: bool = False
@@ -48,7 +49,7 @@ class ToolResult:
     reported_as: ReportedCall | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class ToolContext:
     """Who makes a call. Tools keep no reference to an agent, so agents can share them."""
 
@@ -69,7 +70,7 @@ class ToolContext:
     start_sandboxed: Callable[[Sequence[str], Mapping[str, str]], Any] | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class Tool:
     name: str
     description: str

@@ -1,8 +1,9 @@
 """The one table of built-in tools: their traits, and what other agents call them."""
 
 from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 
+from superagent.core.frozen import frozen
 from superagent.core.text import JsonObject
 from superagent.core.tool import Access, Tool, ToolContext, ToolResult
 
@@ -10,7 +11,7 @@ MCP_PREFIX = "mcp__"  # Of the names of MCP servers' tools and prompts.
 UNSANDBOXED = "unsandboxed"  # The bash tool's argument, and the name in the rules that answer its question.
 
 
-@dataclass(frozen=True)
+@frozen
 class AgentTool:
     """One of our tools as another agent has it."""
 
@@ -18,7 +19,7 @@ class AgentTool:
     arguments: Mapping[str, str] = field(default_factory=dict)  # Our name to theirs, where they differ.
 
 
-@dataclass(frozen=True)
+@frozen
 class ToolSpec:
     access: Access
     path_argument: str = ""

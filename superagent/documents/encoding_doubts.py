@@ -2,6 +2,7 @@
 
 import re
 
+from superagent.core.lazy_regex import lazy_regex
 from superagent.documents.encodings import BYTE_ORDER_MARK, declared_encoding, non_ascii_sample, round_trips
 
 _MULTI_BYTE = ["shift_jis", "euc_jp", "gb18030", "big5", "cp949"]
@@ -19,11 +20,11 @@ _COMMON_CHARACTER = {
 _MIN_COMMON_SHARE = 0.7
 
 _ISO_2022_SHIFT = re.compile(rb"\x1b\$[@AB()]")
-_STRAY_BYTE = re.compile("[\udc80-\udcff]")
-_STRAY_BYTE_IN_A_WORD = re.compile("[\udc80-\udcff][^\0-\x7f]|[^\0-\x7f][\udc80-\udcff]")
-_NON_ASCII = re.compile(rb"[\x80-\xff]")
+_STRAY_BYTE = lazy_regex("[\udc80-\udcff]")
+_STRAY_BYTE_IN_A_WORD = lazy_regex("[\udc80-\udcff][^\0-\x7f]|[^\0-\x7f][\udc80-\udcff]")
+_NON_ASCII = lazy_regex(rb"[\x80-\xff]")
 # Western text has its accents one or two at a time, among ASCII letters.
-_FOREIGN_RUN = re.compile(rb"[\x80-\xff]{3,}|(?<![A-Za-z])[\x80-\xff]{2}(?![A-Za-z])|[\x81-\x83][\x40-\xfc]")
+_FOREIGN_RUN = lazy_regex(rb"[\x80-\xff]{3,}|(?<![A-Za-z])[\x80-\xff]{2}(?![A-Za-z])|[\x81-\x83][\x40-\xfc]")
 
 
 def is_encoding_certain(data: bytes, encoding: str) -> bool:

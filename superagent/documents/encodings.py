@@ -4,6 +4,8 @@ import codecs
 import json
 import re
 
+from superagent.core.lazy_regex import lazy_regex
+
 BYTE_ORDER_MARK = "\ufeff"
 
 _WESTERN = "cp1252"
@@ -14,7 +16,7 @@ _SAMPLE_LINES = 200
 
 # charset-normalizer takes a short "café" for Urdu and "éèàù" for Chinese, so it is asked only about text
 # that would make no sense in Windows-1252.
-_NOT_WESTERN = re.compile(
+_NOT_WESTERN = lazy_regex(
     rb"""
       [\x81\x8d\x8f\x90\x9d]             # A byte that Windows-1252 lacks.
     | (?: [\x82\x83] [\x40-\xfc] ){2}    # Two kana in Shift-JIS.
@@ -25,8 +27,8 @@ _NOT_WESTERN = re.compile(
     re.VERBOSE,
 )
 # On one of the first two lines, as Python, Ruby, Emacs, Vim and XML have it.
-_DECLARATION = re.compile(rb"(?:.*\n)??[ \t]*(?:#|//|/\*|;|--|%|<\?xml).*?coding[:=][ \t]*[\"']?([-\w.]+)")
-_NON_ASCII = re.compile(rb"[\x80-\xff]")
+_DECLARATION = lazy_regex(rb"(?:.*\n)??[ \t]*(?:#|//|/\*|;|--|%|<\?xml).*?coding[:=][ \t]*[\"']?([-\w.]+)")
+_NON_ASCII = lazy_regex(rb"[\x80-\xff]")
 
 
 def decode_text(data: bytes) -> str:

@@ -4,24 +4,25 @@ import re
 from collections.abc import Collection
 from pathlib import Path
 
+from superagent.core.lazy_regex import lazy_regex
 from superagent.core.text import JsonObject
 from superagent.documents.checks import DocumentError, RepeatedKey
 from superagent.documents.yaml_text import YamlSyntaxError, parse_yaml
 
 MAX_FRONT_MATTER = 64_000
 
-_OPENING = re.compile(
+_OPENING = lazy_regex(
     r"""
     \s*+ ---+ [ \t]* \n
     (?: ---\n (?=[a-z-]+:) )?  # YAML that was pasted in may bring a --- of its own.
     """,
     re.VERBOSE,
 )
-_CLOSING = re.compile(r"^(?:---+|\.\.\.)[ \t]*$\n?", re.MULTILINE)
-_FIRST_KEY = re.compile(r"\s*+[\w-]+:")
-_BEFORE_KEY = re.compile(r"""^(?=["']?[\w-]+["']? *:)""", re.MULTILINE)
-_FIRST_INDENT = re.compile(r"(?:[ \t]*\n)*+(?P<indent>[ \t]*)")
-_PLAIN_PAIR = re.compile(
+_CLOSING = lazy_regex(r"^(?:---+|\.\.\.)[ \t]*$\n?", re.MULTILINE)
+_FIRST_KEY = lazy_regex(r"\s*+[\w-]+:")
+_BEFORE_KEY = lazy_regex(r"""^(?=["']?[\w-]+["']? *:)""", re.MULTILINE)
+_FIRST_INDENT = lazy_regex(r"(?:[ \t]*\n)*+(?P<indent>[ \t]*)")
+_PLAIN_PAIR = lazy_regex(
     r"""
     (?P<key> [A-Za-z][\w-]{0,99} ) :[ ]+
     (?: "(?P<double_quoted> [^"\\]* )"

@@ -4,11 +4,12 @@ import json
 import re
 from pathlib import Path
 
+from superagent.core.lazy_regex import lazy_regex
 from superagent.core.text import JsonObject, folded
 from superagent.documents.checks import DocumentError
 from superagent.documents.json_text import parse_json, read_json_object
 
-_TOKEN = re.compile(
+_TOKEN = lazy_regex(
     r"""
       (?P<comment> //[^\r\n]* | /\*.*?\*/ )
     | "(?:[^"\\]|\\.)*+"
@@ -18,8 +19,8 @@ _TOKEN = re.compile(
     """,
     re.VERBOSE | re.DOTALL,
 )
-_INDENT = re.compile(r"[ \t]*")
-_TO_LINE_END = re.compile(r"(?:[ \t]|/\*[^\r\n]*?\*/)*+(?://[^\r\n]*)?(?=[\r\n])")
+_INDENT = lazy_regex(r"[ \t]*")
+_TO_LINE_END = lazy_regex(r"(?:[ \t]|/\*[^\r\n]*?\*/)*+(?://[^\r\n]*)?(?=[\r\n])")
 _OPENERS = ("{", "[")
 _CLOSERS = ("}", "]")
 

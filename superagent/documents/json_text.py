@@ -8,6 +8,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from superagent.core.lazy_regex import lazy_regex
 from superagent.core.text import JsonObject, clean_json
 from superagent.documents.checks import (
     CODE_FENCE,
@@ -32,10 +33,10 @@ _COMMENT = r"//[^\n]*|/\*.*?\*/"
 _UNCLOSED_COMMENT = r"/\*.*"
 
 # These match strings too, so that nothing inside a string is taken for syntax.
-_STRING_OR_COMMENT = re.compile(
+_STRING_OR_COMMENT = lazy_regex(
     rf"(?P<string>{_STRING})|{_COMMENT}|(?P<unclosed>{_UNCLOSED_COMMENT})", re.DOTALL
 )
-_STRING_OR_TRAILING_COMMA = re.compile(rf"(?P<string>{_STRING})|,(?=\s*+[]}}])", re.DOTALL)
+_STRING_OR_TRAILING_COMMA = lazy_regex(rf"(?P<string>{_STRING})|,(?=\s*+[]}}])", re.DOTALL)
 _JSON5_TOKEN = rf"{_STRING}|{_SINGLE_QUOTED_STRING}|{_COMMENT}|[\w$]+|:"
 
 _COMMENT_OR_TRAILING_COMMA = r",\s*[]}/]|/[/*]$"

@@ -2,11 +2,11 @@
 
 import shlex
 from collections.abc import Awaitable, Callable, Iterable, Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any, Literal, NamedTuple, Protocol
 
+from superagent.core.frozen import frozen
 from superagent.core.host import Host, SystemOne
 from superagent.core.project import Project
 from superagent.core.text import JsonObject
@@ -45,9 +45,12 @@ class Request(NamedTuple):
     run_program: "Callable[[Program, Request], Awaitable[ProcessResult]] | None" = None
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Program:
     """A command to start: a shell line, or words that need no shell."""
+
+    __eq__ = object.__eq__
+    __hash__ = object.__hash__
 
     command: str | tuple[str, ...]
     cwd: Path
@@ -106,9 +109,12 @@ class Dialect(Protocol):
     def reply(self, handler: "Handler", context: EventContext, run: ProcessResult, /) -> Reply: ...
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Handler:
     """What a hook runs on an event."""
+
+    __eq__ = object.__eq__
+    __hash__ = object.__hash__
 
     hook: str
     name: str
@@ -207,7 +213,7 @@ class NewPart(NamedTuple):
     add: Callable[["Hook"], "Hook"]
 
 
-@dataclass(frozen=True)
+@frozen
 class Hook:
     """Everything that one hook offers, whatever its format."""
 

@@ -3,9 +3,10 @@
 import hashlib
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import NamedTuple, TypeVar
 
+from superagent.core.frozen import frozen
 from superagent.core.project import is_global_hook
 from superagent.hooks.definitions import AgentDefinition, Hook, HookCommand, HookTool, McpServer, Skill
 
@@ -54,7 +55,7 @@ class Collision(NamedTuple):
     is_mistake: bool = True  # A plugin's user cannot rename anything, so there it is only a note.
 
 
-@dataclass
+@frozen
 class Offers:
     """What the active hooks offer, under the names that they were given."""
 
@@ -88,7 +89,7 @@ def name_offers(hooks: Iterable[Hook], reserved: ReservedNames) -> Offers:
             offers.tools.append(_name_tool(tools, hook, tool))
         for command in hook.commands:
             offers.commands.append(_name_command(commands, hook, command))
-        offers.servers += [(hook.name, server) for server in hook.mcp_servers]
+        offers.servers.extend((hook.name, server) for server in hook.mcp_servers)
         for skill in hook.skills:
             name = skills.claim(hook, skill.name, fallback=_prefixed(hook, skill.name))
             offers.skills[name] = skill._replace(name=name, aliases=_qualified_names(hook, skill.name))

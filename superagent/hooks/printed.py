@@ -7,6 +7,7 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from superagent.core.lazy_regex import lazy_regex
 from superagent.core.text import JsonObject, clean_json, compact_json, one_line, strings_in
 from superagent.documents import is_too_deep
 from superagent.hooks.verdict_forms import (
@@ -24,11 +25,11 @@ MAX_EXPLAINED_OBJECTS = 20
 
 _KEY_NAMES = "|".join((*REPLY_KEYS, SPECIFIC, "updatedToolOutput", "updatedInput"))
 # A reply's key in text that is not JSON, quoted or bare.
-_KEY = re.compile(rf"""[{{,]\s*+["':]?({_KEY_NAMES})(?:["']|\s*+(?::|=>))""")
-_STARTS_LIKE_JSON = re.compile(r'\{\s*+["}]')
-_STARTS_WITH_JSON_KEY = re.compile(r'\{\s*+"\w+"')
-_STARTS_LIKE_REPLY = re.compile(rf"""\{{\s*+["']?(?:decision|reason|{SPECIFIC})\b""")
-_BLOCK_TOKEN = re.compile(
+_KEY = lazy_regex(rf"""[{{,]\s*+["':]?({_KEY_NAMES})(?:["']|\s*+(?::|=>))""")
+_STARTS_LIKE_JSON = lazy_regex(r'\{\s*+["}]')
+_STARTS_WITH_JSON_KEY = lazy_regex(r'\{\s*+"\w+"')
+_STARTS_LIKE_REPLY = lazy_regex(rf"""\{{\s*+["']?(?:decision|reason|{SPECIFIC})\b""")
+_BLOCK_TOKEN = lazy_regex(
     r"""
       \\. | "(?:[^"\\\n]|\\.)*+" | '(?:[^'\\\n]|\\.)*+' | `(?:[^`\\\n]|\\.)*+`  # No brace counts in these.
     | (?P<lone_quote>["'])
@@ -39,8 +40,8 @@ _BLOCK_TOKEN = re.compile(
     re.VERBOSE,
 )
 # Each format's payload has one of these keys.
-_PAYLOAD_KEY = re.compile(r"""[{,]\s*+["':]?(?:sessionId|session_id|tool_input|arg_string)["']?\s*+[:=]""")
-_TERMINAL_CODE = re.compile(r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\x07\x1b\n]*+(?:\x07|\x1b\\)|\(B)")
+_PAYLOAD_KEY = lazy_regex(r"""[{,]\s*+["':]?(?:sessionId|session_id|tool_input|arg_string)["']?\s*+[:=]""")
+_TERMINAL_CODE = lazy_regex(r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\x07\x1b\n]*+(?:\x07|\x1b\\)|\(B)")
 _BLANKS = " \t\ufeff"
 
 

@@ -1,11 +1,11 @@
 """Turns a hook's command into the words and variables of a process."""
 
 import os
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from superagent.core.errors import ConfigError
+from superagent.core.lazy_regex import lazy_regex
 from superagent.core.project import Project
 from superagent.core.secrets import MIN_SECRET_LENGTH, inherited_variables
 from superagent.core.text import compact_json
@@ -21,7 +21,7 @@ DEPTH_VARIABLE = "SUPERAGENT_DEPTH"
 MAX_LEVELS = 2
 THIRD_LEVEL = "a third level is refused"
 
-_KNOWN_INTERPRETER = re.compile(r"node|python[\d.]*")
+_KNOWN_INTERPRETER = lazy_regex(r"node|python[\d.]*")
 _NEVER_SECRET = {"HOME", "PATH", "PWD", "USER"}
 
 

@@ -1,13 +1,13 @@
 """Finds the code files that a hook's command names, so that they can be watched and protected."""
 
 import os
-import re
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 from superagent.core.environment import Environment
+from superagent.core.lazy_regex import lazy_regex
 from superagent.core.project import HOOKS_FOLDER
 from superagent.shell.launchers import interpreted_by, launched_by
 from superagent.shell.parse import MAX_NESTING, ShellLine, SimpleCommand, TooDeeplyNested, simple_commands
@@ -18,8 +18,8 @@ from superagent.shell.wrappers import Wrapped
 
 MAX_CODE_FILES = 200
 
-_SCRIPT_NAME = re.compile(r".+\.(?:(?:ba|z)?sh|py|[mc]?[jt]s|rb|pl|php|lua|go|awk|jq)")
-_PATTERN_OR_CODE = re.compile(r"[\s*?`(){;]")
+_SCRIPT_NAME = lazy_regex(r".+\.(?:(?:ba|z)?sh|py|[mc]?[jt]s|rb|pl|php|lua|go|awk|jq)")
+_PATTERN_OR_CODE = lazy_regex(r"[\s*?`(){;]")
 _SUBSTITUTIONS = ("`", "$(", "<(", ">(")
 _SYSTEM_FOLDERS = ("", "/bin", "/usr/bin")
 _NOT_OWN_CODE = ("node_modules", "target", "__pycache__")

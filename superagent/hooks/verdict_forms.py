@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 from typing import Literal, NamedTuple
 
+from superagent.core.lazy_regex import lazy_regex
 from superagent.core.text import JsonObject, as_text, one_line
 
 REPLY_FORM = '{"decision": "deny", "reason": "…"}'
@@ -33,14 +34,14 @@ _QUOTE = r"""(?:\\{0,3}["'“”‘’])?"""
 _IS = rf"{_QUOTE}\s{{0,9}}(?::|=>?)\s{{0,9}}:?{_QUOTE}"
 _CUT_SHORT = r"""["'](?:[ ]?:[ ]?["']?(?:den?|d|bloc|blo?|b|as?)?)?\r?$"""
 # A denial or a question in any notation, such as Python's, Ruby's or JSON that was cut short.
-VERDICT_TEXT = re.compile(
+VERDICT_TEXT = lazy_regex(
     rf"(?:decision|permission|behavior){_IS}(?:deny|block|ask)\b"
     rf"|(?:block|deny|cancel){_IS}true\b"
     rf"|continue{_IS}false\b"
     rf"|decision{_CUT_SHORT}",
     re.IGNORECASE | re.MULTILINE,
 )
-_LONE_WORD = re.compile(
+_LONE_WORD = lazy_regex(
     r"^[ \t]*+(?:deny|denied|block|blocked)[ \t]*+(?::.*)?\r?$", re.IGNORECASE | re.MULTILINE
 )
 

@@ -8,13 +8,14 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from superagent.core.errors import SuperagentError
+from superagent.core.lazy_regex import lazy_regex
 from superagent.core.text import clean, one_line
 from superagent.model.providers import AZURE_KEY_VARIABLE, ModelChoice, is_azure
 
 IN_STREAM = 200  # The status of an error that arrives inside a stream.
 
 # Servers share no error codes, so these match the wording that each is known to use.
-_TOO_LONG = re.compile(
+_TOO_LONG = lazy_regex(
     r"context[ _-](length|window|size|limit)"
     r"|maximum (prompt|model) length"
     r"|(prompt|input) (is )?too long"
@@ -24,28 +25,28 @@ _TOO_LONG = re.compile(
     r"|reduce the length of the messages",
     re.IGNORECASE,
 )
-_NO_CREDIT = re.compile(r"insufficient[ _](quota|balance|credits)|credit balance", re.IGNORECASE)
+_NO_CREDIT = lazy_regex(r"insufficient[ _](quota|balance|credits)|credit balance", re.IGNORECASE)
 # Waiting a minute does not help with these, whatever wait the server names.
-_DAILY_QUOTA = re.compile(r"per[ _-]?day|daily (quota|limit)", re.IGNORECASE)
-_SPEND_LIMIT = re.compile(
+_DAILY_QUOTA = lazy_regex(r"per[ _-]?day|daily (quota|limit)", re.IGNORECASE)
+_SPEND_LIMIT = lazy_regex(
     r"spend(ing)?[ _](limit|cap)|api usage (limit|threshold)|billing[ _]hard[ _]limit"
     r"|budget (has been )?exceeded|key limit exceeded",
     re.IGNORECASE,
 )
-_WAIT_IN_BODY = re.compile(
+_WAIT_IN_BODY = lazy_regex(
     r'(?:(?:retry|try again) (?:in|after)|"retryDelay":) ?"?((?:[0-9.]{1,16} ?(?:ms|h|m|s)[a-z]* ?){1,3})',
     re.IGNORECASE,
 )
-_DURATION = re.compile(r"(\d+(?:\.\d+)?) ?(ms|milli|h|m|s)", re.IGNORECASE)
+_DURATION = lazy_regex(r"(\d+(?:\.\d+)?) ?(ms|milli|h|m|s)", re.IGNORECASE)
 _SECONDS_IN = {"ms": 0.001, "milli": 0.001, "s": 1, "m": 60, "h": 3600}
-_BAD_KEY = re.compile(r"(valid|incorrect) api[ _-]key|api[ _-]key (is )?(not valid|invalid)", re.IGNORECASE)
+_BAD_KEY = lazy_regex(r"(valid|incorrect) api[ _-]key|api[ _-]key (is )?(not valid|invalid)", re.IGNORECASE)
 # A server may send these with status 200 or 500, though no retry can help.
-_PERMANENT = re.compile(
+_PERMANENT = lazy_regex(
     r"invalid_request|invalid_prompt|bio_policy|policy_violation"
     r"|--jinja|template|image input is not supported",
     re.IGNORECASE,
 )
-_HTML_TAG = re.compile(r"<[^<>]*>")
+_HTML_TAG = lazy_regex(r"<[^<>]*>")
 
 
 class ModelError(SuperagentError):

@@ -1,11 +1,11 @@
 """The known providers, and which model, address and key a run uses."""
 
-import re
 from dataclasses import field, replace
 from typing import Literal, NamedTuple
 
 from superagent.core.errors import ConfigError, did_you_mean
 from superagent.core.frozen import frozen
+from superagent.core.lazy_regex import lazy_regex
 from superagent.model.usage import BilledModel
 from superagent.settings import SECTION, Settings
 
@@ -44,8 +44,8 @@ PROVIDERS = (
 # A stored address that belongs to no provider.
 CUSTOM = Provider("custom", "", "", "default", 128_000)
 _BY_NAME = {provider.name: provider for provider in PROVIDERS}
-_AZURE_URL = re.compile(r"https://[\w.-]+\.(openai|cognitiveservices|services\.ai)\.azure\.(com|us)(/|$)")
-_ENDPOINT_PATH = re.compile(r"/(chat/completions|responses|messages)$")
+_AZURE_URL = lazy_regex(r"https://[\w.-]+\.(openai|cognitiveservices|services\.ai)\.azure\.(com|us)(/|$)")
+_ENDPOINT_PATH = lazy_regex(r"/(chat/completions|responses|messages)$")
 
 NO_MODEL_ADVICE = (
     "No model is set up. Set a key such as OPENAI_API_KEY or ANTHROPIC_API_KEY, or run superagent and type a "

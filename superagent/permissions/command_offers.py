@@ -2,12 +2,13 @@
 
 import re
 
+from superagent.core.lazy_regex import lazy_regex
 from superagent.shell.parse import ShellLine, SimpleCommand, TooDeeplyNested
 from superagent.shell.unwrap import unwrap
 from superagent.shell.wrappers import SHELLS, program_name
 
 # Each prefix names one job. Any other command is offered exactly as it stands.
-_ROUTINE_COMMAND = re.compile(
+_ROUTINE_COMMAND = lazy_regex(
     r"""
     (?: (?:uv|poetry|pdm|pipenv|hatch)\ run\  | (?:bundle|pnpm|yarn)\ exec\  | npx\  )?
     (?: [\w./-]*/ )?    # As in .venv/bin/pytest.
@@ -22,7 +23,7 @@ _ROUTINE_COMMAND = re.compile(
     """,
     re.VERBOSE,
 )
-_INTERPRETER = re.compile(r"(?:python|pypy|node|nodejs|deno|bun|ruby|perl|php|lua|pwsh|Rscript)[0-9.]*")
+_INTERPRETER = lazy_regex(r"(?:python|pypy|node|nodejs|deno|bun|ruby|perl|php|lua|pwsh|Rscript)[0-9.]*")
 
 
 def routine_prefix(command: SimpleCommand) -> str:

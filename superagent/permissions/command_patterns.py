@@ -4,11 +4,11 @@ Deny rules use `line_touches`, which would rather match too much. Allow rules us
 which would rather match too little.
 """
 
-import re
 import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
 
+from superagent.core.lazy_regex import lazy_regex
 from superagent.permissions.command_offers import is_bare_interpreter, routine_prefix
 from superagent.shell.parse import (
     LEADING_KEYWORDS,
@@ -22,7 +22,7 @@ from superagent.shell.wrappers import program_name
 
 BLANKS = " \t\n"
 
-_WILDCARD = re.compile(r"(?<!\\)\*")
+_WILDCARD = lazy_regex(r"(?<!\\)\*")
 _CONTROL_WORDS = LEADING_KEYWORDS | {"for", "case", "select", "function", "[["}
 _GIT_OPTIONS_WITH_VALUE = {"-C", "-c", "--git-dir", "--work-tree", "--namespace"}
 

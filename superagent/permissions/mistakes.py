@@ -1,21 +1,20 @@
 """Finds rules that are accepted but do not do what their author meant, and says how to fix them."""
 
-import re
-
+from superagent.core.lazy_regex import lazy_regex
 from superagent.core.text import folded
 from superagent.core.tool_table import TOOLS
 from superagent.permissions.rules import Rule
 from superagent.settings import SECTION, Settings
 
-_QUOTED = re.compile(r"""["'`“‘](?P<inside>[^"'`“”‘’]+)["'`”’](?P<wildcard>:?\*| \*)?""")
-_QUOTED_ONCE = re.compile(r""""(?P<double>[^"]+)"|'(?P<single>[^']+)'""")
-_NAMED_ARGUMENT = re.compile(r"(?:command|cmd|path|file_path)\s*[:=]\s*(?P<value>[^*\s].*)")
-_SECOND_RULE = re.compile(r"\)(?:[\s|,;]+|\s+or\s+)\w+\(")
-_SECOND_PATTERN = re.compile(r"\*(?:,\s+\S|\|\w+ \*)")
-_REGEX = re.compile(r"\A\^|\\s[+*]|\A\w+ ?\.[*+]\Z|\A\(\w+\|")
-_BRACES = re.compile(r"\{[^{}]*,[^{}]*\}")
-_HOME_VARIABLE = re.compile(r"\$(?:HOME|\{HOME\})(?=/)")
-_BACKSLASH_SEPARATOR = re.compile(r"(?<=\w)\\(?=\w|\*\*)")
+_QUOTED = lazy_regex(r"""["'`“‘](?P<inside>[^"'`“”‘’]+)["'`”’](?P<wildcard>:?\*| \*)?""")
+_QUOTED_ONCE = lazy_regex(r""""(?P<double>[^"]+)"|'(?P<single>[^']+)'""")
+_NAMED_ARGUMENT = lazy_regex(r"(?:command|cmd|path|file_path)\s*[:=]\s*(?P<value>[^*\s].*)")
+_SECOND_RULE = lazy_regex(r"\)(?:[\s|,;]+|\s+or\s+)\w+\(")
+_SECOND_PATTERN = lazy_regex(r"\*(?:,\s+\S|\|\w+ \*)")
+_REGEX = lazy_regex(r"\A\^|\\s[+*]|\A\w+ ?\.[*+]\Z|\A\(\w+\|")
+_BRACES = lazy_regex(r"\{[^{}]*,[^{}]*\}")
+_HOME_VARIABLE = lazy_regex(r"\$(?:HOME|\{HOME\})(?=/)")
+_BACKSLASH_SEPARATOR = lazy_regex(r"(?<=\w)\\(?=\w|\*\*)")
 
 
 def rule_mistake(rule: Rule, *, shown_as: str = "") -> str:

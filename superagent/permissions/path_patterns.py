@@ -13,17 +13,18 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from superagent.core.frozen import frozen
+from superagent.core.lazy_regex import lazy_regex
 from superagent.core.project import Project
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
 # Matches up to the first wildcard that is not escaped.
-_HAS_WILDCARD = re.compile(r"(?:[^\\*?\[]|\\.)*+[*?\[]", re.DOTALL)
-_ESCAPE = re.compile(r"\\(.)", re.DOTALL)
-_NEEDS_ESCAPE = re.compile(r"[\\*?\[]")
-_PLAIN_TEXT = re.compile(r"\w[\w.-]*")
-_HAS_NO_PLAIN_READING = re.compile(r"\A~[^/]|[\\\[]|\.\.")
+_HAS_WILDCARD = lazy_regex(r"(?:[^\\*?\[]|\\.)*+[*?\[]", re.DOTALL)
+_ESCAPE = lazy_regex(r"\\(.)", re.DOTALL)
+_NEEDS_ESCAPE = lazy_regex(r"[\\*?\[]")
+_PLAIN_TEXT = lazy_regex(r"\w[\w.-]*")
+_HAS_NO_PLAIN_READING = lazy_regex(r"\A~[^/]|[\\\[]|\.\.")
 
 
 @frozen

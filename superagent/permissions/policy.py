@@ -2,11 +2,11 @@
 
 import os
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from superagent.core.errors import ConfigError, did_you_mean
+from superagent.core.frozen import frozen
 from superagent.core.project import Project
 from superagent.core.secrets import store_path
 from superagent.core.text import JsonObject
@@ -37,7 +37,7 @@ from superagent.settings import Settings
 from superagent.system.storage import stamp
 
 
-@dataclass(frozen=True)
+@frozen
 class PermissionDecision:
     outcome: Literal["allow", "ask", "deny"]
     reason: str

@@ -7,6 +7,7 @@ from typing import Protocol
 
 from superagent.core.errors import ConfigError
 from superagent.core.frozen import frozen
+from superagent.core.lazy_regex import lazy_regex
 from superagent.core.project import Project
 from superagent.core.text import JsonObject, one_line, strings_in
 from superagent.core.tool import Access
@@ -15,7 +16,7 @@ from superagent.permissions.command_patterns import BLANKS, line_touches, matche
 from superagent.permissions.path_patterns import path_touches
 
 _EDIT_TOOLS = {name for name, spec in TOOLS.items() if spec.access is Access.EDIT}
-_RULE = re.compile(r"(?P<tool>mcp__[\w.:*-]+|[\w.:-]+)\s*(?:\((?P<pattern>.*)\))?", re.DOTALL)
+_RULE = lazy_regex(r"(?P<tool>mcp__[\w.:*-]+|[\w.:-]+)\s*(?:\((?P<pattern>.*)\))?", re.DOTALL)
 
 
 class RuleTool(Protocol):

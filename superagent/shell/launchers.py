@@ -1,8 +1,8 @@
 """Knows how interpreters and project runners, such as `python -u` and `uv run`, are told what to run."""
 
-import re
 from typing import NamedTuple
 
+from superagent.core.lazy_regex import lazy_regex
 from superagent.shell.wrappers import from_program, program_name, split_options
 
 
@@ -79,7 +79,7 @@ _INTERPRETERS = {
 }
 # The program is the value of an option, and the operands are data.
 _PROGRAM_OPTIONS = dict.fromkeys(("awk", "gawk", "mawk", "jq", "sed"), ("-f", "--file", "--from-file"))
-_VERSION_SUFFIX = re.compile(r"(?<=[a-z])[\d.]+\Z")
+_VERSION_SUFFIX = lazy_regex(r"(?<=[a-z])[\d.]+\Z")
 
 
 class Launched(NamedTuple):

@@ -2,10 +2,12 @@
 
 import re
 
-_SINGLE_QUOTED = re.compile(r"'[^']*'")
-_PARAMETER = re.compile(r"\$\{?[@*1-9]")
+from superagent.core.lazy_regex import lazy_regex
+
+_SINGLE_QUOTED = lazy_regex(r"'[^']*'")
+_PARAMETER = lazy_regex(r"\$\{?[@*1-9]")
 # No character inside one of these ends a command.
-_OPAQUE = re.compile(
+_OPAQUE = lazy_regex(
     r"""
       \\.
     | '[^']*'
@@ -16,9 +18,9 @@ _OPAQUE = re.compile(
     """,
     re.VERBOSE | re.DOTALL,
 )
-_FINAL_COMMENT = re.compile(r"(?<!\S)#[^\n]*\s*\Z")
-_HERE_DOCUMENT = re.compile(r"(?<!<)<<(?!<)")
-_ENDS_WITHOUT_PROGRAM = re.compile(
+_FINAL_COMMENT = lazy_regex(r"(?<!\S)#[^\n]*\s*\Z")
+_HERE_DOCUMENT = lazy_regex(r"(?<!<)<<(?!<)")
+_ENDS_WITHOUT_PROGRAM = lazy_regex(
     r"""
     (?: ^ | [;&|\n({)] ) \s*+                  # A command begins, and to the end of the line there are only
     (?: \w+= \S*+ \s*+                         # assignments,

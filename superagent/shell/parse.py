@@ -9,14 +9,16 @@ from dataclasses import dataclass, field
 from itertools import dropwhile
 from typing import NamedTuple
 
+from superagent.core.lazy_regex import lazy_regex
+
 MAX_NESTING = 20
 
 # The keywords that a command may follow directly.
 LEADING_KEYWORDS = frozenset({"!", "{", "if", "then", "elif", "else", "while", "until", "do"})
 
 _SEPARATORS = ";&|()\n"
-_BLANKS_OR_COMMENT = re.compile(r"(?:[ \t]|\\\n)+|#[^\n]*")
-_REDIRECTION = re.compile(
+_BLANKS_OR_COMMENT = lazy_regex(r"(?:[ \t]|\\\n)+|#[^\n]*")
+_REDIRECTION = lazy_regex(
     r"""
     (?: [0-9]* (?P<operator> <<< | <<- | << | <> | <& | >& | >> | >\| | [<>](?!\() )  # Not <( or >(.
       | (?P<both_streams> &>>? )
@@ -24,9 +26,9 @@ _REDIRECTION = re.compile(
     """,
     re.VERBOSE,
 )
-_ORDINARY = re.compile(r"[^ \t\n;&|()<>'\"\\`$]+")
-_ORDINARY_IN_QUOTES = re.compile(r'[^"\\`$]+')
-_VARIABLE = re.compile(
+_ORDINARY = lazy_regex(r"[^ \t\n;&|()<>'\"\\`$]+")
+_ORDINARY_IN_QUOTES = lazy_regex(r'[^"\\`$]+')
+_VARIABLE = lazy_regex(
     r"""
     \$ (?: \w+ | \{\w+\}
          | [?$!#@*-]       # A special parameter.
@@ -35,8 +37,8 @@ _VARIABLE = re.compile(
     """,
     re.VERBOSE | re.ASCII,
 )
-_ANSI_STRING = re.compile(r"\$'((?:[^'\\]|\\.)*)'", re.DOTALL)
-_ANSI_ESCAPE = re.compile(
+_ANSI_STRING = lazy_regex(r"\$'((?:[^'\\]|\\.)*)'", re.DOTALL)
+_ANSI_ESCAPE = lazy_regex(
     r"""
     \\ (?: x(?P<byte>[0-9a-fA-F]{1,2})
          | u(?P<unicode>[0-9a-fA-F]{1,4})
@@ -46,8 +48,8 @@ _ANSI_ESCAPE = re.compile(
     """,
     re.VERBOSE,
 )
-_BACKTICKS = re.compile(r"`(?P<code>(?:[^`\\]|\\.)*)(?P<closer>`?)", re.DOTALL)
-_ESCAPE_IN_BACKTICKS = re.compile(r"\\([`$\\])")
+_BACKTICKS = lazy_regex(r"`(?P<code>(?:[^`\\]|\\.)*)(?P<closer>`?)", re.DOTALL)
+_ESCAPE_IN_BACKTICKS = lazy_regex(r"\\([`$\\])")
 
 
 class TooDeeplyNested(Exception):

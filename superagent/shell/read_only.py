@@ -4,6 +4,7 @@ import os
 import re
 from dataclasses import dataclass, field
 
+from superagent.core.lazy_regex import lazy_regex
 from superagent.shell.parse import SimpleCommand, simple_commands
 from superagent.shell.reading_programs import (
     FIND_FLAGS,
@@ -18,7 +19,7 @@ MAX_LINE_CHARACTERS = 4_000
 MAX_GLOB_MATCHES = 1_000
 
 # Words, quotes, pipes and lists. It has no redirection, expansion, subshell, comment or background job.
-_SIMPLE_LINE = re.compile(
+_SIMPLE_LINE = lazy_regex(
     r"""
     (?: [\w@%+=:,./*^ \t\n;-]
       | (?<=[\w^])~                 # As in HEAD~1, where it is no home folder.
@@ -30,11 +31,11 @@ _SIMPLE_LINE = re.compile(
     """,
     re.VERBOSE,
 )
-_QUOTED = re.compile(r"""'[^']*'|"(?:[^"\\]|\\.)*"|\\.""")
-_LEADING_CD = re.compile(r"""\s*cd +(?:[\w./-]+|'[^']*'|"[^"\\]*") *&&""")
-_LINE_RANGE = re.compile(r"[0-9]+(?:,(?:[0-9]+|\$))?p")
+_QUOTED = lazy_regex(r"""'[^']*'|"(?:[^"\\]|\\.)*"|\\.""")
+_LEADING_CD = lazy_regex(r"""\s*cd +(?:[\w./-]+|'[^']*'|"[^"\\]*") *&&""")
+_LINE_RANGE = lazy_regex(r"[0-9]+(?:,(?:[0-9]+|\$))?p")
 _VALUE_IS_OPTIONAL = ("stat", "decorate", "porcelain", "short", "word-diff")
-SIGNATURE_FORMAT = re.compile(r"%[-+ ]?G")  # Git runs gpg for it.
+SIGNATURE_FORMAT = lazy_regex(r"%[-+ ]?G")  # Git runs gpg for it.
 
 
 @dataclass

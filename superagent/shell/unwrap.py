@@ -1,10 +1,10 @@
 """Finds every program that a shell line runs, directly or through wrappers such as `sudo` and `sh -c`."""
 
 import os
-import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from superagent.core.lazy_regex import lazy_regex
 from superagent.shell.parse import MAX_NESTING, ShellLine, SimpleCommand, TooDeeplyNested, simple_commands
 from superagent.shell.wrappers import (
     FIND_ACTIONS,
@@ -19,7 +19,7 @@ from superagent.shell.wrappers import (
 _MAX_WRAPPER_WORDS = 40
 _MAX_SCRIPTS = 200
 
-_COMMAND_OPTION = re.compile(r"-\w*c\w*|--command")
+_COMMAND_OPTION = lazy_regex(r"-\w*c\w*|--command")
 _OTHER_KEYWORDS = ("}", "fi", "done", "for", "select")  # No command follows these directly.
 
 

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Callable, Mapping
 
+from superagent.core.lazy_regex import lazy_regex
+
 _BRACED = r"""
     \$\{ (?P<braced> \w+ )
     (?: (?P<operator> :?- )
@@ -10,11 +12,11 @@ _BRACED = r"""
     )?
     \}
 """
-BRACED_REFERENCE = re.compile(_BRACED, re.VERBOSE)
-_REFERENCE = re.compile(rf"{_BRACED} | \$(?P<bare>\w+)", re.VERBOSE)
+BRACED_REFERENCE = lazy_regex(_BRACED, re.VERBOSE)
+_REFERENCE = lazy_regex(rf"{_BRACED} | \$(?P<bare>\w+)", re.VERBOSE)
 _VARIABLE = r"\$(?:\{[A-Za-z_]\w*\}|[A-Za-z_]\w*+)"
 # All that `expand_words` accepts. Any other syntax is left to a real shell.
-_SIMPLE_PART = re.compile(
+_SIMPLE_PART = lazy_regex(
     rf"""
       (?P<blanks> \ + )
     | (?P<home> (?<!\S) ~ (?=/) )
@@ -25,9 +27,9 @@ _SIMPLE_PART = re.compile(
     """,
     re.VERBOSE | re.ASCII,
 )
-_ONE_FIELD = re.compile(r"[^\s*?\[\\(]+")  # Outside quotes, any other value is split, matched or dropped.
+_ONE_FIELD = lazy_regex(r"[^\s*?\[\\(]+")  # Outside quotes, any other value is split, matched or dropped.
 # A shell gives these values of its own, whatever it inherits.
-_SET_BY_SHELLS = re.compile(
+_SET_BY_SHELLS = lazy_regex(
     r"_|BASH\w*|EPOCH\w+|E?UID|IFS|LINENO|OLDPWD|OPT\w+|PPID|PS\d|S?RANDOM|SECONDS|SHELLOPTS|SHLVL"
 )
 

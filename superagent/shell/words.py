@@ -3,9 +3,10 @@
 import re
 import unicodedata
 
+from superagent.core.lazy_regex import lazy_regex
 from superagent.shell.parse import simple_commands
 
-_WORD_PART = re.compile(
+_WORD_PART = lazy_regex(
     r"""
       (?P<blanks> \s+ )
     | ' (?P<single> [^']* ) '
@@ -15,9 +16,9 @@ _WORD_PART = re.compile(
     """,
     re.VERBOSE | re.DOTALL,
 )
-_ESCAPE_IN_DOUBLE_QUOTES = re.compile(r'\\(["\\])')
-_APOSTROPHE = re.compile(r"(?<=[^\W_])'(?=[^\W_])")  # It has a letter or a digit on both sides.
-_PLAIN_LINE = re.compile(
+_ESCAPE_IN_DOUBLE_QUOTES = lazy_regex(r'\\(["\\])')
+_APOSTROPHE = lazy_regex(r"(?<=[^\W_])'(?=[^\W_])")  # It has a letter or a digit on both sides.
+_PLAIN_LINE = lazy_regex(
     r"""
     (?! \w+= )          # No leading assignment.
     (?: [\w@%+=:,./ -]  # Characters that mean nothing to a shell.

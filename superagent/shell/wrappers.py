@@ -1,15 +1,15 @@
 """Knows the programs that run other commands, such as `sudo`, `timeout` and `sh -c`, and their options."""
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from superagent.core.lazy_regex import lazy_regex
 from superagent.shell.parse import LEADING_KEYWORDS
 
 SHELLS = frozenset({"sh", "bash", "zsh", "dash", "ksh", "fish", "su"})
 FIND_ACTIONS = frozenset({"-exec", "-execdir", "-ok", "-okdir"})
 
-_ASSIGNMENT = re.compile(r"\w+\+?=")
+_ASSIGNMENT = lazy_regex(r"\w+\+?=")
 
 
 class _Syntax(NamedTuple):

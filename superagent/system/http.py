@@ -1,17 +1,18 @@
 """Makes every HTTP client, so that all of them treat proxies, certificates and redirects alike."""
 
 import ipaddress
-import re
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 from urllib.parse import SplitResult, urlsplit
+
+from superagent.core.lazy_regex import lazy_regex
 
 if TYPE_CHECKING:
     import ssl
 
     import httpx2
 
-_LOOPBACK_HOST = re.compile(r"localhost|::1|0\.0\.0\.0|127\.[0-9.]+")
+_LOOPBACK_HOST = lazy_regex(r"localhost|::1|0\.0\.0\.0|127\.[0-9.]+")
 
 
 def is_loopback(url: str) -> bool:

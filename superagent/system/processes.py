@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import IO
 
 from superagent.core.errors import explain
+from superagent.core.frozen import frozen
 from superagent.core.text import decode
 from superagent.system.process_sessions import end_session
 from superagent.system.watchdog import ending_with_host
@@ -27,7 +28,7 @@ SHELL_COULD_NOT_RUN = (126, 127)  # The exit codes for a program that is not exe
 LineListener = Callable[[str], None]
 
 
-@dataclass(frozen=True)
+@frozen
 class ProcessResult:
     exit_code: int | None = None  # None when there is a failure.
     stdout: str = ""
@@ -48,7 +49,7 @@ class ProcessResult:
         return f"exited with code {code}"
 
 
-@dataclass(frozen=True)
+@frozen
 class RunOptions:
     """The limits on a run, and the listeners that get its lines as they come."""
 
@@ -93,7 +94,7 @@ class Capture:
         return decode(self._head + self._tail)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class _Pipe:
     stream: IO[bytes]
     capture: Capture

@@ -1,21 +1,21 @@
 """Makes sure that a git command which looks read-only is: its configuration can have it run programs."""
 
 import os
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from superagent.core.lazy_regex import lazy_regex
 from superagent.core.project import Project, git_folder, git_root
 from superagent.system.git import REPOSITORY_VARIABLES, Git, GitError
 
 CHECK_SECONDS = 2
 
-_RUNS_A_PROGRAM = re.compile(
+_RUNS_A_PROGRAM = lazy_regex(
     r"core\.fsmonitor|diff\.external|diff\..+\.(?:command|textconv)|filter\..+\.(?:clean|smudge|process)"
     r"|log\.showsignature|extensions\.partialclone|remote\..+\.promisor"  # A partial clone fetches.
 )
-_SIGNATURE_FORMAT = re.compile(r"%[-+ ]?G")
+_SIGNATURE_FORMAT = lazy_regex(r"%[-+ ]?G")
 _OFF = ("false", "no", "off", "0")
 # These also reach the git that runs in a submodule.
 _SETTINGS = {"core.fsmonitor": "false", "core.hooksPath": os.devnull, "diff.submodule": "short"}

@@ -3,17 +3,17 @@
 It works on offsets into the two texts, as a list of the lines of a large file takes many times its size.
 """
 
-import re
 from collections.abc import Iterator
 from itertools import accumulate, islice, zip_longest
 from typing import NamedTuple
 
+from superagent.core.lazy_regex import lazy_regex
 from superagent.tools.line_ends import with_lf
 
 MAX_DIFF_LINES = 50_000
 _CONTEXT_LINES = 3
 _MAX_DIFFLIB_LINES = 300  # difflib pairs lines best, but it is quadratic or worse.
-_LINE_WITH_END = re.compile(r"[^\n]*\n|[^\n]+")
+_LINE_WITH_END = lazy_regex(r"[^\n]*\n|[^\n]+")
 
 
 class _Span(NamedTuple):

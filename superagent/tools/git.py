@@ -2,9 +2,9 @@
 
 import asyncio
 import os
-import re
 from pathlib import Path
 
+from superagent.core.lazy_regex import lazy_regex
 from superagent.core.project import Project, git_root
 from superagent.core.text import JsonObject, count, decode, join_lines, one_line
 from superagent.core.tool import MAX_RESULT_CHARACTERS, ToolContext, ToolError, ToolResult, object_schema
@@ -15,7 +15,7 @@ from superagent.tools.text_files import resolve_path
 
 # A repository's configuration can name programs for a diff, and a read-only tool must run none.
 _DIFF = ("diff", "--no-ext-diff", "--no-textconv", "--no-color", "--submodule=short", "--relative")
-_FILE_START = re.compile(r"\n(?=diff --(?:git|cc) )")
+_FILE_START = lazy_regex(r"\n(?=diff --(?:git|cc) )")
 _MAX_DIFF_CHARACTERS = MAX_RESULT_CHARACTERS - 500  # The rest is for notes.
 
 

@@ -5,13 +5,14 @@ import re
 from itertools import takewhile
 from typing import TYPE_CHECKING, NamedTuple
 
+from superagent.core.lazy_regex import lazy_regex
 from superagent.core.patterns import compile_pattern
 from superagent.core.tool import ToolError
 
 if TYPE_CHECKING:
     import regex
 
-_TOKEN = re.compile(
+_TOKEN = lazy_regex(
     r"""
       \*\*/                # Any number of folders.
     | \*+
@@ -21,7 +22,7 @@ _TOKEN = re.compile(
     """,
     re.DOTALL | re.VERBOSE,
 )
-_SPECIAL = re.compile(r"[*?\[{\\]")
+_SPECIAL = lazy_regex(r"[*?\[{\\]")
 _WILDCARDS = {"**/": "(?:.*/)?", "*": "[^/]*", "?": "[^/]"}
 
 

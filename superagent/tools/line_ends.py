@@ -3,7 +3,9 @@
 import re
 from collections import defaultdict, deque
 
-_LINE_AND_END = re.compile(r"^(.*?)(\r?\n)", re.MULTILINE)
+from superagent.core.lazy_regex import lazy_regex
+
+_LINE_AND_END = lazy_regex(r"^(.*?)(\r?\n)", re.MULTILINE)
 
 
 def with_lf(text: str) -> str:

@@ -12,6 +12,7 @@ from contextlib import ExitStack, suppress
 from typing import NamedTuple
 
 from superagent.core.environment import Environment
+from superagent.core.lazy_regex import lazy_regex
 from superagent.tools.walk import Deadline, Folder
 
 # Batches grow, so that a search with many matches ends early, and a long one starts few processes.
@@ -44,11 +45,11 @@ _UNUSUAL_BYTES = (
 )
 
 _ANY_NON_ASCII = r"(?-u:[\x80-\xFF][\x30-\xFF]{0,3})"  # One character, in whichever encoding.
-_EXTENSION = re.compile(r"\.([^./]*)/")
+_EXTENSION = lazy_regex(r"\.([^./]*)/")
 
 _PUNCTUATION = r"[ !-/:-@\[-`{-~]"
 # The syntax that means the same to both engines.
-_TOKEN = re.compile(
+_TOKEN = lazy_regex(
     rf"""
       (?P<boundary> \\[bB] )
     | (?P<end> \$ )

@@ -3,21 +3,21 @@
 rich is imported only for text that may hold wide or combining characters, so one-shot commands start quickly.
 """
 
-import re
 from bisect import bisect_left
 from collections.abc import Sequence
 from itertools import zip_longest
 
 from superagent.core.console import Table
+from superagent.core.lazy_regex import lazy_regex
 from superagent.ui.sanitize import strip_controls
 from superagent.ui.stream import Stream
 
 GAP = "  "
 NARROWEST_WRAPPED_COLUMN = 24
 
-_SPACE_AND_WORD = re.compile(r"( *)([^ ]+)")
+_SPACE_AND_WORD = lazy_regex(r"( *)([^ ]+)")
 # ASCII, accented Latin letters, and the punctuation in our own messages.
-_ONE_CELL_EACH = re.compile(r"[\x00-\x7f\xc0-\xff…·→]*")
+_ONE_CELL_EACH = lazy_regex(r"[\x00-\x7f\xc0-\xff…·→]*")
 
 
 def _is_one_cell_each(text: str) -> bool:

@@ -3,10 +3,12 @@
 import re
 import unicodedata
 
+from superagent.core.lazy_regex import lazy_regex
+
 RESET = "\x1b[0m"
 
 # No sequence reaches past its own line, so one that is never closed cannot swallow the rest.
-_CONTROL = re.compile(
+_CONTROL = lazy_regex(
     r"""
     (?P<colour>\x1b\[[0-9;:]*m)
     # Any other control sequence, such as a cursor movement.
@@ -20,7 +22,7 @@ _CONTROL = re.compile(
     """,
     re.VERBOSE,
 )
-_NOT_PLAIN_ASCII = re.compile(r"[^\n\t -~]")
+_NOT_PLAIN_ASCII = lazy_regex(r"[^\n\t -~]")
 _INVISIBLE_CATEGORIES = ("Cc", "Cf", "Cs", "Zl", "Zp")
 
 

@@ -5,9 +5,9 @@ from pathlib import Path
 import click
 
 from superagent.authoring.dev import DevOptions, run_dev
+from superagent.authoring.notices import announce_inactive_hooks
 from superagent.authoring.sandboxing import prepare_auto_mode
 from superagent.authoring.scaffold import default_language, init_hook
-from superagent.authoring.switching import show_inactive_hooks
 from superagent.authoring.templates import KINDS, LANGUAGES, Template
 from superagent.authoring.watching import watch_dev
 from superagent.commands.command import CommandContext, Result
@@ -98,7 +98,7 @@ async def call(context: CommandContext, tool: str, arguments: str) -> Result:
     args = as_object(parse_json(arguments, "the arguments"), "the arguments")
     context.hooks.keep_changes()
     if not context.in_repl:
-        show_inactive_hooks(context.hooks)
+        announce_inactive_hooks(context.hooks)
     if context.mode == Mode.AUTO and not context.in_repl:
         prepare_auto_mode(context.hooks)
     if tool.startswith(MCP_PREFIX):

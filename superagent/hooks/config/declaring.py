@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from superagent.core.lazy_regex import lazy_regex
 from superagent.core.project import Project
 from superagent.core.text import as_text
 from superagent.hooks.config.keys import ConfigKey, Owner
@@ -10,9 +11,9 @@ from superagent.hooks.definitions import Source
 from superagent.hooks.fields import NOTE_PREFIXES, Fields
 
 _ENTRY_KEYS = ("description", "default", "secret")
-_VARIABLE_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]*")
+_VARIABLE_NAME = lazy_regex(r"[A-Za-z][A-Za-z0-9_]*")
 # Other hooks need these, and would lose one that was declared a secret.
-_RESERVED = re.compile(r"PATH|HOME|PWD|USER|SHELL|TMPDIR|LANG|LC_.*|SUPERAGENT_.*")
+_RESERVED = lazy_regex(r"PATH|HOME|PWD|USER|SHELL|TMPDIR|LANG|LC_.*|SUPERAGENT_.*")
 
 
 def owner_of(source: Source, project: Project, keys: tuple[ConfigKey, ...]) -> Owner:

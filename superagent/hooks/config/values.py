@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from superagent.core.errors import ConfigError
+from superagent.core.lazy_regex import lazy_regex
 from superagent.core.project import Project
 from superagent.core.secrets import known_secrets
 from superagent.hooks.config.keys import ConfigKey, Owner
@@ -17,7 +18,7 @@ from superagent.hooks.config.store import stored_values
 
 DATA_VARIABLE = "SUPERAGENT_DATA_DIR"
 
-_PLAIN_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,99}")
+_PLAIN_NAME = lazy_regex(r"[a-z0-9][a-z0-9_-]{0,99}")
 
 
 class Value(NamedTuple):

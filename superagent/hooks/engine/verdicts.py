@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from superagent.core.console import Note
+from superagent.core.lazy_regex import lazy_regex
 from superagent.core.text import JsonObject, cut_middle, join_lines
 from superagent.hooks.definitions import Handler
 from superagent.hooks.event_table import Event
@@ -25,7 +26,7 @@ WITHHELD = "The tool ran, but its result is withheld."
 
 _STRONGEST_FIRST: tuple[Decision, ...] = ("deny", "ask", "allow")
 # These lines bury the one line that tells the cause of a crash.
-_CRASH_NOISE = re.compile(
+_CRASH_NOISE = lazy_regex(
     r"""
     ^(?: [ \t]*                     # A blank line.
        | [ \t]+ at[ ] .*\bnode:.*   # One of Node's own stack frames.

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 
+from superagent.core.lazy_regex import lazy_regex
 from superagent.hooks.definitions import Predicate
 from superagent.hooks.event_table import TOOL_EVENTS
 from superagent.hooks.events import EventContext
@@ -13,9 +14,9 @@ from superagent.hooks.matching import compile_pattern
 _Test = Callable[[EventContext], bool | None]
 
 # As in `Edit|Write` or `Edit, Write`. Any other matcher is a regular expression.
-_NAME_LIST = re.compile(r"[\w\s|,-]+")
+_NAME_LIST = lazy_regex(r"[\w\s|,-]+")
 # As in `Bash(git push *)`.
-_PERMISSION_RULE = re.compile(r"[A-Z]\w+\(.*[ :*].*\)")
+_PERMISSION_RULE = lazy_regex(r"[A-Z]\w+\(.*[ :*].*\)")
 
 
 def read_matcher(entry: Fields, named: NamedEvent) -> tuple[Predicate, ...]:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple, cast, get_args
 
 from superagent.core.errors import ConfigError, did_you_mean
 from superagent.core.frozen import frozen
+from superagent.core.lazy_regex import lazy_regex
 from superagent.core.project import HOOKS_FOLDER, Project
 from superagent.core.text import split_names
 from superagent.documents import DocumentError, read_json_object
@@ -51,7 +52,7 @@ if TYPE_CHECKING:
 
 NAME = "internal"
 MANIFEST = "hook.json"
-HOOK_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]*")
+HOOK_NAME = lazy_regex(r"[A-Za-z0-9][A-Za-z0-9_-]*")
 DEFAULT_TOOL_COMMAND = "node index.js"
 MODES = get_args(RunMode)
 

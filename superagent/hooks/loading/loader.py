@@ -1,11 +1,12 @@
 """Keeps the active hooks loaded, and holds back one that changed without approval."""
 
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from superagent.core.console import Console, Note
 from superagent.core.errors import ConfigError, SuperagentError
+from superagent.core.frozen import frozen
 from superagent.hooks.definitions import Hook, LeftoverFolder
 from superagent.hooks.loading import lock_file, policy
 from superagent.hooks.loading.catalog import Catalog
@@ -21,7 +22,7 @@ _HOLD_REASONS = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class Loaded:
     """The result of loading one hook."""
 

@@ -7,6 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from superagent.core.lazy_regex import lazy_regex
 from superagent.hooks.node_scope import PRELOAD_OPTION, folder_and_parents, nearest_package, package_type
 from superagent.system.storage import Stamp, stamp
 
@@ -14,8 +15,8 @@ PRELOADS = Path(__file__).with_name("preload")
 
 Language = Literal["commonjs", "module", "python"]
 
-_INTERPRETER_NAME = re.compile(r"node|python(?:3[\d.]*)?")
-_SHEBANG = re.compile(
+_INTERPRETER_NAME = lazy_regex(r"node|python(?:3[\d.]*)?")
+_SHEBANG = lazy_regex(
     rb"""
     \#! [ \t]*
     (?: /usr/bin/env [ \t]+ (?P<name> \w[\w.]* ) | (?P<path> /\S+ ) )
@@ -24,8 +25,8 @@ _SHEBANG = re.compile(
     re.VERBOSE,
 )
 # Any other flag may run code early, switch the preload off or take the next word.
-_PYTHON_FLAG = re.compile(r"-[uBOs]+")
-_NODE_FLAG = re.compile(
+_PYTHON_FLAG = lazy_regex(r"-[uBOs]+")
+_NODE_FLAG = lazy_regex(
     r"--(?:no-warnings|no-deprecation|enable-source-maps|use-\w+-ca|max[-_]old[-_]space[-_]size=\d+)"
 )
 _PYTHON_DEBUG_VARIABLES = ("PYTHONINSPECT", "PYTHONVERBOSE", "PYTHONPROFILEIMPORTTIME")

@@ -2,11 +2,11 @@
 
 import asyncio
 import json
-import re
 import signal
 import socket
 from collections.abc import Callable, Mapping, Sequence
 
+from superagent.core.lazy_regex import lazy_regex
 from superagent.hooks.runners.interpreters import Launch
 from superagent.hooks.runners.reaper import Reaper
 from superagent.hooks.runners.warming import modules_to_warm
@@ -19,7 +19,7 @@ RELEASED = b"r"
 MAX_MESSAGE_BYTES = 4096  # Any system's socket takes this at once.
 
 # Variables that an interpreter reads before it waits, so that a later change would be missed.
-_READ_AT_START = re.compile(r"NODE|PYTHON|LANG|LC_|LD_|DYLD_|UV_|SSL_|OPENSSL|(?:PATH|HOME|TZ)$")
+_READ_AT_START = lazy_regex(r"NODE|PYTHON|LANG|LC_|LD_|DYLD_|UV_|SSL_|OPENSSL|(?:PATH|HOME|TZ)$")
 
 
 class Standby:

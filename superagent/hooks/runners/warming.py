@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
+from superagent.core.lazy_regex import lazy_regex
 from superagent.hooks.runners.interpreters import Launch
 from superagent.system.storage import Stamp, stamp
 
@@ -24,15 +25,15 @@ functools glob hashlib pathlib re shlex shutil string subprocess tempfile textwr
 urllib.parse"""
 _NODE_MODULES = "child_process crypto events fs fs/promises net os path readline stream url util"
 
-_PYTHON_IMPORT = re.compile(r"^(?:from +(?P<source>[\w.]+) +import|import +(?P<list>[\w., ]+))", re.MULTILINE)
-_NODE_IMPORT = re.compile(
+_PYTHON_IMPORT = lazy_regex(r"^(?:from +(?P<source>[\w.]+) +import|import +(?P<list>[\w., ]+))", re.MULTILINE)
+_NODE_IMPORT = lazy_regex(
     r"""
     (?: \bfrom | \brequire\( ) \s*
     ["'] (?:node:)? ([\w./-]+) ["']
     """,
     re.VERBOSE,
 )
-_NODE_STREAM_USE = re.compile(r"\bconsole\.|\bprocess\.std")
+_NODE_STREAM_USE = lazy_regex(r"\bconsole\.|\bprocess\.std")
 
 
 def modules_to_warm(launch: Launch) -> list[str]:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from superagent import __version__
 from superagent.core.environment import Environment
+from superagent.core.lazy_regex import lazy_regex
 from superagent.core.text import JsonObject, clean, one_line
 from superagent.model.endpoints import endpoint_url, request_headers
 from superagent.model.failures import (
@@ -33,8 +34,8 @@ if TYPE_CHECKING:
 MAX_OUTPUT_TOKENS = 64_000
 MIN_OUTPUT_TOKENS = 4_096
 
-_OUTPUT_LIMIT = re.compile(r"max_tokens: \d+ > (\d{1,9})")
-_BAD_THINKING_BLOCK = re.compile(r"signature|thinking`? block", re.IGNORECASE)
+_OUTPUT_LIMIT = lazy_regex(r"max_tokens: \d+ > (\d{1,9})")
+_BAD_THINKING_BLOCK = lazy_regex(r"signature|thinking`? block", re.IGNORECASE)
 _THINKING_OFF = "the effort none"
 _OPTION_PATTERNS = {
     _THINKING_OFF: r"thinking",

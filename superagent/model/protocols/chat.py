@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Mapping
 from typing import TYPE_CHECKING
 
 from superagent.core.environment import Environment
+from superagent.core.lazy_regex import lazy_regex
 from superagent.core.text import JsonObject, one_line
 from superagent.model.failures import (
     IN_STREAM,
@@ -28,8 +29,8 @@ if TYPE_CHECKING:
     import httpx2
 
 # Finish reasons with which a server says that it gave up.
-_ABORTED = re.compile("error|abort|insufficient_system_resource|malformed", re.IGNORECASE)
-_ROLE_ORDER = re.compile(r"\broles?\b|alternate|after a tool", re.IGNORECASE)
+_ABORTED = lazy_regex("error|abort|insufficient_system_resource|malformed", re.IGNORECASE)
+_ROLE_ORDER = lazy_regex(r"\broles?\b|alternate|after a tool", re.IGNORECASE)
 
 
 class ChatCompletions:

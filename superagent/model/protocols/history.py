@@ -1,14 +1,14 @@
 """What the Messages and Responses encoders share in sending a history that any protocol may have begun."""
 
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from hashlib import sha256
 
+from superagent.core.lazy_regex import lazy_regex
 from superagent.core.messages import Message, NativeOutput
 from superagent.model.providers import ModelChoice
 
-_VALID_CALL_ID = re.compile(r"[A-Za-z0-9_-]{1,64}")
+_VALID_CALL_ID = lazy_regex(r"[A-Za-z0-9_-]{1,64}")
 
 
 class CallIds:

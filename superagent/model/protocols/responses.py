@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Mapping
 from typing import TYPE_CHECKING
 
 from superagent.core.environment import Environment
+from superagent.core.lazy_regex import lazy_regex
 from superagent.core.text import JsonObject
 from superagent.model.failures import (
     IN_STREAM,
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
 MIN_OUTPUT_TOKENS = 16  # The API refuses a lower limit.
 
 _LAST_EVENTS = ("response.completed", "response.incomplete", "response.failed")
-_BAD_ITEM = re.compile(r"encrypted content .*(verified|decrypted)|\bitem\b|\binput\[\d+\]", re.IGNORECASE)
+_BAD_ITEM = lazy_regex(r"encrypted content .*(verified|decrypted)|\bitem\b|\binput\[\d+\]", re.IGNORECASE)
 _OPTION_PATTERNS = {
     "effort": r"effort|Unsupported parameter: 'reasoning'",
     "summary": r"summar(y|ies)|Unsupported parameter: 'reasoning'",

@@ -8,6 +8,7 @@ from pathlib import Path
 from superagent.core.errors import ConfigError, did_you_mean
 from superagent.core.frozen import frozen
 from superagent.core.host import SystemOne
+from superagent.core.lazy_regex import lazy_regex
 from superagent.core.project import Project
 from superagent.core.text import folded
 from superagent.documents import read_text
@@ -42,7 +43,7 @@ from superagent.hooks.scripts import find_scripts
 ENTRY_KEYS = ("name", "command", "file", "priority", "enabled", "description", "timeout", "subagents")
 
 # `{name}`, but not the shell's `${name}` or an escaped `\{name}`.
-_PLACEHOLDER = re.compile(r"(?<![$\\])\{( *[\w-]+ *)\}")
+_PLACEHOLDER = lazy_regex(r"(?<![$\\])\{( *[\w-]+ *)\}")
 
 
 def read_hook(name: str, config: Fields, project: Project, events: Fields | None = None) -> Hook:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
+from superagent.core.lazy_regex import lazy_regex
 from superagent.core.secrets import known_secrets
 from superagent.hooks.definitions import Action
 from superagent.hooks.fields import Fields
@@ -13,7 +14,7 @@ from superagent.hooks.runners.http import HttpAction
 from superagent.hooks.runners.prompt import PromptAction
 
 _REWAKE_KEYS = ("asyncRewake", "rewakeMessage", "rewakeSummary")
-_ANTHROPIC_MODEL = re.compile(r"claude-|(?:haiku|sonnet|opus|default)\b")
+_ANTHROPIC_MODEL = lazy_regex(r"claude-|(?:haiku|sonnet|opus|default)\b")
 
 
 class HandlerType(NamedTuple):

@@ -1,12 +1,12 @@
 """Reads Claude Code's agents: Markdown files whose body is the system prompt."""
 
 import os
-import re
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
 from superagent.core.errors import ConfigError
+from superagent.core.lazy_regex import lazy_regex
 from superagent.core.text import as_text, clean, one_line, strings_in
 from superagent.documents import read_text, split_front_matter
 from superagent.hooks.definitions import AgentDefinition, Hook
@@ -18,7 +18,7 @@ from superagent.hooks.skills import MAX_DESCRIPTION
 
 _USED_KEYS = ("name", "description", "model", "tools", "disallowedTools", "skills", "maxTurns", "hooks")
 # A name, and perhaps a pattern that narrows it, as in `Bash(git log *)`.
-_TOOL = re.compile(r"([\w*:./-]+)(?:\([^)]*\))?")
+_TOOL = lazy_regex(r"([\w*:./-]+)(?:\([^)]*\))?")
 
 
 def add_agents(roots: Iterable[Path], claude_env: ClaudeEnv, hook: Hook) -> Hook:

@@ -4,6 +4,7 @@ import re
 from fnmatch import fnmatchcase
 
 from superagent.core.errors import ConfigError
+from superagent.core.lazy_regex import lazy_regex
 from superagent.core.text import strings_in
 from superagent.core.tool_table import MCP_PREFIX, TOOLS
 from superagent.hooks.definitions import Predicate
@@ -27,10 +28,10 @@ from superagent.permissions.rules import Rule, names_mcp_tool, parse_rule
 # LSP is a tool of Claude Code's, and not a typo of LS.
 _KNOWN_TOOLS = (*NATIVE_NAMES, *CLAUDE_NAMES, "LSP")
 # As in `Bash(a), Read(b)` or `Bash(a) or Read(b)`.
-_SECOND_RULE = re.compile(r"\)(?:[\s|,]+|\s+or\s+)\w+\(")
+_SECOND_RULE = lazy_regex(r"\)(?:[\s|,]+|\s+or\s+)\w+\(")
 # `$name`, `${…}`, `$(…)` or a backtick.
-_EXPANSION = re.compile(r"\$[\w({]|`")
-_QUOTED = re.compile(
+_EXPANSION = lazy_regex(r"\$[\w({]|`")
+_QUOTED = lazy_regex(
     r"""
     \\.                                     # An escaped character.
     | '[^']*'                               # Single quotes, in which nothing expands.

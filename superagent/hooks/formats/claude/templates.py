@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from superagent.core.frozen import frozen
+from superagent.core.lazy_regex import lazy_regex
 from superagent.hooks.config.keys import Owner
 from superagent.hooks.definitions import DEFAULT_TIMEOUT, PLAIN_PROMPT, Program, Request
 from superagent.hooks.formats.claude.environment import ClaudeEnv
@@ -13,10 +14,10 @@ from superagent.shell.words import split_words
 from superagent.system.processes import ProcessResult
 
 # A fenced block that opens with ```!, or !`command` in the text.
-_SHELL = re.compile(r"```!\s*\n(?P<block>.*?)\n?```|(?<!\S)!`(?P<inline>[^`]+)`", re.DOTALL)
+_SHELL = lazy_regex(r"```!\s*\n(?P<block>.*?)\n?```|(?<!\S)!`(?P<inline>[^`]+)`", re.DOTALL)
 # `$ARGUMENTS[0]` and `$0` are the first argument, and `$ARGUMENTS` is all of them.
-_ARGUMENT = re.compile(r"\$ARGUMENTS\[(?P<index>\d{1,4})\]|\$(?P<short_index>\d{1,4})(?!\w)|\$ARGUMENTS")
-_SHELL_TOKEN = re.compile(
+_ARGUMENT = lazy_regex(r"\$ARGUMENTS\[(?P<index>\d{1,4})\]|\$(?P<short_index>\d{1,4})(?!\w)|\$ARGUMENTS")
+_SHELL_TOKEN = lazy_regex(
     rf"""
     (?P<argument>{_ARGUMENT.pattern})
     | \\.             # An escaped character.

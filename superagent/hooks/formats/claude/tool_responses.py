@@ -3,12 +3,13 @@
 import re
 from typing import Any
 
+from superagent.core.lazy_regex import lazy_regex
 from superagent.core.text import JsonObject, as_text, compact_json, join_lines
 from superagent.hooks.events import EventContext
 
-_NUMBERED_LINE = re.compile(r"^\d+\t(.*)", re.MULTILINE)
-_CONTEXT = re.compile(r"-\d+-")
-_PATH_OF_MATCH = re.compile(r"^(.+?):\d+:", re.MULTILINE)
+_NUMBERED_LINE = lazy_regex(r"^\d+\t(.*)", re.MULTILINE)
+_CONTEXT = lazy_regex(r"-\d+-")
+_PATH_OF_MATCH = lazy_regex(r"^(.+?):\d+:", re.MULTILINE)
 
 
 def error_text(context: EventContext) -> str:

@@ -1,13 +1,13 @@
 """Fills in `${user_config.KEY}` in the words of a plugin's command."""
 
-import re
 import shlex
 from collections.abc import Sequence
 
+from superagent.core.lazy_regex import lazy_regex
 from superagent.hooks.config.keys import Owner
 from superagent.hooks.fields import Fields
 
-PLACEHOLDER = re.compile(r"\$\{user_config\.([^}]*)\}")
+PLACEHOLDER = lazy_regex(r"\$\{user_config\.([^}]*)\}")
 
 
 def line_with_values(entry: Fields, words: Sequence[str], owner: Owner) -> str:
