@@ -43,7 +43,9 @@ async def test_after_a_notice_the_checklist_still_asks_and_says_what_a_hook_is_f
     console.answers = ["at a terminal"]
     console.choose_many = tick_all
     app = await start(in_repl=True)
-    assert [choice.detail for choice in shown] == ["Keeps secrets out of commits. (runs true; on stop)"]
+    assert [choice.detail for choice in shown] == [
+        "Keeps secrets out of commits. (no sandbox: runs with all your rights; runs true; on stop)"
+    ]
     assert "a" in app.hooks.active
 
 

@@ -77,7 +77,8 @@ async def test_an_image_from_read_file_reaches_the_model_and_hooks_get_text(app,
     server.script([call("read_file", file_path="shot.jpg"), call("project_tree")])
     assert (await enter(app, "Look")).text == "Done."
     assert PNG_TEXT in last_request(server) and "image/png" in last_request(server)
-    assert recorded(tmp_path / "seen")[0]["result"] == "shot.jpg is an image (image/png, 70 bytes)."
+    results = {payload["toolName"]: payload["result"] for payload in recorded(tmp_path / "seen")}
+    assert results["read_file"] == "shot.jpg is an image (image/png, 70 bytes)."
 
 
 async def test_an_image_in_a_prompt_reaches_the_model(app, server):

@@ -4,6 +4,9 @@ import shutil
 
 import pytest
 
+from superagent.hooks.confinement.rights import Consent, Rights
+from superagent.hooks.confinement.stored_consent import read_consents
+from superagent.settings import Settings
 from tests.support.files import REPOSITORY, commit_all, git, write, write_hook
 from tests.support.program import superagent
 from tests.support.sandbox import break_bubblewrap, needs_bubblewrap
@@ -109,3 +112,17 @@ def test_only_an_unchanged_bundled_hook_runs_with_just_a_notice(project, tmp_pat
     write(tmp_path / "other/todos/index.js", "")
     assert superagent(project, "ih", "remove", "todos").returncode == 0
     assert "--unconfined" in superagent(project, "ih", "add", str(tmp_path / "other/todos"), "--yes").stderr
+
+
+def test_the_stored_form_of_consent_opens(project):
+    settings = Settings.of(project)
+    write(settings.path, (REPOSITORY / "tests/fixtures/sandbox-consent/v1.json").read_text())
+    rights = Rights(
+        read=("~/.config/tool",),
+        write=("docs",),
+        network=True,
+        env=("GH_TOKEN",),
+        rewrites=True,
+        variables=("SUPERAGENT_CONFIG_URL",),
+    )
+    assert read_consents(Settings.of(project), None) == {"notes": Consent(rights, imposed=True)}
