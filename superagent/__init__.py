@@ -1,3 +1,3 @@
 """A terminal coding agent that anyone can extend in any language."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

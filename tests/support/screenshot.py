@@ -24,12 +24,18 @@ PALETTE = {
     "magenta": "#cc99cc",
     "cyan": "#66cccc",
 }
+TEST = """import cart
+
+assert cart.total([0.1, 0.2]) == 0.3
+print("1 passed")
+"""
 
 
 def record(home):
     root = write(
         home / "shop/cart.py", "def total(prices):\n    return sum(prices)  # TODO: round to cents\n"
     ).parent
+    write(root / "test_cart.py", TEST)
     git(root, "init", "-q")
     shutil.copytree(REPOSITORY / "internal-hooks", root / "internal-hooks")
     edit = {"old_string": "sum(prices)  # TODO: round to cents", "new_string": "round(sum(prices), 2)"}
@@ -37,17 +43,18 @@ def record(home):
         server.script(
             call("find_todos", path="cart.py"),
             call("file_edit", file_path="cart.py", **edit),
+            call("bash", command="python3 test_cart.py"),
             call("bash", command="cat .env"),
-            "`total` now rounds to cents. The guard kept me out of `.env`, so I left the currency alone.",
+            "`total` rounds to cents, and its test passes. The guard kept me out of `.env`.",
         )
-        flags = [*server.flags, "--activate", "all", "--permission-mode", "acceptEdits"]
+        flags = [*server.flags, "--activate", "all", "--permission-mode", "auto"]
         env = {"HOME": str(home), "SUPERAGENT_HOME": str(home / "settings")}
         with Terminal(find_project(root), *flags, columns=COLUMNS, rows=ROWS, env=env) as terminal:
             terminal.enter("fix the TODO in cart.py")
-            terminal.expect("currency alone")
+            terminal.expect("kept me out")
             terminal.wait_for_prompt()
-            terminal.type("/ih t")
-            terminal.expect("Run the test cases")
+            terminal.type("/und")
+            terminal.expect("/undo")
             return terminal.raw
 
 
