@@ -32,7 +32,7 @@ def protected_place(path: str, project: Project, more: Iterable[Path]) -> str:
     if place:
         return place
 
-    places = real_places(project) + [os.path.realpath(extra) for extra in more]
+    places = real_places(project, named_places(project)) + [os.path.realpath(extra) for extra in more]
     for place in places:
         if is_within(fold_path(str(real)), fold_path(place)):
             return place
@@ -59,9 +59,9 @@ def named_places(project: Project) -> list[Path]:
     return [project.root / name for name in (*AT_ANY_DEPTH, *_AT_THE_TOP, *_OTHER_AGENTS)]
 
 
-def real_places(project: Project) -> list[str]:
+def real_places(project: Project, named: Iterable[Path]) -> list[str]:
     """Return where the protected names lead, and the symlinks directly inside them, such as a linked hook."""
-    places = [*named_places(project), project.settings_folder]
+    places = [*named, project.settings_folder]
     repository = git_folder(project.root)
     if repository:
         places.append(repository)

@@ -40,7 +40,8 @@ _CREDENTIALS = (
 
 
 def credential_paths(project: Project) -> list[str]:
-    return [*SYSTEM_SECRETS, *(f"{project.env.home}/{name}" for name in _CREDENTIALS)]
+    home = str(project.env.home)
+    return [*SYSTEM_SECRETS, *(f"{home}/{name}" for name in _CREDENTIALS)]
 
 
 def forbidden_folders(project: Project) -> list[str]:

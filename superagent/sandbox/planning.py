@@ -14,7 +14,7 @@ from superagent.permissions.rules import Rule
 from superagent.sandbox.places import SYSTEM_FOLDERS, credential_paths, forbidden_folders, socket_paths
 from superagent.sandbox.probe import SandboxUnavailable, find_bubblewrap
 from superagent.sandbox.scanning import Scan, scan_project
-from superagent.sandbox.view import Mount, Sandbox, View
+from superagent.sandbox.view import Mount, Sandbox, View, exists
 
 MAX_MOUNTS = 2_000  # bubblewrap takes 9,000 arguments.
 
@@ -56,7 +56,8 @@ def finish(
 ) -> Sandbox:
     """Apply what holds in every sandbox. A credential stays readable only if it is in `granted` by name."""
     real_grants = {os.path.realpath(path) for path in granted}
-    view.hide(path for path in credential_paths(project) if os.path.realpath(path) not in real_grants)
+    credentials = filter(exists, credential_paths(project))
+    view.hide(path for path in credentials if os.path.realpath(path) not in real_grants)
     view.hide(forbidden_folders(project))
     if network:
         view.show(["/etc/resolv.conf"])  # It is often a link into /run.
@@ -75,8 +76,12 @@ def finish(
     view.hide(socket_paths(project))
 
     protected: list[str] = []
-    if writes_project or _writes_elsewhere(view, project):
-        protected = [*scan.protected, *_protected_paths(project, limits)]
+    if writes_project:
+        protected = [*scan.protected, *_protected_paths(project, named_places(project), limits)]
+    elif _writes_elsewhere(view, project):  # A protected name may be a symlink to there.
+        names = os.listdir(root)
+        present = [path for path in named_places(project) if path.parts[len(project.root.parts)] in names]
+        protected = list(_protected_paths(project, present, limits))
     return protect(view, project, protected, network=network)
 
 
@@ -127,9 +132,9 @@ def _writes_elsewhere(view: View, project: Project) -> bool:
     return any(not is_within(path, settings_folder) for path in _mounts_within(view, "/", Mount.WRITE))
 
 
-def _protected_paths(project: Project, limits: Limits) -> Iterator[str]:
-    yield from map(str, named_places(project))
-    yield from real_places(project)
+def _protected_paths(project: Project, named: Sequence[Path], limits: Limits) -> Iterator[str]:
+    yield from map(str, named)
+    yield from real_places(project, named)
     yield from map(str, limits.protected)
     # Git reads the config of a submodule that the index names, even one that was never cloned.
     with suppress(OSError):

@@ -32,6 +32,11 @@ class Sandbox(NamedTuple):
     state_folder: Path
 
 
+def exists(path: str | Path) -> bool:
+    """A sandbox is planned before each call, and most of its paths are absent. This is the cheapest test."""
+    return os.access(path, os.F_OK)
+
+
 class View:
     """Collects the mounts. Whatever is not added does not exist inside."""
 
@@ -39,10 +44,16 @@ class View:
         self.mounts: dict[str, Mount] = {}
         self._spellings: dict[str, str] = {}
 
+    def copy(self) -> "View":
+        other = View()
+        other.mounts = dict(self.mounts)
+        other._spellings = dict(self._spellings)
+        return other
+
     def add(self, path: str | Path, kind: Mount) -> None:
-        real = os.path.realpath(path)
-        if kind in (Mount.READ, Mount.WRITE) and not os.path.exists(real):
+        if kind in (Mount.READ, Mount.WRITE) and not exists(path):
             return
+        real = os.path.realpath(path)
         self.mounts[real] = max(kind, self.mounts.get(real, kind))
         spelled = os.path.normpath(path)
         if spelled != real:
@@ -58,9 +69,9 @@ class View:
                 self._spellings[os.path.normpath(path)] = real
 
     def hide(self, paths: Iterable[str | Path]) -> None:
-        for path in paths:
+        for path in filter(exists, paths):
             real = os.path.realpath(path)
-            if self.is_visible(real) and os.path.exists(real):
+            if self.is_visible(real):
                 self.restrict(real, Mount.HIDDEN)
 
     def restrict(self, real: str, kind: Mount) -> None:

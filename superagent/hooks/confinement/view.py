@@ -22,9 +22,8 @@ from superagent.shell.words import split_words
 _USUAL_INTERPRETERS = ("node", "python3")
 
 
-def hook_sandbox(
-    program: Program, rights: Rights, project: Project, limits: Limits, data_folder: str
-) -> Sandbox:
+def view_to_run(program: Program, project: Project) -> View:
+    """Show what the program needs in order to start, whatever its rights."""
     view = base_view(project)
     show_project(view, project, Mount.READ)
     show_interpreters(view, _first_words(program), program.hook_folder, project)
@@ -33,7 +32,13 @@ def hook_sandbox(
         for script in program.scripts:
             view.add(script, Mount.READ)
     _add_own_folder(view, program.hook_folder, project)
+    return view
 
+
+def hook_sandbox(
+    view: View, program: Program, rights: Rights, project: Project, limits: Limits, data_folder: str
+) -> Sandbox:
+    """Add the hook's rights and the project's limits to the view from `view_to_run`."""
     view.add(data_folder, Mount.WRITE)
     plugin_data = os.path.normpath(program.env.get("CLAUDE_PLUGIN_DATA", ""))
     if os.path.dirname(plugin_data) == str(project.settings_folder / "plugin-data"):

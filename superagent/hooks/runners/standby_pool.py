@@ -164,8 +164,7 @@ class StandbyPool:
         launch = _launch_of(program, env)
         if launch is None:
             return
-        sandbox = self._launcher.sandbox_for(program)
-        if sandbox and sandbox.absent:  # Its placeholders would lie in the project for as long as it waits.
+        if self._launcher.needs_placeholders(program):  # They would stay for as long as it waits.
             self._skip_for_now(program)
             return
         on_settled = partial(self._on_settled, program)
