@@ -16,7 +16,7 @@ from superagent.hooks.definitions import Hook
 from superagent.hooks.hub import HookHub
 from superagent.hooks.loading.catalog import global_hook_name
 
-CONSENT = "A ticked hook runs its code as you, and that covers later changes to it."
+CONSENT = "A ticked hook runs as you, unless it is sandboxed. That covers later changes to it."
 MAX_PURPOSE_CHARACTERS = 100
 
 
@@ -114,7 +114,7 @@ async def offer_install(hub: HookHub, hooks: Sequence[Hook], *, yes: bool) -> No
     preview = Output("\n\n".join(install.describe() for install in pending))
     if yes:
         hub.console.show(preview)
-    elif not await confirm(hub.console, "Install the dependencies first? That runs code as you.", preview):
+    elif not await confirm(hub.console, "Install the dependencies first? That can run their code.", preview):
         return
     try:
         await install_pending(hub, pending)

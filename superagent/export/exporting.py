@@ -102,7 +102,10 @@ def _refuse_globally_exported(hub: HookHub, names: Sequence[str]) -> None:
 
 
 def remove_exports(hub: HookHub, agents: Sequence[str]) -> str:
-    """Take all of our entries out of these agents' files."""
+    """Take all of our entries out of these agents' files. With no agents, out of all that got an export."""
+    agents = agents or [agent for agent in read_exports(hub.project) if agent in AGENT_NAMES]
+    if not agents:
+        return "No export is recorded here. To clean an agent's files anyway, name it with --agents."
     agent_names = [agent.name for agent in find_agents(agents)]
 
     def clear(exports: Exports) -> Exports:

@@ -2,7 +2,6 @@
 
 from base64 import b64decode, b64encode
 from collections.abc import Mapping, Sequence
-from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
@@ -36,7 +35,7 @@ def plan_export(project: Project, agent: ExternalAgent, hooks: Sequence[Hook], e
     has_tools = any(hook.tools for hook in hooks)
     if project.is_global and export.only is None:
         events = agent.every_event()
-        has_tools = find_spec("mcp") is not None
+        has_tools = True
     places = agent.places(project)
     changes: dict[Path, Content] = {}
     originals: dict[str, str] = {}

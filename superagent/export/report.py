@@ -1,11 +1,10 @@
 """Tells the user what an export did, and what it could not carry over."""
 
 from collections.abc import Sequence
-from importlib.util import find_spec
 from pathlib import Path
 
 from superagent.core.project import Project, git_root
-from superagent.export.agents.adapter import SERVER
+from superagent.export.agents.adapter import SERVER, SUBAGENT_STOP
 from superagent.export.plan import Plan
 from superagent.export.record import read_exports
 from superagent.export.skill_links import can_link
@@ -60,8 +59,6 @@ def _details(project: Project, plan: Plan) -> list[str]:
     if plan.changes:
         lines += _contents(project, plan)
         lines += _notes_on_files(project, plan)
-        if any(hook.tools for hook in plan.hooks) and not find_spec("mcp"):
-            lines.append("The tools need the mcp extra. Reinstall: uv tool install '.[mcp]'")
         lines += agent.export_notes(project, plan.hooks, plan.export.events)
         next_step = agent.global_next_step if project.is_global else agent.next_step
         lines += next_step.splitlines()
@@ -102,10 +99,10 @@ def _contents(project: Project, plan: Plan) -> list[str]:
     hooks_file, servers_file, skills_folder = [
         project.display(project.root / Path(name)) for name in agent.places(project)
     ]
-    if project.is_global and find_spec("mcp"):
+    if project.is_global:
         tools = ["those of the project that the agent is in"]
     sections = {
-        f"events in {hooks_file}": sorted(plan.export.events),
+        f"events in {hooks_file}": sorted(set(plan.export.events) - {SUBAGENT_STOP}),
         f'tools in {servers_file}, as MCP server "{SERVER}"': tools,
         f"skills in {skills_folder}": linked_skills,
         "left out": unsupported_events + commands + hidden_skills,

@@ -18,7 +18,7 @@ from superagent.install.origins import Origin, local_folder, parse_origin, repos
 from superagent.install.placing import have_same_content, place_hooks
 from superagent.install.staging import Stage, StagedHook, staging
 
-WARNING = "An active hook runs its code as you."
+WARNING = "A hook without a sandbox runs its code as you."
 
 _CHOICES = (
     Choice("no", "Cancel"),

@@ -411,3 +411,15 @@ def test_a_comment_between_our_marks_stays_above_the_table_that_it_describes(pro
     remove_exports(hub, ["codex"])
 
     assert path.read_text() == "\n" + mine
+
+
+async def test_remove_with_no_agents_undoes_every_export(project, start):
+    full_hook(project)
+    app = await start()
+    before = tree(project)
+    assert "Name the agents" in (await enter(app, "/ih export")).text
+    await enter(app, "/ih export --agents claude,gemini")
+    assert tree(project) != before
+    await enter(app, "/ih export --remove")
+    assert tree(project) == before
+    assert "No export is recorded" in (await enter(app, "/ih export --remove")).text

@@ -19,14 +19,22 @@ class FireCall(NamedTuple):
 
 
 @click.command()
-@click.option("--agents", metavar="A,B", multiple=True, required=True, help=f"Of {list_agent_names('and')}.")
-@click.option("--remove", is_flag=True, help="Take the exported entries out again.")
+@click.option("--agents", metavar="A,B", multiple=True, help=f"Of {list_agent_names('and')}.")
+@click.option(
+    "--remove",
+    is_flag=True,
+    help="Take the exported entries out again: of every agent, unless --agents names some.",
+)
 @global_option
 @action
 async def export(context: CommandContext, agents: tuple[str, ...], remove: bool, is_global: bool) -> Result:
     """Make the active internal hooks work inside other agents."""
     from superagent.export.exporting import export_hooks, remove_exports
 
+    if not agents and not remove:
+        raise ConfigError(
+            f"Name the agents, as in --agents claude,codex. There are {list_agent_names('and')}."
+        )
     async with scoped_hub(context, is_global=is_global) as hub:
         if remove:
             return Output(remove_exports(hub, agents))
