@@ -64,7 +64,7 @@ async def ask_for_missing(hub: HookHub, hooks: Sequence[Hook]) -> None:
         await _ask_for_each(hub, hook, optional_too=hook.name not in hub.activated)
         missing = missing_keys(hook.owner, hub.project)
         if missing:
-            raise ConfigError(f"Nothing was activated. {describe_missing(hook.owner, missing)}")
+            raise ConfigError(f"Nothing was activated. {describe_missing(hook.owner, missing, hub.project)}")
 
 
 async def complete_config(hub: HookHub, names: Collection[str]) -> None:
@@ -76,7 +76,7 @@ async def complete_config(hub: HookHub, names: Collection[str]) -> None:
         await _ask_for_each(hub, hook, optional_too=True)
         missing = missing_keys(hook.owner, hub.project)
         if missing:
-            hub.console.show(Note(describe_missing(hook.owner, missing), "warning"))
+            hub.console.show(Note(describe_missing(hook.owner, missing, hub.project), "warning"))
 
 
 async def _ask_for_each(hub: HookHub, hook: Hook, *, optional_too: bool) -> None:

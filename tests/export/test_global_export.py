@@ -135,3 +135,15 @@ async def test_two_entries_run_the_hooks_once_and_either_one_alone_runs_them(
     monkeypatch.setattr(turns.time, "time", lambda: later)
     await send(project, "codex", GLOBAL)
     assert len(recorded(log)) == 4
+
+
+async def test_a_new_worktree_runs_a_guard_with_the_main_checkouts_packages_and_values(ih, project, tmp_path):
+    gate = handler("pre_tool", 'judge "$LEVEL"')
+    folder = active_hook(project, "guard", gate, config={"LEVEL": {"description": "How strict."}})
+    commit_all(project.root)
+    write(folder / "node_modules/.bin/judge", '#!/bin/sh\necho "level $1" >&2; exit 2').chmod(0o755)
+    await ih("config guard LEVEL high")
+    worktree = find_project(add_worktree(project, tmp_path / "worktree"))
+
+    assert "level high" in await send(worktree, "codex", GLOBAL)
+    assert "level high" in await send(project, "codex", GLOBAL, cwd=str(worktree.root))

@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 
 from superagent.core.project import find_project
+from superagent.hooks.config.store import stored_values
 from tests.support.files import git, write, write_hook
 from tests.support.session import active_hook, enter, handler, says
 from tests.support.workbench import guard_files, is_guarded, publish
@@ -122,3 +123,17 @@ async def test_inside_its_own_folder_it_is_listed_once(ih, project, source, star
 
 async def test_it_cannot_be_required(ih, source):
     assert "Only a project" in (await ih(f"add {source} --global --required --yes")).text
+
+
+async def test_its_config_values_hold_in_every_project(ih, project, other, start, tmp_path):
+    command = {"name": "site", "description": "Show it.", "command": 'echo "at $SITE"'}
+    manifest = {"config": {"SITE": {"description": "Where."}}, "slash_commands": [command]}
+    write(tmp_path / "sites/hook.json", manifest)
+
+    added = await ih(f"add {tmp_path / 'sites'} --global --yes")
+    assert "superagent ih config '~/sites' SITE VALUE" in added.text
+    await ih("config ~/sites SITE example.com")
+
+    assert (await enter(await start(project=other), "/site")).text.strip() == "at example.com"
+    await ih("remove ~/sites --force")
+    assert stored_values(other, "~/sites") == {}

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from superagent.core.lazy_regex import lazy_regex
-from superagent.core.project import Project
+from superagent.core.project import HOOKS_FOLDER, Project, main_checkout
 from superagent.core.text import as_text
 from superagent.hooks.config.keys import ConfigKey, Owner
 from superagent.hooks.definitions import Source
@@ -19,9 +19,14 @@ _RESERVED = lazy_regex(r"PATH|HOME|PWD|USER|SHELL|TMPDIR|LANG|LC_.*|SUPERAGENT_.
 def owner_of(source: Source, project: Project, keys: tuple[ConfigKey, ...]) -> Owner:
     """A hook that is tested by its path gets nothing of the project's hook of the same name."""
     is_listed = source.path.parent == project.hooks_folder or "/" in source.name
-    if is_listed:
+    if is_listed or _is_borrowed(source, project):
         return Owner(source.name, keys)
     return Owner(str(source.path), keys)
+
+
+def _is_borrowed(source: Source, project: Project) -> bool:
+    lenders = filter(None, (main_checkout(project.root), project.session_root))
+    return any(source.path.parent == root / HOOKS_FOLDER for root in lenders)
 
 
 def read_config(manifest: Fields) -> tuple[ConfigKey, ...]:

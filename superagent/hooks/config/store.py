@@ -4,7 +4,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from superagent.core.project import Project
+from superagent.core.project import GLOBAL_PREFIX, Project, is_global_hook, main_checkout
 from superagent.core.secrets import known_secrets, store_path
 from superagent.core.text import JsonObject
 from superagent.documents import DocumentError
@@ -22,8 +22,30 @@ _Values = dict[str, dict[str, dict[str, StoredValue]]]  # By project, hook and k
 
 
 def stored_values(project: Project, hook: str) -> dict[str, StoredValue]:
-    """Return one hook's values. Raises ConfigError if the file cannot be read."""
-    return _current(project).get(str(project.root), {}).get(hook, {})
+    """Return one hook's values. Raises ConfigError if the file cannot be read.
+
+    A worktree has those of the checkout that it comes from, except where it has its own.
+    """
+    projects = _current(project)
+    if not projects:
+        return {}
+    root, name = _stored_under(project, hook)
+    roots: list[Path | None] = [root]
+    if root == project.root:
+        roots = [main_checkout(root), project.session_root, root]
+    values: dict[str, StoredValue] = {}
+    for checkout in filter(None, roots):
+        values |= projects.get(str(checkout), {}).get(name, {})
+    return values
+
+
+def _stored_under(project: Project, hook: str) -> tuple[Path, str]:
+    """A hook in the home folder has one set of values for every project."""
+    if is_global_hook(hook):
+        return project.global_project.root, hook.removeprefix(GLOBAL_PREFIX)
+    if hook.startswith(GLOBAL_PREFIX):
+        return project.global_project.root, hook
+    return project.root, hook
 
 
 def mask_stored_secrets(project: Project) -> None:
@@ -38,9 +60,10 @@ def mask_stored_secrets(project: Project) -> None:
 def store_values(project: Project, hook: str, changes: dict[str, StoredValue | None]) -> None:
     """Set these keys of one hook. None removes a key."""
     path = store_path(project.settings_folder)
+    root, hook = _stored_under(project, hook)
     with editing_state(path, VERSION) as document:
         _parse(document, path)  # A file that is not understood is left as it is.
-        hooks = document.setdefault("projects", {}).setdefault(str(project.root), {})
+        hooks = document.setdefault("projects", {}).setdefault(str(root), {})
         values = hooks.setdefault(hook, {})
         for name, value in changes.items():
             if value is None:

@@ -96,10 +96,11 @@ def require_values(owner: Owner, project: Project) -> None:
     """Raise ConfigError if the hook cannot start for want of a value."""
     missing = missing_keys(owner, project)
     if missing and not owner.runs_without_values:
-        raise ConfigError(describe_missing(owner, missing))
+        raise ConfigError(describe_missing(owner, missing, project))
 
 
-def describe_missing(owner: Owner, keys: Iterable[ConfigKey]) -> str:
+def describe_missing(owner: Owner, keys: Iterable[ConfigKey], project: Project) -> str:
+    owner = owner._replace(name=project.full_name(owner.name))
     return "\n".join(f'Hook "{owner.name}" {how_to_set(owner, key)}' for key in keys)
 
 

@@ -125,7 +125,7 @@ class Catalog:
         for name in sorted(lender.stored):
             if activation.is_home_file(name) or name in self._drifted:
                 continue
-            if name in self.sources and (name in self.stored or not even_if_present):
+            if self._runs_own_copy(name, lender, even_if_present=even_if_present):
                 continue
             if name in lender.observing:
                 self._observed.add(name)
@@ -136,6 +136,14 @@ class Catalog:
                 self.sources[name] = lender.sources[name]
             else:
                 self.sources.pop(name, None)  # It is gone there, and this copy was never accepted.
+
+    def _runs_own_copy(self, name: str, lender: "Catalog", *, even_if_present: bool) -> bool:
+        if name not in self.sources:
+            return False
+        is_same = self._same_as_main.get(name) and name in lender.sources
+        if is_same and _lacks_packages(self.sources[name].path, lender.sources[name].path):
+            return False
+        return name in self.stored or not even_if_present
 
     def active_names(self) -> set[str]:
         if self.flags.no_hooks:
@@ -375,6 +383,13 @@ def global_hook_name(given: str, project: Project) -> str:
     if path.parent != project.env.home or not is_global_hook(GLOBAL_PREFIX + path.name):
         return ""
     return path.name
+
+
+def _lacks_packages(copy: Path, original: Path) -> bool:
+    """Git brings no installed packages into a new worktree."""
+    return any(
+        (original / name).is_dir() and not (copy / name).is_dir() for name in (".venv", "node_modules")
+    )
 
 
 def _as_global(names: Collection[str]) -> list[str]:
