@@ -147,3 +147,9 @@ async def test_a_new_worktree_runs_a_guard_with_the_main_checkouts_packages_and_
 
     assert "level high" in await send(worktree, "codex", GLOBAL)
     assert "level high" in await send(project, "codex", GLOBAL, cwd=str(worktree.root))
+
+
+async def test_a_gate_without_its_package_names_the_fix(project):
+    active_hook(project, "guard", handler("pre_tool", "python3 main.py"), files={"main.py": "import absent"})
+
+    assert "superagent ih sync" in await send(project, "codex", GLOBAL)

@@ -35,6 +35,7 @@ _CRASH_NOISE = lazy_regex(
     """,
     re.MULTILINE | re.VERBOSE,
 )
+_MISSING_PACKAGE = lazy_regex(r"No module named|Cannot find (?:package|module) '[^./]")
 
 
 class HandlerResult(NamedTuple):
@@ -95,7 +96,10 @@ class HandlerResult(NamedTuple):
         reason = cut_middle(reply.reason, MAX_REASON_CHARACTERS)
         if reply.failure:
             headline = f"{subject} could not run on {self.handler.event}: {reply.full_failure}."
-            return f"{headline}\n{_CRASH_NOISE.sub('', reason)}".rstrip()
+            sentence = f"{headline}\n{_CRASH_NOISE.sub('', reason)}".rstrip()
+            if _MISSING_PACKAGE.search(reason):  # As after a pull, or in a new worktree.
+                sentence += "\nIf the hook declares this package, install it with: superagent ih sync"
+            return sentence
         if reason:
             return f"{subject} {self._verb()}: {reason}"
         return f"{subject} {self._verb()}."
