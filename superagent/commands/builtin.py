@@ -1,6 +1,7 @@
 """The commands in force: the built-in ones, then those of the active hooks, then skills."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 
 from superagent.commands import session, undo
@@ -43,7 +44,18 @@ def builtin_commands(*, schedules: bool) -> list[Command]:
     if schedules:
         commands.append(LOOP)
     commands.append(session.EXIT)
-    return commands
+    return [command if command is IH else _with_help(command) for command in commands]
+
+
+def _with_help(command: Command) -> Command:
+    """Let `--help` describe the command. It would otherwise be taken for a model's name, or a task."""
+
+    async def run(context: CommandContext, text: str) -> Result:
+        if text.strip() in ("--help", "-h"):
+            return Table((), [_help_row(command)])
+        return await command.run(context, text)
+
+    return replace(command, run=run)
 
 
 def all_commands(

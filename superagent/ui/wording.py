@@ -3,6 +3,7 @@
 from superagent.core.console import Output, ToolFinished, ToolStarted
 from superagent.core.text import compact_json, one_line
 from superagent.core.tool_table import TOOLS
+from superagent.ui.layout import wrap
 from superagent.ui.sanitize import reveal_controls, strip_controls
 from superagent.ui.stream import Stream, Tint
 
@@ -61,5 +62,15 @@ def output_text(output: Output, stream: Stream) -> str:
 def detail_text(detail: Output, stream: Stream) -> str:
     """Return what a question asks about, with a bar in the margin and nothing hidden."""
     text = reveal_controls(detail.text.removesuffix("\n"))
-    lines = stream.paint_diff(text) if detail.syntax == "diff" else text.split("\n")
-    return "\n".join(f"{stream.paint('│', 'yellow')} {line}".rstrip() for line in lines)
+    bar = stream.paint("│", "yellow")
+    if detail.syntax == "diff":
+        return "\n".join(f"{bar} {line}".rstrip() for line in stream.paint_diff(text))
+    rows = []
+    for line in text.split("\n"):
+        pieces = [line]
+        if stream.is_terminal:
+            pieces = wrap(line, stream.size.columns - 2)
+        rows.append(f"{bar} {pieces[0]}".rstrip())
+        # A dotted bar tells a wrapped line from the next line of a command.
+        rows += [f"{stream.paint('┆', 'yellow')} {piece}" for piece in pieces[1:]]
+    return "\n".join(rows)

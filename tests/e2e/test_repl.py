@@ -297,3 +297,14 @@ def test_typing_on_into_a_jobs_question_approves_nothing_and_loses_no_word(repl,
         terminal.expect("Allow bash? No")
         terminal.expect("❯ fix the json job")
     assert not (project.root / "made").exists()
+
+
+def test_a_long_command_in_a_question_wraps_between_words_with_its_own_margin(repl, model_server):
+    model_server.script(call("bash", command=f"touch {'some-file ' * 30}last\ntouch other"))
+    with repl() as terminal:
+        terminal.enter("go")
+        terminal.expect("Esc cancel")
+        rows = [row for row in terminal.text.splitlines() if row.startswith(("│", "┆"))]
+        terminal.press("esc")
+    assert {row[0] for row in rows[1:-1]} == {"┆"} and rows[-1] == "│ touch other"
+    assert " ".join(rows).split().count("some-file") == 30
