@@ -10,7 +10,6 @@ from superagent.core.frozen import frozen
 from superagent.core.project import Project
 from superagent.core.tool import ToolError
 from superagent.documents.encodings import BYTE_ORDER_MARK, declared_encoding, detect_encoding
-from superagent.tools.line_ends import with_lf
 from superagent.tools.look_alikes import refuse_look_alike
 
 MAX_FILE_BYTES = 32 * 2**20
@@ -133,10 +132,3 @@ def decode_file(data: bytes) -> TextFile:
         encoding = "latin-1"
         text = data.decode(encoding)
     return TextFile(encoding=encoding).with_text(text)
-
-
-def split_lines(text: str) -> list[str]:
-    """Split as editors do. `str.splitlines` would also break at form feeds and Unicode separators."""
-    if not text:
-        return []
-    return with_lf(text).removesuffix("\n").split("\n")

@@ -1,6 +1,7 @@
 """Searches with and without ripgrep, and what they say about the files that they leave out."""
 
 import os
+import re
 import shutil
 import subprocess
 from dataclasses import replace
@@ -149,13 +150,16 @@ TEXTS = st.lists(st.sampled_from(["a", "b", "é", "1", " ", ".", "{", "\n", "\r\
 )
 async def test_any_pattern_finds_what_a_search_of_each_line_finds(project, grep, pattern, texts, ignore_case):
     from superagent.core.patterns import compile_pattern
-    from superagent.tools.text_files import decode_file, split_lines
+    from superagent.tools.text_files import decode_file
 
     compiled = compile_pattern(pattern, ignore_case=ignore_case)
     expected = []
     for name, (text, encoding) in enumerate(texts):
         write(project.root / str(name), text.encode(encoding))
-        for number, line in enumerate(split_lines(decode_file(text.encode(encoding)).text), 1):
+        lines = re.findall(
+            r"([^\r\n]*)(?:\r\n|\r|\n|(?<=[^\r\n])\Z)", decode_file(text.encode(encoding)).text
+        )
+        for number, line in enumerate(lines, 1):
             if compiled.search(line):
                 expected.append(f"{name}:{number}:{line}")
     if "\udce9" not in "".join(expected):  # A stray byte is shown as U+FFFD.

@@ -50,7 +50,6 @@ def digest_of(text: str) -> bytes:
 class Ledger:
     def __init__(self, path: Path) -> None:
         self.calls = 0
-        self.distinct_calls = 0
         self._database = sqlite3.connect(path, isolation_level=None)
         self._database.executescript(_SET_UP)
 
@@ -66,7 +65,6 @@ class Ledger:
         """Count a call, and tell whether it is the first of its kind."""
         self.calls += 1
         if self._database.execute("INSERT OR IGNORE INTO calls VALUES (?, 1)", (digest,)).rowcount:
-            self.distinct_calls += 1
             return True
         self._database.execute("UPDATE calls SET times = times + 1 WHERE digest = ?", (digest,))
         return False

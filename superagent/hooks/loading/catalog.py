@@ -14,9 +14,9 @@ from superagent.hooks.definitions import Handler, Hook, Source
 from superagent.hooks.flags import NO_FLAGS, HookFlags
 from superagent.hooks.formats import FORMATS, flag_sources, mcp_files
 from superagent.hooks.formats.places import is_empty_folder
+from superagent.hooks.loading.approved_parts import as_approved, store_approvals
 from superagent.hooks.loading.consents import Consents
-from superagent.hooks.loading.fingerprint import FingerprintReader
-from superagent.hooks.loading.trust import TrustRecord, TrustStore
+from superagent.hooks.loading.worktrees import Inheritance, lacks_packages
 from superagent.settings import Settings
 
 ALL = "all"
@@ -63,8 +63,7 @@ class Catalog:
         self._filter = hook_filter
         self._flag_sources = flag_sources(flags.hooks, project)
         self._activated_by_flag: set[str] = set()
-        self._same_as_main: dict[str, bool] = {}  # In a worktree, for the main checkout's active hooks.
-        self._drifted: set[str] = set()
+        self._inheritance = Inheritance(project, settings, self._copy_of)
         if flags.activate:
             self._activate_for_this_run(flags.activate)
 
@@ -97,8 +96,8 @@ class Catalog:
         self._observed = {*activation.observed_names(self.settings, self.project.root), *everywhere}
         names = self._own_names()
         if names is None:
-            names = self._inherited_names()
-            self._observed.update(self._inherited_observers())
+            names = self._inheritance.names()
+            self._observed.update(self._inheritance.observers())
         self.stored = {*names, *activation.global_names(self.settings)}
 
     def _choose_observers(self, wanted: set[str]) -> None:
@@ -123,7 +122,7 @@ class Catalog:
         lender = Catalog(project, self.settings, self.flags._replace(activate=(), hooks=None), borrows=True)
         lender.rescan()
         for name in sorted(lender.stored):
-            if activation.is_home_file(name) or name in self._drifted:
+            if activation.is_home_file(name) or name in self._inheritance.drifted:
                 continue
             if self._runs_own_copy(name, lender, even_if_present=even_if_present):
                 continue
@@ -140,8 +139,8 @@ class Catalog:
     def _runs_own_copy(self, name: str, lender: "Catalog", *, even_if_present: bool) -> bool:
         if name not in self.sources:
             return False
-        is_same = self._same_as_main.get(name) and name in lender.sources
-        if is_same and _lacks_packages(self.sources[name].path, lender.sources[name].path):
+        is_same = self._inheritance.is_same(name) and name in lender.sources
+        if is_same and lacks_packages(self.sources[name].path, lender.sources[name].path):
             return False
         return name in self.stored or not even_if_present
 
@@ -169,7 +168,7 @@ class Catalog:
 
     def has_drifted(self, name: str) -> bool:
         """Whether this worktree inherited a guard that is no longer the same as the main checkout's."""
-        return name in self._drifted and self._own_names() is None
+        return name in self._inheritance.drifted and self._own_names() is None
 
     def is_for_this_run(self, name: str) -> bool:
         """Whether something other than the settings file activates this hook."""
@@ -203,7 +202,7 @@ class Catalog:
         source = self.find(name)
         hook = source.format.load(source, self.project)
         if name not in self._activated_by_flag or name in self.stored:
-            hook = _as_approved(hook, self.lenders.get(name, self.project))
+            hook = as_approved(hook, self.lenders.get(name, self.project))
         return self._under_consent(hook)
 
     def consent_for(self, name: str) -> Consent:
@@ -220,8 +219,6 @@ class Catalog:
         return under_consent(hook, consent, self.project)
 
     def _store_approvals(self, activated: Collection[str], removed: Collection[str]) -> None:
-        from superagent.hooks.loading.approved_parts import store_approvals
-
         kinds: dict[str, set[str]] = {name: set() for name in removed}
         for name in activated:
             with suppress(SuperagentError):  # Accepting the hook reports that.
@@ -294,8 +291,8 @@ class Catalog:
         if self._own_names() is None:
             # A worktree's first list of its own must not cost it the hooks that it inherited.
             named = {*add, *remove, *observe}
-            kept = [name for name in self._inherited_names() if name not in named]
-            kept_observers = [name for name in self._inherited_observers() if name not in named]
+            kept = [name for name in self._inheritance.names() if name not in named]
+            kept_observers = [name for name in self._inheritance.observers() if name not in named]
         activation.change(
             self.settings,
             root=self.project.root,
@@ -328,53 +325,13 @@ class Catalog:
             # Scripts passed `all` before this file was read, and its servers were not meant.
             self._activated_by_flag |= project_hooks - {mcp_files.PROJECT_FILE}
 
+    def _copy_of(self, name: str) -> tuple[Source, Hook] | None:
+        if name not in self.sources:
+            return None
+        return self.sources[name], self.load(name)
+
     def _own_names(self) -> list[str] | None:
         return activation.project_names(self.settings, self.project.root)
-
-    def _inherited_names(self) -> list[str]:
-        """Return the main checkout's active hooks that count in this worktree too."""
-        main_root = main_checkout(self.project.root)
-        if main_root is None:
-            return []
-        main = replace(self.project, root=main_root, start=main_root)
-        names = activation.project_names(self.settings, main_root) or []
-        for name in names:
-            # Decided once, so that a later change is held back like any other, not dropped.
-            if name in self._same_as_main:
-                continue
-            self._same_as_main[name] = self._is_same_in(main, name)
-            if not self._same_as_main[name]:
-                record = _stored_record(self.project, name)
-                if record and record.guards:
-                    self._drifted.add(name)
-        return [name for name in names if self._same_as_main[name] or name in self._drifted]
-
-    def _inherited_observers(self) -> list[str]:
-        """Return the hooks that only observe in the main checkout, and are the same in this worktree."""
-        main_root = main_checkout(self.project.root)
-        if main_root is None:
-            return []
-        main = replace(self.project, root=main_root, start=main_root)
-        enforced = activation.project_names(self.settings, main_root) or []
-        names = [name for name in activation.observed_names(self.settings, main_root) if name not in enforced]
-        for name in names:
-            if name not in self._same_as_main:
-                self._same_as_main[name] = self._is_same_in(main, name)
-        return [name for name in names if self._same_as_main[name]]
-
-    def _is_same_in(self, main: Project, name: str) -> bool:
-        source = self.sources.get(name)
-        if source is None:
-            return False
-        try:
-            for main_source in source.format.discover(main):
-                if main_source.name == name:
-                    main_digest = _approved_digest(main, main_source)
-                    hook = _as_approved(self.load(name), self.project)
-                    return FingerprintReader(self.project).has_digest(hook, main_digest)
-        except ConfigError:
-            return False
-        return False
 
 
 def global_hook_name(given: str, project: Project) -> str:
@@ -385,13 +342,6 @@ def global_hook_name(given: str, project: Project) -> str:
     return path.name
 
 
-def _lacks_packages(copy: Path, original: Path) -> bool:
-    """Git brings no installed packages into a new worktree."""
-    return any(
-        (original / name).is_dir() and not (copy / name).is_dir() for name in (".venv", "node_modules")
-    )
-
-
 def _as_global(names: Collection[str]) -> list[str]:
     return [GLOBAL_PREFIX + name for name in names]
 
@@ -400,28 +350,3 @@ def _refuse_project_hooks(names: Collection[str]) -> None:
     for name in names:
         if not activation.is_home_file(name):
             raise SuperagentError(f'--global takes only files in your home. Activate "{name}" without it.')
-
-
-def _as_approved(hook: Hook, project: Project) -> Hook:
-    if not hook.new_parts:
-        return hook
-    from superagent.hooks.loading.approved_parts import as_approved
-
-    return as_approved(hook, project)
-
-
-def _approved_digest(project: Project, source: Source) -> str:
-    """Return the digest of the content that may run in that project."""
-    hook = _as_approved(source.format.load(source, project), project)
-    record = _stored_record(project, source.name)
-    # A change that waits to be accepted there is not accepted in a worktree either.
-    reader = FingerprintReader(project)
-    if record and (record.pinned or record.held) and not reader.has_digest(hook, record.digest):
-        return record.digest
-    return reader.read(hook).digest
-
-
-def _stored_record(project: Project, name: str) -> TrustRecord | None:
-    trust = TrustStore(project)
-    trust.reread()
-    return trust.get(name)
