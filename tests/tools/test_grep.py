@@ -1,7 +1,6 @@
 """Searches with and without ripgrep, and what they say about the files that they leave out."""
 
 import os
-import re
 import shutil
 import subprocess
 from dataclasses import replace
@@ -15,6 +14,7 @@ from superagent.core.tool import MAX_RESULT_CHARACTERS
 from superagent.hooks.formats.claude.tool_responses import _grep_response
 from superagent.tools import grep as grep_module
 from superagent.tools import ripgrep, search
+from superagent.tools.line_ends import with_lf
 from tests.support.files import git, write
 
 RIPGREP = shutil.which("rg")
@@ -156,9 +156,8 @@ async def test_any_pattern_finds_what_a_search_of_each_line_finds(project, grep,
     expected = []
     for name, (text, encoding) in enumerate(texts):
         write(project.root / str(name), text.encode(encoding))
-        lines = re.findall(
-            r"([^\r\n]*)(?:\r\n|\r|\n|(?<=[^\r\n])\Z)", decode_file(text.encode(encoding)).text
-        )
+        content = with_lf(decode_file(text.encode(encoding)).text)
+        lines = content.removesuffix("\n").split("\n") if content else []
         for number, line in enumerate(lines, 1):
             if compiled.search(line):
                 expected.append(f"{name}:{number}:{line}")
