@@ -84,7 +84,7 @@ def ripgrep_patterns(pattern: str) -> list[str]:
         position = token.end()
     has_anchor = any(token.lastgroup in ("start", "end") for token in tokens)
     if has_anchor or not pattern.isascii():
-        return ["".join(map(_translate, tokens)), _NUL, *_UNUSUAL_BYTES]
+        return ["".join(_translate_anchored(tokens)), _NUL, *_UNUSUAL_BYTES]
 
     # This is quicker: ASCII is the same in the other encodings, so only the classes have to allow for them.
     pieces = []
@@ -94,6 +94,17 @@ def ripgrep_patterns(pattern: str) -> list[str]:
         else:
             pieces.append(_translate(token))
     return ["".join(pieces), _NUL]
+
+
+def _translate_anchored(tokens: Iterable[re.Match[str]]) -> Iterator[str]:
+    """ripgrep finds no empty line for `$^`. Dropping such a `^` only makes it rule out fewer files."""
+    is_after_end = False
+    for token in tokens:
+        is_after_end = is_after_end or token.lastgroup == "end"
+        if token.lastgroup == "start" and is_after_end:
+            yield "(?:)"
+        else:
+            yield _translate(token)
 
 
 def _translate(token: re.Match[str]) -> str:

@@ -266,3 +266,8 @@ async def test_a_long_diff_names_every_file_and_shows_the_small_ones(project, ca
     assert "40000\t0\ta.lock\n1\t0\tmain.py\n40000\t0\tz.lock\n" in text
     assert "+print(1)" in text
     assert "The diff of 2 files does not fit" in text
+
+
+async def test_a_start_anchor_after_an_end_anchor_finds_an_empty_line(project, grep):
+    write(project.root / "a", "\n")
+    assert await grep("$^") == "a:1:"
