@@ -9,6 +9,7 @@ from superagent.core.lazy_regex import lazy_regex
 JsonObject = dict[str, Any]
 
 _UNSTORABLE = lazy_regex("[\x00\ud800-\udfff]")
+_COMPACT_JSON = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
 
 
 def clean(text: str) -> str:
@@ -50,7 +51,7 @@ def decode(data: bytes | bytearray) -> str:
 
 def compact_json(value: object) -> str:
     """Return one line that is always valid UTF-8, with no spaces and no needless escapes."""
-    return clean(json.dumps(value, ensure_ascii=False, separators=(",", ":")))
+    return clean(_COMPACT_JSON.encode(value))
 
 
 def as_text(value: object) -> str:

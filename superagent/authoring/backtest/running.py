@@ -30,7 +30,10 @@ from superagent.hooks.programs import secrets_of
 from superagent.system.git import GitError
 
 MAX_PROCESSES = 16
+WORKER_JUDGES = 3  # A worker takes one call at a time, but the next ones are prepared while it answers.
 FRAME_SECONDS = 0.1
+
+_SORTED_JSON = json.JSONEncoder(sort_keys=True)
 
 
 class _Job(NamedTuple):
@@ -81,10 +84,12 @@ class _Run:
         self._total_bytes = sum(file.size for file in reading.files)
         self._next_frame = 0.0
         self._label = ""
+        self._takes_turns = False
         self._jobs = self._read_jobs()
 
     async def judge_all(self, gates: Sequence[Handler]) -> None:
         judges = [Judge(self._session, gates) for _ in range(_concurrency(gates))]
+        self._takes_turns = len(judges) > 1
         tasks = [asyncio.create_task(self._work(judge)) for judge in judges]
         try:
             await asyncio.gather(*tasks)
@@ -101,6 +106,8 @@ class _Run:
                 await asyncio.sleep(0)  # Rules never wait, so nothing else would let Ctrl+C through.
                 continue
             finding = await judge.judge(job.call)
+            if self._takes_turns:
+                await asyncio.sleep(0)  # The next judge sends its call before this one reads on.
             if finding is None:
                 continue
             args = known_secrets(self._project).mask_json(finding.args)
@@ -121,7 +128,7 @@ class _Run:
                 yield None
 
     def _job_for(self, call: RecordedCall) -> _Job | None:
-        text = json.dumps([call.name, call.args], sort_keys=True)
+        text = _SORTED_JSON.encode([call.name, call.args])
         if call.identity and self._ledger.is_copy(call.identity + text):
             return None
         digest = digest_of(f"{call.by_subagent} {call.agent_name} {call.folder} {text}")
@@ -140,8 +147,10 @@ class _Run:
 
 
 def _concurrency(gates: Sequence[Handler]) -> int:
-    """Only gates that start a process for each call gain from running side by side."""
-    for gate in gates:
-        if isinstance(gate.action, Program) and gate.action.mode != "worker":
-            return min(2 * (os.cpu_count() or 1), MAX_PROCESSES)
+    """Gates that start a process for each call run side by side. Rules never wait, so they gain nothing."""
+    programs = [gate.action for gate in gates if isinstance(gate.action, Program)]
+    if any(program.mode != "worker" for program in programs):
+        return min(2 * (os.cpu_count() or 1), MAX_PROCESSES)
+    if programs:
+        return WORKER_JUDGES
     return 1
