@@ -37,7 +37,7 @@ ROWS = list(dict.fromkeys(target.name for target in TARGETS))
 )
 @click.option("--chart", "svg", type=click.Path(dir_okay=False, path_type=Path), help="Write an SVG chart.")
 def main(rows: tuple[str, ...], rounds: int, steps: int, folder: Path, svg: Path | None) -> None:
-    """Measure Superagent beside other agents, against a scripted model. All rows take about 10 minutes.
+    """Measure Superagent beside other agents, against a scripted model. All rows take about 15 minutes.
 
     The exit code is 1 when a target is missed, and 2 when something could not be measured.
     """
