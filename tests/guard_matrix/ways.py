@@ -35,6 +35,12 @@ def repl(project, server):
     server.script("Both calls are made.")
     with Terminal(project, *server.flags, columns=200) as terminal:
         terminal.enter("go")
+        terminal.wait_until(lambda: "Both calls are made." in terminal.text or "» Yes, once" in terminal.text)
+        if 'The guards of hook "guard" are missing' in terminal.text:  # Only the REPL can ask then.
+            terminal.expect("» Yes, once")
+            terminal.press("down")
+            terminal.expect("» No")
+            terminal.press("enter")
         terminal.expect("Both calls are made.")
         return Observed(sent_to(server), terminal.text)
 
