@@ -55,7 +55,8 @@ def _living_groups(leader: int) -> set[int] | None:
             if os.getsid(int(name)) != leader:
                 continue
             with open(f"/proc/{name}/stat", "rb") as file:
-                state, _parent, group = file.read().rpartition(b")")[2].split()[:3]
-            if state != b"Z":
+                state, _parent, group, session = file.read().rpartition(b")")[2].split()[:4]
+            # A process that was reaped just now shows -1 for its group and its session.
+            if state != b"Z" and int(session) == leader:
                 groups.add(int(group))
     return groups
