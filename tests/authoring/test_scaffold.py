@@ -1,14 +1,13 @@
 import os
 import shutil
-from pathlib import Path
 
 import pytest
 
 from superagent.authoring import templates as template_files
 from tests.support.files import REPOSITORY, git, write
 from tests.support.session import active_hook, enter
+from tests.support.toolchains import RUSTUP_HOME, require_program
 
-RUSTUP_HOME = os.environ.get("RUSTUP_HOME", str(Path.home() / ".rustup"))
 TOOLCHAINS = {"node": "node", "python": "python3", "sh": "sh", "go": "go", "rust": "cargo"}
 
 
@@ -20,8 +19,7 @@ async def assert_passes(ih, name):
 
 @pytest.mark.parametrize("kind", [*TOOLCHAINS, "node --worker", "python --worker"])
 async def test_each_template_passes_check_test_and_dev(ih, app, kind, monkeypatch, tmp_path_factory):
-    if not shutil.which(toolchain := TOOLCHAINS[kind.split()[0]]):
-        pytest.skip(f"{toolchain} is not installed")
+    require_program(TOOLCHAINS[kind.split()[0]])
     monkeypatch.setenv("RUSTUP_HOME", RUSTUP_HOME)
     monkeypatch.setenv("GOCACHE", str(tmp_path_factory.getbasetemp() / "go-cache"))
     assert (await ih(f"init greeter --lang {kind}")).code == 0

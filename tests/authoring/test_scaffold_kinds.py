@@ -1,14 +1,11 @@
 import json
-import os
-import shutil
-from pathlib import Path
 
 import pytest
 
 from superagent.authoring.templates import KINDS, LANGUAGES
 from tests.support.files import git, write
+from tests.support.toolchains import RUSTUP_HOME, require_program
 
-RUSTUP_HOME = os.environ.get("RUSTUP_HOME", str(Path.home() / ".rustup"))
 VARIANTS = ["node", "python", "sh", "go", "rust", "node --worker", "python --worker"]
 DEV_SHOWS = {
     "guard": "Verdict: deny. Let the git hooks run",
@@ -21,9 +18,7 @@ DEV_SHOWS = {
 @pytest.fixture
 def toolchain(monkeypatch, tmp_path_factory):
     def require(variant):
-        program = LANGUAGES[variant.split()[0]].program
-        if not shutil.which(program):
-            pytest.skip(f"{program} is not installed")
+        require_program(LANGUAGES[variant.split()[0]].program)
 
     monkeypatch.setenv("RUSTUP_HOME", RUSTUP_HOME)
     monkeypatch.setenv("GOCACHE", str(tmp_path_factory.getbasetemp() / "go-cache"))

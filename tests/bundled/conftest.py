@@ -1,11 +1,7 @@
-import os
-from pathlib import Path
-
 import pytest
 
 from tests.support.files import git
-
-RUSTUP_HOME = os.environ.get("RUSTUP_HOME", str(Path.home() / ".rustup"))
+from tests.support.toolchains import RUSTUP_HOME
 
 
 @pytest.fixture
@@ -19,5 +15,4 @@ def root(tmp_path):
 
 @pytest.fixture
 def rust_toolchain(monkeypatch):
-    """rustup would look for it in the test's empty HOME."""
     monkeypatch.setenv("RUSTUP_HOME", RUSTUP_HOME)

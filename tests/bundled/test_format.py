@@ -6,6 +6,7 @@ from ruff.__main__ import find_ruff_bin
 
 from tests.bundled.running import BUNDLED, compact, reply_of, run_command, run_event
 from tests.support.files import commit_all, write
+from tests.support.toolchains import require_program
 
 FORMAT = BUNDLED / "format"
 UNTIDY, TIDY = "x  =  1\n", "x = 1\n"
@@ -84,8 +85,7 @@ def test_a_syntax_error_reaches_the_model_and_the_file_is_kept(root):
 )
 @pytest.mark.usefixtures("rust_toolchain")
 def test_each_type_of_file_gets_its_formatter(root, program, name, before, after):
-    if not shutil.which(program):
-        pytest.skip(f"{program} is not installed")
+    require_program(program)
     write(root / "Cargo.toml", '[package]\nedition = "2015"\n')  # Later, `dyn` is a keyword.
     file = write(root / name, before)
     assert after_write(root, {"file_path": name})["context"].startswith(f"{program} reformatted")

@@ -7,6 +7,7 @@ import pytest
 
 from tests.bundled.running import BUNDLED, manifest_of, reply_of, run, run_command, run_event, run_tool
 from tests.support.files import REPOSITORY
+from tests.support.toolchains import require_program
 
 TEMPLATES = REPOSITORY / "templates"
 COMPILERS = {"go": "go", "rust": "cargo"}
@@ -28,8 +29,8 @@ def shared_go_cache(tmp_path_factory, monkeypatch):
 
 
 def lay_out(root, language, *overlays):
-    if language in COMPILERS and not shutil.which(COMPILERS[language]):
-        pytest.skip(f"{COMPILERS[language]} is not installed")
+    if language in COMPILERS:
+        require_program(COMPILERS[language])
     folder = root / "internal-hooks" / "9-Lives_"
     for layer in ("common", language, *overlays):
         shutil.copytree(TEMPLATES / layer, folder, dirs_exist_ok=True)
