@@ -14,6 +14,7 @@ pytest_plugins = [
     "tests.support.modes",
     "tests.support.sandbox",
     "tests.support.session",
+    "tests.support.toolchains",
 ]
 
 settings.register_profile(

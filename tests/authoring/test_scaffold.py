@@ -6,7 +6,7 @@ import pytest
 from superagent.authoring import templates as template_files
 from tests.support.files import REPOSITORY, git, write
 from tests.support.session import active_hook, enter
-from tests.support.toolchains import RUSTUP_HOME, require_program
+from tests.support.toolchains import require_program
 
 TOOLCHAINS = {"node": "node", "python": "python3", "sh": "sh", "go": "go", "rust": "cargo"}
 
@@ -18,10 +18,9 @@ async def assert_passes(ih, name):
 
 
 @pytest.mark.parametrize("kind", [*TOOLCHAINS, "node --worker", "python --worker"])
-async def test_each_template_passes_check_test_and_dev(ih, app, kind, monkeypatch, tmp_path_factory):
+@pytest.mark.usefixtures("toolchains")
+async def test_each_template_passes_check_test_and_dev(ih, app, kind):
     require_program(TOOLCHAINS[kind.split()[0]])
-    monkeypatch.setenv("RUSTUP_HOME", RUSTUP_HOME)
-    monkeypatch.setenv("GOCACHE", str(tmp_path_factory.getbasetemp() / "go-cache"))
     assert (await ih(f"init greeter --lang {kind}")).code == 0
     await assert_passes(ih, "greeter")
     assert (await enter(app, "/greeter Ada")).text == "Hello, Ada!"
@@ -34,8 +33,8 @@ async def test_each_template_passes_check_test_and_dev(ih, app, kind, monkeypatc
     "name", sorted(path.parent.name for path in REPOSITORY.glob("internal-hooks/*/hook.json"))
 )
 async def test_each_bundled_hook_passes_check_test_and_dev(ih, name):
-    if (REPOSITORY / "internal-hooks" / name / "package.json").exists() and not shutil.which("node"):
-        pytest.skip("node is not installed")
+    if (REPOSITORY / "internal-hooks" / name / "package.json").exists():
+        require_program("node")
     assert (await ih(f"add builtin:{name} --yes")).code == 0
     await assert_passes(ih, name)
 

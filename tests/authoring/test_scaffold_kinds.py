@@ -4,7 +4,7 @@ import pytest
 
 from superagent.authoring.templates import KINDS, LANGUAGES
 from tests.support.files import git, write
-from tests.support.toolchains import RUSTUP_HOME, require_program
+from tests.support.toolchains import require_program
 
 VARIANTS = ["node", "python", "sh", "go", "rust", "node --worker", "python --worker"]
 DEV_SHOWS = {
@@ -15,20 +15,14 @@ DEV_SHOWS = {
 }
 
 
-@pytest.fixture
-def toolchain(monkeypatch, tmp_path_factory):
-    def require(variant):
-        require_program(LANGUAGES[variant.split()[0]].program)
-
-    monkeypatch.setenv("RUSTUP_HOME", RUSTUP_HOME)
-    monkeypatch.setenv("GOCACHE", str(tmp_path_factory.getbasetemp() / "go-cache"))
-    return require
+def require_language(variant):
+    require_program(LANGUAGES[variant.split()[0]].program)
 
 
 @pytest.mark.parametrize("variant", VARIANTS)
 @pytest.mark.parametrize("kind", KINDS)
-async def test_a_kind_is_all_that_is_made_and_it_works(ih, app, toolchain, kind, variant):
-    toolchain(variant)
+async def test_a_kind_is_all_that_is_made_and_it_works(ih, app, toolchains, kind, variant):
+    require_language(variant)
     assert (await ih(f"init mine --kind {kind} --lang {variant}")).code == 0
     hook = app.hooks.active["mine"]
     assert (len(hook.tools), len(hook.handlers)) == ((1, 0) if kind == "tool" else (0, 1))
@@ -42,8 +36,8 @@ async def test_a_kind_is_all_that_is_made_and_it_works(ih, app, toolchain, kind,
 
 
 @pytest.mark.parametrize("variant", VARIANTS)
-async def test_the_dev_script_follows_an_event_payload(project, ih, toolchain, variant):
-    toolchain(variant)
+async def test_the_dev_script_follows_an_event_payload(project, ih, toolchains, variant):
+    require_language(variant)
     await ih(f"init mine --lang {variant}")
     write(project.hooks_folder / "mine/test-payload.json", {"event": "pre_tool", "toolName": "grep"})
     ran = await ih("dev mine")

@@ -1,7 +1,6 @@
 import pytest
 
 from tests.support.files import git
-from tests.support.toolchains import RUSTUP_HOME
 
 
 @pytest.fixture
@@ -11,8 +10,3 @@ def root(tmp_path):
     folder.mkdir(parents=True)
     git(folder, "init", "-q", "-b", "main")
     return folder
-
-
-@pytest.fixture
-def rust_toolchain(monkeypatch):
-    monkeypatch.setenv("RUSTUP_HOME", RUSTUP_HOME)

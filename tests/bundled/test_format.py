@@ -83,7 +83,7 @@ def test_a_syntax_error_reaches_the_model_and_the_file_is_kept(root):
         ("rustfmt", "src/a.rs", "mod  absent;\nfn  dyn() {}\n", "mod absent;\nfn dyn() {}\n"),
     ],
 )
-@pytest.mark.usefixtures("rust_toolchain")
+@pytest.mark.usefixtures("toolchains")
 def test_each_type_of_file_gets_its_formatter(root, program, name, before, after):
     require_program(program)
     write(root / "Cargo.toml", '[package]\nedition = "2015"\n')  # Later, `dyn` is a keyword.

@@ -19,13 +19,7 @@ EVENTS = [
     ("post_command", {"command": "/td x", "name": "todos", "args": "x"}, "saw post_command todos"),
 ]
 
-pytestmark = pytest.mark.usefixtures("rust_toolchain")
-
-
-@pytest.fixture(autouse=True)
-def shared_go_cache(tmp_path_factory, monkeypatch):
-    """Go would otherwise compile its standard library again in each test's HOME."""
-    monkeypatch.setenv("GOCACHE", str(tmp_path_factory.getbasetemp() / "go-cache"))
+pytestmark = pytest.mark.usefixtures("toolchains")
 
 
 def lay_out(root, language, *overlays):

@@ -1,5 +1,4 @@
 import os
-import shutil
 from pathlib import Path
 
 import pexpect
@@ -7,6 +6,7 @@ import pytest
 
 from tests.support.files import write, write_hook
 from tests.support.program import PROGRAM, superagent
+from tests.support.toolchains import require_program
 
 SHELLS = {
     "bash": (["--norc"], 'eval "$(superagent completion bash)"'),
@@ -53,8 +53,7 @@ def test_commands_flags_and_hook_names_are_offered(project, words, offered):
 @pytest.mark.parametrize("saved", [False, True])
 @pytest.mark.parametrize("shell", SHELLS)
 def test_tab_completes_a_hook_name_and_a_file_in_the_real_shell(project, shell, saved):
-    if not shutil.which(shell):
-        pytest.skip(f"{shell} is not installed")
+    require_program(shell)
     write(project.hooks_folder / "todos/hook.json", {"dev": "cat"})
     write(project.root / "unusual.json", {"seen": 1})
     flags, set_up = SHELLS[shell]

@@ -1,11 +1,8 @@
 """Every kind of protection. Each must let the harmless call run, and stop the forbidden one."""
 
-import shutil
 from collections.abc import Callable, Collection
 from functools import partial
 from typing import NamedTuple
-
-import pytest
 
 from superagent.settings import Settings
 from tests.guard_matrix.stage import SECRET, TOOL
@@ -13,6 +10,7 @@ from tests.guard_matrix.ways import EXPORTED
 from tests.support.files import write
 from tests.support.program import superagent
 from tests.support.session import active_hook, handler, says
+from tests.support.toolchains import require_program
 
 DENY = says({"decision": "deny", "reason": "That word is forbidden."})
 
@@ -41,8 +39,7 @@ def hook_rule(project):
 
 
 def sandboxed_gate(on_forbidden, project):
-    if not shutil.which("bwrap"):
-        pytest.skip("bubblewrap is not installed")
+    require_program("bwrap")
     gate(on_forbidden, project)
     run = superagent(project, "ih", "activate", "guard", "--sandbox")
     assert run.returncode == 0, run.stderr

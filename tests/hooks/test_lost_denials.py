@@ -1,7 +1,6 @@
 """Denials and redactions that come late, from a worker's answer, or from a script that is gone."""
 
 import json
-import shutil
 
 import pytest
 
@@ -14,6 +13,7 @@ from tests.support.formats import activated, claude_hooks, group, model_read, sp
 from tests.support.model_server import call
 from tests.support.python_hooks import python_hook
 from tests.support.session import active_hook, enter, handler, says
+from tests.support.toolchains import require_program
 
 DENY = says({"decision": "deny", "reason": "why"})
 # A `tee` that is always too slow, as a real one is on a busy machine.
@@ -177,8 +177,8 @@ async def test_a_redactors_objection_does_not_reach_the_model(project, touch):
     ],
 )
 async def test_a_missing_claude_script_could_not_run(project, touch, console, command, blocks):
-    if command.startswith("perl") and not shutil.which("perl"):
-        pytest.skip("Perl is not installed.")
+    if command.startswith("perl"):
+        require_program("perl")
     claude_hooks(project, PreToolUse=group(command))
     result = await touch()
     assert result.is_error == blocks  # Exit code 2 blocks, as it does in Claude Code.

@@ -11,6 +11,13 @@ import pytest
 RUSTUP_HOME = os.environ.get("RUSTUP_HOME", str(Path.home() / ".rustup"))
 
 
+@pytest.fixture
+def toolchains(monkeypatch, tmp_path_factory):
+    monkeypatch.setenv("RUSTUP_HOME", RUSTUP_HOME)
+    # Go would otherwise compile its standard library again in each test's HOME.
+    monkeypatch.setenv("GOCACHE", str(tmp_path_factory.getbasetemp() / "go-cache"))
+
+
 def require_program(program):
     """Skip the test unless the program can run."""
     if not shutil.which(program):

@@ -3,7 +3,6 @@
 import asyncio
 import json
 import os
-import shutil
 import subprocess
 
 import pytest
@@ -17,6 +16,7 @@ from tests.support.files import wait_until, write
 from tests.support.python_hooks import python_source
 from tests.support.resident import cold_command, host_in_this_process, run_client
 from tests.support.session import active_hook, handler, recorded, says
+from tests.support.toolchains import require_program
 
 PROMPT = {"hook_event_name": "UserPromptSubmit", "session_id": "s1", "prompt": "Go on."}
 WORKER = """\
@@ -224,8 +224,7 @@ async def test_a_client_that_the_host_cannot_stand_in_for_runs_cold(project, hos
     "shell", [["bash", "--posix"], ["dash"], ["busybox", "sh"]], ids=lambda words: words[0]
 )
 async def test_the_client_works_in_each_shell_that_sh_may_be(project, shell):
-    if not shutil.which(shell[0]):
-        pytest.skip(f"{shell[0]} is not installed.")
+    require_program(shell[0])
     active_hook(project, "gate", handler("pre_tool", says({"context": "long " * 300 + "end"})))
     _, *words = through_host(cold_command(project, program="false"))
 
