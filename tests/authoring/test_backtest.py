@@ -4,8 +4,8 @@ import sys
 
 import pytest
 
-from superagent.authoring.backtest import transcripts
-from superagent.core.console import Output
+from superagent.authoring.backtest import running, transcripts
+from superagent.core.console import Activity, Output
 from tests.support.files import commit_all, git, write, write_hook
 from tests.support.model_server import call
 from tests.support.session import enter, handler, recorded
@@ -230,6 +230,33 @@ async def test_processes_run_side_by_side_once_for_each_call_with_scratch_data(
     assert sorted(payload["args"]["command"] for payload in recorded(tmp_path / "inputs")) == ["a", "b"]
     assert not os.path.exists((tmp_path / "data").read_text().strip())
     assert not (project.state_folder / "data").exists()
+
+
+async def test_one_worker_gets_every_call_in_order_across_batches(project, home, backtest):
+    counter = """import json, sys
+for number, line in enumerate(sys.stdin):
+    print(json.dumps({"id": json.loads(line)["id"], "exit": 2, "stderr": str(number)}), flush=True)
+"""
+    gate = handler("pre_tool", [sys.executable, "gate.py"], mode="worker")
+    write_hook(project, "counter", {"event_hooks": [gate]}, {"gate.py": counter})
+    padding = "x" * (running.BATCH_BYTES // 10)
+    lines = [f"echo {number} {padding}" for number in range(35)]
+    claude_session(home / ".claude", project.root, *map(claude_bash, lines))
+    items = (await backtest("counter --from claude"))["items"]
+    assert [item["args"]["command"] for item in items] == lines
+    assert [item["reason"] for item in items] == [str(number) for number in range(35)]
+
+
+async def test_the_progress_follows_the_judged_calls_and_not_the_reader(
+    history, backtest, console, monkeypatch
+):
+    monkeypatch.setattr(running, "FRAME_SECONDS", 0)
+    await backtest("rules --from claude")
+    labels = [notice.label for notice in console.of(Activity) if notice.running and "%" in notice.label]
+    first_percent, first_count = labels[0].split("% · ")
+    assert int(first_percent) < 50
+    assert first_count == "1 call"
+    assert labels[-1] == "100% · 8 calls"
 
 
 async def test_a_crash_is_a_failure_and_no_secret_is_shown(project, ih, home, backtest):

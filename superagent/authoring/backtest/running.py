@@ -32,14 +32,21 @@ from superagent.system.git import GitError
 MAX_PROCESSES = 16
 WORKER_JUDGES = 3  # A worker takes one call at a time, but the next ones are prepared while it answers.
 FRAME_SECONDS = 0.1
+BATCH_BYTES = 2**17  # Reading this much before judging it is a tenth faster than going line by line.
 
 _SORTED_JSON = json.JSONEncoder(sort_keys=True)
 
 
 class _Job(NamedTuple):
     position: int
+    bytes_read: int  # Up to this call. The reader is further ahead.
     digest: bytes
     call: RecordedCall
+
+
+class _Progress(NamedTuple):
+    calls: int
+    bytes_read: int
 
 
 async def backtest(session: DryRunSession, name: str, options: Options) -> None:
@@ -101,8 +108,8 @@ class _Run:
 
     async def _work(self, judge: Judge) -> None:
         for job in self._jobs:
-            if job is None:
-                self._show_progress()
+            if isinstance(job, _Progress):
+                self._show_progress(job)
                 await asyncio.sleep(0)  # Rules never wait, so nothing else would let Ctrl+C through.
                 continue
             finding = await judge.judge(job.call)
@@ -116,16 +123,29 @@ class _Run:
                 args, reason = mask([args, reason], self._inherited_secrets)
             self._ledger.add(job.position, job.digest, finding._replace(args=args, reason=reason))
 
-    def _read_jobs(self) -> Iterator[_Job | None]:
-        """Yield each call that is new, and None whenever the progress bar is due."""
+    def _read_jobs(self) -> Iterator[_Job | _Progress]:
+        """Yield each call that is new, and the progress whenever it is due to be shown."""
+        for batch in self._read_batches():
+            for job in batch:
+                if time.monotonic() >= self._next_frame:
+                    yield _Progress(job.position, job.bytes_read)
+                yield job
+            if time.monotonic() >= self._next_frame:  # A long stretch may hold no new call.
+                yield _Progress(self._ledger.calls, self._reading.bytes_read)
+
+    def _read_batches(self) -> Iterator[list[_Job]]:
+        batch = []
+        batch_start = 0
         for calls in self._reading.lines():
             for call in calls:
                 job = self._job_for(call)
                 if job:
-                    yield job
-            if time.monotonic() >= self._next_frame:
-                self._next_frame = time.monotonic() + FRAME_SECONDS
-                yield None
+                    batch.append(job)
+            if self._reading.bytes_read - batch_start >= BATCH_BYTES:
+                yield batch
+                batch = []
+                batch_start = self._reading.bytes_read
+        yield batch
 
     def _job_for(self, call: RecordedCall) -> _Job | None:
         text = _SORTED_JSON.encode([call.name, call.args])
@@ -136,11 +156,12 @@ class _Run:
             return None
         if "\\u" in text:  # A transcript can hold what no live call could, such as half a surrogate pair.
             call = RecordedCall(*clean_json(list(call)))
-        return _Job(self._ledger.calls, digest, call)
+        return _Job(self._ledger.calls, self._reading.bytes_read, digest, call)
 
-    def _show_progress(self) -> None:
-        fraction = min(self._reading.bytes_read / max(self._total_bytes, 1), 1)
-        label = f"{fraction:.0%} · {count(self._ledger.calls, 'call')}"
+    def _show_progress(self, progress: _Progress) -> None:
+        self._next_frame = time.monotonic() + FRAME_SECONDS
+        fraction = min(progress.bytes_read / max(self._total_bytes, 1), 1)
+        label = f"{fraction:.0%} · {count(progress.calls, 'call')}"
         self._session.hub.console.show(Activity(self._label, running=False))
         self._session.hub.console.show(Activity(label, running=True))
         self._label = label
