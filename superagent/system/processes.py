@@ -88,6 +88,8 @@ class Capture:
         return self.text()
 
     def text(self) -> str:
+        if not self.size:
+            return ""
         cut = self.size - len(self._head) - len(self._tail)
         if cut:
             return f"{decode(self._head)}\n[… {cut:,} bytes cut …]\n{decode(self._tail)}"
@@ -134,6 +136,7 @@ class Child:
             os.set_blocking(stream.fileno(), False)
         self._loop = asyncio.get_running_loop()
         self._failure = ""
+        self._awaits_room = False  # Its input pipe was full, and the loop watches it.
         self._ending: asyncio.Task[None] | None = None
         self._pipe_changed = asyncio.Event()
         self.exited = self._watch_exit()
@@ -259,10 +262,12 @@ class Child:
         except BrokenPipeError:  # A hook need not read its input.
             data = data[:0]
         if data:
+            self._awaits_room = True
             self._loop.add_writer(descriptor, self.feed, data, then_close)
         elif then_close:
             self._close(self.stdin)
-        else:
+        elif self._awaits_room:
+            self._awaits_room = False
             self._loop.remove_writer(descriptor)
 
     def kill(self, number: int = signal.SIGKILL) -> None:

@@ -28,7 +28,7 @@ MAX_BYTES_PER_ANSWER = 32 * 2**20
 EXIT_SECONDS = 1.0
 
 _RESPONSE_KEYS = frozenset(("id", "exit", "stdout", "stderr"))
-_REQUEST_KEYS = frozenset(("kind", "name", "input"))
+_PROTOCOL_KEYS = _RESPONSE_KEYS | {"kind", "name", "input"}  # A worker may echo its request.
 _MAX_BRACES_TRIED = 20
 
 
@@ -69,8 +69,9 @@ class Worker:
         started = time.perf_counter()
         if request.is_private:
             self._knows_secrets = True
-        earlier_log = self._idle_log.finish()
-        self._idle_log = Capture(None)
+        earlier_log = self._idle_log.text()
+        if earlier_log:
+            self._idle_log = Capture(None)
 
         call = _Call(
             id=os.urandom(8).hex(),  # Random, so that no response written ahead of its request can have it.
@@ -243,12 +244,12 @@ def _with_stray_verdicts(
     response: JsonObject, bare_verdicts: list[JsonObject], request: Request
 ) -> JsonObject:
     """Move a verdict that stands beside "stdout", or outside the response, to where replies are read."""
-    verdicts = list(bare_verdicts)
-    extra = {key: value for key, value in response.items() if key not in _RESPONSE_KEYS | _REQUEST_KEYS}
-    if not extra and not verdicts:
+    if not bare_verdicts and response.keys() <= _PROTOCOL_KEYS:
         return response
     from superagent.hooks.verdict_forms import SPECIFIC, near_verdicts, objection_in
 
+    verdicts = list(bare_verdicts)
+    extra = {key: value for key, value in response.items() if key not in _PROTOCOL_KEYS}
     rewrites = isinstance(extra.get("args"), dict) or (request.is_private and "result" in extra)
     if rewrites or extra.keys() & {"decision", SPECIFIC} or objection_in(extra) or any(near_verdicts(extra)):
         verdicts.append(extra)
@@ -266,6 +267,8 @@ def _is_well_formed(response: JsonObject) -> bool:
 
 
 def _to_process_result(response: JsonObject, log: str, seconds: float, options: RunOptions) -> ProcessResult:
+    if not response.get("stdout") and not response.get("stderr"):  # How a gate lets a call pass.
+        return ProcessResult(exit_code=response["exit"], stderr=log, seconds=seconds)
     stdout_capture = Capture(options.on_stdout)
     stdout_capture.add(response.get("stdout", "").encode(errors="replace"))
     stderr_capture = Capture(options.on_stderr)
