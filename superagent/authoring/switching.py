@@ -205,7 +205,10 @@ async def offer_hooks(hub: HookHub, new_names: Collection[str]) -> None:
 async def _show_checklist(hub: HookHub, title: str, statuses: Sequence[HookStatus]) -> list[str] | None:
     choices = []
     for status in statuses:
-        choices.append(Choice(status.name, status.name, _checklist_detail(status), status.active))
+        label = status.name
+        if status.observing:  # It is ticked too, but it guards nothing.
+            label += " (only observes)"
+        choices.append(Choice(status.name, label, _checklist_detail(status), status.active))
     return await hub.console.choose_many(f"{title} {CONSENT}", choices)
 
 

@@ -49,6 +49,24 @@ async def test_after_a_notice_the_checklist_still_asks_and_says_what_a_hook_is_f
     assert "a" in app.hooks.active
 
 
+async def test_the_checklist_marks_a_hook_that_observes_and_leaves_it_so(project, ih, app, console):
+    inactive_hook(project, "a")
+    inactive_hook(project, "b")
+    await ih("activate a --observe")
+    shown = []
+
+    async def tick_all(question, choices):
+        shown.extend(choices)
+        return [choice.value for choice in choices]
+
+    console.answers = ["at a terminal"]
+    console.choose_many = tick_all
+    await ih("active")
+    assert [(choice.label, choice.checked) for choice in shown] == [("a (only observes)", True), ("b", False)]
+    assert set(app.hooks.observing) == {"a"}
+    assert "b" in app.hooks.active
+
+
 async def test_deactivating_a_required_hook_warns(project, ih):
     guard(project)
     guard(project, name="optional")
