@@ -27,6 +27,9 @@ BY_SCENARIO = {
     "gate: continue false": ("files",),
     "gate: defer": ("requests", "model saw"),
     "shell": ("files",),
+    "plugin config: defaults": ("*_OPTION_DEPTH", "*_OPTION_STRICT"),
+    "plugin config: default in an argument": ("0 config.*",),
+    "plugin config: nothing set": ("0 config.*",),
 }
 
 

@@ -23,6 +23,7 @@ class Scenario(NamedTuple):
     files: Mapping[str, str] = {}
     allowed: bool = True  # Whether tools run without a question.
     on_terminal: bool = False  # The agent is then ended as soon as a hook has logged a payload.
+    plugin_values: Mapping[str, Any] = {}  # What the user has set for the plugin's `userConfig`.
 
 
 def run(command: str, matcher: str = "", **options: Any) -> list[Json]:
@@ -69,6 +70,24 @@ def decide(decision: str, **more: Any) -> Json:
 def answered(**decision: Any) -> Scenario:
     reply = say(specific("PermissionRequest", decision=decision))
     return Scenario({"PermissionRequest": reply}, [bash("touch ran")], allowed=False)
+
+
+def configured(values: Json, **defaults: Any) -> Scenario:
+    """A plugin that logs its config, as it gets it in variables and in an argument."""
+    types = {"api_url": "string", "depth": "number", "strict": "boolean"}
+    options = {key: {"type": kind, "title": key, "description": key} for key, kind in types.items()}
+    for key, default in defaults.items():
+        options[key] |= {"default": default}
+    script = (
+        "import json, os, sys\n"
+        "found = {name: value for name, value in os.environ.items() if 'PLUGIN_OPTION' in name}\n"
+        "entry = {'hook_event_name': 'config', 'variables': found, 'argument': sys.argv[1]}\n"
+        "print(json.dumps(entry), file=open('.log', 'a'))\n"
+    )
+    groups = run("python3", args=["-c", script, "<${user_config.api_url}>"])
+    manifest = {"name": "kit", "userConfig": options, "hooks": {"PreToolUse": groups}}
+    files = {f"{PLUGIN}/.claude-plugin/plugin.json": json.dumps(manifest)}
+    return Scenario({}, [bash("touch ran")], files=files, plugin_values=values)
 
 
 def with_front_matter(hooks: Mapping[str, list[Json]]) -> str:
@@ -312,4 +331,8 @@ SCENARIOS = {
             f"{PLUGIN}/no.sh": EXIT_2,
         },
     ),
+    "plugin config: values": configured({"api_url": "it's $(echo a) b", "depth": 3, "strict": True}),
+    "plugin config: defaults": configured({"api_url": "a"}, depth=3, strict=False),
+    "plugin config: default in an argument": configured({}, api_url="https://example.com"),
+    "plugin config: nothing set": configured({}),
 }

@@ -8,14 +8,16 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from peers.scratch import write
 from peers.wire import Answer, Call
 
 from compare_claude.scenarios import PLUGIN, Scenario
 from compare_claude.server import Server
+from superagent.core.text import as_text
 from superagent.hooks.formats.claude.tool_names import native_args, native_name
 
 TOOLS = ("Bash", "Read", "Write", "Edit", "Glob", "Grep", "Agent")
@@ -35,6 +37,7 @@ _VARYING = (
 class Agent(NamedTuple):
     words: Callable[[str, bool], list[str]]  # From the server's address, and whether tools are allowed.
     translate: Callable[[Answer], Answer]
+    set_plugin_values: Callable[[Mapping[str, Any], Path, dict[str, str]], None]  # In a project.
     before_first_prompt: tuple[str, ...] = ()  # On a terminal.
 
 
@@ -44,7 +47,12 @@ def claude(program: str) -> Agent:
         tools = ["--tools", ",".join(TOOLS), *allowing]
         return [program, *tools, "--plugin-dir", PLUGIN, "--permission-mode", "default"]
 
-    return Agent(words, lambda step: step)
+    def set_plugin_values(values: Mapping[str, Any], project: Path, env: dict[str, str]) -> None:
+        write(
+            Path(env["HOME"], ".claude/settings.json"), {"pluginConfigs": {"kit@inline": {"options": values}}}
+        )
+
+    return Agent(words, lambda step: step, set_plugin_values)
 
 
 def superagent() -> Agent:
@@ -58,7 +66,12 @@ def superagent() -> Agent:
             return step
         return Call(native_name(step.name), native_args(native_name(step.name), step.args))
 
-    return Agent(words, translate, ("-p",))
+    def set_plugin_values(values: Mapping[str, Any], project: Path, env: dict[str, str]) -> None:
+        for key, value in values.items():
+            command = [sys.executable, "-m", "superagent", "ih", "config", "kit", key, as_text(value)]
+            subprocess.run(command, cwd=project, env=env, input=b"", capture_output=True, check=True)
+
+    return Agent(words, translate, set_plugin_values, ("-p",))
 
 
 def observe(agent: Agent, scenario: Scenario) -> dict[str, Any]:
@@ -71,9 +84,11 @@ def observe(agent: Agent, scenario: Scenario) -> dict[str, Any]:
             (project / name).parent.mkdir(parents=True, exist_ok=True)
             (project / name).write_text(text)
         server.steps = [*map(agent.translate, scenario.steps)]
+        env = _environment(home, server.url)
+        if scenario.plugin_values:
+            agent.set_plugin_values(scenario.plugin_values, project, env)
         for number, prompt in enumerate(scenario.prompts):
             words = [*agent.words(server.url, scenario.allowed), *["--continue"] * bool(number)]
-            env = _environment(home, server.url)
             if scenario.on_terminal:
                 _run_until_logged([*words, *agent.before_first_prompt, prompt], project, env)
             else:
