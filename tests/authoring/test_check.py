@@ -1,12 +1,9 @@
-import shutil
-
 import pytest
 
 from tests.support.files import write, write_hook
 from tests.support.session import active_hook, enter, handler
+from tests.support.toolchains import needs_node
 from tests.support.workbench import GUARD, PAPERWORK, guard, is_guarded
-
-needs_node = pytest.mark.skipif(not shutil.which("node"), reason="node is not installed")
 
 
 def broken(label, says, *marks, **how):

@@ -8,10 +8,10 @@ from tests.support.files import commit_all, git, write, write_hook
 from tests.support.packages import header, needs_uv
 from tests.support.program import superagent
 from tests.support.session import handler
+from tests.support.toolchains import needs_node
 from tests.support.workbench import GUARD, PAPERWORK, guard, guard_files, publish
 
 needs_perl = pytest.mark.skipif(not shutil.which("perl"), reason="perl is not installed")
-needs_node = pytest.mark.skipif(not shutil.which("node"), reason="node is not installed")
 
 UV_SHEBANG = "#!/usr/bin/env -S uv run --script\n"
 

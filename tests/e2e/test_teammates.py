@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import subprocess
 import zipfile
 from pathlib import Path
@@ -11,6 +10,7 @@ from typing import NamedTuple
 import pytest
 
 from tests.support.files import git, write
+from tests.support.packages import needs_npm
 from tests.support.program import PROGRAM
 
 NODE_GUARD = """const reason = require("reasons");
@@ -83,7 +83,6 @@ def write_python_guard(folder, word):
 
 
 WRITERS = {"node": write_node_guard, "python": write_python_guard}
-needs_npm = pytest.mark.skipif(not shutil.which("npm"), reason="npm is not installed")
 
 
 @pytest.mark.parametrize("has_remote", [False, True], ids=["in the project", "from a remote"])

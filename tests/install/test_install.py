@@ -6,10 +6,9 @@ import pytest
 
 from superagent.install import origins
 from tests.support.files import commit_all, git, write, write_hook
+from tests.support.packages import needs_npm
 from tests.support.session import enter, switch_on
 from tests.support.workbench import GUARD, guard, guard_files, is_guarded, locked, publish
-
-needs_npm = pytest.mark.skipif(not shutil.which("npm"), reason="npm is not installed")
 
 
 @pytest.fixture

@@ -10,6 +10,8 @@ import pytest
 # rustup would look for its toolchains in the test's empty HOME.
 RUSTUP_HOME = os.environ.get("RUSTUP_HOME", str(Path.home() / ".rustup"))
 
+needs_node = pytest.mark.skipif(not shutil.which("node"), reason="node is not installed")
+
 
 @pytest.fixture
 def toolchains(monkeypatch, tmp_path_factory):

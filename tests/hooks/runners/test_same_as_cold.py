@@ -1,14 +1,12 @@
 """Each script runs cold and from a standby, and all that can be seen of the two runs must agree."""
 
 import os
-import shutil
 
 import pytest
 
 from tests.hooks.runners.rig import EVENT, PYTHON, printed
 from tests.support.files import write
-
-needs_node = pytest.mark.skipif(not shutil.which("node"), reason="Node is not installed")
+from tests.support.toolchains import needs_node
 
 NODE_HEADS = {
     "main.cjs": "const fs = require('fs'), cp = require('child_process'), self = __filename;\n"

@@ -1,6 +1,5 @@
 import asyncio
 import os
-import shutil
 import signal
 import subprocess
 from dataclasses import replace
@@ -15,8 +14,7 @@ from tests.hooks.runners.rig import EVENT, HOST, PYTHON, printed
 from tests.support.files import is_running, until, write
 from tests.support.model_server import call
 from tests.support.session import active_hook, enter, handler
-
-needs_node = pytest.mark.skipif(not shutil.which("node"), reason="Node is not installed")
+from tests.support.toolchains import needs_node
 
 PID = "import os\nprint(os.getpid())"
 TOUCH = "open('ran', 'w')\n"
