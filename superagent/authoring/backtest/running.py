@@ -91,12 +91,10 @@ class _Run:
         self._total_bytes = sum(file.size for file in reading.files)
         self._next_frame = 0.0
         self._label = ""
-        self._takes_turns = False
         self._jobs = self._read_jobs()
 
     async def judge_all(self, gates: Sequence[Handler]) -> None:
         judges = [Judge(self._session, gates) for _ in range(_concurrency(gates))]
-        self._takes_turns = len(judges) > 1
         tasks = [asyncio.create_task(self._work(judge)) for judge in judges]
         try:
             await asyncio.gather(*tasks)
@@ -113,8 +111,6 @@ class _Run:
                 await asyncio.sleep(0)  # Rules never wait, so nothing else would let Ctrl+C through.
                 continue
             finding = await judge.judge(job.call)
-            if self._takes_turns:
-                await asyncio.sleep(0)  # The next judge sends its call before this one reads on.
             if finding is None:
                 continue
             args = known_secrets(self._project).mask_json(finding.args)

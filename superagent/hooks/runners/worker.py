@@ -2,17 +2,15 @@
 
 import asyncio
 import json
-import os
 import re
 import time
 from contextlib import suppress
 from itertools import islice
 from typing import IO
 
-from superagent.core.frozen import frozen
 from superagent.core.secrets import Secrets
-from superagent.core.text import JsonObject, compact_json, decode, join_lines, one_line
-from superagent.hooks.definitions import Request
+from superagent.core.text import JsonObject, decode, one_line
+from superagent.hooks.runners.worker_call import RESPONSE_KEYS, WorkerCall
 from superagent.system.processes import (
     CHUNK_BYTES,
     INTERRUPTED,
@@ -20,24 +18,13 @@ from superagent.system.processes import (
     Capture,
     Child,
     ProcessResult,
-    RunOptions,
     overflow,
 )
 
 MAX_BYTES_PER_ANSWER = 32 * 2**20
 EXIT_SECONDS = 1.0
 
-_RESPONSE_KEYS = frozenset(("id", "exit", "stdout", "stderr"))
-_PROTOCOL_KEYS = _RESPONSE_KEYS | {"kind", "name", "input"}  # A worker may echo its request.
 _MAX_BRACES_TRIED = 20
-
-
-@frozen
-class _Call:
-    id: str
-    outcome: asyncio.Future[JsonObject | str]  # The response, or why there is none.
-    log: Capture  # What the worker prints besides the response.
-    bare_verdicts: list[JsonObject]  # Denials that it printed as a process would, outside the response.
 
 
 class Worker:
@@ -49,7 +36,7 @@ class Worker:
         self._is_stopped = False
         self._knows_secrets = False  # It has seen an unredacted result, and may log that at any time.
         self._loop = asyncio.get_running_loop()
-        self._call: _Call | None = None
+        self._call: WorkerCall | None = None
         self._last_answered_id = ""
         self._partial_line = bytearray()
         self._bytes_since_response = 0
@@ -64,30 +51,29 @@ class Worker:
         self._drain(self.child.stdout)
         return not self._is_stopped and not self.child.stdin.closed and self.child.process.poll() is None
 
-    async def ask(self, request: Request, options: RunOptions) -> ProcessResult:
-        """Send the request, and report the response as if a process had run."""
+    async def ask(self, call: WorkerCall) -> None:
+        """Send the call's request, and wait until the call has its outcome."""
         started = time.perf_counter()
-        if request.is_private:
+        if call.request.is_private:
             self._knows_secrets = True
-        earlier_log = self._idle_log.text()
-        if earlier_log:
+        call.earlier_log = self._idle_log.text()
+        if call.earlier_log:
             self._idle_log = Capture(None)
 
-        call = _Call(
-            id=os.urandom(8).hex(),  # Random, so that no response written ahead of its request can have it.
-            outcome=self._loop.create_future(),
-            log=Capture(options.on_stderr),
-            bare_verdicts=[],
-        )
-        outcome = await self._exchange(call, request, options.timeout)
-
-        log = earlier_log + call.log.finish()
-        seconds = time.perf_counter() - started
-        if isinstance(outcome, str):
-            return ProcessResult(stderr=log, seconds=seconds, failure=outcome)
-        if request.kind == "event":
-            outcome = _with_stray_verdicts(outcome, call.bare_verdicts, request)
-        return _to_process_result(outcome, log, seconds, options)
+        self._call = call
+        timeout = call.options.timeout
+        timer = self._loop.call_later(timeout, self._stop, f"timed out after {timeout:g} s")
+        try:
+            self.child.feed(call.line, then_close=False)
+            await call.outcome
+            self._drain(self.child.stderr)
+        except asyncio.CancelledError:
+            self._stop(INTERRUPTED)
+            raise
+        finally:
+            timer.cancel()
+            self._call = None
+        call.seconds = time.perf_counter() - started
 
     async def close(self) -> None:
         """Close its input, which asks it to exit, and kill it if it has not done so after a moment."""
@@ -98,23 +84,6 @@ class Worker:
             await asyncio.wait([self.child.exited], timeout=EXIT_SECONDS)
         finally:
             self._stop("was stopped")
-
-    async def _exchange(self, call: _Call, request: Request, timeout: float) -> JsonObject | str:
-        message = {"id": call.id, "kind": request.kind, "name": request.name, "input": request.input}
-        line = f"{compact_json(message)}\n".encode()
-        self._call = call
-        timer = self._loop.call_later(timeout, self._stop, f"timed out after {timeout:g} s")
-        try:
-            self.child.feed(line, then_close=False)
-            outcome = await call.outcome
-            self._drain(self.child.stderr)
-        except asyncio.CancelledError:
-            self._stop(INTERRUPTED)
-            raise
-        finally:
-            timer.cancel()
-            self._call = None
-        return outcome
 
     def _read(self, stream: IO[bytes]) -> bool:
         """Handle one chunk of output. Return False if there was none."""
@@ -178,7 +147,7 @@ class Worker:
 
     def _is_response(self, message: JsonObject) -> bool:
         """Tell a response, even a broken one, from a log entry or an echoed request."""
-        if len(_RESPONSE_KEYS.intersection(message)) >= 2:
+        if len(RESPONSE_KEYS.intersection(message)) >= 2:
             return True
         if self._call is None or message.get("id") != self._call.id:
             return False
@@ -240,43 +209,9 @@ def _is_bare_verdict(message: JsonObject) -> bool:
     return message.keys() <= {"decision", "reason", SPECIFIC} and objection_in(message) is not None
 
 
-def _with_stray_verdicts(
-    response: JsonObject, bare_verdicts: list[JsonObject], request: Request
-) -> JsonObject:
-    """Move a verdict that stands beside "stdout", or outside the response, to where replies are read."""
-    if not bare_verdicts and response.keys() <= _PROTOCOL_KEYS:
-        return response
-    from superagent.hooks.verdict_forms import SPECIFIC, near_verdicts, objection_in
-
-    verdicts = list(bare_verdicts)
-    extra = {key: value for key, value in response.items() if key not in _PROTOCOL_KEYS}
-    rewrites = isinstance(extra.get("args"), dict) or (request.is_private and "result" in extra)
-    if rewrites or extra.keys() & {"decision", SPECIFIC} or objection_in(extra) or any(near_verdicts(extra)):
-        verdicts.append(extra)
-    if not verdicts:
-        return response
-    return response | {"stdout": join_lines(response.get("stdout", ""), *map(compact_json, verdicts))}
-
-
 def _is_well_formed(response: JsonObject) -> bool:
     return (
         type(response.get("exit")) is int  # Not `isinstance`, which would accept true and false.
         and isinstance(response.get("stdout", ""), str)
         and isinstance(response.get("stderr", ""), str)
     )
-
-
-def _to_process_result(response: JsonObject, log: str, seconds: float, options: RunOptions) -> ProcessResult:
-    if not response.get("stdout") and not response.get("stderr"):  # How a gate lets a call pass.
-        return ProcessResult(exit_code=response["exit"], stderr=log, seconds=seconds)
-    stdout_capture = Capture(options.on_stdout)
-    stdout_capture.add(response.get("stdout", "").encode(errors="replace"))
-    stderr_capture = Capture(options.on_stderr)
-    stderr_capture.add(response.get("stderr", "").encode(errors="replace"))
-    stdout = stdout_capture.finish()
-    stderr = join_lines(stderr_capture.finish(), log)
-    if stdout_capture.size > options.max_stdout:
-        return ProcessResult(
-            stdout=stdout, stderr=stderr, seconds=seconds, failure=overflow(options.max_stdout)
-        )
-    return ProcessResult(exit_code=response["exit"], stdout=stdout, stderr=stderr, seconds=seconds)

@@ -14,6 +14,7 @@ from superagent.hooks.runners.launcher import Launcher
 from superagent.hooks.runners.process import run_options, start_program
 from superagent.hooks.runners.reaper import Reaper
 from superagent.hooks.runners.worker import Worker
+from superagent.hooks.runners.worker_call import WorkerCall
 from superagent.system.processes import ProcessResult, not_started
 
 
@@ -62,6 +63,7 @@ class WorkerPool:
     async def run(self, program: Program, request: Request) -> ProcessResult:
         """Send the request to the program's worker, which is started first if necessary."""
         slot = self._slots.get(program) or WorkerSlot()
+        call = WorkerCall(request, run_options(program, request))
         try:
             async with slot.lock:
                 if program.owner.keys:
@@ -73,7 +75,9 @@ class WorkerPool:
                         slot.worker = self._start(program, request)
                     except (OSError, ValueError) as error:
                         return not_started(error)
-                return await slot.worker.ask(request, run_options(program, request))
+                await slot.worker.ask(call)
+            await asyncio.sleep(0)  # A waiting call is sent first, so the worker is busy while we go on.
+            return call.result()
         finally:
             if self._slots.get(program) is not slot:  # Its hook is not active, or not any more.
                 self._retire(slot)

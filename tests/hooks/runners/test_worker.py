@@ -115,6 +115,15 @@ async def test_calls_at_once_take_turns_and_large_ones_fit(project, start):
     assert [int(result.text) for result in results] == sizes
 
 
+async def test_a_request_larger_than_the_pipe_is_sent_once(project, start):
+    worker_hook(project, "answer(stdout=json.dumps([os.getpid()]))")
+    app = await start()
+    pid = await worker_pid(app)
+    await use_tool(app, text="x" * 2_000_000)
+    # Any part that was sent again would come before these, and crash the worker.
+    assert [await worker_pid(app) for _ in range(3)] == [pid] * 3
+
+
 async def test_an_interrupted_call_ends_the_worker(project, start):
     folder = worker_hook(project, f"if request['input']: open('busy', 'w'); time.sleep(300)\n{ECHO}")
     app = await start()
