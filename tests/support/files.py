@@ -52,6 +52,13 @@ async def until(condition, seconds=60):
     return value
 
 
+def children_of(pid):
+    """Return the command line of each child, by its process id."""
+    table = subprocess.check_output(["ps", "-A", "-ww", "-o", "pid=,ppid=,args="], text=True)
+    rows = [line.split(None, 2) for line in table.splitlines()]
+    return {int(child): words for child, parent, words in rows if int(parent) == pid}
+
+
 def is_running(pid):
     state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True).stdout
     return state.strip()[:1] not in ("", "Z")

@@ -40,10 +40,3 @@ def start_client(project, payload, **options):
 def is_alive(pid):
     state = subprocess.run(["ps", "-o", "stat=", "-p", str(int(pid))], capture_output=True, text=True).stdout
     return state.strip()[:1] not in ("", "Z")
-
-
-def children_of(pid):
-    """Return the command line of each child, by its process id."""
-    table = subprocess.check_output(["ps", "-A", "-ww", "-o", "pid=,ppid=,args="], text=True)
-    rows = [line.split(None, 2) for line in table.splitlines()]
-    return {int(child): words for child, parent, words in rows if int(parent) == pid}

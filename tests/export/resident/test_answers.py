@@ -11,8 +11,8 @@ from superagent.export.entries import through_host
 from superagent.export.fire.limits import MAX_PAYLOAD_BYTES
 from superagent.export.resident import sessions, slots
 from superagent.export.resident.plugins import plugin_client, plugin_settings
-from tests.export.resident.rig import call, children_of, context_of, from_host, is_alive, start_client
-from tests.support.files import wait_until, write
+from tests.export.resident.rig import call, context_of, from_host, is_alive, start_client
+from tests.support.files import children_of, wait_until, write
 from tests.support.python_hooks import python_source
 from tests.support.resident import cold_command, host_in_this_process, run_client
 from tests.support.session import active_hook, handler, recorded, says

@@ -17,8 +17,8 @@ from superagent.export.resident.control import host_status, stop_host
 from superagent.export.resident.places import host_folder
 from superagent.export.resident.plugins import plugin_client, plugin_settings
 from superagent.export.resident.starting import is_locked
-from tests.export.resident.rig import call, children_of, from_host, is_alive, start_client
-from tests.support.files import wait_until, write
+from tests.export.resident.rig import call, from_host, is_alive, start_client
+from tests.support.files import children_of, wait_until, write
 from tests.support.program import superagent
 from tests.support.resident import cold_command, run_client, running_host
 from tests.support.session import active_hook, handler, recorded

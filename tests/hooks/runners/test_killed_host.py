@@ -3,17 +3,10 @@ import signal
 import subprocess
 
 from tests.hooks.runners.rig import PYTHON, start_worker_line
-from tests.support.files import is_running, wait_until
+from tests.support.files import children_of, is_running, wait_until
 from tests.support.model_server import call
 from tests.support.program import PROGRAM
 from tests.support.session import active_hook, handler
-
-
-def children_of(pid):
-    rows = subprocess.check_output(["ps", "-A", "-ww", "-o", "ppid=,pid=,args="], text=True).splitlines()
-    return {
-        int(child): args for parent, child, args in (row.split(None, 2) for row in rows) if parent == str(pid)
-    }
 
 
 def test_no_worker_or_standby_outlives_a_killed_host_even_if_it_hangs(project, model_server):
