@@ -13,6 +13,7 @@ from superagent.hooks.event_table import Event
 
 MAX_STOP_RETRIES = 5  # By `stop` handlers, in one turn.
 MAX_CLAUDE_STOP_RETRIES = 8  # By those in Claude Code's format, since the last tool call.
+_DERIVED = "derived fields"
 
 Decision = Literal["deny", "ask", "allow"]
 
@@ -33,7 +34,14 @@ class EventContext:
     @cached_property
     def payload(self) -> JsonObject:
         """The JSON object that a native handler reads. A rewrite makes a new context, and so a new one."""
-        return self.plain_payload | derived_fields(self.event, self.fields, self.project)
+        derived = self.memo.get(_DERIVED)
+        if derived is None:
+            derived = derived_fields(self.event, self.fields, self.project)
+        return self.plain_payload | derived
+
+    def use_derived_fields(self, derived: JsonObject) -> None:
+        """Take the fields that were worked out beforehand. They do not outlive a rewrite."""
+        self.memo[_DERIVED] = derived
 
     @property
     def plain_payload(self) -> JsonObject:

@@ -1,14 +1,19 @@
+import asyncio
 import json
 import os
+import resource
+import signal
+import subprocess
 import sys
+from functools import partial
 
 import pytest
 
-from superagent.authoring.backtest import running, transcripts
+from superagent.authoring.backtest import reader_main, running, transcripts
 from superagent.core.console import Activity, Output
-from tests.support.files import commit_all, git, write, write_hook
+from tests.support.files import children_of, commit_all, git, is_running, until, write, write_hook
 from tests.support.model_server import call
-from tests.support.session import enter, handler, recorded
+from tests.support.session import enter, handler, recorded, says
 from tests.support.transcripts import (
     claude_bash,
     claude_call,
@@ -193,10 +198,8 @@ async def test_since_leaves_out_old_calls_and_old_files(project, home, calls_fro
     assert await calls_from("claude --since 2020-01-31") == ["bash new", "bash old"]
 
 
-async def test_what_cannot_be_read_is_counted_and_the_rest_is_judged(
-    project, home, console, calls_from, monkeypatch
-):
-    monkeypatch.setattr(transcripts, "MAX_LINE_BYTES", 2_000)
+async def test_what_cannot_be_read_is_counted_and_the_rest_is_judged(project, home, console, calls_from):
+    too_deep = json.loads("[" * transcripts.MAX_NESTING + "]" * transcripts.MAX_NESTING)
     broken = [
         b'{"type": "assistant", "mess',
         b"\xff\xfe\xfd",
@@ -204,14 +207,15 @@ async def test_what_cannot_be_read_is_counted_and_the_rest_is_judged(
         b"[" * 1_500,
         {"type": "assistant", "message": None},
         claude_call("Bash", "ls"),
-        claude_bash("x" * 5_000),
+        claude_bash("x" * transcripts.MAX_LINE_BYTES),
+        claude_call("Bash", {"command": "deep", "more": too_deep}),
     ]
     records = [claude_bash("before"), *broken, b"", claude_bash("after \ud83d\0")]
     path = claude_session(home / ".claude", project.root, *records)
     (path.parent / "gone.jsonl").symlink_to("nowhere")
     write(home / ".codex/sessions/old.jsonl.zst", b"\x28\xb5\x2f\xfd")
     assert await calls_from("claude,codex") == ["bash after \ufffd\ufffd", "bash before"]
-    assert f"7 lines could not be read. The first is {project.display(path)}:4" in console.text
+    assert f"8 lines could not be read. The first is {project.display(path)}:4" in console.text
     assert "2 transcripts could not be read" in console.text
 
 
@@ -239,7 +243,7 @@ for number, line in enumerate(sys.stdin):
 """
     gate = handler("pre_tool", [sys.executable, "gate.py"], mode="worker")
     write_hook(project, "counter", {"event_hooks": [gate]}, {"gate.py": counter})
-    padding = "x" * (running.BATCH_BYTES // 10)
+    padding = "x" * (reader_main.BATCH_BYTES // 10)
     lines = [f"echo {number} {padding}" for number in range(35)]
     claude_session(home / ".claude", project.root, *map(claude_bash, lines))
     items = (await backtest("counter --from claude"))["items"]
@@ -253,10 +257,86 @@ async def test_the_progress_follows_the_judged_calls_and_not_the_reader(
     monkeypatch.setattr(running, "FRAME_SECONDS", 0)
     await backtest("rules --from claude")
     labels = [notice.label for notice in console.of(Activity) if notice.running and "%" in notice.label]
-    first_percent, first_count = labels[0].split("% · ")
-    assert int(first_percent) < 50
-    assert first_count == "1 call"
+    assert labels[0] == "0% · 0 calls"
+    percent, calls = labels[1].split("% · ")
+    assert int(percent) < 50
+    assert calls == "1 call"
     assert labels[-1] == "100% · 8 calls"
+
+
+async def test_a_gate_gets_the_derived_fields_of_the_arguments_as_rewritten(
+    project, home, tmp_path, backtest
+):
+    rewriter = handler("pre_tool", says({"args": {"command": "sudo pnpm i"}}), rewrites=True)
+    rewriter["matches"] = {"tool_name": "bash"}
+    write_hook(project, "spy", {"event_hooks": [rewriter, handler("pre_tool", f"cat >> {tmp_path}/inputs")]})
+    read = claude_call("Read", {"file_path": "./src/a.py"})
+    claude_session(home / ".claude", project.root, claude_bash("npm i"), read)
+    await backtest("spy --from claude")
+    seen = {payload["toolName"]: payload for payload in recorded(tmp_path / "inputs")}
+    assert seen["bash"]["commands"] == [["pnpm", "i"]]
+    assert seen["read_file"]["relativePath"] == "src/a.py"
+
+
+async def test_of_several_gates_the_strongest_decides(project, home, backtest):
+    rules = [{"ask": "bash(git *)", "reason": "Ask first."}]
+    gate = handler("pre_tool", "grep -q push && echo No push. >&2 && exit 2; exit 0")
+    write_hook(project, "both", {"rules": rules, "event_hooks": [gate]})
+    claude_session(home / ".claude", project.root, *map(claude_bash, ["git log", "git push", "ls"]))
+    items = (await backtest("both --from claude"))["items"]
+    assert [(item["decision"], item["reason"]) for item in items] == [
+        ("ask", "Ask first."),
+        ("deny", "No push."),
+    ]
+
+
+@pytest.fixture
+async def stuck_reader(project, home, ih):
+    """Starts a back-test whose reader waits on a named pipe. Gives its task and the reader's process."""
+    write_hook(project, "rules", {"rules": RULES})
+    path = claude_session(home / ".claude", project.root, claude_bash("npm i"))
+    os.mkfifo(path.with_name("never.jsonl"))
+    task = asyncio.create_task(ih("backtest rules --from claude"))
+
+    def find():
+        return [pid for pid, words in children_of(os.getpid()).items() if reader_main.__name__ in words]
+
+    await until(find)
+    return task, find()[0]
+
+
+async def test_a_reader_that_dies_gives_an_error_and_no_partial_result(stuck_reader):
+    task, pid = stuck_reader
+    os.kill(pid, signal.SIGKILL)
+    ran = await task
+    assert ran.code == 1
+    assert "reads the transcripts was killed by signal 9, so there is no result" in ran.text
+    assert "denied" not in ran.text
+
+
+async def test_an_interrupt_ends_the_reader(stuck_reader):
+    task, pid = stuck_reader
+    task.cancel()
+    await asyncio.wait([task])
+    assert not is_running(pid)
+
+
+async def test_the_reader_imports_nothing_from_the_project(project, history, backtest, monkeypatch):
+    write(project.root / "pickle.py", "raise SystemExit(3)")
+    monkeypatch.chdir(project.root)
+    assert (await backtest("rules --from claude"))["calls"] == 8
+
+
+def test_a_full_disk_in_the_reader_names_the_fix(project, home):
+    write_hook(project, "rules", {"rules": RULES})
+    claude_session(home / ".claude", project.root, *(claude_bash(f"echo {n}") for n in range(5_000)))
+    command = [sys.executable, "-m", "superagent", "ih", "backtest", "rules", "--from", "claude"]
+    limit = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (2**16, 2**16))
+    done = subprocess.run(
+        command, cwd=project.root, preexec_fn=limit, capture_output=True, text=True, check=False
+    )
+    assert (done.returncode, done.stdout) == (1, "")
+    assert "Free some space, or set TMPDIR." in done.stderr
 
 
 async def test_a_crash_is_a_failure_and_no_secret_is_shown(project, ih, home, backtest):

@@ -57,19 +57,19 @@ class Checkouts:
         return os.path.exists(nearest / ".git") or os.path.exists(nearest / HOOKS_FOLDER)
 
 
-def find_checkouts(project: Project) -> Checkouts:
+def find_roots(project: Project) -> list[Path]:
     """List the project's root, and the same folder in each other worktree. Raises GitError."""
     roots = [project.root]
     repository = git_root(project.root)
     if repository is None or not _may_have_worktrees(repository):
-        return Checkouts(project, roots)
+        return roots
     inside = project.root.relative_to(repository)
     listing = Git(repository, project.env).output("worktree", "list", "--porcelain")
     for line in listing.split(b"\n"):
         if line.startswith(b"worktree "):
             worktree = os.path.realpath(os.fsdecode(line.removeprefix(b"worktree ")))
             roots.append(Path(worktree) / inside)
-    return Checkouts(project, list(dict.fromkeys(roots)))
+    return list(dict.fromkeys(roots))
 
 
 def _may_have_worktrees(repository: Path) -> bool:

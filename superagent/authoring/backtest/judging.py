@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Literal
 
 from superagent.authoring.backtest.ledger import Finding
 from superagent.authoring.backtest.transcripts import RecordedCall
@@ -9,7 +10,7 @@ from superagent.authoring.dry_run import DryRunSession, describe_crash
 from superagent.core.console import Choice, Notice, Output
 from superagent.core.errors import SuperagentError
 from superagent.core.project import Project
-from superagent.core.text import clean, join_lines
+from superagent.core.text import JsonObject, clean, join_lines
 from superagent.export.outside import ExternalHost
 from superagent.hooks.definitions import Handler, Hook
 from superagent.hooks.engine.engine import Engine
@@ -20,6 +21,8 @@ from superagent.hooks.event_table import Event
 from superagent.hooks.events import EventContext
 
 SESSION_ID = "backtest"
+
+_OBJECTIONS: tuple[Literal["deny", "ask"], ...] = ("deny", "ask")
 
 
 def gates_of(hook: Hook) -> list[Handler]:
@@ -47,7 +50,7 @@ class Judge:
         self._subagent_host = self._host._replace(subagent="sub-agent")
         self._subagent_selector = Selector([gate for gate in gates if gate.subagents], journal)
 
-    async def judge(self, call: RecordedCall) -> Finding | None:
+    async def judge(self, call: RecordedCall, derived: JsonObject | None) -> Finding | None:
         """Return None for a call that the gates let pass."""
         host = self._host
         selector = self._selector
@@ -59,21 +62,20 @@ class Judge:
             names = (*names, call.agent_name)
         fields = {"toolName": names[0], "args": call.args}
         context = EventContext(Event.PRE_TOOL, fields, self._project_at(call.folder), host, names)
+        if derived is not None and names[0] == call.name:  # The reader does not know tools' aliases.
+            context.use_derived_fields(derived)
 
-        results = self._engine.results
-        results.clear()
-        verdict = await self._engine.fire(selector, context)
+        results, refusal = await self._engine.run_gates(selector, context)
         for result in results:
             failure = result.reply.full_failure or describe_crash(result.handler.action, result.run)
             if failure:
                 return Finding("failed", _failure_reason(failure, result), names[0], call.args)
-        if verdict.decision == "deny" or verdict.decision == "ask":
-            reasons = [
-                result.reply.reason.strip() for result in results if result.decision == verdict.decision
-            ]
-            if not reasons:  # The engine itself refused, as it does when two gates rewrite.
-                reasons = [verdict.reason]
-            return Finding(verdict.decision, clean(join_lines(*dict.fromkeys(reasons))), names[0], call.args)
+        for decision in _OBJECTIONS:
+            reasons = [result.reply.reason.strip() for result in results if result.decision == decision]
+            if decision == "deny" and refusal and not reasons:
+                reasons = [refusal]
+            if reasons:
+                return Finding(decision, clean(join_lines(*dict.fromkeys(reasons))), names[0], call.args)
         return None
 
     def _project_at(self, folder: str) -> Project:
@@ -95,10 +97,23 @@ def _failure_reason(failure: str, result: HandlerResult) -> str:
 class _CollectingEngine(Engine):
     def __init__(self, session: DryRunSession, journal: Journal) -> None:
         super().__init__(session.runners, journal, _NoConsole())
-        self.results: list[HandlerResult] = []
+        self._results: list[HandlerResult] = []
+
+    async def run_gates(self, selector: Selector, context: EventContext) -> tuple[list[HandlerResult], str]:
+        """Return the gates' results, and the engine's own reason to deny, as when two gates rewrite."""
+        candidates = selector.candidates(context)
+        if len(candidates) == 1:  # There is nothing to order or merge, and skipping that is faster.
+            if await selector.matching(candidates, context):
+                return [await self.ask(candidates[0], context)], ""
+            return [], ""
+        self._results = []
+        verdict = await self.fire(selector, context)
+        if verdict.decision == "deny":
+            return self._results, verdict.reason
+        return self._results, ""
 
     def record(self, result: HandlerResult) -> None:
-        self.results.append(result)
+        self._results.append(result)
 
 
 class _NoJournal(Journal):

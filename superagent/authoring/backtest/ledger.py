@@ -1,26 +1,16 @@
-"""Remembers each distinct call and its outcome. It is on disk, so that memory stays level."""
+"""Remembers the calls that did not pass. It is on disk, so that memory stays level."""
 
 import json
-import sqlite3
+import os
 from collections.abc import Iterator
-from hashlib import blake2b
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from superagent.authoring.backtest.counting import scratch_database
 from superagent.core.text import JsonObject
 
 Outcome = Literal["deny", "ask", "failed"]
 
-_SET_UP = """
-PRAGMA journal_mode = OFF;
-PRAGMA synchronous = OFF;
-PRAGMA cache_size = -1024;
-CREATE TABLE calls (digest BLOB PRIMARY KEY, times INTEGER) WITHOUT ROWID;
-CREATE TABLE identities (digest BLOB PRIMARY KEY) WITHOUT ROWID;
-CREATE TABLE findings (position INTEGER PRIMARY KEY, digest BLOB, outcome, reason, tool, args);
-CREATE INDEX findings_by_reason ON findings (outcome, reason);
-BEGIN;
-"""
 _FINDINGS = "FROM findings JOIN calls USING (digest)"
 
 
@@ -43,36 +33,25 @@ class Group(NamedTuple):
     distinct: int
 
 
-def digest_of(text: str) -> bytes:
-    return blake2b(text.encode(errors="surrogatepass"), digest_size=16).digest()
-
-
 class Ledger:
     def __init__(self, path: Path) -> None:
-        self.calls = 0
-        self._database = sqlite3.connect(path, isolation_level=None)
-        self._database.executescript(_SET_UP)
+        self._database = scratch_database(path)
+        self._database.execute(
+            "CREATE TABLE findings (position INTEGER PRIMARY KEY, digest BLOB, outcome, reason, tool, args)"
+        )
+        self._database.execute("CREATE INDEX findings_by_reason ON findings (outcome, reason)")
 
     def close(self) -> None:
         self._database.close()
-
-    def is_copy(self, identity: str) -> bool:
-        """Tell whether this very call was already met, in another copy of its transcript."""
-        added = self._database.execute("INSERT OR IGNORE INTO identities VALUES (?)", (digest_of(identity),))
-        return not added.rowcount
-
-    def count(self, digest: bytes) -> bool:
-        """Count a call, and tell whether it is the first of its kind."""
-        self.calls += 1
-        if self._database.execute("INSERT OR IGNORE INTO calls VALUES (?, 1)", (digest,)).rowcount:
-            return True
-        self._database.execute("UPDATE calls SET times = times + 1 WHERE digest = ?", (digest,))
-        return False
 
     def add(self, position: int, digest: bytes, finding: Finding) -> None:
         """`position` keeps the findings in the order of the calls, whichever gate ends first."""
         row = (position, digest, finding.outcome, finding.reason, finding.tool, json.dumps(finding.args))
         self._database.execute("INSERT INTO findings VALUES (?, ?, ?, ?, ?, ?)", row)
+
+    def use_counts(self, path: Path) -> None:
+        """Take the file that a `CallCounter` saved. The methods below need it."""
+        self._database.execute("ATTACH ? AS counts", (os.fsencode(path),))
 
     def total(self, outcome: Outcome) -> int:
         query = f"SELECT total(times) {_FINDINGS} WHERE outcome = ?"

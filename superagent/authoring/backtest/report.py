@@ -3,9 +3,10 @@
 import json
 from collections.abc import Iterator
 
-from superagent.authoring.backtest.ledger import Finding, Group, Ledger, Outcome, digest_of
+from superagent.authoring.backtest.counting import digest_of
+from superagent.authoring.backtest.ledger import Finding, Group, Ledger, Outcome
 from superagent.authoring.backtest.options import SOURCES, Options
-from superagent.authoring.backtest.transcripts import Reading
+from superagent.authoring.backtest.transcripts import Summary
 from superagent.authoring.cases import Case, Expected, cases_folder, slug, write_case
 from superagent.authoring.dry_run import DryRunInput
 from superagent.core.console import Note, Output
@@ -23,26 +24,26 @@ _ITEMS_PER_WRITE = 200
 _HEADINGS: dict[Outcome, str] = {"deny": "Denied", "ask": "Asked", "failed": "Failed"}
 
 
-def show_results(hub: HookHub, hook: Hook, reading: Reading, ledger: Ledger, options: Options) -> None:
+def show_results(hub: HookHub, hook: Hook, summary: Summary, ledger: Ledger, options: Options) -> None:
     console = hub.console
     if options.in_json:
-        for text in _json_parts(ledger):
+        for text in _json_parts(summary, ledger):
             console.show(Output(text, "json"))
-    elif ledger.calls:
-        console.show(Output("\n".join(_text_lines(hook, reading, ledger, hub.project))))
+    elif summary.calls:
+        console.show(Output("\n".join(_text_lines(hook, summary, ledger, hub.project))))
 
-    if not ledger.calls:
+    if not summary.calls:
         console.show(Note(_no_calls_message(options), "warning"))
-    for warning in _reading_warnings(reading):
+    for warning in _reading_warnings(summary):
         console.show(Note(warning, "warning"))
     if options.save:
         console.show(Note(_save_examples(hook, ledger, hub.project)))
 
 
-def _json_parts(ledger: Ledger) -> Iterator[str]:
+def _json_parts(summary: Summary, ledger: Ledger) -> Iterator[str]:
     """Yield one JSON object in parts of whole lines, so that the items are never all in memory."""
     counts = {
-        "calls": ledger.calls,
+        "calls": summary.calls,
         "denied": ledger.total("deny"),
         "asked": ledger.total("ask"),
         "failed": ledger.total("failed"),
@@ -65,13 +66,13 @@ def _json_parts(ledger: Ledger) -> Iterator[str]:
     yield "]}"
 
 
-def _text_lines(hook: Hook, reading: Reading, ledger: Ledger, project: Project) -> Iterator[str]:
-    sources = [count(number, f"{title} conversation") for title, number in reading.conversations.items()]
-    yield f"{hook.name}: {count(ledger.calls, 'call')} from {', '.join(sources)}"
+def _text_lines(hook: Hook, summary: Summary, ledger: Ledger, project: Project) -> Iterator[str]:
+    sources = [count(number, f"{title} conversation") for title, number in summary.conversations.items()]
+    yield f"{hook.name}: {count(summary.calls, 'call')} from {', '.join(sources)}"
     denied = ledger.total("deny")
     asked = ledger.total("ask")
     failed = ledger.total("failed")
-    passed = ledger.calls - denied - asked - failed
+    passed = summary.calls - denied - asked - failed
     yield f"{denied:,} denied · {asked:,} asked · {failed:,} failed · {passed:,} passed"
 
     for outcome in _HEADINGS:
@@ -120,13 +121,13 @@ def _no_calls_message(options: Options) -> str:
     return message
 
 
-def _reading_warnings(reading: Reading) -> Iterator[str]:
-    if reading.unreadable_lines:
-        lines = count(reading.unreadable_lines, "line")
-        yield f"{lines} could not be read. The first is {reading.first_unreadable_line}"
-    if reading.unreadable_files:
-        transcripts = count(reading.unreadable_files, "transcript")
-        yield f"{transcripts} could not be read. The first: {reading.first_file_problem}"
+def _reading_warnings(summary: Summary) -> Iterator[str]:
+    if summary.unreadable_lines:
+        lines = count(summary.unreadable_lines, "line")
+        yield f"{lines} could not be read. The first is {summary.first_unreadable_line}"
+    if summary.unreadable_files:
+        transcripts = count(summary.unreadable_files, "transcript")
+        yield f"{transcripts} could not be read. The first: {summary.first_file_problem}"
 
 
 def _save_examples(hook: Hook, ledger: Ledger, project: Project) -> str:

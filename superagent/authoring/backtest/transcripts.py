@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cached_property
 from pathlib import Path
 from typing import BinaryIO, NamedTuple, Protocol
 
@@ -14,6 +15,7 @@ from superagent.core.text import JsonObject
 from superagent.export.agents.adapter import ExternalAgent, NativeCall, with_absolute_paths
 
 MAX_LINE_BYTES = 64 * 2**20
+MAX_NESTING = 100  # In a call's arguments. Much more would overflow the stack of what handles them.
 _CHUNK_BYTES = 2**20
 # What a line of an unforeseen shape raises on its way to a call.
 _MALFORMED = (ValueError, LookupError, TypeError, AttributeError, RecursionError, OverflowError)
@@ -44,6 +46,7 @@ class LineReader(Protocol):
 class TranscriptFormat(Protocol):
     """A module that knows where one agent keeps its transcripts, and how to read them."""
 
+    __name__: str
     TITLE: str
 
     def find_files(self, checkouts: Checkouts) -> Iterator[Path]:
@@ -59,18 +62,35 @@ class TranscriptFile(NamedTuple):
 
 
 @dataclass
-class Reading:
-    """One pass over the transcripts, a line at a time, and what went wrong in it."""
+class Summary:
+    """What the transcripts held, and what could not be read."""
 
-    files: Sequence[TranscriptFile]
-    checkouts: Checkouts
-    since: float = 0
-    bytes_read: int = 0
+    calls: int = 0
     conversations: dict[str, int] = field(default_factory=dict)  # How many had calls, by agent.
     unreadable_lines: int = 0
     first_unreadable_line: str = ""  # As FILE:LINE.
     unreadable_files: int = 0
     first_file_problem: str = ""
+
+
+@dataclass
+class Reading:
+    """One pass over the transcripts, a line at a time."""
+
+    files: Sequence[TranscriptFile]
+    checkouts: Checkouts
+    since: float = 0
+    bytes_read: int = 0
+    summary: Summary = field(default_factory=Summary)
+
+    @cached_property
+    def total_bytes(self) -> int:
+        return sum(file.size for file in self.files)
+
+    @property
+    def fraction(self) -> float:
+        """How much is read. A transcript may grow meanwhile."""
+        return min(self.bytes_read / max(self.total_bytes, 1), 1)
 
     def lines(self) -> Iterator[Sequence[RecordedCall]]:
         """Yield the calls of each line. Most lines have none."""
@@ -98,7 +118,7 @@ class Reading:
                 if calls and not had_calls:
                     had_calls = True
                     title = file.format.TITLE
-                    self.conversations[title] = self.conversations.get(title, 0) + 1
+                    self.summary.conversations[title] = self.summary.conversations.get(title, 0) + 1
                 yield calls
 
     def _read_line(self, line: bytes, reader: LineReader) -> Sequence[RecordedCall]:
@@ -108,6 +128,8 @@ class Reading:
         calls = reader.calls(record)
         if calls and self._is_too_old(record):
             return ()
+        for call in calls:
+            _check_nesting(call.args, MAX_NESTING)
         return calls
 
     def _is_too_old(self, record: JsonObject) -> bool:
@@ -116,18 +138,18 @@ class Reading:
         return datetime.fromisoformat(record["timestamp"]).timestamp() < self.since
 
     def _note_unreadable_line(self, path: Path, number: int) -> None:
-        self.unreadable_lines += 1
-        if not self.first_unreadable_line:
-            self.first_unreadable_line = f"{self.checkouts.project.display(path)}:{number}"
+        self.summary.unreadable_lines += 1
+        if not self.summary.first_unreadable_line:
+            self.summary.first_unreadable_line = f"{self.checkouts.project.display(path)}:{number}"
 
     def _note_unreadable_file(self, error: OSError | SuperagentError) -> None:
-        self.unreadable_files += 1
-        if self.first_file_problem:
+        self.summary.unreadable_files += 1
+        if self.summary.first_file_problem:
             return
         if isinstance(error, OSError):
-            self.first_file_problem = f"{explain(error)}."
+            self.summary.first_file_problem = f"{explain(error)}."
         else:
-            self.first_file_problem = str(error)
+            self.summary.first_file_problem = str(error)
 
 
 def list_files(
@@ -159,6 +181,17 @@ def translate(agent: ExternalAgent, payload: JsonObject, checkouts: Checkouts) -
         absolute = with_absolute_paths(call, payload["cwd"], env)
         calls.append(checkouts.moved_here(absolute, root))
     return calls
+
+
+def _check_nesting(value: object, levels: int) -> None:
+    if isinstance(value, dict):
+        value = list(value.values())
+    if not isinstance(value, list):
+        return
+    if not levels:
+        raise ValueError("It is nested too deeply.")
+    for item in value:
+        _check_nesting(item, levels - 1)
 
 
 def _bounded_lines(stream: BinaryIO) -> Iterator[bytes]:

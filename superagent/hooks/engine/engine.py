@@ -246,8 +246,6 @@ class _Firing:
     async def _run_by_priority(self, handlers: list[Handler]) -> list[HandlerResult]:
         """Run those that match, one priority at a time. The lanes of a priority run concurrently."""
         matching = await self._selector.matching(handlers, self._context)
-        if len(matching) == 1:  # The usual case, with nothing to arrange.
-            return [await self._ask(matching[0])]
         start = len(self._results)
         for _, same_priority in groupby(matching, key=lambda handler: handler.priority):
             lanes = _split_into_lanes(same_priority)
