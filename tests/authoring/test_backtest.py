@@ -251,6 +251,25 @@ for number, line in enumerate(sys.stdin):
     assert [item["reason"] for item in items] == [str(number) for number in range(35)]
 
 
+async def test_a_worker_starts_once_with_its_config_and_scratch_data(project, home, tmp_path, backtest):
+    line = f'echo "$LEVEL $SUPERAGENT_DATA_DIR" >> {tmp_path}/starts; exec {sys.executable} gate.py'
+    gates = [handler("pre_tool", line, mode="worker", name=name) for name in ("first", "second")]
+    manifest = {"event_hooks": gates, "config": {"LEVEL": {"default": "high"}}}
+    write_hook(project, "all", manifest, {"gate.py": DENY_ALL})
+    claude_session(home / ".claude", project.root, claude_bash("a"), claude_bash("b"))
+    assert (await backtest("all --from claude"))["denied"] == 2
+    [start] = (tmp_path / "starts").read_text().splitlines()
+    assert start.startswith("high /")
+    assert "superagent-data-" in start
+
+
+@pytest.mark.parametrize("command", [["./missing"], "exit 1"])
+async def test_a_worker_that_cannot_start_fails_every_call(project, home, backtest, command):
+    write_hook(project, "broken", {"event_hooks": [handler("pre_tool", command, mode="worker")]})
+    claude_session(home / ".claude", project.root, *map(claude_bash, "abcde"))
+    assert (await backtest("broken --from claude"))["failed"] == 5
+
+
 async def test_the_progress_follows_the_judged_calls_and_not_the_reader(
     history, backtest, console, monkeypatch
 ):

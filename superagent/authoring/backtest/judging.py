@@ -50,6 +50,9 @@ class Judge:
         self._subagent_host = self._host._replace(subagent="sub-agent")
         self._subagent_selector = Selector([gate for gate in gates if gate.subagents], journal)
 
+    def start_workers(self) -> None:
+        self._engine.runners.start_workers([gate.action for gate in self._selector.handlers], self._host)
+
     async def judge(self, call: RecordedCall, derived: JsonObject | None) -> Finding | None:
         """Return None for a call that the gates let pass."""
         host = self._host

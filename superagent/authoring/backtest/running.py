@@ -89,6 +89,7 @@ class _Run:
 
     async def judge_all(self, gates: Sequence[Handler]) -> None:
         judges = [Judge(self._session, gates) for _ in range(_concurrency(gates))]
+        judges[0].start_workers()  # They get ready while the reader does.
         tasks = [asyncio.create_task(self._work(judge)) for judge in judges]
         try:
             await asyncio.gather(*tasks)

@@ -49,6 +49,13 @@ class Runners:
                 programs.append(action)
         self.pool.prepare(programs, host.session_id)
 
+    def start_workers(self, actions: Iterable[Action], host: Host) -> None:
+        """Start these actions' workers before their first call. Unlike `prepare`, it runs hooks' code."""
+        request = Request(kind="event", name="", input=None, host=host, overrides=self._overrides)
+        for action in actions:
+            if isinstance(action, Program) and action.mode == "worker":
+                self._workers.start_early(action, request)
+
     async def run(self, action: Action, request: Request) -> ProcessResult:
         """Run the action. Every failure is in the result; only cancellation raises."""
         if not request.is_gate:

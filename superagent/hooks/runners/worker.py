@@ -75,6 +75,11 @@ class Worker:
             self._call = None
         call.seconds = time.perf_counter() - started
 
+    def interrupt(self, call: WorkerCall) -> None:
+        """End the process if it is working on this call."""
+        if self._call is call:
+            self._stop(INTERRUPTED)
+
     async def close(self) -> None:
         """Close its input, which asks it to exit, and kill it if it has not done so after a moment."""
         if self._is_stopped:

@@ -1,7 +1,9 @@
 """`worker` mode: one worker for each command of a hook, started on first use and replaced when it must be."""
 
 import asyncio
+from collections import deque
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -26,18 +28,28 @@ class WorkerKey(NamedTuple):
     env: frozenset[tuple[str, str]]
 
 
+class _Turn(NamedTuple):
+    """A call in the queue for a worker."""
+
+    program: Program
+    call: WorkerCall
+    over: asyncio.Future[None]  # It is cancelled when the caller stops waiting.
+
+
 @dataclass(eq=False)
 class WorkerSlot:
-    """Holds the current worker for a command, and lets one call at a time use it."""
+    """Holds the current worker for a command, and the calls that wait for it."""
 
     worker: Worker | None = None
     config: dict[str, str] = field(default_factory=dict)  # What its worker was started with.
-    lock: asyncio.Lock = field(default_factory=asyncio.Lock)
+    queue: deque[_Turn] = field(default_factory=deque)
+    sender: asyncio.Task[None] | None = None  # It runs until the queue is empty.
 
     async def close_when_idle(self) -> None:
-        async with self.lock:
-            if self.worker:
-                await self.worker.close()
+        if self.sender:
+            await asyncio.wait([self.sender])
+        if self.worker:
+            await self.worker.close()
 
 
 class WorkerPool:
@@ -63,28 +75,60 @@ class WorkerPool:
     async def run(self, program: Program, request: Request) -> ProcessResult:
         """Send the request to the program's worker, which is started first if necessary."""
         slot = self._slots.get(program) or WorkerSlot()
-        call = WorkerCall(request, run_options(program, request))
+        turn = _Turn(program, WorkerCall(request, run_options(program, request)), asyncio.Future())
+        slot.queue.append(turn)
+        if slot.sender is None or slot.sender.done():
+            slot.sender = asyncio.create_task(self._send_queue(slot))
         try:
-            async with slot.lock:
-                if program.owner.keys:
-                    await self._close_if_outdated(slot, program, request)
-                if slot.worker and self._launcher.is_outdated(program, slot.worker.child):
-                    await slot.worker.close()
-                if slot.worker is None or not slot.worker.is_usable():
-                    try:
-                        slot.worker = self._start(program, request)
-                    except (OSError, ValueError) as error:
-                        return not_started(error)
-                await slot.worker.ask(call)
-            await asyncio.sleep(0)  # A waiting call is sent first, so the worker is busy while we go on.
-            return call.result()
+            await turn.over
+            return turn.call.result()
+        except asyncio.CancelledError:
+            if slot.worker:
+                slot.worker.interrupt(turn.call)
+            raise
         finally:
             if self._slots.get(program) is not slot:  # Its hook is not active, or not any more.
                 self._retire(slot)
 
+    def start_early(self, program: Program, request: Request) -> None:
+        """Start an active hook's worker before its first call. That call reports it if this fails."""
+        slot = self._slots[program]
+        if slot.worker is None:
+            with suppress(OSError, ValueError):
+                slot.worker = self._start(program, request)
+                slot.config = private_variables(program, self._project, request.overrides)
+
     async def close(self) -> None:
         workers = {slot.worker for slot in self._slots.values() if slot.worker}
         await asyncio.gather(*self._closing, *(worker.close() for worker in workers))
+
+    async def _send_queue(self, slot: WorkerSlot) -> None:
+        """Send each call as soon as the last is answered, so the worker is busy while the callers go on."""
+        while slot.queue:
+            turn = slot.queue.popleft()
+            try:
+                await self._send(slot, turn)
+            except Exception as error:
+                if not turn.over.cancelled():
+                    turn.over.set_exception(error)
+            if not turn.over.done():
+                turn.over.set_result(None)
+
+    async def _send(self, slot: WorkerSlot, turn: _Turn) -> None:
+        program, call, over = turn
+        if program.owner.keys:
+            await self._close_if_outdated(slot, program, call.request)
+        if slot.worker and self._launcher.is_outdated(program, slot.worker.child):
+            await slot.worker.close()
+        if over.cancelled():
+            return
+        if slot.worker is None or not slot.worker.is_usable():
+            try:
+                slot.worker = self._start(program, call.request)
+            except (OSError, ValueError) as error:
+                call.outcome.set_result(not_started(error).failure)
+                return
+        await slot.worker.ask(call)
 
     async def _close_if_outdated(self, slot: WorkerSlot, program: Program, request: Request) -> None:
         """A process cannot be given new variables, so a changed config value needs a new worker."""

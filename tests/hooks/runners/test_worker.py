@@ -4,6 +4,8 @@ import json
 import pytest
 
 from superagent.hooks import activation
+from superagent.hooks.runners import worker_pool
+from superagent.hooks.runners.worker_call import WorkerCall
 from superagent.settings import Settings
 from tests.hooks.runners.rig import start_worker_line
 from tests.support.files import is_running, until, write
@@ -133,6 +135,37 @@ async def test_an_interrupted_call_ends_the_worker(project, start):
     stuck.cancel()
     assert await worker_pid(app) != pid
     await until(lambda: not is_running(pid))
+
+
+async def test_a_call_interrupted_while_it_waits_is_never_sent_and_spares_the_worker(
+    project, start, tmp_path, monkeypatch
+):
+    seen = tmp_path / "seen"
+    body = f"""open({str(seen)!r}, "a").write(request["input"]["name"])
+while not os.path.exists({str(tmp_path / "go")!r}): time.sleep(0.01)
+answer(stdout="done")"""
+    worker_hook(project, body)
+    app = await start()
+    made = []
+    monkeypatch.setattr(worker_pool, "WorkerCall", lambda *args: made.append(args) or WorkerCall(*args))
+    first, second, third = (asyncio.create_task(use_tool(app, name=name)) for name in "abc")
+    await until(lambda: len(made) == 3 and seen.exists())
+    second.cancel()
+    await asyncio.wait([second])
+    write(tmp_path / "go", "")
+    assert [(await call).text for call in (first, third)] == ["done", "done"]
+    assert seen.read_text() == "ac"
+
+
+async def test_a_bug_of_ours_blocks_the_call_and_the_next_one_works(project, start, monkeypatch):
+    worker_hook(project, "answer()", gate=True)
+    app = await start(permission_mode="bypass")
+    with monkeypatch.context() as patch:
+        patch.setattr(worker_pool, "start_program", lambda *args: 1 / 0)
+        assert "ZeroDivisionError" in (await gated(app, "first")).text
+    await gated(app, "second")
+    assert not (project.root / "first").exists()
+    assert (project.root / "second").exists()
 
 
 async def test_an_edit_replaces_the_worker_and_deactivation_retires_it(project, start):
