@@ -46,6 +46,7 @@ class Activity(NamedTuple):
 
     label: str
     running: bool
+    is_progress_bar: bool = False  # It is shown outside the REPL too. Nothing else may be shown meanwhile.
 
 
 class AnswerText(NamedTuple):

@@ -25,7 +25,7 @@ from superagent.core.console import (
     WholeResult,
 )
 from superagent.core.text import JsonObject, clean_json
-from superagent.ui.layout import table_lines
+from superagent.ui.layout import crop, table_lines
 from superagent.ui.sanitize import strip_controls
 from superagent.ui.shown_progress import ShownProgress
 from superagent.ui.stream import Stream, is_dumb_terminal, is_terminal
@@ -46,6 +46,7 @@ if TYPE_CHECKING:
 RESULT_VERSION = 1
 ENDING_LINES = 6
 
+_ERASE_REST_OF_LINE = "\x1b[K"
 _JSON_TYPES: dict[type, str] = {
     AnswerText: "text",
     ReasoningText: "reasoning",
@@ -77,6 +78,8 @@ class PlainConsole:
         return self._interactive
 
     def show(self, notice: Notice) -> None:
+        if isinstance(notice, Activity) and notice.is_progress_bar:
+            self._draw_progress_bar(notice)
         if isinstance(notice, Activity | OpenLine):
             return
         if isinstance(notice, WholeResult):
@@ -92,6 +95,16 @@ class PlainConsole:
             self._show_output(notice)
         elif self._format != "stream-json" or is_error:
             self._show_progress(notice)
+
+    def _draw_progress_bar(self, bar: Activity) -> None:
+        """Draw it in place, or erase it. A log or a pipe gets none."""
+        err = self._err
+        if not err.is_terminal or is_dumb_terminal():
+            return
+        text = ""
+        if bar.running:
+            text = crop(single_line(bar.label), err.size.columns - 1)
+        err.write(f"\r{text}{_ERASE_REST_OF_LINE}")
 
     def _shell_ending(self, result: ToolFinished) -> ToolFinished:
         """Keep a command's last lines, without those that were shown as it ran."""

@@ -13,7 +13,9 @@ from superagent.authoring.backtest import reader_main, running, transcripts
 from superagent.core.console import Activity, Output
 from tests.support.files import children_of, commit_all, git, is_running, until, write, write_hook
 from tests.support.model_server import call
+from tests.support.program import superagent
 from tests.support.session import enter, handler, recorded, says
+from tests.support.terminal import Terminal
 from tests.support.transcripts import (
     claude_bash,
     claude_call,
@@ -276,11 +278,23 @@ async def test_the_progress_follows_the_judged_calls_and_not_the_reader(
     monkeypatch.setattr(running, "FRAME_SECONDS", 0)
     await backtest("rules --from claude")
     labels = [notice.label for notice in console.of(Activity) if notice.running and "%" in notice.label]
-    assert labels[0] == "0% · 0 calls"
-    percent, calls = labels[1].split("% · ")
-    assert int(percent) < 50
-    assert calls == "1 call"
-    assert labels[-1] == "100% · 8 calls"
+    assert labels[0] == "[--------------------] 0% · 0 calls"
+    assert labels[1].count("#") < 10
+    assert labels[1].endswith(" · 1 call")
+    assert labels[-1] == "[####################] 100% · 8 calls"
+
+
+def test_the_command_line_draws_the_bar_on_a_terminal_only(project, home, tmp_path):
+    gate = handler("pre_tool", f"until [ -e {tmp_path}/go ]; do sleep 0.01; done")
+    write_hook(project, "slow", {"event_hooks": [gate]})
+    claude_session(home / ".claude", project.root, claude_bash("ls"))
+    words = ("ih", "backtest", "slow", "--from", "claude")
+    with Terminal(project, *words) as terminal:
+        terminal.expect("----] 0% · 0 calls")
+        write(tmp_path / "go", "")
+        terminal.expect("1 passed")
+        assert "%" not in terminal.text
+    assert "%" not in superagent(project, *words).stderr
 
 
 async def test_a_gate_gets_the_derived_fields_of_the_arguments_as_rewritten(

@@ -32,6 +32,7 @@ from superagent.system.git import GitError
 MAX_PROCESSES = 16
 WORKER_JUDGES = 3  # A worker takes one call at a time, but the next ones are prepared while it answers.
 FRAME_SECONDS = 0.1
+BAR_WIDTH = 20
 
 
 async def backtest(session: DryRunSession, name: str, options: Options) -> None:
@@ -97,7 +98,7 @@ class _Run:
             for task in tasks:
                 task.cancel()
             await asyncio.wait(tasks)
-            self._session.hub.console.show(Activity(self._label, running=False))
+            self._show_bar(running=False)
 
     async def _work(self, judge: Judge) -> None:
         while await self._has_job():
@@ -133,11 +134,18 @@ class _Run:
         if time.monotonic() < self._next_frame:
             return False
         self._next_frame = time.monotonic() + FRAME_SECONDS
-        label = f"{self._latest.fraction:.0%} · {count(self._latest.position, 'call')}"
-        self._session.hub.console.show(Activity(self._label, running=False))
-        self._session.hub.console.show(Activity(label, running=True))
-        self._label = label
+        self._show_bar(running=False)
+        self._label = _progress_bar(self._latest.fraction, self._latest.position)
+        self._show_bar(running=True)
         return True
+
+    def _show_bar(self, *, running: bool) -> None:
+        self._session.hub.console.show(Activity(self._label, running, is_progress_bar=True))
+
+
+def _progress_bar(fraction: float, calls: int) -> str:
+    bar = ("#" * int(fraction * BAR_WIDTH)).ljust(BAR_WIDTH, "-")
+    return f"[{bar}] {fraction:.0%} · {count(calls, 'call')}"
 
 
 def _concurrency(gates: Sequence[Handler]) -> int:
