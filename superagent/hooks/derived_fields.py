@@ -1,5 +1,7 @@
 """The payload fields that are worked out from a tool's arguments, so that no hook has to do it."""
 
+import os
+
 from superagent.core.project import Project
 from superagent.core.text import JsonObject, clean
 from superagent.core.tool_table import TOOLS
@@ -42,8 +44,7 @@ def _path_fields(named: object, project: Project) -> JsonObject:
     if not isinstance(named, str) or not named:
         return {"path": None, "relativePath": None}
     path = real_path(named.replace("\0", "\ufffd"), project)  # The functions of `os` refuse a NUL.
-    root = str(project.root)
     relative = None
-    if is_within(path, root):
-        relative = clean(path.removeprefix(root).lstrip("/") or ".")
+    if is_within(path, str(project.root)):
+        relative = clean(os.path.relpath(path, project.root))
     return {"path": clean(path), "relativePath": relative}

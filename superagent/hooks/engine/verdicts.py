@@ -133,24 +133,18 @@ def merge(results: Sequence[HandlerResult], fields: JsonObject) -> Verdict:
     decision = _strongest_decision(results)
     reasons = []
     contexts = []
-    stop_limits = set()
-    halt = False
     for result in results:
         if decision and result.decision == decision:
             reasons.append(result.sentence)
-            if decision == "deny":
-                stop_limits.add(_stop_limit(result.handler))
         if result.for_model:
             contexts.append(labelled_context(result.handler, result.for_model))
-        if result.reply.halt:
-            halt = True
     return Verdict(
         fields=fields,
         decision=decision,
         reason="\n".join(dict.fromkeys(reasons)),
         context="\n\n".join(dict.fromkeys(contexts)),
-        halt=halt,
-        stop_limits=frozenset(stop_limits),
+        halt=any(result.reply.halt for result in results),
+        stop_limits=frozenset(_stop_limit(result.handler) for result in results if result.decision == "deny"),
     )
 
 
