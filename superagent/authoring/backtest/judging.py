@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Literal
 
 from superagent.authoring.backtest.ledger import Finding
 from superagent.authoring.backtest.transcripts import RecordedCall
@@ -18,11 +17,9 @@ from superagent.hooks.engine.journal import Journal
 from superagent.hooks.engine.selection import Selector
 from superagent.hooks.engine.verdicts import HandlerResult
 from superagent.hooks.event_table import Event
-from superagent.hooks.events import EventContext
+from superagent.hooks.events import EventContext, Verdict
 
 SESSION_ID = "backtest"
-
-_OBJECTIONS: tuple[Literal["deny", "ask"], ...] = ("deny", "ask")
 
 
 def gates_of(hook: Hook) -> list[Handler]:
@@ -50,9 +47,6 @@ class Judge:
         self._subagent_host = self._host._replace(subagent="sub-agent")
         self._subagent_selector = Selector([gate for gate in gates if gate.subagents], journal)
 
-    def start_workers(self) -> None:
-        self._engine.runners.start_workers([gate.action for gate in self._selector.handlers], self._host)
-
     async def judge(self, call: RecordedCall, derived: JsonObject | None) -> Finding | None:
         """Return None for a call that the gates let pass."""
         host = self._host
@@ -68,17 +62,18 @@ class Judge:
         if derived is not None and names[0] == call.name:  # The reader does not know tools' aliases.
             context.use_derived_fields(derived)
 
-        results, refusal = await self._engine.run_gates(selector, context)
+        results, verdict = await self._engine.run_gates(selector, context)
         for result in results:
             failure = result.reply.full_failure or describe_crash(result.handler.action, result.run)
             if failure:
                 return Finding("failed", _failure_reason(failure, result), names[0], call.args)
-        for decision in _OBJECTIONS:
-            reasons = [result.reply.reason.strip() for result in results if result.decision == decision]
-            if decision == "deny" and refusal and not reasons:
-                reasons = [refusal]
-            if reasons:
-                return Finding(decision, clean(join_lines(*dict.fromkeys(reasons))), names[0], call.args)
+        if verdict.decision == "deny" or verdict.decision == "ask":
+            reasons = [
+                result.reply.reason.strip() for result in results if result.decision == verdict.decision
+            ]
+            if not reasons:  # The engine itself refused, as it does when two gates rewrite.
+                reasons = [verdict.reason]
+            return Finding(verdict.decision, clean(join_lines(*dict.fromkeys(reasons))), names[0], call.args)
         return None
 
     def _project_at(self, folder: str) -> Project:
@@ -102,18 +97,18 @@ class _CollectingEngine(Engine):
         super().__init__(session.runners, journal, _NoConsole())
         self._results: list[HandlerResult] = []
 
-    async def run_gates(self, selector: Selector, context: EventContext) -> tuple[list[HandlerResult], str]:
-        """Return the gates' results, and the engine's own reason to deny, as when two gates rewrite."""
+    async def run_gates(
+        self, selector: Selector, context: EventContext
+    ) -> tuple[list[HandlerResult], Verdict]:
         candidates = selector.candidates(context)
         if len(candidates) == 1:  # There is nothing to order or merge, and skipping that is faster.
-            if await selector.matching(candidates, context):
-                return [await self.ask(candidates[0], context)], ""
-            return [], ""
+            if not await selector.matching(candidates, context):
+                return [], Verdict(context.fields)
+            result = await self.ask(candidates[0], context)
+            return [result], Verdict(context.fields, result.decision)
         self._results = []
         verdict = await self.fire(selector, context)
-        if verdict.decision == "deny":
-            return self._results, verdict.reason
-        return self._results, ""
+        return self._results, verdict
 
     def record(self, result: HandlerResult) -> None:
         self._results.append(result)

@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 
 from superagent.authoring.backtest import report
 from superagent.authoring.backtest.checkouts import find_roots
-from superagent.authoring.backtest.judging import Judge, gates_of
+from superagent.authoring.backtest.judging import SESSION_ID, Judge, gates_of
 from superagent.authoring.backtest.ledger import Ledger
 from superagent.authoring.backtest.messages import Batch, Job, Order
 from superagent.authoring.backtest.options import Options
@@ -90,7 +90,8 @@ class _Run:
 
     async def judge_all(self, gates: Sequence[Handler]) -> None:
         judges = [Judge(self._session, gates) for _ in range(_concurrency(gates))]
-        judges[0].start_workers()  # They get ready while the reader does.
+        # Workers get ready while the reader does.
+        self._session.runners.start_workers([gate.action for gate in gates], SESSION_ID)
         tasks = [asyncio.create_task(self._work(judge)) for judge in judges]
         try:
             await asyncio.gather(*tasks)

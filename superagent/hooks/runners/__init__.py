@@ -49,12 +49,11 @@ class Runners:
                 programs.append(action)
         self.pool.prepare(programs, host.session_id)
 
-    def start_workers(self, actions: Iterable[Action], host: Host) -> None:
+    def start_workers(self, actions: Iterable[Action], session_id: str) -> None:
         """Start these actions' workers before their first call. Unlike `prepare`, it runs hooks' code."""
-        request = Request(kind="event", name="", input=None, host=host, overrides=self._overrides)
         for action in actions:
             if isinstance(action, Program) and action.mode == "worker":
-                self._workers.start_early(action, request)
+                self._workers.start_early(action, session_id, self._overrides)
 
     async def run(self, action: Action, request: Request) -> ProcessResult:
         """Run the action. Every failure is in the result; only cancellation raises."""

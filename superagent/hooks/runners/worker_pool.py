@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -90,13 +90,13 @@ class WorkerPool:
             if self._slots.get(program) is not slot:  # Its hook is not active, or not any more.
                 self._retire(slot)
 
-    def start_early(self, program: Program, request: Request) -> None:
+    def start_early(self, program: Program, session_id: str, overrides: Mapping[str, str]) -> None:
         """Start an active hook's worker before its first call. That call reports it if this fails."""
         slot = self._slots[program]
         if slot.worker is None:
             with suppress(OSError, ValueError):
-                slot.worker = self._start(program, request)
-                slot.config = private_variables(program, self._project, request.overrides)
+                slot.worker = self._start(program, session_id, overrides)
+                slot.config = private_variables(program, self._project, overrides)
 
     async def close(self) -> None:
         workers = {slot.worker for slot in self._slots.values() if slot.worker}
@@ -124,7 +124,7 @@ class WorkerPool:
             return
         if slot.worker is None or not slot.worker.is_usable():
             try:
-                slot.worker = self._start(program, call.request)
+                slot.worker = self._start(program, call.request.host.session_id, call.request.overrides)
             except (OSError, ValueError) as error:
                 call.outcome.set_result(not_started(error).failure)
                 return
@@ -137,8 +137,8 @@ class WorkerPool:
             await slot.worker.close()
         slot.config = config
 
-    def _start(self, program: Program, request: Request) -> Worker:
-        env = base_environment(program, request.host.session_id, self._project, overrides=request.overrides)
+    def _start(self, program: Program, session_id: str, overrides: Mapping[str, str]) -> Worker:
+        env = base_environment(program, session_id, self._project, overrides=overrides)
         child = start_program(program, env, self._launcher)
         self._reaper.adopt(child)
         return Worker(child, known_secrets(self._project))
