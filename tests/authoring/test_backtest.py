@@ -3,7 +3,6 @@ import json
 import os
 import resource
 import signal
-import subprocess
 import sys
 from functools import partial
 
@@ -363,11 +362,8 @@ async def test_the_reader_imports_nothing_from_the_project(project, history, bac
 def test_a_full_disk_in_the_reader_names_the_fix(project, home):
     write_hook(project, "rules", {"rules": RULES})
     claude_session(home / ".claude", project.root, *(claude_bash(f"echo {n}") for n in range(5_000)))
-    command = [sys.executable, "-m", "superagent", "ih", "backtest", "rules", "--from", "claude"]
     limit = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (2**16, 2**16))
-    done = subprocess.run(
-        command, cwd=project.root, preexec_fn=limit, capture_output=True, text=True, check=False
-    )
+    done = superagent(project, "ih", "backtest", "rules", "--from", "claude", preexec_fn=limit)
     assert (done.returncode, done.stdout) == (1, "")
     assert "Free some space, or set TMPDIR." in done.stderr
 

@@ -34,14 +34,8 @@ def test_a_hook_that_was_switched_off_is_not_announced(project):
 async def test_after_a_notice_the_checklist_still_asks_and_says_what_a_hook_is_for(project, start, console):
     inactive_hook(project, "a")
     superagent(project, *CALL)
-    shown = []
-
-    async def tick_all(question, choices):
-        shown.extend(choices)
-        return [choice.value for choice in choices]
-
     console.answers = ["at a terminal"]
-    console.choose_many = tick_all
+    shown = console.tick_all()
     app = await start(in_repl=True)
     assert [choice.detail for choice in shown] == [
         "Keeps secrets out of commits. (no sandbox: runs with all your rights; runs true; on stop)"
@@ -53,14 +47,8 @@ async def test_the_checklist_marks_a_hook_that_observes_and_leaves_it_so(project
     inactive_hook(project, "a")
     inactive_hook(project, "b")
     await ih("activate a --observe")
-    shown = []
-
-    async def tick_all(question, choices):
-        shown.extend(choices)
-        return [choice.value for choice in choices]
-
     console.answers = ["at a terminal"]
-    console.choose_many = tick_all
+    shown = console.tick_all()
     await ih("active")
     assert [(choice.label, choice.checked) for choice in shown] == [("a (only observes)", True), ("b", False)]
     assert set(app.hooks.observing) == {"a"}

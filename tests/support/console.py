@@ -35,6 +35,17 @@ class RecordingConsole:
     async def choose_many(self, question, choices):
         return self._answer(question)
 
+    def tick_all(self):
+        """Answer every checklist with all its choices. Returns the list that collects them."""
+        shown = []
+
+        async def choose_many(question, choices):
+            shown.extend(choices)
+            return [choice.value for choice in choices]
+
+        self.choose_many = choose_many
+        return shown
+
     def _answer(self, question):
         self.questions.append(question)
         return self.answers.pop(0) if self.interactive else None

@@ -4,6 +4,7 @@ import json
 import subprocess
 
 from superagent.export.entries import through_host
+from tests.support.files import is_running
 from tests.support.resident import cold_command, run_client
 
 
@@ -38,5 +39,4 @@ def start_client(project, payload, **options):
 
 
 def is_alive(pid):
-    state = subprocess.run(["ps", "-o", "stat=", "-p", str(int(pid))], capture_output=True, text=True).stdout
-    return state.strip()[:1] not in ("", "Z")
+    return is_running(int(pid))

@@ -155,12 +155,10 @@ async def test_a_guard_is_listed_but_never_runs_until_it_is_activated(project, s
         assert any(hook in row and "inactive" in row for row in console.text.splitlines())
     assert not (await app.agent.pipeline.call("system_date", {})).is_error
 
-    async def tick_all(question, choices):
-        assert "guard.py" in str(choices)
-        return [choice.value for choice in choices]
-
-    console.answers, console.choose_many = [], tick_all
+    console.answers = []
+    shown = console.tick_all()
     await enter(app, "/ih active")
+    assert "guard.py" in str(shown)
     assert REASON in (await app.agent.pipeline.call("system_date", {})).text
 
 
